@@ -1,0 +1,1 @@
+"""Names, queries, frames and files, each turned into a relation."""
