@@ -1,0 +1,31 @@
+-- The two classes that each row's evidence is for and against.
+class_mentions AS (
+    {{ class_argument('for_class') }}
+    UNION ALL {{ class_argument('against_class') }}
+),
+named_classes AS MATERIALIZED (
+    SELECT argument, spelled, class_id FROM {{ with_class('class_mentions') }} LEFT JOIN classes USING (class)
+),
+{% call check('request_checked', after='source_checked') %}
+    SELECT 'top must be a whole number, 1 or more.'
+    WHERE top IS NOT NULL AND (TRY_CAST(top AS DOUBLE) >= 1 AND TRY_CAST(top AS DOUBLE) % 1 = 0) IS NOT TRUE;
+
+    SELECT format('{} names "{}", which is not a class. The classes are {}.', argument, spelled, {{ listed('class_names') }})
+    FROM named_classes, settings WHERE class_id IS NULL;
+
+    SELECT 'for_class and against_class name the same class. Give two different ones.'
+    FROM named_classes GROUP BY class_id HAVING count(*) > 1;
+
+    {{ clashes(is_kept(), "['row', 'term', 'value', 'evidence']", 'Rename it, or take it out of keep.') }};
+{% endcall %},
+contrasts AS MATERIALIZED (
+    -- A class that is not given is the likeliest of the others.
+    SELECT row_id,
+        coalesce(given_for, CASE WHEN given_against IS NOT NULL THEN {{ likeliest_but('given_against') }}
+            WHEN len(scores) = 2 THEN positive_id ELSE best_id END) AS for_id,
+        coalesce(given_against, {{ likeliest_but('for_id') }}) AS against_id
+    FROM ranked_scores, settings, (
+        SELECT max(class_id) FILTER (argument = 'for_class') AS given_for,
+            max(class_id) FILTER (argument = 'against_class') AS given_against
+        FROM named_classes)
+),

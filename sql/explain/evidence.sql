@@ -1,0 +1,65 @@
+-- Each term's share of the log odds. A term is known by its feature_id and, for a word, its `word`.
+{% set PRIOR, CORRELATION = 0, 1000000 %}
+word_amounts AS (
+    SELECT row_id, feature_id, word, class_id, term FROM word_terms WHERE type = 'text' OR word = ''
+    UNION ALL
+    -- A word that is present is worth ln p. The rest of its log odds, −ln(1 − p), takes it out of the absent words.
+    SELECT row_id, feature_id, unnest([word, '']), class_id, unnest([log_present, term - log_present])
+    FROM (
+        SELECT *, least(term, 0) - ln(1 + exp(-abs(term))) AS log_present
+        FROM word_terms WHERE type = 'word_presence' AND word <> '')
+),
+amounts AS (
+    SELECT row_id, feature_id, NULL AS word, class_id, term FROM level_terms
+    UNION ALL SELECT row_id, feature_id, NULL, class_id, term FROM number_terms
+    UNION ALL FROM word_amounts
+    UNION ALL
+    SELECT row_id, unnest(feature_ids), NULL, class_id, unnest(shares) + unnest(log_normalisers)
+    FROM quadratic_shares, block_columns
+    UNION ALL
+    SELECT row_id, {{ CORRELATION }}, NULL, class_id,
+        CASE WHEN model_kind = 'qda' THEN block_offset - list_sum(log_normalisers) ELSE 0 END
+    FROM complete_rows, block_parameters, settings
+    UNION ALL SELECT row_id, {{ PRIOR }}, NULL, class_id, intercept FROM contrasts, classes
+),
+differences AS MATERIALIZED (
+    SELECT row_id, feature_id, word,
+        CASE WHEN feature_id = {{ PRIOR }} THEN 1 ELSE temperature END
+            * (sum(term) FILTER (class_id = for_id) - sum(term) FILTER (class_id = against_id)) AS difference
+    FROM amounts JOIN contrasts USING (row_id), settings
+    WHERE class_id IN (for_id, against_id)
+    GROUP BY row_id, feature_id, word, temperature
+),
+-- Every term gets a line, with or without evidence.
+terms AS (
+    SELECT row_id, feature_id, NULL AS word, feature AS term, {{ as_level() }} AS value
+    FROM {{ cells('source_rows', 'feature_columns', 'true') }}
+    WHERE type NOT IN ('text', 'word_presence') OR value IS NULL
+    UNION ALL
+    SELECT row_id, feature_id, word, CASE WHEN word = '' THEN '(absent words)' ELSE feature END, nullif(word, '')
+    FROM differences JOIN feature_columns USING (feature_id) WHERE word IS NOT NULL
+    UNION ALL SELECT {{ ROW_ID }}, {{ PRIOR }}, NULL, '(prior)', NULL FROM "sqlbayes source"
+    UNION ALL SELECT {{ ROW_ID }}, {{ CORRELATION }}, NULL, '(correlation)', NULL FROM "sqlbayes source", block_columns
+),
+evidence_lines AS (
+    SELECT terms.*, CASE
+        WHEN contrasts.row_id IS NULL THEN NULL
+        WHEN abs(difference) > CASE WHEN type = 'word_presence' THEN 5e6 ELSE 1e190 END THEN sign(difference) * 'inf'::DOUBLE
+        ELSE coalesce(difference, 0) END AS evidence
+    FROM terms
+    LEFT JOIN differences ON differences.row_id = terms.row_id AND differences.feature_id = terms.feature_id
+        AND differences.word IS NOT DISTINCT FROM terms.word
+    LEFT JOIN contrasts ON contrasts.row_id = terms.row_id
+    LEFT JOIN feature_columns ON feature_columns.feature_id = terms.feature_id
+),
+ranked_lines AS MATERIALIZED (
+    -- The prior has rank 0, and `top` never hides it.
+    SELECT row_id, term, value, evidence, row_number() OVER (
+        PARTITION BY row_id ORDER BY feature_id <> {{ PRIOR }}, abs(evidence) DESC, feature_id, encode(word)) - 1 AS rank
+    FROM evidence_lines
+),
+outputs AS (
+    FROM ranked_lines WHERE top IS NULL OR rank <= TRY_CAST(top AS DOUBLE)
+    UNION ALL
+    SELECT row_id, '(other)', NULL, sum(evidence), min(rank) FROM ranked_lines WHERE rank > TRY_CAST(top AS DOUBLE) GROUP BY row_id
+)

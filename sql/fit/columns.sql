@@ -1,0 +1,49 @@
+-- Which columns are the label, the weight and the candidate features.
+mentions AS MATERIALIZED (
+    SELECT *, {{ place_of('name') }} AS place
+    FROM source_header, (
+        SELECT 'target' AS argument, target::VARCHAR AS name
+        UNION ALL BY NAME SELECT 'weight' AS argument, weight::VARCHAR AS name WHERE weight IS NOT NULL
+        UNION ALL BY NAME SELECT 'features' AS argument, unnest({{ as_list('features') }}) AS name
+        UNION ALL BY NAME SELECT 'exclude' AS argument, unnest({{ as_list('exclude') }}) AS name
+        UNION ALL BY NAME SELECT 'types' AS argument, name, type FROM given_types
+        UNION ALL BY NAME SELECT 'bins' AS argument, name, edges FROM given_edges)
+),
+roles AS MATERIALIZED (
+    SELECT place, source_columns.name, sql_type, storage,
+        coalesce(list(argument) FILTER (argument IS NOT NULL), []) AS named_in,
+        any_value(edges) AS given_edges,
+        coalesce(any_value(type), CASE WHEN any_value(edges) IS NOT NULL THEN 'binned' END) AS given_type,
+        storage = 'number' AND regexp_matches(sql_type, 'INT|,0\)') AS is_integer,
+        {{ is_time('sql_type') }} AS is_time, {{ is_nested('sql_type') }} AS is_nested
+    FROM source_columns LEFT JOIN mentions USING (place)
+    GROUP BY place, source_columns.name, sql_type, storage
+),
+{% call check('columns_checked', after='options_checked') %}
+    SELECT format('The source has no column "{}", which {} names. Its columns are {}.',
+        coalesce(name, 'NULL'), argument, {{ listed('names') }})
+    FROM mentions WHERE place IS NULL;
+
+    SELECT format('Column "{}" is named in both {} and {}. Take it out of one.', names[place], one.argument, other)
+    FROM mentions AS one JOIN (SELECT place, argument AS other FROM mentions) USING (place)
+    WHERE one.argument IN ('target', 'weight', 'exclude') AND other IN ('features', 'types', 'bins')
+        OR one.argument = 'target' AND other = 'weight';
+
+    SELECT format('Column "{}" has a type or edges, but is not in features. Add it there.', name)
+    FROM roles WHERE features IS NOT NULL AND given_type IS NOT NULL AND NOT list_contains(named_in, 'features');
+
+    SELECT format('Column "{}" has edges in bins, so its type must be binned, not {}.', name, given_type)
+    FROM roles WHERE given_edges IS NOT NULL AND given_type <> 'binned';
+
+    SELECT format('Column "{}" holds {}, which a model cannot use. Cast it to a number or to text.', name, sql_type)
+    FROM roles WHERE is_nested AND list_has_any(named_in, ['target', 'weight', 'features', 'types', 'bins']);
+
+    SELECT format('Column "{}" holds dates or times. Turn it into a number first.', name)
+    FROM roles WHERE is_time AND given_type IN {{ NUMBER_TYPES }};
+{% endcall %},
+candidates AS MATERIALIZED (
+    SELECT roles.*, len(named_in) > 0 AS is_wanted
+    FROM roles, columns_checked
+    WHERE NOT list_has_any(named_in, ['target', 'weight', 'exclude']) AND NOT is_nested
+        AND (features IS NULL OR list_contains(named_in, 'features'))
+),

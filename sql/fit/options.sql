@@ -1,0 +1,61 @@
+-- The options, checked. Some take several shapes, such as a number or a struct, and JSON reads them all.
+given_edges AS MATERIALIZED (
+    SELECT key AS name, TRY_CAST(value AS DOUBLE[]) AS edges FROM json_each(to_json(bins)) WHERE key IS NOT NULL
+),
+given_types AS MATERIALIZED (
+    SELECT key AS name, json_extract_string(value, '$') AS type FROM json_each(to_json(types))
+),
+given_priors AS MATERIALIZED (
+    SELECT key AS spelled, TRY_CAST(value AS DOUBLE) AS prior FROM json_each(to_json(priors)) WHERE key IS NOT NULL
+),
+given_words AS MATERIALIZED (
+    SELECT DISTINCT lower(json_extract_string(value, '$')) AS word
+    FROM json_each(to_json(vocabulary)) WHERE key IS NOT NULL
+),
+raw_settings AS MATERIALIZED (
+    SELECT CASE WHEN kind::VARCHAR = 'gda' THEN 'lda' ELSE kind::VARCHAR END AS model_kind,
+        TRY_CAST(smoothing AS DOUBLE) AS alpha,
+        TRY_CAST(shrinkage AS DOUBLE) AS shrink,
+        TRY_CAST(unbiased AS BOOLEAN)::INTEGER AS lost_degree,
+        CASE WHEN json_type(to_json(bins)) = 'OBJECT' THEN 10 ELSE TRY_CAST(bins AS DOUBLE) END AS bin_count,
+        json_type(to_json(vocabulary)) = 'ARRAY' AS words_are_given,
+        CASE WHEN words_are_given THEN 50000 ELSE TRY_CAST(vocabulary AS DOUBLE) END AS word_count,
+        CASE WHEN json_type(to_json(priors)) = 'OBJECT' THEN 'given'
+             WHEN priors IS NULL THEN 'learned'
+             WHEN priors::VARCHAR IN ('learned', 'uniform') THEN priors::VARCHAR END AS prior_rule
+),
+{% set TYPES = "'categorical', 'bernoulli', 'gaussian', 'poisson', 'binned', 'multinomial', 'text', 'word_presence'" %}
+{% call check('options_checked') %}
+    SELECT format('bayes_fit has no kind "{}". Choose naive_bayes, lda or qda. ', coalesce(model_kind, 'NULL'))
+        || 'Python and the command line also fit logistic and scorecard.'
+    FROM raw_settings WHERE coalesce(model_kind, '') NOT IN ('naive_bayes', 'lda', 'qda');
+
+    SELECT CASE
+        WHEN source IS NULL OR target IS NULL THEN 'bayes_fit needs the names of a source and of its target column.'
+        WHEN (isfinite(alpha) AND alpha >= 0) IS NOT TRUE THEN 'smoothing must be a number, 0 or more.'
+        WHEN (shrink BETWEEN 0 AND 1) IS NOT TRUE THEN 'shrinkage must be a number from 0 to 1.'
+        WHEN lost_degree IS NULL THEN 'unbiased must be true or false.'
+        WHEN (bin_count >= 2 AND bin_count % 1 = 0) IS NOT TRUE
+            THEN 'bins must be a whole number, 2 or more, or edges by column, as in {age: [18, 65]}.'
+        WHEN (word_count >= 1 AND word_count % 1 = 0) IS NOT TRUE OR vocabulary::VARCHAR = '[]'
+            THEN 'vocabulary must be a whole number, 1 or more, or a list of words.'
+        WHEN prior_rule IS NULL THEN 'priors must be ''uniform'' or a probability by class, as in {yes: 0.1, no: 0.9}.'
+        WHEN json_type(to_json(types)) <> 'OBJECT' THEN 'types must give a type by column, as in {body: ''text''}.'
+        END AS message
+    FROM raw_settings WHERE message IS NOT NULL;
+
+    SELECT format('Column "{}" cannot have the type "{}". Choose from {}.', name, coalesce(type, 'NULL'),
+        '{{ TYPES | replace("'", "") }}')
+    FROM given_types WHERE coalesce(type, '') NOT IN ({{ TYPES }});
+
+    SELECT format('The edges of "{}" in bins must be a list of finite numbers that increase.', name)
+    FROM given_edges
+    WHERE (len(edges) > 0 AND edges = list_sort(list_distinct(list_filter(edges, lambda x: isfinite(x))))) IS NOT TRUE;
+
+    SELECT 'priors must be probabilities that sum to 1.' FROM given_priors
+    HAVING count(prior) < count(*) OR min(prior) < 0 OR abs(sum(prior) - 1) > 1e-6;
+
+    SELECT format('"{}" in vocabulary is not one word: a run of letters, marks and digits.', coalesce(word, 'NULL'))
+    FROM given_words WHERE regexp_full_match(word, {{ WORD }}) IS NOT TRUE;
+{% endcall %},
+settings AS MATERIALIZED (SELECT raw_settings.* FROM raw_settings, options_checked),

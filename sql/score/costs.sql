@@ -1,0 +1,68 @@
+-- The cost table, long or wide, checked, as a line per action, class and multiplier.
+{{ unpack('costs') }},
+cost_layout AS MATERIALIZED (
+    SELECT names, storages, costs IS NOT NULL AS has_costs,
+        {%- for name in ['action', 'actual', 'cost', 'times'] %}
+        {{ place_of("'" ~ name ~ "'") }} AS {{ name }}_place,
+        {%- endfor %}
+        actual_place IS NOT NULL AND cost_place IS NOT NULL AS is_long
+    FROM costs_header
+),
+written_costs AS (
+    SELECT {{ level_at('action_place') }} AS action,
+        CASE WHEN is_long THEN {{ level_at('actual_place') }} ELSE names[place] END AS spelled,
+        CASE WHEN is_long THEN storages[actual_place] ELSE 'text' END AS storage,
+        nullif(trim(texts[times_place]), '') AS times, numbers[times_place] AS times_number,
+        {{ number_at('place') }} AS cost
+    FROM costs_rows, cost_layout, (SELECT place FROM costs_columns)
+    WHERE CASE WHEN is_long THEN place = cost_place ELSE place NOT IN (action_place, coalesce(times_place, 0)) END
+),
+cost_lines AS MATERIALIZED (
+    -- The multiplier of a fixed cost is at place 0.
+    SELECT action, spelled, class, times, cost, spelled = '*' AS is_wildcard,
+        CASE WHEN times IS NULL AND times_number IS NULL THEN 0 ELSE {{ place_of('times') }} END AS place
+    FROM {{ with_class('written_costs') }}, source_header
+),
+{% call check('costs_checked', after='source_checked') %}
+    SELECT 'reject_cost must be a finite number.'
+    WHERE reject_cost IS NOT NULL AND isfinite(TRY_CAST(reject_cost AS DOUBLE)) IS NOT TRUE;
+
+    SELECT 'reject_action must be a name, such as ''review''.' WHERE reject_action IS NULL;
+
+    SELECT format('The costs need the columns action, actual and cost, or action and one per class. They have {}.',
+        {{ listed('names') }})
+    FROM cost_layout
+    WHERE has_costs AND (action_place IS NULL OR NOT is_long AND NOT EXISTS (FROM cost_lines WHERE class IS NOT NULL OR is_wildcard)
+        AND EXISTS (FROM costs_rows));
+
+    SELECT 'The costs have no lines. Add one per action and class.'
+    FROM cost_layout WHERE has_costs AND NOT EXISTS (FROM cost_lines);
+
+    SELECT CASE
+        WHEN action IS NULL THEN 'A line of the costs has no action. Fill it in or delete the line.'
+        WHEN spelled IS NULL THEN format('A cost of "{}" has no actual. Give a class, or * for all.', action)
+        WHEN class IS NULL AND NOT is_wildcard
+            THEN format('The costs name "{}", which is not a class. The classes are {}.', spelled, {{ listed('class_names') }})
+        WHEN isfinite(cost) IS NOT TRUE THEN format('The cost of "{}" for "{}" must be a finite number.', action, spelled)
+        WHEN place IS NULL OR place > 0 AND storages[place] <> 'number'
+            THEN format('times in the costs names "{}", which is not a numeric column of the source.', coalesce(times, 'a number'))
+        END AS message
+    FROM cost_lines, settings, source_header WHERE message IS NOT NULL;
+
+    SELECT format('The costs repeat the line of "{}" for "{}". Keep one.', action, min(spelled))
+    FROM cost_lines GROUP BY action, class, place HAVING count(*) > 1;
+
+    SELECT format('The costs have no line of "{}" for the class "{}". Add one, or one for *.', action, class)
+    FROM (SELECT action FROM cost_lines GROUP BY action HAVING NOT bool_or(is_wildcard)) CROSS JOIN classes
+    ANTI JOIN cost_lines USING (action, class);
+
+    SELECT format('The lines of "{}" for "{}" replace those for *, but lack their {}. Add that line, with 0 if it is free.',
+        action, class, coalesce('cost times "' || times || '"', 'fixed cost'))
+    FROM (SELECT action, place, times FROM cost_lines WHERE is_wildcard)
+    JOIN (SELECT action, class FROM cost_lines WHERE NOT is_wildcard) USING (action)
+    ANTI JOIN cost_lines USING (action, class, place);
+
+    SELECT format('There already is an action "{}". Give reject_action another name.', action)
+    FROM (SELECT action FROM cost_lines UNION ALL SELECT class FROM classes WHERE costs IS NULL)
+    WHERE reject_cost IS NOT NULL AND action = reject_action::VARCHAR;
+{% endcall %},

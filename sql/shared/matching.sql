@@ -1,0 +1,36 @@
+-- Matching levels by value, when the two sides hold them in different storages: `boolean`, `number` or `text`.
+
+-- A level as it is compared with those of another storage: as a boolean if either is one, else as a number.
+{% macro match_key(level, own, other) -%}
+CASE WHEN {{ own }} = {{ other }} OR {{ own }} = 'boolean' THEN {{ level }}
+     WHEN {{ other }} = 'boolean' THEN {{ as_boolean(level) }}
+     WHEN {{ own }} = 'number' THEN {{ level }}
+     ELSE {{ numeral_level(level) }} END
+{%- endmacro %}
+
+-- Where several levels share a key, as `01` and `1` do, it belongs to the one that is spelled so, or else to none.
+{% macro is_unambiguous(level, peers) -%}
+match_key = {{ level }} OR count(*) OVER (PARTITION BY {{ peers }}, match_key) = 1
+{%- endmacro %}
+
+-- The step class_keys: the key by which a value of each storage names each class.
+{% macro class_keys(classes) -%}
+class_keys AS MATERIALIZED (
+    SELECT class, storage, {{ match_key('class', 'label_storage', 'storage') }} AS match_key
+    FROM {{ classes }}, label_column, (VALUES ('boolean'), ('number'), ('text')) AS storages(storage)
+    QUALIFY {{ is_unambiguous('class', 'storage') }}
+)
+{%- endmacro %}
+
+-- Rows that have `spelled` and its `storage`, with the `class` that it names, or NULL.
+{% macro with_class(rows) -%}
+(SELECT naming.*, {{ match_key('spelled', 'storage', 'label_storage') }} AS match_key FROM {{ rows }} AS naming, label_column)
+    LEFT JOIN class_keys USING (storage, match_key)
+{%- endmacro %}
+
+-- An argument that names a class, as such a row.
+{% macro class_argument(name) -%}
+SELECT '{{ name }}' AS argument, {{ storage_of('typeof(' ~ name ~ ')') }} AS storage,
+            {{ as_level(name ~ '::VARCHAR', 'NULL::DOUBLE') }} AS spelled
+        WHERE {{ name }} IS NOT NULL
+{%- endmacro %}

@@ -1,0 +1,91 @@
+-- Reading a table whose columns are not known until the macro runs.
+--
+-- Each row becomes two lists, `texts` and `numbers`, with an entry per column. After that a column is a `place`
+-- in those lists and its name is only data, so no name can clash with a step, an argument or a keyword.
+
+{% set ROW_ID = '"sqlbayes row"' %}
+{% set NUMERIC_SQL_TYPE = "'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\\(\\d+,\\d+\\)'" %}
+
+-- The rows that an argument names: a query, a table or view, or a file.
+{% macro rows_of(argument) -%}
+query(CASE
+        WHEN {{ argument }} IS NULL THEN 'SELECT NULL AS nothing LIMIT 0'
+        WHEN regexp_matches({{ argument }}, '(?i)^[\s(]*(select|from|with)\s') THEN {{ argument }}
+        WHEN regexp_full_match({{ argument }}, '(\w+\.)*"([^"]|"")+"(\.(\w+|"([^"]|"")+"))*') THEN 'FROM ' || {{ argument }}
+        ELSE 'FROM query_table(''' || replace({{ argument }}, '''', '''''') || ''')' END)
+{%- endmacro %}
+
+-- The table, read once and numbered. It comes first in a macro, where no step can hide a table of the same name.
+{% macro snapshot(argument) -%}
+"sqlbayes {{ argument }}" AS MATERIALIZED (
+    SELECT row_number() OVER () AS {{ ROW_ID }}, * FROM {{ rows_of(argument) }}
+)
+{%- endmacro %}
+
+{% macro storage_of(sql_type) -%}
+CASE WHEN {{ sql_type }} = 'BOOLEAN' THEN 'boolean'
+     WHEN regexp_full_match({{ sql_type }}, {{ NUMERIC_SQL_TYPE }}) THEN 'number' ELSE 'text' END
+{%- endmacro %}
+
+{% macro is_time(sql_type) -%}
+regexp_matches({{ sql_type }}, '^(DATE|TIME|INTERVAL)')
+{%- endmacro %}
+
+{% macro is_nested(sql_type) -%}
+regexp_matches({{ sql_type }}, '\]$|^(STRUCT|TUPLE|MAP|UNION|BLOB|BIT|VARIANT|GEOMETRY)')
+{%- endmacro %}
+
+-- The steps <argument>_columns, <argument>_header (one row) and <argument>_rows.
+{% macro unpack(argument) -%}
+{% set cell = 'COLUMNS(* EXCLUDE (' ~ ROW_ID ~ '))' -%}
+{{ argument }}_columns AS MATERIALIZED (
+    SELECT row_number() OVER () AS place, column_name AS name, column_type AS sql_type,
+        {{ storage_of('column_type') }} AS storage
+    FROM (DESCRIBE SELECT * EXCLUDE ({{ ROW_ID }}) FROM "sqlbayes {{ argument }}")
+),
+{{ argument }}_header AS MATERIALIZED (
+    SELECT list(name ORDER BY place) AS names, list(storage ORDER BY place) AS storages,
+        list(spelling ORDER BY place) AS spellings
+    FROM (
+        SELECT *, CASE WHEN count(*) OVER (PARTITION BY lower(name)) = 1 THEN lower(name) END AS spelling
+        FROM {{ argument }}_columns)
+),
+{{ argument }}_rows AS NOT MATERIALIZED (
+    -- Printing numbers is slow, so a number has a text only where its double would misspell it.
+    SELECT {{ ROW_ID }} AS row_id,
+        list_value(UNPACK(CASE
+            WHEN typeof({{ cell }}) = 'DOUBLE' THEN NULL
+            WHEN typeof({{ cell }}) <> 'FLOAT' AND regexp_full_match(typeof({{ cell }}), {{ NUMERIC_SQL_TYPE }})
+                AND abs(TRY_CAST({{ cell }} AS DOUBLE)) < 1e15 THEN NULL
+            ELSE {{ cell }}::VARCHAR END)) AS texts,
+        list_value(UNPACK(CASE
+            WHEN typeof({{ cell }}) = 'BOOLEAN' OR regexp_full_match(typeof({{ cell }}), {{ NUMERIC_SQL_TYPE }})
+            THEN TRY_CAST({{ cell }} AS DOUBLE) END)) AS numbers
+    FROM "sqlbayes {{ argument }}"
+)
+{%- endmacro %}
+
+-- Beside a header: the place of the column with this name, in any unambiguous letter case.
+{% macro place_of(name) -%}
+CASE WHEN {{ name }} IS NOT NULL
+     THEN coalesce(list_position(names, {{ name }}), list_position(spellings, lower({{ name }}))) END
+{%- endmacro %}
+
+-- Beside a header and a row: the cell at a place.
+{% macro level_at(place) -%}
+{{ as_level('texts[' ~ place ~ ']', 'numbers[' ~ place ~ ']', 'storages[' ~ place ~ ']') }}
+{%- endmacro %}
+
+{% macro number_at(place) -%}
+{{ as_number('texts[' ~ place ~ ']', 'numbers[' ~ place ~ ']') }}
+{%- endmacro %}
+
+-- A line per row and chosen column, with the columns of both, and the cell as `text` and `number`.
+-- When no column is chosen, the rows are not read.
+{% macro cells(rows, columns, chosen) -%}
+(
+        SELECT * EXCLUDE (texts, numbers, places), unnest(places) AS place,
+            unnest(list_select(texts, places)) AS text, unnest(list_select(numbers, places)) AS number
+        FROM {{ rows }}, (SELECT list(DISTINCT place) AS places FROM {{ columns }} WHERE {{ chosen }} HAVING count(*) > 0)
+    ) JOIN {{ columns }} USING (place)
+{%- endmacro %}

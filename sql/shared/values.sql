@@ -1,0 +1,63 @@
+-- Reading one cell, which is a pair of `text` and `number` (see tables.sql), as each type needs it.
+
+{% set NUMERAL = "'\\s*[+-]?(\\d+\\.?\\d*|\\.\\d+)([eE][+-]?\\d+)?\\s*'" %}
+{% set NUMBER_TYPES = "('gaussian', 'poisson', 'multinomial', 'binned')" %}
+{% set WORD = "'[\\p{L}\\p{M}\\p{N}]+'" %}
+
+-- The one text of a double.
+{% macro number_level(number) -%}
+CASE WHEN NOT isfinite({{ number }}) THEN NULL
+     WHEN {{ number }} = floor({{ number }}) AND abs({{ number }}) < 1e15 THEN {{ number }}::BIGINT::VARCHAR
+     ELSE {{ number }}::VARCHAR END
+{%- endmacro %}
+
+-- The one text of the number that a text spells, if it spells one. An integer keeps its digits.
+{% macro numeral_level(text) -%}
+CASE WHEN regexp_full_match({{ text }}, '\s*[+-]?\d{1,38}\s*') THEN TRY_CAST({{ text }} AS HUGEINT)::VARCHAR
+     WHEN regexp_full_match({{ text }}, {{ NUMERAL }}) THEN {{ number_level('TRY_CAST(' ~ text ~ ' AS DOUBLE)') }} END
+{%- endmacro %}
+
+{% macro as_level(text='text', number='number', storage='storage') -%}
+CASE WHEN {{ storage }} <> 'number' THEN {{ text }}
+     WHEN {{ text }} IS NULL THEN {{ number_level(number) }}
+     ELSE {{ numeral_level(text) }} END
+{%- endmacro %}
+
+-- NaN is missing. Infinity is kept, for the caller to refuse or to drop.
+{% macro as_number(text='text', number='number') -%}
+nullif(coalesce({{ number }}, TRY_CAST({{ text }} AS DOUBLE)), 'NaN'::DOUBLE)
+{%- endmacro %}
+
+{% macro as_boolean(level) -%}
+CASE WHEN lower(trim({{ level }})) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN 'true'
+     WHEN lower(trim({{ level }})) IN ('false', 'f', 'no', 'n', '0', '0.0') THEN 'false' END
+{%- endmacro %}
+
+{% macro as_words(level) -%}
+regexp_extract_all(lower({{ level }}), {{ WORD }})
+{%- endmacro %}
+
+-- The number of the bin that holds x, as a level.
+{% macro as_bin(x, edges) -%}
+CASE WHEN isfinite({{ x }}) THEN len(list_filter({{ edges }}, lambda edge: edge <= {{ x }}))::VARCHAR END
+{%- endmacro %}
+
+-- The model table's stand-in for ln 0 keeps sums finite.
+{% macro safe_ln(x, zero='-1e200') -%}
+CASE WHEN {{ x }} > 0 THEN ln({{ x }}) ELSE {{ zero }} END
+{%- endmacro %}
+
+-- An argument that is one name or a list of names, as a list.
+{% macro as_list(argument) -%}
+CASE WHEN typeof({{ argument }}) LIKE '%]' THEN TRY_CAST({{ argument }} AS VARCHAR[])
+     WHEN {{ argument }} IS NOT NULL THEN [{{ argument }}::VARCHAR] END
+{%- endmacro %}
+
+-- Text that stands for a missing number.
+{% macro is_blank(text) -%}
+coalesce(regexp_full_match({{ text }}, '(?i)\s*([+-]?nan)?\s*'), true)
+{%- endmacro %}
+
+{% macro clamped(x, bound) -%}
+greatest(-{{ bound }}, least({{ x }}, {{ bound }}))
+{%- endmacro %}

@@ -1,0 +1,2332 @@
+-- sqlbayes: fit, score, explain and evaluate Bayes classifiers in DuckDB 1.4 or later.
+-- Run this file once per database. The manual is docs/sql-reference.md.
+-- It is built by sql/build.py: read and edit the commented sources in the folders beside it.
+
+CREATE OR REPLACE MACRO bayes_fit(
+    source, target, kind := 'naive_bayes', features := NULL, exclude := NULL, types := NULL, smoothing := 1,
+    priors := NULL, positive := NULL, weight := NULL, unbiased := false, shrinkage := 0, bins := 10,
+    vocabulary := 50000
+) AS TABLE
+WITH
+"sqlbayes source" AS MATERIALIZED (
+    SELECT row_number() OVER () AS "sqlbayes row", * FROM query(CASE
+        WHEN source IS NULL THEN 'SELECT NULL AS nothing LIMIT 0'
+        WHEN regexp_matches(source, '(?i)^[\s(]*(select|from|with)\s') THEN source
+        WHEN regexp_full_match(source, '(\w+\.)*"([^"]|"")+"(\.(\w+|"([^"]|"")+"))*') THEN 'FROM ' || source
+        ELSE 'FROM query_table(''' || replace(source, '''', '''''') || ''')' END)
+),
+source_columns AS MATERIALIZED (
+    SELECT row_number() OVER () AS place, column_name AS name, column_type AS sql_type,
+        CASE WHEN column_type = 'BOOLEAN' THEN 'boolean'
+     WHEN regexp_full_match(column_type, 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)') THEN 'number' ELSE 'text' END AS storage
+    FROM (DESCRIBE SELECT * EXCLUDE ("sqlbayes row") FROM "sqlbayes source")
+),
+source_header AS MATERIALIZED (
+    SELECT list(name ORDER BY place) AS names, list(storage ORDER BY place) AS storages,
+        list(spelling ORDER BY place) AS spellings
+    FROM (
+        SELECT *, CASE WHEN count(*) OVER (PARTITION BY lower(name)) = 1 THEN lower(name) END AS spelling
+        FROM source_columns)
+),
+source_rows AS NOT MATERIALIZED (
+    SELECT "sqlbayes row" AS row_id,
+        list_value(UNPACK(CASE
+            WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'DOUBLE' THEN NULL
+            WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) <> 'FLOAT' AND regexp_full_match(typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))), 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)')
+                AND abs(TRY_CAST(COLUMNS(* EXCLUDE ("sqlbayes row")) AS DOUBLE)) < 1e15 THEN NULL
+            ELSE COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR END)) AS texts,
+        list_value(UNPACK(CASE
+            WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'BOOLEAN' OR regexp_full_match(typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))), 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)')
+            THEN TRY_CAST(COLUMNS(* EXCLUDE ("sqlbayes row")) AS DOUBLE) END)) AS numbers
+    FROM "sqlbayes source"
+),
+given_edges AS MATERIALIZED (
+    SELECT key AS name, TRY_CAST(value AS DOUBLE[]) AS edges FROM json_each(to_json(bins)) WHERE key IS NOT NULL
+),
+given_types AS MATERIALIZED (
+    SELECT key AS name, json_extract_string(value, '$') AS type FROM json_each(to_json(types))
+),
+given_priors AS MATERIALIZED (
+    SELECT key AS spelled, TRY_CAST(value AS DOUBLE) AS prior FROM json_each(to_json(priors)) WHERE key IS NOT NULL
+),
+given_words AS MATERIALIZED (
+    SELECT DISTINCT lower(json_extract_string(value, '$')) AS word
+    FROM json_each(to_json(vocabulary)) WHERE key IS NOT NULL
+),
+raw_settings AS MATERIALIZED (
+    SELECT CASE WHEN kind::VARCHAR = 'gda' THEN 'lda' ELSE kind::VARCHAR END AS model_kind,
+        TRY_CAST(smoothing AS DOUBLE) AS alpha,
+        TRY_CAST(shrinkage AS DOUBLE) AS shrink,
+        TRY_CAST(unbiased AS BOOLEAN)::INTEGER AS lost_degree,
+        CASE WHEN json_type(to_json(bins)) = 'OBJECT' THEN 10 ELSE TRY_CAST(bins AS DOUBLE) END AS bin_count,
+        json_type(to_json(vocabulary)) = 'ARRAY' AS words_are_given,
+        CASE WHEN words_are_given THEN 50000 ELSE TRY_CAST(vocabulary AS DOUBLE) END AS word_count,
+        CASE WHEN json_type(to_json(priors)) = 'OBJECT' THEN 'given'
+             WHEN priors IS NULL THEN 'learned'
+             WHEN priors::VARCHAR IN ('learned', 'uniform') THEN priors::VARCHAR END AS prior_rule
+),
+options_checked AS MATERIALIZED (
+    SELECT true AS options_checked
+    FROM (
+        SELECT 1, * FROM (
+            SELECT format('bayes_fit has no kind "{}". Choose naive_bayes, lda or qda. ', coalesce(model_kind, 'NULL'))
+                || 'Python and the command line also fit logistic and scorecard.'
+            FROM raw_settings WHERE coalesce(model_kind, '') NOT IN ('naive_bayes', 'lda', 'qda'))
+        UNION ALL SELECT 2, * FROM (
+            SELECT CASE
+                WHEN source IS NULL OR target IS NULL THEN 'bayes_fit needs the names of a source and of its target column.'
+                WHEN (isfinite(alpha) AND alpha >= 0) IS NOT TRUE THEN 'smoothing must be a number, 0 or more.'
+                WHEN (shrink BETWEEN 0 AND 1) IS NOT TRUE THEN 'shrinkage must be a number from 0 to 1.'
+                WHEN lost_degree IS NULL THEN 'unbiased must be true or false.'
+                WHEN (bin_count >= 2 AND bin_count % 1 = 0) IS NOT TRUE
+                    THEN 'bins must be a whole number, 2 or more, or edges by column, as in {age: [18, 65]}.'
+                WHEN (word_count >= 1 AND word_count % 1 = 0) IS NOT TRUE OR vocabulary::VARCHAR = '[]'
+                    THEN 'vocabulary must be a whole number, 1 or more, or a list of words.'
+                WHEN prior_rule IS NULL THEN 'priors must be ''uniform'' or a probability by class, as in {yes: 0.1, no: 0.9}.'
+                WHEN json_type(to_json(types)) <> 'OBJECT' THEN 'types must give a type by column, as in {body: ''text''}.'
+                END AS message
+            FROM raw_settings WHERE message IS NOT NULL)
+        UNION ALL SELECT 3, * FROM (
+            SELECT format('Column "{}" cannot have the type "{}". Choose from {}.', name, coalesce(type, 'NULL'),
+                'categorical, bernoulli, gaussian, poisson, binned, multinomial, text, word_presence')
+            FROM given_types WHERE coalesce(type, '') NOT IN ('categorical', 'bernoulli', 'gaussian', 'poisson', 'binned', 'multinomial', 'text', 'word_presence'))
+        UNION ALL SELECT 4, * FROM (
+            SELECT format('The edges of "{}" in bins must be a list of finite numbers that increase.', name)
+            FROM given_edges
+            WHERE (len(edges) > 0 AND edges = list_sort(list_distinct(list_filter(edges, lambda x: isfinite(x))))) IS NOT TRUE)
+        UNION ALL SELECT 5, * FROM (
+            SELECT 'priors must be probabilities that sum to 1.' FROM given_priors
+            HAVING count(prior) < count(*) OR min(prior) < 0 OR abs(sum(prior) - 1) > 1e-6)
+        UNION ALL SELECT 6, * FROM (
+            SELECT format('"{}" in vocabulary is not one word: a run of letters, marks and digits.', coalesce(word, 'NULL'))
+            FROM given_words WHERE regexp_full_match(word, '[\p{L}\p{M}\p{N}]+') IS NOT TRUE)
+    ) AS faults(priority, message)
+    HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
+        concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, message)), '\p{Cc}', '?', 'g'))) END
+),
+settings AS MATERIALIZED (SELECT raw_settings.* FROM raw_settings, options_checked),
+mentions AS MATERIALIZED (
+    SELECT *, CASE WHEN name IS NOT NULL
+     THEN coalesce(list_position(names, name), list_position(spellings, lower(name))) END AS place
+    FROM source_header, (
+        SELECT 'target' AS argument, target::VARCHAR AS name
+        UNION ALL BY NAME SELECT 'weight' AS argument, weight::VARCHAR AS name WHERE weight IS NOT NULL
+        UNION ALL BY NAME SELECT 'features' AS argument, unnest(CASE WHEN typeof(features) LIKE '%]' THEN TRY_CAST(features AS VARCHAR[])
+     WHEN features IS NOT NULL THEN [features::VARCHAR] END) AS name
+        UNION ALL BY NAME SELECT 'exclude' AS argument, unnest(CASE WHEN typeof(exclude) LIKE '%]' THEN TRY_CAST(exclude AS VARCHAR[])
+     WHEN exclude IS NOT NULL THEN [exclude::VARCHAR] END) AS name
+        UNION ALL BY NAME SELECT 'types' AS argument, name, type FROM given_types
+        UNION ALL BY NAME SELECT 'bins' AS argument, name, edges FROM given_edges)
+),
+roles AS MATERIALIZED (
+    SELECT place, source_columns.name, sql_type, storage,
+        coalesce(list(argument) FILTER (argument IS NOT NULL), []) AS named_in,
+        any_value(edges) AS given_edges,
+        coalesce(any_value(type), CASE WHEN any_value(edges) IS NOT NULL THEN 'binned' END) AS given_type,
+        storage = 'number' AND regexp_matches(sql_type, 'INT|,0\)') AS is_integer,
+        regexp_matches(sql_type, '^(DATE|TIME|INTERVAL)') AS is_time, regexp_matches(sql_type, '\]$|^(STRUCT|TUPLE|MAP|UNION|BLOB|BIT|VARIANT|GEOMETRY)') AS is_nested
+    FROM source_columns LEFT JOIN mentions USING (place)
+    GROUP BY place, source_columns.name, sql_type, storage
+),
+columns_checked AS MATERIALIZED (
+    SELECT true AS columns_checked
+    FROM (
+        SELECT 1, * FROM (
+            SELECT format('The source has no column "{}", which {} names. Its columns are {}.',
+                coalesce(name, 'NULL'), argument, concat('"', array_to_string(names[:20], '", "'), '"', CASE WHEN len(names) > 20 THEN ' and more' END))
+            FROM mentions WHERE place IS NULL)
+        UNION ALL SELECT 2, * FROM (
+            SELECT format('Column "{}" is named in both {} and {}. Take it out of one.', names[place], one.argument, other)
+            FROM mentions AS one JOIN (SELECT place, argument AS other FROM mentions) USING (place)
+            WHERE one.argument IN ('target', 'weight', 'exclude') AND other IN ('features', 'types', 'bins')
+                OR one.argument = 'target' AND other = 'weight')
+        UNION ALL SELECT 3, * FROM (
+            SELECT format('Column "{}" has a type or edges, but is not in features. Add it there.', name)
+            FROM roles WHERE features IS NOT NULL AND given_type IS NOT NULL AND NOT list_contains(named_in, 'features'))
+        UNION ALL SELECT 4, * FROM (
+            SELECT format('Column "{}" has edges in bins, so its type must be binned, not {}.', name, given_type)
+            FROM roles WHERE given_edges IS NOT NULL AND given_type <> 'binned')
+        UNION ALL SELECT 5, * FROM (
+            SELECT format('Column "{}" holds {}, which a model cannot use. Cast it to a number or to text.', name, sql_type)
+            FROM roles WHERE is_nested AND list_has_any(named_in, ['target', 'weight', 'features', 'types', 'bins']))
+        UNION ALL SELECT 6, * FROM (
+            SELECT format('Column "{}" holds dates or times. Turn it into a number first.', name)
+            FROM roles WHERE is_time AND given_type IN ('gaussian', 'poisson', 'multinomial', 'binned'))
+    ) AS faults(priority, message)
+    RIGHT JOIN options_checked ON true
+    HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
+        concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, message)), '\p{Cc}', '?', 'g'))) END
+),
+candidates AS MATERIALIZED (
+    SELECT roles.*, len(named_in) > 0 AS is_wanted
+    FROM roles, columns_checked
+    WHERE NOT list_has_any(named_in, ['target', 'weight', 'exclude']) AND NOT is_nested
+        AND (features IS NULL OR list_contains(named_in, 'features'))
+),
+label_column AS MATERIALIZED (
+    SELECT place AS label_place, name AS label_name, storage AS label_storage,
+        CASE WHEN regexp_full_match(sql_type, 'BOOLEAN|(TINY|SMALL|BIG)INT|INTEGER|FLOAT|DOUBLE|DECIMAL.*|DATE|TIMESTAMP|UUID')
+                 THEN sql_type
+             WHEN sql_type IN ('UTINYINT', 'USMALLINT', 'UINTEGER') THEN 'BIGINT'
+             WHEN sql_type IN ('UBIGINT', 'HUGEINT', 'UHUGEINT') THEN 'DECIMAL(38,0)'
+             ELSE 'VARCHAR' END AS label_type,
+        (SELECT any_value(place) FROM mentions WHERE argument = 'weight') AS weight_place,
+        (SELECT any_value(names[place]) FROM mentions WHERE argument = 'weight') AS weight_name
+    FROM roles, columns_checked WHERE list_contains(named_in, 'target')
+),
+row_labels AS MATERIALIZED (
+    SELECT row_id, CASE WHEN label_storage <> 'number' THEN texts[label_place]
+     WHEN texts[label_place] IS NULL THEN CASE WHEN NOT isfinite(numbers[label_place]) THEN NULL
+     WHEN numbers[label_place] = floor(numbers[label_place]) AND abs(numbers[label_place]) < 1e15 THEN numbers[label_place]::BIGINT::VARCHAR
+     ELSE numbers[label_place]::VARCHAR END
+     ELSE CASE WHEN regexp_full_match(texts[label_place], '\s*[+-]?\d{1,38}\s*') THEN TRY_CAST(texts[label_place] AS HUGEINT)::VARCHAR
+     WHEN regexp_full_match(texts[label_place], '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(texts[label_place] AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(texts[label_place] AS DOUBLE) = floor(TRY_CAST(texts[label_place] AS DOUBLE)) AND abs(TRY_CAST(texts[label_place] AS DOUBLE)) < 1e15 THEN TRY_CAST(texts[label_place] AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(texts[label_place] AS DOUBLE)::VARCHAR END END END AS class,
+        CASE WHEN weight_place IS NULL THEN 1 ELSE nullif(coalesce(numbers[weight_place], TRY_CAST(texts[weight_place] AS DOUBLE)), 'NaN'::DOUBLE) END AS w,
+        isinf(numbers[label_place]) AS label_is_infinite
+    FROM source_rows, label_column
+),
+labels_checked AS MATERIALIZED (
+    SELECT true AS labels_checked
+    FROM (
+        SELECT 1, * FROM (
+            SELECT format('The target "{}" holds an infinity. Set it to NULL or leave the row out.', label_name)
+            FROM row_labels, label_column WHERE label_is_infinite LIMIT 1)
+        UNION ALL SELECT 2, * FROM (
+            SELECT format('The weight "{}" must be a finite number, 0 or more, in every row.', weight_name)
+            FROM row_labels, label_column WHERE class IS NOT NULL AND (isfinite(w) AND w >= 0) IS NOT TRUE LIMIT 1)
+        UNION ALL SELECT 3, * FROM (
+            SELECT format('The source has no rows with a label in "{}" to fit on.', label_name)
+            FROM label_column WHERE NOT EXISTS (FROM row_labels WHERE class IS NOT NULL AND w > 0))
+        UNION ALL SELECT 4, * FROM (
+            SELECT format('The target "{}" has {} classes, and the limit is 2,000. Group its values first.', label_name, size)
+            FROM label_column, (SELECT count(DISTINCT class) AS size FROM row_labels WHERE w > 0) WHERE size > 2000)
+    ) AS faults(priority, message)
+    RIGHT JOIN columns_checked ON true
+    HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
+        concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, message)), '\p{Cc}', '?', 'g'))) END
+),
+labelled_rows AS NOT MATERIALIZED (
+    SELECT row_id, class, w, texts, numbers
+    FROM source_rows JOIN row_labels USING (row_id), labels_checked
+    WHERE class IS NOT NULL AND w > 0
+),
+distinct_values AS (
+    SELECT place, CASE WHEN sql_type <> 'FLOAT' THEN text END AS spelling,
+        CASE WHEN is_integer THEN number WHEN number IS NOT NULL THEN 0 END AS amount, count(*) AS repeats
+    FROM (
+        SELECT * EXCLUDE (texts, numbers, places), unnest(places) AS place,
+            unnest(list_select(texts, places)) AS text, unnest(list_select(numbers, places)) AS number
+        FROM labelled_rows, (SELECT list(DISTINCT place) AS places FROM candidates WHERE given_type IS NULL HAVING count(*) > 0)
+    ) JOIN candidates USING (place)
+    WHERE coalesce(NOT isnan(number), text IS NOT NULL)
+    GROUP BY ALL
+),
+profiles AS (
+    SELECT place, sum(repeats) AS size, count(*) AS variety,
+        bool_and(amount IS NULL AND regexp_full_match(spelling, '\s*')) AS is_empty,
+        bool_and(is_numeral OR regexp_full_match(spelling, '\s*')) AS is_all_numerals,
+        bool_or(regexp_matches(spelling, '^\s*[+-]?0\d')) IS TRUE AS has_leading_zeros,
+        bool_or(regexp_matches(spelling, '\s')) IS TRUE AS has_spaces,
+        coalesce(sum(repeats) FILTER (regexp_matches(spelling, '\S\s+\S+\s+\S')), 0) AS sentences,
+        min(x) AS least, max(x) AS most
+    FROM (
+        SELECT *, amount IS NOT NULL OR regexp_full_match(spelling, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') AS is_numeral,
+            CASE WHEN is_numeral THEN nullif(coalesce(amount, TRY_CAST(spelling AS DOUBLE)), 'NaN'::DOUBLE) END AS x
+        FROM distinct_values)
+    GROUP BY place
+),
+typed_candidates AS (
+    SELECT candidates.*,
+        storage = 'text' AND is_all_numerals AND NOT has_leading_zeros AS is_numeric_text,
+        size >= 100 AND variety = size AS is_unique,
+        regexp_extract_all(lower(regexp_replace(name, '([a-z0-9])([A-Z])', '\1 \2', 'g')), '[a-z0-9]+') AS name_words,
+        name_words[1] = 'id' OR name_words[-1] IN ('id', 'key', 'pk', 'uuid', 'no', 'nr', 'number', 'code') AS is_key,
+        CASE
+            WHEN given_type IS NOT NULL THEN given_type
+            WHEN NOT is_wanted AND (is_time OR is_empty IS NOT false) THEN NULL
+            WHEN is_time THEN 'categorical'
+            WHEN storage = 'boolean' THEN 'bernoulli'
+            WHEN NOT is_wanted AND (is_integer OR is_numeric_text) AND is_unique
+                AND (most - least + 1 = size OR is_key) THEN NULL
+            WHEN is_integer AND (least >= 0 AND most <= 1) IS NOT false AND model_kind = 'naive_bayes' THEN 'bernoulli'
+            WHEN storage = 'number' OR is_numeric_text THEN 'gaussian'
+            WHEN NOT is_wanted AND is_unique AND NOT has_spaces THEN NULL
+            WHEN sentences > size / 2 AND variety > size / 2 THEN 'text'
+            ELSE 'categorical'
+        END AS type
+    FROM candidates LEFT JOIN profiles USING (place), settings
+),
+feature_columns AS MATERIALIZED (
+    SELECT place, name AS feature, type, storage, given_edges, row_number() OVER (ORDER BY place) AS feature_id,
+        type = 'gaussian' AND model_kind <> 'naive_bayes' AS in_block
+    FROM typed_candidates, settings WHERE type IS NOT NULL
+),
+block_cells AS NOT MATERIALIZED (
+    SELECT row_id, w, feature, text, nullif(coalesce(number, TRY_CAST(text AS DOUBLE)), 'NaN'::DOUBLE) AS x
+    FROM (
+        SELECT * EXCLUDE (texts, numbers, places), unnest(places) AS place,
+            unnest(list_select(texts, places)) AS text, unnest(list_select(numbers, places)) AS number
+        FROM labelled_rows, (SELECT list(DISTINCT place) AS places FROM feature_columns WHERE in_block HAVING count(*) > 0)
+    ) JOIN feature_columns USING (place)
+),
+incomplete_rows AS MATERIALIZED (
+    SELECT DISTINCT row_id, w FROM block_cells
+    WHERE x IS NULL AND coalesce(regexp_full_match(text, '(?i)\s*([+-]?nan)?\s*'), true)
+),
+counted_rows AS NOT MATERIALIZED (FROM labelled_rows ANTI JOIN incomplete_rows USING (row_id)),
+class_counts AS MATERIALIZED (
+    SELECT class, fsum(w) AS class_size
+    FROM row_labels ANTI JOIN incomplete_rows USING (row_id)
+    WHERE class IS NOT NULL AND w > 0 GROUP BY class
+),
+class_keys AS MATERIALIZED (
+    SELECT class, storage, CASE WHEN label_storage = storage OR label_storage = 'boolean' THEN class
+     WHEN storage = 'boolean' THEN CASE WHEN lower(trim(class)) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN 'true'
+     WHEN lower(trim(class)) IN ('false', 'f', 'no', 'n', '0', '0.0') THEN 'false' END
+     WHEN label_storage = 'number' THEN class
+     ELSE CASE WHEN regexp_full_match(class, '\s*[+-]?\d{1,38}\s*') THEN TRY_CAST(class AS HUGEINT)::VARCHAR
+     WHEN regexp_full_match(class, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(class AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(class AS DOUBLE) = floor(TRY_CAST(class AS DOUBLE)) AND abs(TRY_CAST(class AS DOUBLE)) < 1e15 THEN TRY_CAST(class AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(class AS DOUBLE)::VARCHAR END END END AS match_key
+    FROM class_counts, label_column, (VALUES ('boolean'), ('number'), ('text')) AS storages(storage)
+    QUALIFY match_key = class OR count(*) OVER (PARTITION BY storage, match_key) = 1
+),
+class_mentions AS (
+    SELECT 'priors' AS argument, 'text' AS storage, spelled, prior FROM given_priors
+    UNION ALL BY NAME SELECT 'positive' AS argument, CASE WHEN typeof(positive) = 'BOOLEAN' THEN 'boolean'
+     WHEN regexp_full_match(typeof(positive), 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)') THEN 'number' ELSE 'text' END AS storage,
+            CASE WHEN storage <> 'number' THEN positive::VARCHAR
+     WHEN positive::VARCHAR IS NULL THEN CASE WHEN NOT isfinite(NULL::DOUBLE) THEN NULL
+     WHEN NULL::DOUBLE = floor(NULL::DOUBLE) AND abs(NULL::DOUBLE) < 1e15 THEN NULL::DOUBLE::BIGINT::VARCHAR
+     ELSE NULL::DOUBLE::VARCHAR END
+     ELSE CASE WHEN regexp_full_match(positive::VARCHAR, '\s*[+-]?\d{1,38}\s*') THEN TRY_CAST(positive::VARCHAR AS HUGEINT)::VARCHAR
+     WHEN regexp_full_match(positive::VARCHAR, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(positive::VARCHAR AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(positive::VARCHAR AS DOUBLE) = floor(TRY_CAST(positive::VARCHAR AS DOUBLE)) AND abs(TRY_CAST(positive::VARCHAR AS DOUBLE)) < 1e15 THEN TRY_CAST(positive::VARCHAR AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(positive::VARCHAR AS DOUBLE)::VARCHAR END END END AS spelled
+        WHERE positive IS NOT NULL
+),
+named_classes AS MATERIALIZED (SELECT argument, spelled, prior, class FROM (SELECT naming.*, CASE WHEN storage = label_storage OR storage = 'boolean' THEN spelled
+     WHEN label_storage = 'boolean' THEN CASE WHEN lower(trim(spelled)) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN 'true'
+     WHEN lower(trim(spelled)) IN ('false', 'f', 'no', 'n', '0', '0.0') THEN 'false' END
+     WHEN storage = 'number' THEN spelled
+     ELSE CASE WHEN regexp_full_match(spelled, '\s*[+-]?\d{1,38}\s*') THEN TRY_CAST(spelled AS HUGEINT)::VARCHAR
+     WHEN regexp_full_match(spelled, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(spelled AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(spelled AS DOUBLE) = floor(TRY_CAST(spelled AS DOUBLE)) AND abs(TRY_CAST(spelled AS DOUBLE)) < 1e15 THEN TRY_CAST(spelled AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(spelled AS DOUBLE)::VARCHAR END END END AS match_key FROM class_mentions AS naming, label_column)
+    LEFT JOIN class_keys USING (storage, match_key)),
+classes_checked AS MATERIALIZED (
+    SELECT true AS classes_checked
+    FROM (
+        SELECT 1, * FROM (
+            SELECT 'The source has no column to use as a feature. Dates, identifiers and empty columns are left out '
+                || 'unless features or types names them.'
+            WHERE NOT EXISTS (FROM feature_columns))
+        UNION ALL SELECT 2, * FROM (
+            SELECT 'Every row has a gap in a gaussian column, and lda and qda fit on complete rows. Exclude the emptiest columns.'
+            WHERE NOT EXISTS (FROM class_counts))
+        UNION ALL SELECT 3, * FROM (
+            SELECT format('The target "{}" has only one class, "{}". A model needs two or more.', min(label_name), min(class))
+            FROM class_counts, label_column HAVING count(*) = 1)
+        UNION ALL SELECT 4, * FROM (
+            SELECT format('{} names "{}", which is not a class. The classes are {}.', argument, spelled, concat('"', array_to_string(known[:20], '", "'), '"', CASE WHEN len(known) > 20 THEN ' and more' END))
+            FROM named_classes, (SELECT list(class ORDER BY class) AS known FROM class_counts) WHERE class IS NULL)
+        UNION ALL SELECT 5, * FROM (
+            SELECT format('priors must give the class "{}" exactly one probability.', class)
+            FROM settings, class_counts LEFT JOIN (FROM named_classes WHERE argument = 'priors') USING (class)
+            WHERE prior_rule = 'given' GROUP BY class HAVING count(prior) <> 1)
+        UNION ALL SELECT 6, * FROM (
+            SELECT format('positive is for two classes, and the target has {}. Leave it out.', count(*))
+            FROM class_counts HAVING count(*) > 2 AND positive IS NOT NULL)
+    ) AS faults(priority, message)
+    RIGHT JOIN labels_checked ON true
+    HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
+        concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, message)), '\p{Cc}', '?', 'g'))) END
+),
+classes AS MATERIALIZED (
+    SELECT class, class_size,
+        row_number() OVER (ORDER BY
+            CASE WHEN label_storage = 'number' THEN (TRY_CAST(class AS DOUBLE), TRY_CAST(class AS HUGEINT)) END,
+            encode(class)) AS class_id,
+        CASE prior_rule WHEN 'given' THEN given.prior WHEN 'uniform' THEN 1 / count(*) OVER ()
+            ELSE class_size / sum(class_size) OVER () END AS prior
+    FROM class_counts LEFT JOIN (FROM named_classes WHERE argument = 'priors') AS given USING (class),
+        settings, label_column, classes_checked
+),
+class_rows AS (
+    SELECT unnest(['class', 'count', 'prior', 'intercept']) AS statistic, class,
+        unnest([class_id, class_size, prior, CASE WHEN prior > 0 THEN ln(prior) ELSE -1e200 END]) AS value
+    FROM classes
+    UNION ALL BY NAME SELECT 'given_prior' AS statistic, class, prior AS value FROM named_classes WHERE argument = 'priors'
+    UNION ALL BY NAME SELECT 'unlabelled' AS statistic, fsum(w) AS value FROM row_labels
+        WHERE class IS NULL AND isfinite(w) AND w > 0
+    UNION ALL BY NAME SELECT 'incomplete' AS statistic, fsum(w) AS value FROM incomplete_rows
+),
+tallies AS MATERIALIZED (
+    SELECT feature, type, class, n, CASE WHEN storage <> 'number' THEN text
+     WHEN text IS NULL THEN CASE WHEN NOT isfinite(number) THEN NULL
+     WHEN number = floor(number) AND abs(number) < 1e15 THEN number::BIGINT::VARCHAR
+     ELSE number::VARCHAR END
+     ELSE CASE WHEN regexp_full_match(text, '\s*[+-]?\d{1,38}\s*') THEN TRY_CAST(text AS HUGEINT)::VARCHAR
+     WHEN regexp_full_match(text, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(text AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(text AS DOUBLE) = floor(TRY_CAST(text AS DOUBLE)) AND abs(TRY_CAST(text AS DOUBLE)) < 1e15 THEN TRY_CAST(text AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(text AS DOUBLE)::VARCHAR END END END AS level, nullif(coalesce(number, TRY_CAST(text AS DOUBLE)), 'NaN'::DOUBLE) AS x, isinf(number) AS is_infinite
+    FROM (
+        SELECT place, class, text, number, fsum(w) AS n
+        FROM (
+        SELECT * EXCLUDE (texts, numbers, places), unnest(places) AS place,
+            unnest(list_select(texts, places)) AS text, unnest(list_select(numbers, places)) AS number
+        FROM counted_rows, (SELECT list(DISTINCT place) AS places FROM feature_columns WHERE type NOT IN ('gaussian', 'poisson', 'multinomial') HAVING count(*) > 0)
+    ) JOIN feature_columns USING (place)
+        GROUP BY ALL
+    ) JOIN feature_columns USING (place)
+),
+number_cells AS NOT MATERIALIZED (
+    SELECT row_id, place, class, w, text, nullif(coalesce(number, TRY_CAST(text AS DOUBLE)), 'NaN'::DOUBLE) AS x
+    FROM (
+        SELECT * EXCLUDE (texts, numbers, places), unnest(places) AS place,
+            unnest(list_select(texts, places)) AS text, unnest(list_select(numbers, places)) AS number
+        FROM counted_rows, (SELECT list(DISTINCT place) AS places FROM feature_columns WHERE type IN ('gaussian', 'poisson', 'multinomial') HAVING count(*) > 0)
+    ) JOIN feature_columns USING (place)
+),
+totals AS MATERIALIZED (
+    SELECT * FROM (
+        SELECT place, class, fsum(w) FILTER (x IS NOT NULL) AS n, fsum(w * x) AS total, min(x) AS least, max(x) AS most,
+            min(text) FILTER (x IS NULL AND NOT coalesce(regexp_full_match(text, '(?i)\s*([+-]?nan)?\s*'), true)) AS stray
+        FROM number_cells GROUP BY ALL
+    ) JOIN feature_columns USING (place)
+),
+values_checked AS MATERIALIZED (
+    SELECT true AS values_checked
+    FROM (
+        SELECT 1, * FROM (
+            SELECT format('Column "{}" is {}, but holds "{}", which is not a number. Clean it or change its type.',
+                feature, type, stray)
+            FROM (
+                SELECT feature, type, stray FROM totals WHERE stray IS NOT NULL
+                UNION ALL SELECT feature, type, level FROM tallies
+                WHERE type = 'binned' AND x IS NULL AND NOT coalesce(regexp_full_match(level, '(?i)\s*([+-]?nan)?\s*'), true)))
+        UNION ALL SELECT 2, * FROM (
+            SELECT format('Column "{}" holds an infinity. Set it to NULL or leave the row out.', feature)
+            FROM (
+                SELECT feature FROM totals WHERE isinf(least) OR isinf(most)
+                UNION ALL SELECT feature FROM tallies WHERE is_infinite OR type = 'binned' AND isinf(x)))
+        UNION ALL SELECT 3, * FROM (
+            SELECT format('Column "{}" is {}, so it holds counts, but one is negative: {}.', feature, type, least)
+            FROM totals WHERE type <> 'gaussian' AND least < 0)
+        UNION ALL SELECT 4, * FROM (
+            SELECT format('Column "{}" is bernoulli, but holds "{}", which is not yes or no. Make it categorical.', feature, level)
+            FROM tallies WHERE type = 'bernoulli' AND NOT coalesce(regexp_full_match(level, '(?i)\s*([+-]?nan)?\s*'), true) AND CASE WHEN lower(trim(level)) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN 'true'
+             WHEN lower(trim(level)) IN ('false', 'f', 'no', 'n', '0', '0.0') THEN 'false' END IS NULL)
+    ) AS faults(priority, message)
+    RIGHT JOIN classes_checked ON true
+    HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
+        concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, message)), '\p{Cc}', '?', 'g'))) END
+),
+sampled_cells AS (
+    SELECT place, x, fsum(w) AS n
+    FROM number_cells, (SELECT count(*) AS size FROM row_labels WHERE class IS NOT NULL AND w > 0)
+    WHERE x IS NOT NULL AND hash(row_id) % size::UBIGINT < 10000
+    GROUP BY ALL
+),
+quantile_bins AS MATERIALIZED (
+    SELECT feature, type, min(x) AS least, sum(n) / any_value(whole) AS share,
+        row_number() OVER (PARTITION BY feature ORDER BY min(x)) - 1 AS bin
+    FROM (
+        SELECT *, sum(n) OVER (PARTITION BY feature) AS whole,
+            floor(CASE WHEN type = 'binned' THEN bin_count ELSE 10 END
+                * (sum(n) OVER (PARTITION BY feature ORDER BY x) - n / 2) / whole) AS quantile
+        FROM settings, (
+            SELECT feature, type, x, fsum(n) AS n FROM tallies WHERE type = 'binned' AND x IS NOT NULL GROUP BY ALL
+            UNION ALL SELECT feature, type, x, n FROM sampled_cells JOIN feature_columns USING (place)))
+    GROUP BY feature, type, quantile
+),
+bin_edges AS MATERIALIZED (
+    SELECT feature, coalesce(given_edges, found, []) AS edges
+    FROM feature_columns
+    LEFT JOIN (SELECT feature, list(least ORDER BY bin) AS found FROM quantile_bins WHERE bin > 0 GROUP BY ALL) USING (feature)
+    WHERE type = 'binned'
+),
+quantile_rows AS (
+    SELECT 'edge' AS statistic, feature, generate_subscripts(edges, 1)::VARCHAR AS level, unnest(edges) AS value
+    FROM bin_edges
+    UNION ALL
+    SELECT 'histogram', feature, CASE WHEN NOT isfinite(least) THEN NULL
+     WHEN least = floor(least) AND abs(least) < 1e15 THEN least::BIGINT::VARCHAR
+     ELSE least::VARCHAR END, share * n
+    FROM quantile_bins JOIN (SELECT feature, sum(n) AS n FROM totals GROUP BY ALL) USING (feature)
+),
+level_counts AS MATERIALIZED (
+    SELECT feature, class, counted_as AS level, fsum(n) AS n
+    FROM (
+        SELECT feature, class, n, CASE type
+            WHEN 'categorical' THEN level
+            WHEN 'bernoulli' THEN CASE WHEN lower(trim(level)) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN 'true'
+     WHEN lower(trim(level)) IN ('false', 'f', 'no', 'n', '0', '0.0') THEN 'false' END
+            WHEN 'binned' THEN CASE WHEN isfinite(x) THEN len(list_filter(edges, lambda edge: edge <= x))::VARCHAR END END AS counted_as
+        FROM tallies LEFT JOIN bin_edges USING (feature))
+    WHERE counted_as IS NOT NULL GROUP BY ALL
+),
+known_levels AS (
+    SELECT feature, level FROM level_counts
+    UNION SELECT feature, unnest(['false', 'true']) FROM feature_columns WHERE type = 'bernoulli'
+    UNION SELECT feature, unnest(range(len(edges) + 1))::VARCHAR FROM bin_edges
+),
+level_rows AS (
+    SELECT 'count' AS statistic, feature, level, class, n AS value FROM level_counts
+    UNION ALL
+    SELECT 'log_probability', feature, level, class, CASE WHEN p > 0 THEN ln(p) ELSE -1e200 END
+    FROM (
+        SELECT feature, level, class, coalesce(
+            (coalesce(n, 0) + alpha) / nullif(sum(coalesce(n, 0) + alpha) OVER (PARTITION BY feature, class), 0),
+            1 / count(*) OVER (PARTITION BY feature, class)) AS p
+        FROM known_levels CROSS JOIN classes LEFT JOIN level_counts USING (feature, level, class), settings)
+),
+documents AS NOT MATERIALIZED (FROM tallies WHERE type IN ('text', 'word_presence') AND level IS NOT NULL),
+document_counts AS MATERIALIZED (SELECT feature, class, fsum(n) AS documents FROM documents GROUP BY ALL),
+word_counts AS MATERIALIZED (
+    SELECT feature, type, class, word, fsum(n) AS rows_with, fsum(n * repeats) AS occurrences
+    FROM (
+        SELECT feature, type, class, document, n, word, count(*) AS repeats
+        FROM (
+            SELECT *, unnest(regexp_extract_all(lower(level), '[\p{L}\p{M}\p{N}]+')) AS word
+            FROM (SELECT *, row_number() OVER () AS document FROM documents))
+        GROUP BY ALL)
+    GROUP BY ALL
+),
+known_words AS (
+    SELECT feature, type, word FROM word_counts, settings WHERE NOT words_are_given
+    GROUP BY feature, type, word, word_count
+    QUALIFY row_number() OVER (PARTITION BY feature ORDER BY sum(rows_with) DESC, encode(word)) <= word_count
+    UNION ALL
+    SELECT feature, type, word FROM feature_columns, given_words WHERE type IN ('text', 'word_presence')
+),
+word_estimates AS MATERIALIZED (
+    SELECT feature, type, word, class, coalesce(
+            (coalesce(occurrences, 0) + alpha) / nullif(sum(coalesce(occurrences, 0) + alpha) OVER (PARTITION BY feature, class), 0),
+            1 / count(*) OVER (PARTITION BY feature, class)) AS share,
+        nullif(coalesce(documents, 0) + 2 * alpha, 0) AS trials,
+        coalesce((coalesce(rows_with, 0) + alpha) / trials, 0.5) AS present,
+        coalesce((coalesce(documents, 0) - coalesce(rows_with, 0) + alpha) / trials, 0.5) AS absent
+    FROM known_words CROSS JOIN classes
+    LEFT JOIN word_counts USING (feature, type, word, class)
+    LEFT JOIN document_counts USING (feature, class), settings
+),
+word_rows AS (
+    SELECT 'rows_with' AS statistic, feature, word AS level, class, rows_with AS value FROM word_counts
+    UNION ALL SELECT 'occurrences', feature, word, class, occurrences FROM word_counts WHERE type = 'text'
+    UNION ALL SELECT 'count', feature, NULL, class, documents FROM document_counts
+    UNION ALL SELECT 'given_word', NULL, word, NULL, 1 FROM given_words
+    UNION ALL
+    SELECT 'log_probability', feature, word, class, CASE WHEN share > 0 THEN ln(share) ELSE -1e200 END FROM word_estimates WHERE type = 'text'
+    UNION ALL
+    SELECT 'log_odds', feature, word, class, CASE WHEN present > 0 THEN ln(present) ELSE -1e7 END - CASE WHEN absent > 0 THEN ln(absent) ELSE -1e7 END
+    FROM word_estimates WHERE type = 'word_presence'
+    UNION ALL
+    SELECT 'log_absence', feature, NULL, class,
+        coalesce(fsum(CASE WHEN absent > 0 THEN ln(absent) ELSE -1e7 END) FILTER (word IS NOT NULL), 0)
+    FROM feature_columns CROSS JOIN classes LEFT JOIN word_estimates USING (feature, type, class)
+    WHERE type = 'word_presence' GROUP BY ALL
+),
+count_estimates AS MATERIALIZED (
+    SELECT feature, type, class, total, coalesce(
+            (coalesce(total, 0) + alpha) / nullif(sum(coalesce(total, 0) + alpha) OVER (PARTITION BY type, class), 0),
+            1 / count(*) OVER (PARTITION BY type, class)) AS share,
+        coalesce((total + alpha) / n, (sum(total) OVER overall + alpha) / sum(n) OVER overall, 0) AS rate
+    FROM feature_columns CROSS JOIN classes
+    LEFT JOIN (SELECT feature, class, n, total FROM totals) USING (feature, class), settings
+    WHERE type IN ('poisson', 'multinomial')
+    WINDOW overall AS (PARTITION BY feature)
+),
+count_rows AS (
+    SELECT 'count' AS statistic, feature, class, n AS value FROM totals
+    UNION ALL SELECT 'sum', feature, class, total FROM count_estimates
+    UNION ALL SELECT 'rate', feature, class, rate FROM count_estimates WHERE type = 'poisson'
+    UNION ALL SELECT 'log_rate', feature, class, CASE WHEN rate > 0 THEN ln(rate) ELSE -1e200 END FROM count_estimates WHERE type = 'poisson'
+    UNION ALL
+    SELECT 'log_probability', feature, class, CASE WHEN share > 0 THEN ln(share) ELSE -1e200 END FROM count_estimates WHERE type = 'multinomial'
+),
+centres AS MATERIALIZED (
+    SELECT place, feature, class, n, in_block, CASE WHEN least = most THEN least ELSE total / n END AS centre
+    FROM totals, values_checked WHERE type = 'gaussian' AND n > 0
+),
+moments AS MATERIALIZED (
+    SELECT feature, class, n, centre + drift / n AS mean, greatest(squares - drift * drift / n, 0) AS scatter
+    FROM (
+        SELECT place, class, fsum(w * (x - centre)) AS drift, fsum(w * (x - centre) * (x - centre)) AS squares
+        FROM number_cells JOIN centres USING (place, class) GROUP BY ALL
+    ) JOIN centres USING (place, class)
+),
+block_columns AS MATERIALIZED (
+    SELECT place, feature, row_number() OVER (ORDER BY place) AS i FROM feature_columns WHERE in_block
+),
+block_deviations AS (
+    SELECT class, w, list_transform(places, lambda p, i: nullif(coalesce(numbers[p], TRY_CAST(texts[p] AS DOUBLE)), 'NaN'::DOUBLE) - means[i]) AS d
+    FROM counted_rows JOIN (
+        SELECT class, list(place ORDER BY place) AS places, list(mean ORDER BY place) AS means
+        FROM block_columns JOIN moments USING (feature) GROUP BY class) USING (class)
+),
+scatters AS MATERIALIZED (
+    SELECT feature, feature AS feature2, class, scatter FROM moments
+    UNION ALL
+    SELECT one.feature, other.feature, class, scatter
+    FROM (
+        SELECT class, i, j, fsum(weighted * later) AS scatter
+        FROM (
+            SELECT class, i, w * d[i] AS weighted, unnest(range(i + 1, len(d) + 1)) AS j, unnest(d[i + 1:]) AS later
+            FROM (SELECT *, unnest(range(1, len(d))) AS i FROM block_deviations))
+        GROUP BY ALL
+    ) AS products JOIN block_columns AS one ON one.i = products.i JOIN block_columns AS other ON other.i = products.j
+),
+overall_moments AS MATERIALIZED (
+    SELECT feature, any_value(size) AS overall_n, any_value(grand_mean) AS overall_mean,
+        sum(scatter + n * (mean - grand_mean) * (mean - grand_mean)) / any_value(size) AS overall_variance,
+        sum(scatter) AS pooled_scatter, count(*) AS class_count
+    FROM (
+        SELECT *, sum(n) OVER peers AS size,
+            min(mean) OVER peers + sum(n * rise) OVER peers / size AS grand_mean
+        FROM (SELECT *, mean - min(mean) OVER (PARTITION BY feature) AS rise FROM moments)
+        WINDOW peers AS (PARTITION BY feature))
+    GROUP BY feature
+),
+variances AS MATERIALIZED (
+    SELECT feature, class, coalesce(mean, overall_mean, 0) AS location,
+        coalesce(overall_mean, 0) AS overall_mean, coalesce(overall_variance, 0) AS overall_variance,
+        CASE WHEN model_kind = 'lda' THEN overall_n ELSE n END AS size,
+        size - lost_degree * CASE WHEN model_kind = 'lda' THEN class_count ELSE 1 END AS divisor,
+        CASE WHEN model_kind = 'lda' THEN pooled_scatter ELSE scatter END AS spread,
+        spread > 0 AND divisor > 0 AS is_measured,
+        CASE WHEN is_measured THEN spread / divisor
+             ELSE coalesce(overall_variance, 0) / (coalesce(size, 0) + 1) END AS variance
+    FROM feature_columns CROSS JOIN classes
+    LEFT JOIN moments USING (feature, class) LEFT JOIN overall_moments USING (feature), settings
+    WHERE type = 'gaussian'
+),
+block_scales AS MATERIALIZED (
+    SELECT class_id AS owner, class, feature, i, variance, divisor, is_measured, overall_variance = 0 AS is_constant
+    FROM variances JOIN block_columns USING (feature) JOIN classes USING (class), settings
+    WHERE model_kind = 'qda' OR class_id = 1
+),
+owned_scatters AS (
+    SELECT CASE WHEN model_kind = 'qda' THEN class_id ELSE 1 END AS owner, feature, feature2, sum(scatter) AS scatter
+    FROM (FROM scatters UNION ALL SELECT feature2, feature, class, scatter FROM scatters) JOIN classes USING (class), settings
+    WHERE feature <> feature2 GROUP BY ALL
+),
+correlations AS (
+    SELECT one.owner, one.i, list(CASE
+            WHEN one.is_constant OR other.is_constant THEN 0
+            WHEN one.i = other.i THEN 1
+            WHEN one.is_measured AND other.is_measured
+                THEN (1 - shrink) * scatter / one.divisor / sqrt(one.variance) / sqrt(other.variance)
+            ELSE 0 END ORDER BY other.i) AS entries
+    FROM block_scales AS one JOIN block_scales AS other USING (owner)
+    LEFT JOIN owned_scatters AS pair
+        ON pair.owner = one.owner AND pair.feature = one.feature AND pair.feature2 = other.feature, settings
+    GROUP BY one.owner, one.i
+),
+inverses AS MATERIALIZED (
+    WITH RECURSIVE swept(owner, i, entries, residual, k) AS (
+        SELECT owner, i, entries, 0::DOUBLE, 1::BIGINT FROM correlations
+        UNION ALL
+        SELECT owner, i,
+            list_transform(entries, lambda entry, j: CASE
+                WHEN lead < 1e-10 THEN CASE WHEN k IN (i, j) THEN 0 ELSE entry END
+                WHEN i = k AND j = k THEN -1 / lead
+                WHEN k IN (i, j) THEN entry / lead
+                ELSE entry - entries[k] * lead_row[j] / lead END),
+            CASE WHEN i = k THEN lead ELSE residual END, k + 1
+        FROM swept JOIN (SELECT owner, entries AS lead_row, entries[k] AS lead FROM swept WHERE i = k) USING (owner)
+    )
+    SELECT block_scales.*, entries, residual, residual >= 1e-10 AS is_used
+    FROM swept JOIN block_scales USING (owner, i) WHERE k > len(entries)
+),
+block_checked AS MATERIALIZED (
+    SELECT true AS block_checked
+    FROM (
+        SELECT 1, * FROM (
+            SELECT format('Column "{}" holds numbers too large or too small to square. Rescale it.', feature)
+            FROM variances
+            WHERE NOT isfinite(variance + overall_variance) OR variance > 0 AND NOT isfinite(1 / variance))
+        UNION ALL SELECT 2, * FROM (
+            SELECT format('The covariance of the class "{}" is singular: there, "{}" is constant or follows from the columns '
+                || 'before it. Raise shrinkage, as in shrinkage := 0.1, or use lda.', class, arg_min(feature, i))
+            FROM inverses, settings
+            WHERE model_kind = 'qda' AND NOT is_constant AND (NOT is_used OR NOT is_measured AND shrink = 0)
+            GROUP BY class)
+    ) AS faults(priority, message)
+    RIGHT JOIN values_checked ON true
+    HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
+        concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, message)), '\p{Cc}', '?', 'g'))) END
+),
+used_columns AS MATERIALIZED (SELECT feature, bool_and(is_used) AS is_used FROM inverses GROUP BY feature),
+precisions AS MATERIALIZED (
+    SELECT one.class, one.feature, other.feature AS feature2, one.i <= other.i AS is_stored,
+        CASE WHEN one.is_used AND other.is_used
+             THEN -one.entry / sqrt(one.variance) / sqrt(other.variance) ELSE 0 END AS entry
+    FROM (SELECT *, unnest(entries) AS entry, generate_subscripts(entries, 1) AS j FROM inverses) AS one
+    JOIN inverses AS other ON other.owner = one.owner AND other.i = one.j
+),
+centred_locations AS NOT MATERIALIZED (
+    SELECT feature, class, location - overall_mean AS distance FROM variances, settings WHERE model_kind = 'lda'
+),
+coefficients AS MATERIALIZED (
+    SELECT precisions.feature, centred_locations.class, fsum(entry * distance) AS coefficient
+    FROM precisions JOIN centred_locations ON centred_locations.feature = feature2 GROUP BY ALL
+),
+block_rows AS (
+    SELECT 'used' AS statistic, feature, is_used::DOUBLE AS value FROM used_columns
+    UNION ALL BY NAME
+    SELECT 'precision' AS statistic, feature, feature2, CASE WHEN model_kind = 'qda' THEN class END AS class, entry AS value
+    FROM precisions, settings WHERE is_stored
+    UNION ALL BY NAME
+    SELECT DISTINCT 'origin' AS statistic, feature, CASE WHEN is_used THEN overall_mean ELSE 0 END AS value
+    FROM variances JOIN used_columns USING (feature), settings WHERE model_kind = 'lda'
+    UNION ALL BY NAME
+    SELECT 'coefficient' AS statistic, feature, class, coefficient AS value FROM coefficients
+    UNION ALL BY NAME
+    SELECT 'offset' AS statistic, class, -0.5 * fsum(distance * coefficient) AS value
+    FROM coefficients JOIN centred_locations USING (feature, class) GROUP BY class
+    UNION ALL BY NAME
+    SELECT 'offset' AS statistic, class, -0.5 * fsum(CASE WHEN is_used THEN ln(residual) + ln(variance) ELSE 0 END) AS value
+    FROM inverses, settings WHERE model_kind = 'qda' GROUP BY class
+),
+gaussian_rows AS (
+    SELECT unnest(['location', 'variance', 'log_normaliser', 'curvature']) AS statistic, feature, class,
+        unnest(CASE WHEN variance > 0 AND is_used IS NOT false
+            THEN [location, variance, -0.5 * ln(variance), 0.5 / variance] ELSE [location, 0, 0, 0] END) AS value
+    FROM variances LEFT JOIN used_columns USING (feature)
+    UNION ALL BY NAME
+    SELECT DISTINCT 'limit' AS statistic, feature, abs(overall_mean) + 1e12 * sqrt(overall_variance) AS value FROM variances
+    UNION ALL BY NAME SELECT 'mean' AS statistic, feature, class, mean AS value FROM moments
+    UNION ALL BY NAME SELECT 'scatter' AS statistic, feature, feature2, class, scatter AS value FROM scatters
+),
+request_rows AS (
+    SELECT unnest(['format', 'version', 'temperature']) AS statistic, unnest([1, 0, 1]) AS value
+    UNION ALL BY NAME SELECT 'kind' AS statistic, model_kind AS text FROM settings
+    UNION ALL BY NAME SELECT 'target' AS statistic, label_name AS feature, label_type AS text FROM label_column
+    UNION ALL BY NAME SELECT 'type' AS statistic, feature, feature_id AS value, type AS text FROM feature_columns
+    UNION ALL BY NAME SELECT 'storage' AS statistic, feature, storage AS text FROM feature_columns WHERE type = 'categorical'
+    UNION ALL BY NAME
+    SELECT 'option' AS statistic, unnest(['smoothing', 'unbiased', 'shrinkage', 'bins', 'vocabulary', 'l2']) AS level,
+        unnest([alpha, lost_degree, shrink, bin_count, word_count, 1]) AS value
+    FROM settings
+    UNION ALL BY NAME SELECT 'option' AS statistic, 'priors' AS level, prior_rule AS text FROM settings
+    UNION ALL BY NAME SELECT 'option' AS statistic, 'weight' AS level, weight_name AS text FROM label_column
+    UNION ALL BY NAME
+    SELECT 'option' AS statistic, 'positive' AS level, class AS text FROM named_classes WHERE argument = 'positive'
+    UNION ALL BY NAME
+    SELECT 'fitted_at' AS statistic, strftime(make_timestamp(epoch_us(now())), '%Y-%m-%dT%H:%M:%SZ') AS text
+    UNION ALL BY NAME
+    SELECT 'shape' AS statistic, md5(string_agg(md5(part), '' ORDER BY md5(part))) AS text
+    FROM (
+        SELECT 'kind:' || model_kind AS part FROM settings
+        UNION ALL SELECT 'type:' || type || ':' || feature FROM feature_columns
+        UNION ALL SELECT 'class:' || class FROM classes)
+),
+model_rows AS MATERIALIZED (
+    SELECT statistic, feature, level, feature2, NULL::VARCHAR AS level2, class, value::DOUBLE + 0 AS value, text
+    FROM block_checked, (
+        FROM request_rows
+        UNION ALL BY NAME FROM class_rows
+        UNION ALL BY NAME FROM quantile_rows
+        UNION ALL BY NAME FROM level_rows
+        UNION ALL BY NAME FROM word_rows
+        UNION ALL BY NAME FROM count_rows
+        UNION ALL BY NAME FROM gaussian_rows
+        UNION ALL BY NAME FROM block_rows)
+    WHERE text IS NOT NULL OR value <> 0 OR value = 0 AND statistic NOT IN ('sum', 'mean', 'scatter')
+)
+FROM model_rows
+UNION ALL BY NAME
+SELECT 'checksum' AS statistic, count(*)::DOUBLE AS value, sum(('0x' || md5(concat_ws(chr(31),
+        statistic, coalesce(feature, chr(30)), coalesce(level, chr(30)), coalesce(feature2, chr(30)),
+        coalesce(level2, chr(30)), coalesce(class, chr(30)), coalesce((value + 0)::VARCHAR, chr(30)),
+        coalesce(text, chr(30))))[:15])::BIGINT)::VARCHAR AS text FROM model_rows;
+
+CREATE OR REPLACE MACRO bayes_predict(
+    model, source, costs := NULL, reject_cost := NULL, reject_action := 'reject', keep := NULL, prefix := ''
+) AS TABLE
+WITH
+"sqlbayes source" AS MATERIALIZED (
+    SELECT row_number() OVER () AS "sqlbayes row", * FROM query(CASE
+        WHEN source IS NULL THEN 'SELECT NULL AS nothing LIMIT 0'
+        WHEN regexp_matches(source, '(?i)^[\s(]*(select|from|with)\s') THEN source
+        WHEN regexp_full_match(source, '(\w+\.)*"([^"]|"")+"(\.(\w+|"([^"]|"")+"))*') THEN 'FROM ' || source
+        ELSE 'FROM query_table(''' || replace(source, '''', '''''') || ''')' END)
+),
+"sqlbayes model" AS MATERIALIZED (
+    SELECT row_number() OVER () AS "sqlbayes row", * FROM query(CASE
+        WHEN model IS NULL THEN 'SELECT NULL AS nothing LIMIT 0'
+        WHEN regexp_matches(model, '(?i)^[\s(]*(select|from|with)\s') THEN model
+        WHEN regexp_full_match(model, '(\w+\.)*"([^"]|"")+"(\.(\w+|"([^"]|"")+"))*') THEN 'FROM ' || model
+        ELSE 'FROM query_table(''' || replace(model, '''', '''''') || ''')' END)
+),
+"sqlbayes costs" AS MATERIALIZED (
+    SELECT row_number() OVER () AS "sqlbayes row", * FROM query(CASE
+        WHEN costs IS NULL THEN 'SELECT NULL AS nothing LIMIT 0'
+        WHEN regexp_matches(costs, '(?i)^[\s(]*(select|from|with)\s') THEN costs
+        WHEN regexp_full_match(costs, '(\w+\.)*"([^"]|"")+"(\.(\w+|"([^"]|"")+"))*') THEN 'FROM ' || costs
+        ELSE 'FROM query_table(''' || replace(costs, '''', '''''') || ''')' END)
+),
+source_columns AS MATERIALIZED (
+    SELECT row_number() OVER () AS place, column_name AS name, column_type AS sql_type,
+        CASE WHEN column_type = 'BOOLEAN' THEN 'boolean'
+     WHEN regexp_full_match(column_type, 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)') THEN 'number' ELSE 'text' END AS storage
+    FROM (DESCRIBE SELECT * EXCLUDE ("sqlbayes row") FROM "sqlbayes source")
+),
+source_header AS MATERIALIZED (
+    SELECT list(name ORDER BY place) AS names, list(storage ORDER BY place) AS storages,
+        list(spelling ORDER BY place) AS spellings
+    FROM (
+        SELECT *, CASE WHEN count(*) OVER (PARTITION BY lower(name)) = 1 THEN lower(name) END AS spelling
+        FROM source_columns)
+),
+source_rows AS NOT MATERIALIZED (
+    SELECT "sqlbayes row" AS row_id,
+        list_value(UNPACK(CASE
+            WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'DOUBLE' THEN NULL
+            WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) <> 'FLOAT' AND regexp_full_match(typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))), 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)')
+                AND abs(TRY_CAST(COLUMNS(* EXCLUDE ("sqlbayes row")) AS DOUBLE)) < 1e15 THEN NULL
+            ELSE COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR END)) AS texts,
+        list_value(UNPACK(CASE
+            WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'BOOLEAN' OR regexp_full_match(typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))), 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)')
+            THEN TRY_CAST(COLUMNS(* EXCLUDE ("sqlbayes row")) AS DOUBLE) END)) AS numbers
+    FROM "sqlbayes source"
+),
+stored_rows AS MATERIALIZED (
+    SELECT statistic::VARCHAR AS statistic, feature::VARCHAR AS feature, level::VARCHAR AS level,
+        feature2::VARCHAR AS feature2, level2::VARCHAR AS level2, class::VARCHAR AS class,
+        TRY_CAST(value AS DOUBLE) AS value, text::VARCHAR AS text
+    FROM (
+        FROM "sqlbayes model"
+        UNION ALL BY NAME
+        SELECT NULL AS statistic, NULL AS feature, NULL AS level, NULL AS feature2, NULL AS level2, NULL AS class,
+            NULL AS value, NULL AS text
+        WHERE false)
+),
+model_checked AS MATERIALIZED (
+    SELECT true AS model_checked
+    FROM (
+        SELECT 1, * FROM (
+            SELECT CASE
+                WHEN model IS NULL OR source IS NULL THEN 'Give the names of a model and of a source.'
+                WHEN format_number IS NULL
+                    THEN format('"{}" is not a model. Give the table that bayes_fit made first, and then the rows to score.', model)
+                WHEN format_number <> 1
+                    THEN format('"{}" is a model of format {:g}, and these macros read format 1. Upgrade sqlbayes.', model, format_number)
+                WHEN seals IS DISTINCT FROM [(size::DOUBLE, digest)]
+                    THEN format('The model "{}" was edited or cut short: its checksum does not match. Fit or copy it again.', model)
+                WHEN model_kind NOT IN ('naive_bayes', 'lda', 'qda')
+                    THEN format('"{}" is a {} model, which the bayes_ macros cannot score. Use its own macro, {}_predict.',
+                        model, model_kind, replace(model, '"', ''))
+                END AS message
+            FROM (
+                SELECT max(value) FILTER (statistic = 'format') AS format_number, max(text) FILTER (statistic = 'kind') AS model_kind,
+                    list((value, text)) FILTER (statistic = 'checksum') AS seals
+                FROM stored_rows
+            ), (SELECT count(*) AS size, sum(('0x' || md5(concat_ws(chr(31),
+                statistic, coalesce(feature, chr(30)), coalesce(level, chr(30)), coalesce(feature2, chr(30)),
+                coalesce(level2, chr(30)), coalesce(class, chr(30)), coalesce((value + 0)::VARCHAR, chr(30)),
+                coalesce(text, chr(30))))[:15])::BIGINT)::VARCHAR AS digest FROM stored_rows WHERE statistic IS DISTINCT FROM 'checksum')
+            WHERE message IS NOT NULL)
+    ) AS faults(priority, message)
+    HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
+        concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, message)), '\p{Cc}', '?', 'g'))) END
+),
+parameters AS MATERIALIZED (SELECT stored_rows.* FROM stored_rows, model_checked),
+classes AS MATERIALIZED (
+    SELECT class, max(value) FILTER (statistic = 'class')::BIGINT AS class_id,
+        max(value) FILTER (statistic = 'intercept') AS intercept, max(value) FILTER (statistic = 'offset') AS block_offset
+    FROM parameters WHERE statistic IN ('class', 'intercept', 'offset') GROUP BY class
+),
+label_column AS MATERIALIZED (
+    SELECT feature AS label_name, CASE WHEN text = 'BOOLEAN' THEN 'boolean'
+     WHEN regexp_full_match(text, 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)') THEN 'number' ELSE 'text' END AS label_storage FROM parameters WHERE statistic = 'target'
+),
+class_keys AS MATERIALIZED (
+    SELECT class, storage, CASE WHEN label_storage = storage OR label_storage = 'boolean' THEN class
+     WHEN storage = 'boolean' THEN CASE WHEN lower(trim(class)) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN 'true'
+     WHEN lower(trim(class)) IN ('false', 'f', 'no', 'n', '0', '0.0') THEN 'false' END
+     WHEN label_storage = 'number' THEN class
+     ELSE CASE WHEN regexp_full_match(class, '\s*[+-]?\d{1,38}\s*') THEN TRY_CAST(class AS HUGEINT)::VARCHAR
+     WHEN regexp_full_match(class, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(class AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(class AS DOUBLE) = floor(TRY_CAST(class AS DOUBLE)) AND abs(TRY_CAST(class AS DOUBLE)) < 1e15 THEN TRY_CAST(class AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(class AS DOUBLE)::VARCHAR END END END AS match_key
+    FROM classes, label_column, (VALUES ('boolean'), ('number'), ('text')) AS storages(storage)
+    QUALIFY match_key = class OR count(*) OVER (PARTITION BY storage, match_key) = 1
+),
+settings AS MATERIALIZED (
+    SELECT *, coalesce(list_position(class_names, positive_name), 2) AS positive_id
+    FROM (
+        SELECT max(text) FILTER (statistic = 'kind') AS model_kind, max(value) FILTER (statistic = 'temperature') AS temperature,
+            max(text) FILTER (statistic = 'option' AND level = 'positive') AS positive_name,
+            max(text) FILTER (statistic = 'option' AND level = 'weight') AS weight_name,
+            list(class ORDER BY value) FILTER (statistic = 'class') AS class_names
+        FROM parameters)
+),
+model_features AS MATERIALIZED (
+    SELECT *, CASE WHEN feature IS NOT NULL
+     THEN coalesce(list_position(names, feature), list_position(spellings, lower(feature))) END AS place
+    FROM source_header, (
+        SELECT feature, max(value) FILTER (statistic = 'type')::BIGINT AS feature_id,
+            max(text) FILTER (statistic = 'type') AS type, max(text) FILTER (statistic = 'storage') AS fitted_storage,
+            coalesce(list(value) FILTER (statistic = 'edge'), []) AS edges,
+            max(value) FILTER (statistic = 'limit') AS bound, max(value) FILTER (statistic = 'used') = 1 AS in_block
+        FROM parameters WHERE statistic IN ('type', 'storage', 'edge', 'limit', 'used') GROUP BY feature)
+),
+source_checked AS MATERIALIZED (
+    SELECT true AS source_checked
+    FROM (
+        SELECT 1, * FROM (
+            SELECT format('The source lacks the model''s column {}. Its columns are {}.', concat('"', array_to_string(missing[:20], '", "'), '"', CASE WHEN len(missing) > 20 THEN ' and more' END), concat('"', array_to_string(names[:20], '", "'), '"', CASE WHEN len(names) > 20 THEN ' and more' END))
+            FROM source_header, (SELECT list(feature ORDER BY feature_id) AS missing FROM model_features WHERE place IS NULL)
+            WHERE missing IS NOT NULL)
+        UNION ALL SELECT 2, * FROM (
+            SELECT format('Column "{}" holds {}, which the model cannot read as {}. Cast it first.', name, sql_type, type)
+            FROM model_features JOIN source_columns USING (place)
+            WHERE regexp_matches(sql_type, '\]$|^(STRUCT|TUPLE|MAP|UNION|BLOB|BIT|VARIANT|GEOMETRY)') OR regexp_matches(sql_type, '^(DATE|TIME|INTERVAL)') AND type IN ('gaussian', 'poisson', 'multinomial', 'binned'))
+    ) AS faults(priority, message)
+    RIGHT JOIN model_checked ON true
+    HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
+        concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, message)), '\p{Cc}', '?', 'g'))) END
+),
+feature_columns AS MATERIALIZED (
+    SELECT place, feature_id, feature, type, edges, bound, in_block, storages[place] AS storage,
+        CASE type WHEN 'categorical' THEN fitted_storage WHEN 'bernoulli' THEN 'boolean' ELSE storage END AS level_storage
+    FROM model_features, source_checked
+),
+block_columns AS MATERIALIZED (
+    SELECT list(place ORDER BY feature_id) AS places, list(bound ORDER BY feature_id) AS bounds,
+        list(feature_id ORDER BY feature_id) AS feature_ids
+    FROM feature_columns WHERE in_block HAVING count(*) > 0
+),
+complete_rows AS MATERIALIZED (
+    SELECT row_id, list_transform(readings, lambda x, j: greatest(-bounds[j], least(x, bounds[j]))) AS xs
+    FROM (
+        SELECT row_id, bounds, list_transform(places, lambda p: nullif(coalesce(numbers[p], TRY_CAST(texts[p] AS DOUBLE)), 'NaN'::DOUBLE)) AS readings
+        FROM source_rows, block_columns)
+    WHERE len(list_filter(readings, lambda x: isfinite(x))) = len(readings)
+),
+number_parameters AS MATERIALIZED (
+    SELECT feature, class_id,
+        coalesce(max(value) FILTER (statistic = 'location'), 0) AS location,
+        coalesce(max(value) FILTER (statistic = 'log_normaliser'), 0) AS log_normaliser,
+        coalesce(max(value) FILTER (statistic = 'curvature'), 0) AS curvature,
+        coalesce(max(value) FILTER (statistic = 'coefficient'), 0) AS coefficient,
+        coalesce(max(value) FILTER (statistic = 'rate'), 0) AS rate,
+        coalesce(max(value) FILTER (statistic IN ('log_rate', 'log_probability')), 0) AS slope
+    FROM parameters JOIN classes USING (class)
+    WHERE statistic IN ('location', 'log_normaliser', 'curvature', 'coefficient', 'rate', 'log_rate', 'log_probability')
+        AND level IS NULL
+    GROUP BY ALL
+),
+precision_rows AS (
+    SELECT feature, class_id, list(value ORDER BY feature_id) AS entries
+    FROM (
+        SELECT feature, feature2, class AS owner, value FROM parameters WHERE statistic = 'precision'
+        UNION SELECT feature2, feature, class, value FROM parameters WHERE statistic = 'precision')
+    JOIN (SELECT feature AS feature2, feature_id FROM feature_columns WHERE in_block) USING (feature2)
+    JOIN classes ON class = coalesce(owner, class)
+    GROUP BY ALL
+),
+block_parameters AS MATERIALIZED (
+    SELECT class_id, any_value(block_offset) AS block_offset, list(entries ORDER BY feature_id) AS matrix,
+        list(location ORDER BY feature_id) AS locations,
+        list(log_normaliser ORDER BY feature_id) AS log_normalisers,
+        list(coefficient ORDER BY feature_id) AS coefficients,
+        list(coalesce(origin, 0) ORDER BY feature_id) AS origins
+    FROM feature_columns JOIN number_parameters USING (feature) JOIN precision_rows USING (feature, class_id)
+    JOIN classes USING (class_id)
+    LEFT JOIN (SELECT feature, value AS origin FROM parameters WHERE statistic = 'origin') USING (feature)
+    WHERE in_block GROUP BY class_id
+),
+quadratic_shares AS NOT MATERIALIZED (
+    SELECT row_id, class_id, block_offset, log_normalisers,
+        list_transform(matrix, lambda entries, j: -0.5 * d[j] * list_dot_product(entries, d)) AS shares
+    FROM (SELECT *, list_transform(xs, lambda x, j: x - locations[j]) AS d FROM complete_rows, block_parameters)
+),
+block_scores AS (
+    SELECT row_id, class_id, block_offset + list_sum(shares) AS term
+    FROM quadratic_shares, settings WHERE model_kind = 'qda'
+    UNION ALL
+    SELECT row_id, class_id, block_offset + list_dot_product(coefficients, list_transform(xs, lambda x, j: x - origins[j]))
+    FROM complete_rows, block_parameters, settings WHERE model_kind = 'lda'
+),
+level_parameters AS MATERIALIZED (
+    SELECT feature_id, class_id, value AS term, CASE WHEN level_storage = storage OR level_storage = 'boolean' THEN level
+     WHEN storage = 'boolean' THEN CASE WHEN lower(trim(level)) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN 'true'
+     WHEN lower(trim(level)) IN ('false', 'f', 'no', 'n', '0', '0.0') THEN 'false' END
+     WHEN level_storage = 'number' THEN level
+     ELSE CASE WHEN regexp_full_match(level, '\s*[+-]?\d{1,38}\s*') THEN TRY_CAST(level AS HUGEINT)::VARCHAR
+     WHEN regexp_full_match(level, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(level AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(level AS DOUBLE) = floor(TRY_CAST(level AS DOUBLE)) AND abs(TRY_CAST(level AS DOUBLE)) < 1e15 THEN TRY_CAST(level AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(level AS DOUBLE)::VARCHAR END END END AS match_key
+    FROM parameters JOIN feature_columns USING (feature) JOIN classes USING (class)
+    WHERE statistic = 'log_probability' AND type IN ('categorical', 'bernoulli', 'binned')
+    QUALIFY match_key = level OR count(*) OVER (PARTITION BY feature_id, class_id, match_key) = 1
+),
+level_terms AS NOT MATERIALIZED (
+    SELECT row_id, feature_id, class_id, term
+    FROM (
+        SELECT row_id, feature_id,
+            CASE WHEN type = 'binned' THEN CASE WHEN isfinite(x) THEN len(list_filter(edges, lambda edge: edge <= x))::VARCHAR END
+                 ELSE CASE WHEN storage = level_storage OR storage = 'boolean' THEN level
+     WHEN level_storage = 'boolean' THEN CASE WHEN lower(trim(level)) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN 'true'
+     WHEN lower(trim(level)) IN ('false', 'f', 'no', 'n', '0', '0.0') THEN 'false' END
+     WHEN storage = 'number' THEN level
+     ELSE CASE WHEN regexp_full_match(level, '\s*[+-]?\d{1,38}\s*') THEN TRY_CAST(level AS HUGEINT)::VARCHAR
+     WHEN regexp_full_match(level, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(level AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(level AS DOUBLE) = floor(TRY_CAST(level AS DOUBLE)) AND abs(TRY_CAST(level AS DOUBLE)) < 1e15 THEN TRY_CAST(level AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(level AS DOUBLE)::VARCHAR END END END END AS match_key
+        FROM (
+            SELECT *, CASE WHEN storage <> 'number' THEN text
+     WHEN text IS NULL THEN CASE WHEN NOT isfinite(number) THEN NULL
+     WHEN number = floor(number) AND abs(number) < 1e15 THEN number::BIGINT::VARCHAR
+     ELSE number::VARCHAR END
+     ELSE CASE WHEN regexp_full_match(text, '\s*[+-]?\d{1,38}\s*') THEN TRY_CAST(text AS HUGEINT)::VARCHAR
+     WHEN regexp_full_match(text, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(text AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(text AS DOUBLE) = floor(TRY_CAST(text AS DOUBLE)) AND abs(TRY_CAST(text AS DOUBLE)) < 1e15 THEN TRY_CAST(text AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(text AS DOUBLE)::VARCHAR END END END AS level, CASE WHEN type = 'binned' THEN nullif(coalesce(number, TRY_CAST(text AS DOUBLE)), 'NaN'::DOUBLE) END AS x
+            FROM (
+        SELECT * EXCLUDE (texts, numbers, places), unnest(places) AS place,
+            unnest(list_select(texts, places)) AS text, unnest(list_select(numbers, places)) AS number
+        FROM source_rows, (SELECT list(DISTINCT place) AS places FROM feature_columns WHERE type IN ('categorical', 'bernoulli', 'binned') HAVING count(*) > 0)
+    ) JOIN feature_columns USING (place))
+    ) JOIN level_parameters USING (feature_id, match_key)
+),
+number_terms AS NOT MATERIALIZED (
+    SELECT row_id, feature_id, class_id,
+        log_normaliser - curvature * (x - location) * (x - location) + slope * x - rate AS term
+    FROM (
+        SELECT row_id, feature_id, feature, greatest(-coalesce(bound, 1e15), least(reading, coalesce(bound, 1e15))) AS x
+        FROM (
+            SELECT *, nullif(coalesce(number, TRY_CAST(text AS DOUBLE)), 'NaN'::DOUBLE) AS reading
+            FROM (
+        SELECT * EXCLUDE (texts, numbers, places), unnest(places) AS place,
+            unnest(list_select(texts, places)) AS text, unnest(list_select(numbers, places)) AS number
+        FROM (FROM source_rows ANTI JOIN complete_rows USING (row_id)), (SELECT list(DISTINCT place) AS places FROM feature_columns WHERE in_block HAVING count(*) > 0)
+    ) JOIN feature_columns USING (place)
+            UNION ALL
+            SELECT *, nullif(coalesce(number, TRY_CAST(text AS DOUBLE)), 'NaN'::DOUBLE)
+            FROM (
+        SELECT * EXCLUDE (texts, numbers, places), unnest(places) AS place,
+            unnest(list_select(texts, places)) AS text, unnest(list_select(numbers, places)) AS number
+        FROM source_rows, (SELECT list(DISTINCT place) AS places FROM feature_columns WHERE type IN ('gaussian', 'poisson', 'multinomial') AND in_block IS NULL HAVING count(*) > 0)
+    ) JOIN feature_columns USING (place))
+        WHERE isfinite(reading) AND (type = 'gaussian' OR reading >= 0)
+    ) JOIN number_parameters USING (feature)
+),
+word_terms AS NOT MATERIALIZED (
+    SELECT row_id, feature_id, type, word, class_id, term
+    FROM (
+        SELECT row_id, feature_id, feature, type,
+            unnest(CASE WHEN type = 'text' THEN words ELSE list_distinct(words) || [''] END) AS word
+        FROM (
+            SELECT *, regexp_extract_all(lower(CASE WHEN storage <> 'number' THEN text
+     WHEN text IS NULL THEN CASE WHEN NOT isfinite(number) THEN NULL
+     WHEN number = floor(number) AND abs(number) < 1e15 THEN number::BIGINT::VARCHAR
+     ELSE number::VARCHAR END
+     ELSE CASE WHEN regexp_full_match(text, '\s*[+-]?\d{1,38}\s*') THEN TRY_CAST(text AS HUGEINT)::VARCHAR
+     WHEN regexp_full_match(text, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(text AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(text AS DOUBLE) = floor(TRY_CAST(text AS DOUBLE)) AND abs(TRY_CAST(text AS DOUBLE)) < 1e15 THEN TRY_CAST(text AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(text AS DOUBLE)::VARCHAR END END END), '[\p{L}\p{M}\p{N}]+') AS words
+            FROM (
+        SELECT * EXCLUDE (texts, numbers, places), unnest(places) AS place,
+            unnest(list_select(texts, places)) AS text, unnest(list_select(numbers, places)) AS number
+        FROM source_rows, (SELECT list(DISTINCT place) AS places FROM feature_columns WHERE type IN ('text', 'word_presence') HAVING count(*) > 0)
+    ) JOIN feature_columns USING (place))
+        WHERE words IS NOT NULL
+    ) JOIN (
+        SELECT feature, coalesce(level, '') AS word, class_id, value AS term
+        FROM parameters JOIN classes USING (class) WHERE statistic IN ('log_probability', 'log_odds', 'log_absence')
+    ) USING (feature, word)
+),
+word_scores AS (
+    SELECT row_id, class_id, CASE WHEN type = 'word_presence' AND total < -5e6 THEN -1e200 ELSE total END AS term
+    FROM (SELECT row_id, feature_id, type, class_id, (sum(floor(term * 1048576 + 0.5) / 1048576) + sum(term - floor(term * 1048576 + 0.5) / 1048576)) AS total FROM word_terms GROUP BY ALL)
+),
+class_totals AS (
+    SELECT row_id, class_id, (sum(floor(term * 1048576 + 0.5) / 1048576) + sum(term - floor(term * 1048576 + 0.5) / 1048576)) AS total
+    FROM (
+        SELECT "sqlbayes row" AS row_id, class_id, 0::DOUBLE AS term FROM "sqlbayes source", classes
+        UNION ALL SELECT row_id, class_id, term FROM level_terms
+        UNION ALL SELECT row_id, class_id, term FROM number_terms
+        UNION ALL SELECT row_id, class_id, term FROM word_scores
+        UNION ALL SELECT row_id, class_id, term FROM block_scores)
+    GROUP BY ALL
+),
+row_scores AS (
+    SELECT row_id, list_select(list(CASE WHEN score < -1e190 THEN '-inf'::DOUBLE ELSE score END),
+        list_grade_up(list(class_id))) AS scores
+    FROM (
+        SELECT row_id, class_id, intercept + temperature * total AS score
+        FROM class_totals JOIN classes USING (class_id), settings)
+    GROUP BY row_id
+),
+ranked_scores AS (
+    SELECT *, list_position(list_transform(scores, lambda rival: rival >= highest - 1e-12), true) AS best_id,
+        list_transform(scores, lambda score: exp(score - highest)) AS likelihoods
+    FROM (SELECT *, list_max(scores) AS highest FROM row_scores)
+    WHERE isfinite(highest)
+),
+posterior AS (
+    SELECT row_id, scores, best_id, list_transform(likelihoods, lambda e: e / total) AS chances,
+        CASE WHEN len(scores) = 2 THEN scores[positive_id] - scores[3 - positive_id]
+             ELSE highest - list_max(list_transform(scores, lambda entry, k: CASE WHEN k = best_id THEN '-inf'::DOUBLE ELSE entry END)) END AS odds
+    FROM (SELECT *, list_sum(likelihoods) AS total FROM ranked_scores), settings
+),
+costs_columns AS MATERIALIZED (
+    SELECT row_number() OVER () AS place, column_name AS name, column_type AS sql_type,
+        CASE WHEN column_type = 'BOOLEAN' THEN 'boolean'
+     WHEN regexp_full_match(column_type, 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)') THEN 'number' ELSE 'text' END AS storage
+    FROM (DESCRIBE SELECT * EXCLUDE ("sqlbayes row") FROM "sqlbayes costs")
+),
+costs_header AS MATERIALIZED (
+    SELECT list(name ORDER BY place) AS names, list(storage ORDER BY place) AS storages,
+        list(spelling ORDER BY place) AS spellings
+    FROM (
+        SELECT *, CASE WHEN count(*) OVER (PARTITION BY lower(name)) = 1 THEN lower(name) END AS spelling
+        FROM costs_columns)
+),
+costs_rows AS NOT MATERIALIZED (
+    SELECT "sqlbayes row" AS row_id,
+        list_value(UNPACK(CASE
+            WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'DOUBLE' THEN NULL
+            WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) <> 'FLOAT' AND regexp_full_match(typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))), 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)')
+                AND abs(TRY_CAST(COLUMNS(* EXCLUDE ("sqlbayes row")) AS DOUBLE)) < 1e15 THEN NULL
+            ELSE COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR END)) AS texts,
+        list_value(UNPACK(CASE
+            WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'BOOLEAN' OR regexp_full_match(typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))), 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)')
+            THEN TRY_CAST(COLUMNS(* EXCLUDE ("sqlbayes row")) AS DOUBLE) END)) AS numbers
+    FROM "sqlbayes costs"
+),
+cost_layout AS MATERIALIZED (
+    SELECT names, storages, costs IS NOT NULL AS has_costs,
+        CASE WHEN 'action' IS NOT NULL
+     THEN coalesce(list_position(names, 'action'), list_position(spellings, lower('action'))) END AS action_place,
+        CASE WHEN 'actual' IS NOT NULL
+     THEN coalesce(list_position(names, 'actual'), list_position(spellings, lower('actual'))) END AS actual_place,
+        CASE WHEN 'cost' IS NOT NULL
+     THEN coalesce(list_position(names, 'cost'), list_position(spellings, lower('cost'))) END AS cost_place,
+        CASE WHEN 'times' IS NOT NULL
+     THEN coalesce(list_position(names, 'times'), list_position(spellings, lower('times'))) END AS times_place,
+        actual_place IS NOT NULL AND cost_place IS NOT NULL AS is_long
+    FROM costs_header
+),
+written_costs AS (
+    SELECT CASE WHEN storages[action_place] <> 'number' THEN texts[action_place]
+     WHEN texts[action_place] IS NULL THEN CASE WHEN NOT isfinite(numbers[action_place]) THEN NULL
+     WHEN numbers[action_place] = floor(numbers[action_place]) AND abs(numbers[action_place]) < 1e15 THEN numbers[action_place]::BIGINT::VARCHAR
+     ELSE numbers[action_place]::VARCHAR END
+     ELSE CASE WHEN regexp_full_match(texts[action_place], '\s*[+-]?\d{1,38}\s*') THEN TRY_CAST(texts[action_place] AS HUGEINT)::VARCHAR
+     WHEN regexp_full_match(texts[action_place], '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(texts[action_place] AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(texts[action_place] AS DOUBLE) = floor(TRY_CAST(texts[action_place] AS DOUBLE)) AND abs(TRY_CAST(texts[action_place] AS DOUBLE)) < 1e15 THEN TRY_CAST(texts[action_place] AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(texts[action_place] AS DOUBLE)::VARCHAR END END END AS action,
+        CASE WHEN is_long THEN CASE WHEN storages[actual_place] <> 'number' THEN texts[actual_place]
+     WHEN texts[actual_place] IS NULL THEN CASE WHEN NOT isfinite(numbers[actual_place]) THEN NULL
+     WHEN numbers[actual_place] = floor(numbers[actual_place]) AND abs(numbers[actual_place]) < 1e15 THEN numbers[actual_place]::BIGINT::VARCHAR
+     ELSE numbers[actual_place]::VARCHAR END
+     ELSE CASE WHEN regexp_full_match(texts[actual_place], '\s*[+-]?\d{1,38}\s*') THEN TRY_CAST(texts[actual_place] AS HUGEINT)::VARCHAR
+     WHEN regexp_full_match(texts[actual_place], '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(texts[actual_place] AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(texts[actual_place] AS DOUBLE) = floor(TRY_CAST(texts[actual_place] AS DOUBLE)) AND abs(TRY_CAST(texts[actual_place] AS DOUBLE)) < 1e15 THEN TRY_CAST(texts[actual_place] AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(texts[actual_place] AS DOUBLE)::VARCHAR END END END ELSE names[place] END AS spelled,
+        CASE WHEN is_long THEN storages[actual_place] ELSE 'text' END AS storage,
+        nullif(trim(texts[times_place]), '') AS times, numbers[times_place] AS times_number,
+        nullif(coalesce(numbers[place], TRY_CAST(texts[place] AS DOUBLE)), 'NaN'::DOUBLE) AS cost
+    FROM costs_rows, cost_layout, (SELECT place FROM costs_columns)
+    WHERE CASE WHEN is_long THEN place = cost_place ELSE place NOT IN (action_place, coalesce(times_place, 0)) END
+),
+cost_lines AS MATERIALIZED (
+    SELECT action, spelled, class, times, cost, spelled = '*' AS is_wildcard,
+        CASE WHEN times IS NULL AND times_number IS NULL THEN 0 ELSE CASE WHEN times IS NOT NULL
+     THEN coalesce(list_position(names, times), list_position(spellings, lower(times))) END END AS place
+    FROM (SELECT naming.*, CASE WHEN storage = label_storage OR storage = 'boolean' THEN spelled
+     WHEN label_storage = 'boolean' THEN CASE WHEN lower(trim(spelled)) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN 'true'
+     WHEN lower(trim(spelled)) IN ('false', 'f', 'no', 'n', '0', '0.0') THEN 'false' END
+     WHEN storage = 'number' THEN spelled
+     ELSE CASE WHEN regexp_full_match(spelled, '\s*[+-]?\d{1,38}\s*') THEN TRY_CAST(spelled AS HUGEINT)::VARCHAR
+     WHEN regexp_full_match(spelled, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(spelled AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(spelled AS DOUBLE) = floor(TRY_CAST(spelled AS DOUBLE)) AND abs(TRY_CAST(spelled AS DOUBLE)) < 1e15 THEN TRY_CAST(spelled AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(spelled AS DOUBLE)::VARCHAR END END END AS match_key FROM written_costs AS naming, label_column)
+    LEFT JOIN class_keys USING (storage, match_key), source_header
+),
+costs_checked AS MATERIALIZED (
+    SELECT true AS costs_checked
+    FROM (
+        SELECT 1, * FROM (
+            SELECT 'reject_cost must be a finite number.'
+            WHERE reject_cost IS NOT NULL AND isfinite(TRY_CAST(reject_cost AS DOUBLE)) IS NOT TRUE)
+        UNION ALL SELECT 2, * FROM (
+            SELECT 'reject_action must be a name, such as ''review''.' WHERE reject_action IS NULL)
+        UNION ALL SELECT 3, * FROM (
+            SELECT format('The costs need the columns action, actual and cost, or action and one per class. They have {}.',
+                concat('"', array_to_string(names[:20], '", "'), '"', CASE WHEN len(names) > 20 THEN ' and more' END))
+            FROM cost_layout
+            WHERE has_costs AND (action_place IS NULL OR NOT is_long AND NOT EXISTS (FROM cost_lines WHERE class IS NOT NULL OR is_wildcard)
+                AND EXISTS (FROM costs_rows)))
+        UNION ALL SELECT 4, * FROM (
+            SELECT 'The costs have no lines. Add one per action and class.'
+            FROM cost_layout WHERE has_costs AND NOT EXISTS (FROM cost_lines))
+        UNION ALL SELECT 5, * FROM (
+            SELECT CASE
+                WHEN action IS NULL THEN 'A line of the costs has no action. Fill it in or delete the line.'
+                WHEN spelled IS NULL THEN format('A cost of "{}" has no actual. Give a class, or * for all.', action)
+                WHEN class IS NULL AND NOT is_wildcard
+                    THEN format('The costs name "{}", which is not a class. The classes are {}.', spelled, concat('"', array_to_string(class_names[:20], '", "'), '"', CASE WHEN len(class_names) > 20 THEN ' and more' END))
+                WHEN isfinite(cost) IS NOT TRUE THEN format('The cost of "{}" for "{}" must be a finite number.', action, spelled)
+                WHEN place IS NULL OR place > 0 AND storages[place] <> 'number'
+                    THEN format('times in the costs names "{}", which is not a numeric column of the source.', coalesce(times, 'a number'))
+                END AS message
+            FROM cost_lines, settings, source_header WHERE message IS NOT NULL)
+        UNION ALL SELECT 6, * FROM (
+            SELECT format('The costs repeat the line of "{}" for "{}". Keep one.', action, min(spelled))
+            FROM cost_lines GROUP BY action, class, place HAVING count(*) > 1)
+        UNION ALL SELECT 7, * FROM (
+            SELECT format('The costs have no line of "{}" for the class "{}". Add one, or one for *.', action, class)
+            FROM (SELECT action FROM cost_lines GROUP BY action HAVING NOT bool_or(is_wildcard)) CROSS JOIN classes
+            ANTI JOIN cost_lines USING (action, class))
+        UNION ALL SELECT 8, * FROM (
+            SELECT format('The lines of "{}" for "{}" replace those for *, but lack their {}. Add that line, with 0 if it is free.',
+                action, class, coalesce('cost times "' || times || '"', 'fixed cost'))
+            FROM (SELECT action, place, times FROM cost_lines WHERE is_wildcard)
+            JOIN (SELECT action, class FROM cost_lines WHERE NOT is_wildcard) USING (action)
+            ANTI JOIN cost_lines USING (action, class, place))
+        UNION ALL SELECT 9, * FROM (
+            SELECT format('There already is an action "{}". Give reject_action another name.', action)
+            FROM (SELECT action FROM cost_lines UNION ALL SELECT class FROM classes WHERE costs IS NULL)
+            WHERE reject_cost IS NOT NULL AND action = reject_action::VARCHAR)
+    ) AS faults(priority, message)
+    RIGHT JOIN source_checked ON true
+    HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
+        concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, message)), '\p{Cc}', '?', 'g'))) END
+),
+cost_vectors AS (
+    SELECT action, place, list(coalesce(own.cost, wildcard.cost, 0) ORDER BY class_id) AS by_class
+    FROM (SELECT DISTINCT action FROM cost_lines) CROSS JOIN (SELECT DISTINCT place FROM cost_lines) CROSS JOIN classes
+    LEFT JOIN (SELECT action, place, class, cost FROM cost_lines) AS own USING (action, place, class)
+    LEFT JOIN (SELECT action, place, cost FROM cost_lines WHERE is_wildcard) AS wildcard USING (action, place)
+    GROUP BY ALL
+),
+cost_plan AS MATERIALIZED (
+    SELECT coalesce(actions, class_names) AS actions, cost_matrices, multiplier_places,
+        TRY_CAST(reject_cost AS DOUBLE) AS rejection
+    FROM (
+        SELECT list(action ORDER BY encode(action)) AS actions, list(matrix ORDER BY encode(action)) AS cost_matrices,
+            any_value(places) AS multiplier_places
+        FROM (SELECT action, list(by_class ORDER BY place) AS matrix, list(place ORDER BY place) AS places
+              FROM cost_vectors GROUP BY action)
+    ), settings, costs_checked
+),
+row_multipliers AS (
+    SELECT row_id, list_transform(multiplier_places, lambda p: CASE WHEN p = 0 THEN 1 ELSE numbers[p] END) AS multipliers
+    FROM source_rows, (SELECT multiplier_places FROM cost_plan WHERE list_max(multiplier_places) > 0)
+),
+risks AS (
+    SELECT *, CASE WHEN cost_matrices IS NULL THEN list_transform(chances, lambda chance: 1 - chance)
+        ELSE list_transform(cost_matrices, lambda matrix: list_sum(list_transform(matrix, lambda by_class, m: list_dot_product(by_class, chances)
+            * CASE WHEN multipliers IS NULL THEN 1 WHEN isfinite(multipliers[m]) THEN multipliers[m] ELSE 'NaN'::DOUBLE END)))
+        END AS risks
+    FROM posterior LEFT JOIN row_multipliers USING (row_id), cost_plan
+),
+choices AS (
+    SELECT *, CASE WHEN cost_matrices IS NULL THEN best_id
+            ELSE list_position(list_transform(gains, lambda rival: rival >= -least_risk - 1e-12 * abs(least_risk)), true) END AS action_id,
+        (rejection < least_risk - 1e-12 * abs(least_risk)) IS TRUE AS is_rejected
+    FROM (SELECT *, list_min(risks) AS least_risk, list_transform(risks, lambda risk: -risk) AS gains FROM risks)
+),
+decisions AS (
+    SELECT *, isfinite(least_risk) AS is_decided,
+        CASE WHEN is_decided THEN CASE WHEN is_rejected THEN reject_action::VARCHAR ELSE actions[action_id] END END AS chosen,
+        CASE WHEN is_decided THEN CASE WHEN is_rejected THEN rejection ELSE least_risk END END AS chosen_risk,
+        list_sort(list_append(risks, rejection), 'ASC', 'NULLS LAST')[2] - chosen_risk AS margin
+    FROM choices
+),
+output_checked AS MATERIALIZED (
+    SELECT true AS output_checked
+    FROM (
+        SELECT 1, * FROM (
+            SELECT format('The source has a column "{}", and the result adds one of that name. Set prefix, or list the columns to keep in keep.', name)
+            FROM source_columns
+            WHERE (keep IS NULL OR list_contains(list_transform(CASE WHEN typeof(keep) LIKE '%]' THEN TRY_CAST(keep AS VARCHAR[])
+             WHEN keep IS NOT NULL THEN [keep::VARCHAR] END, lambda wanted: lower(wanted)), lower(name))) AND list_contains(list_transform(list_transform(['prediction', 'confidence', 'log_odds', 'probabilities', 'action', 'expected_cost', 'saving'], lambda base: concat(prefix, base)), lambda own: lower(own)), lower(name)))
+    ) AS faults(priority, message)
+    RIGHT JOIN costs_checked ON true
+    HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
+        concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, message)), '\p{Cc}', '?', 'g'))) END
+),
+outputs AS (
+    SELECT row_id, class_names[best_id] AS prediction, chances[best_id] AS confidence, odds AS log_odds,
+        map(class_names, chances) AS probabilities, chosen AS action, chosen_risk AS expected_cost, margin AS saving
+    FROM decisions, settings
+)
+FROM query('SELECT ' || CASE WHEN keep IS NULL THEN 'kept.* EXCLUDE ("sqlbayes row"), '
+        ELSE coalesce(list_aggregate(list_transform(CASE WHEN typeof(keep) LIKE '%]' THEN TRY_CAST(keep AS VARCHAR[])
+     WHEN keep IS NOT NULL THEN [keep::VARCHAR] END,
+            lambda name: 'kept.' || '"' || replace(name, '"', '""') || '"' || ', '), 'string_agg', ''), '') END
+    || 'outputs.prediction AS ' || '"' || replace(concat(prefix, 'prediction'), '"', '""') || '"'
+    || ', outputs.confidence AS ' || '"' || replace(concat(prefix, 'confidence'), '"', '""') || '"'
+    || ', outputs.log_odds AS ' || '"' || replace(concat(prefix, 'log_odds'), '"', '""') || '"'
+    || ', outputs.probabilities AS ' || '"' || replace(concat(prefix, 'probabilities'), '"', '""') || '"'
+    || ', outputs.action AS ' || '"' || replace(concat(prefix, 'action'), '"', '""') || '"'
+    || ', outputs.expected_cost AS ' || '"' || replace(concat(prefix, 'expected_cost'), '"', '""') || '"'
+    || ', outputs.saving AS ' || '"' || replace(concat(prefix, 'saving'), '"', '""') || '"'
+    || ' FROM "sqlbayes source" AS kept LEFT JOIN outputs ON outputs.row_id = kept."sqlbayes row", output_checked'
+    || ' ORDER BY kept."sqlbayes row"');
+
+CREATE OR REPLACE MACRO bayes_explain(
+    model, source, keep := NULL, top := NULL, for_class := NULL, against_class := NULL
+) AS TABLE
+WITH
+"sqlbayes source" AS MATERIALIZED (
+    SELECT row_number() OVER () AS "sqlbayes row", * FROM query(CASE
+        WHEN source IS NULL THEN 'SELECT NULL AS nothing LIMIT 0'
+        WHEN regexp_matches(source, '(?i)^[\s(]*(select|from|with)\s') THEN source
+        WHEN regexp_full_match(source, '(\w+\.)*"([^"]|"")+"(\.(\w+|"([^"]|"")+"))*') THEN 'FROM ' || source
+        ELSE 'FROM query_table(''' || replace(source, '''', '''''') || ''')' END)
+),
+"sqlbayes model" AS MATERIALIZED (
+    SELECT row_number() OVER () AS "sqlbayes row", * FROM query(CASE
+        WHEN model IS NULL THEN 'SELECT NULL AS nothing LIMIT 0'
+        WHEN regexp_matches(model, '(?i)^[\s(]*(select|from|with)\s') THEN model
+        WHEN regexp_full_match(model, '(\w+\.)*"([^"]|"")+"(\.(\w+|"([^"]|"")+"))*') THEN 'FROM ' || model
+        ELSE 'FROM query_table(''' || replace(model, '''', '''''') || ''')' END)
+),
+source_columns AS MATERIALIZED (
+    SELECT row_number() OVER () AS place, column_name AS name, column_type AS sql_type,
+        CASE WHEN column_type = 'BOOLEAN' THEN 'boolean'
+     WHEN regexp_full_match(column_type, 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)') THEN 'number' ELSE 'text' END AS storage
+    FROM (DESCRIBE SELECT * EXCLUDE ("sqlbayes row") FROM "sqlbayes source")
+),
+source_header AS MATERIALIZED (
+    SELECT list(name ORDER BY place) AS names, list(storage ORDER BY place) AS storages,
+        list(spelling ORDER BY place) AS spellings
+    FROM (
+        SELECT *, CASE WHEN count(*) OVER (PARTITION BY lower(name)) = 1 THEN lower(name) END AS spelling
+        FROM source_columns)
+),
+source_rows AS NOT MATERIALIZED (
+    SELECT "sqlbayes row" AS row_id,
+        list_value(UNPACK(CASE
+            WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'DOUBLE' THEN NULL
+            WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) <> 'FLOAT' AND regexp_full_match(typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))), 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)')
+                AND abs(TRY_CAST(COLUMNS(* EXCLUDE ("sqlbayes row")) AS DOUBLE)) < 1e15 THEN NULL
+            ELSE COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR END)) AS texts,
+        list_value(UNPACK(CASE
+            WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'BOOLEAN' OR regexp_full_match(typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))), 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)')
+            THEN TRY_CAST(COLUMNS(* EXCLUDE ("sqlbayes row")) AS DOUBLE) END)) AS numbers
+    FROM "sqlbayes source"
+),
+stored_rows AS MATERIALIZED (
+    SELECT statistic::VARCHAR AS statistic, feature::VARCHAR AS feature, level::VARCHAR AS level,
+        feature2::VARCHAR AS feature2, level2::VARCHAR AS level2, class::VARCHAR AS class,
+        TRY_CAST(value AS DOUBLE) AS value, text::VARCHAR AS text
+    FROM (
+        FROM "sqlbayes model"
+        UNION ALL BY NAME
+        SELECT NULL AS statistic, NULL AS feature, NULL AS level, NULL AS feature2, NULL AS level2, NULL AS class,
+            NULL AS value, NULL AS text
+        WHERE false)
+),
+model_checked AS MATERIALIZED (
+    SELECT true AS model_checked
+    FROM (
+        SELECT 1, * FROM (
+            SELECT CASE
+                WHEN model IS NULL OR source IS NULL THEN 'Give the names of a model and of a source.'
+                WHEN format_number IS NULL
+                    THEN format('"{}" is not a model. Give the table that bayes_fit made first, and then the rows to score.', model)
+                WHEN format_number <> 1
+                    THEN format('"{}" is a model of format {:g}, and these macros read format 1. Upgrade sqlbayes.', model, format_number)
+                WHEN seals IS DISTINCT FROM [(size::DOUBLE, digest)]
+                    THEN format('The model "{}" was edited or cut short: its checksum does not match. Fit or copy it again.', model)
+                WHEN model_kind NOT IN ('naive_bayes', 'lda', 'qda')
+                    THEN format('"{}" is a {} model, which the bayes_ macros cannot score. Use its own macro, {}_predict.',
+                        model, model_kind, replace(model, '"', ''))
+                END AS message
+            FROM (
+                SELECT max(value) FILTER (statistic = 'format') AS format_number, max(text) FILTER (statistic = 'kind') AS model_kind,
+                    list((value, text)) FILTER (statistic = 'checksum') AS seals
+                FROM stored_rows
+            ), (SELECT count(*) AS size, sum(('0x' || md5(concat_ws(chr(31),
+                statistic, coalesce(feature, chr(30)), coalesce(level, chr(30)), coalesce(feature2, chr(30)),
+                coalesce(level2, chr(30)), coalesce(class, chr(30)), coalesce((value + 0)::VARCHAR, chr(30)),
+                coalesce(text, chr(30))))[:15])::BIGINT)::VARCHAR AS digest FROM stored_rows WHERE statistic IS DISTINCT FROM 'checksum')
+            WHERE message IS NOT NULL)
+    ) AS faults(priority, message)
+    HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
+        concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, message)), '\p{Cc}', '?', 'g'))) END
+),
+parameters AS MATERIALIZED (SELECT stored_rows.* FROM stored_rows, model_checked),
+classes AS MATERIALIZED (
+    SELECT class, max(value) FILTER (statistic = 'class')::BIGINT AS class_id,
+        max(value) FILTER (statistic = 'intercept') AS intercept, max(value) FILTER (statistic = 'offset') AS block_offset
+    FROM parameters WHERE statistic IN ('class', 'intercept', 'offset') GROUP BY class
+),
+label_column AS MATERIALIZED (
+    SELECT feature AS label_name, CASE WHEN text = 'BOOLEAN' THEN 'boolean'
+     WHEN regexp_full_match(text, 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)') THEN 'number' ELSE 'text' END AS label_storage FROM parameters WHERE statistic = 'target'
+),
+class_keys AS MATERIALIZED (
+    SELECT class, storage, CASE WHEN label_storage = storage OR label_storage = 'boolean' THEN class
+     WHEN storage = 'boolean' THEN CASE WHEN lower(trim(class)) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN 'true'
+     WHEN lower(trim(class)) IN ('false', 'f', 'no', 'n', '0', '0.0') THEN 'false' END
+     WHEN label_storage = 'number' THEN class
+     ELSE CASE WHEN regexp_full_match(class, '\s*[+-]?\d{1,38}\s*') THEN TRY_CAST(class AS HUGEINT)::VARCHAR
+     WHEN regexp_full_match(class, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(class AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(class AS DOUBLE) = floor(TRY_CAST(class AS DOUBLE)) AND abs(TRY_CAST(class AS DOUBLE)) < 1e15 THEN TRY_CAST(class AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(class AS DOUBLE)::VARCHAR END END END AS match_key
+    FROM classes, label_column, (VALUES ('boolean'), ('number'), ('text')) AS storages(storage)
+    QUALIFY match_key = class OR count(*) OVER (PARTITION BY storage, match_key) = 1
+),
+settings AS MATERIALIZED (
+    SELECT *, coalesce(list_position(class_names, positive_name), 2) AS positive_id
+    FROM (
+        SELECT max(text) FILTER (statistic = 'kind') AS model_kind, max(value) FILTER (statistic = 'temperature') AS temperature,
+            max(text) FILTER (statistic = 'option' AND level = 'positive') AS positive_name,
+            max(text) FILTER (statistic = 'option' AND level = 'weight') AS weight_name,
+            list(class ORDER BY value) FILTER (statistic = 'class') AS class_names
+        FROM parameters)
+),
+model_features AS MATERIALIZED (
+    SELECT *, CASE WHEN feature IS NOT NULL
+     THEN coalesce(list_position(names, feature), list_position(spellings, lower(feature))) END AS place
+    FROM source_header, (
+        SELECT feature, max(value) FILTER (statistic = 'type')::BIGINT AS feature_id,
+            max(text) FILTER (statistic = 'type') AS type, max(text) FILTER (statistic = 'storage') AS fitted_storage,
+            coalesce(list(value) FILTER (statistic = 'edge'), []) AS edges,
+            max(value) FILTER (statistic = 'limit') AS bound, max(value) FILTER (statistic = 'used') = 1 AS in_block
+        FROM parameters WHERE statistic IN ('type', 'storage', 'edge', 'limit', 'used') GROUP BY feature)
+),
+source_checked AS MATERIALIZED (
+    SELECT true AS source_checked
+    FROM (
+        SELECT 1, * FROM (
+            SELECT format('The source lacks the model''s column {}. Its columns are {}.', concat('"', array_to_string(missing[:20], '", "'), '"', CASE WHEN len(missing) > 20 THEN ' and more' END), concat('"', array_to_string(names[:20], '", "'), '"', CASE WHEN len(names) > 20 THEN ' and more' END))
+            FROM source_header, (SELECT list(feature ORDER BY feature_id) AS missing FROM model_features WHERE place IS NULL)
+            WHERE missing IS NOT NULL)
+        UNION ALL SELECT 2, * FROM (
+            SELECT format('Column "{}" holds {}, which the model cannot read as {}. Cast it first.', name, sql_type, type)
+            FROM model_features JOIN source_columns USING (place)
+            WHERE regexp_matches(sql_type, '\]$|^(STRUCT|TUPLE|MAP|UNION|BLOB|BIT|VARIANT|GEOMETRY)') OR regexp_matches(sql_type, '^(DATE|TIME|INTERVAL)') AND type IN ('gaussian', 'poisson', 'multinomial', 'binned'))
+    ) AS faults(priority, message)
+    RIGHT JOIN model_checked ON true
+    HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
+        concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, message)), '\p{Cc}', '?', 'g'))) END
+),
+feature_columns AS MATERIALIZED (
+    SELECT place, feature_id, feature, type, edges, bound, in_block, storages[place] AS storage,
+        CASE type WHEN 'categorical' THEN fitted_storage WHEN 'bernoulli' THEN 'boolean' ELSE storage END AS level_storage
+    FROM model_features, source_checked
+),
+block_columns AS MATERIALIZED (
+    SELECT list(place ORDER BY feature_id) AS places, list(bound ORDER BY feature_id) AS bounds,
+        list(feature_id ORDER BY feature_id) AS feature_ids
+    FROM feature_columns WHERE in_block HAVING count(*) > 0
+),
+complete_rows AS MATERIALIZED (
+    SELECT row_id, list_transform(readings, lambda x, j: greatest(-bounds[j], least(x, bounds[j]))) AS xs
+    FROM (
+        SELECT row_id, bounds, list_transform(places, lambda p: nullif(coalesce(numbers[p], TRY_CAST(texts[p] AS DOUBLE)), 'NaN'::DOUBLE)) AS readings
+        FROM source_rows, block_columns)
+    WHERE len(list_filter(readings, lambda x: isfinite(x))) = len(readings)
+),
+number_parameters AS MATERIALIZED (
+    SELECT feature, class_id,
+        coalesce(max(value) FILTER (statistic = 'location'), 0) AS location,
+        coalesce(max(value) FILTER (statistic = 'log_normaliser'), 0) AS log_normaliser,
+        coalesce(max(value) FILTER (statistic = 'curvature'), 0) AS curvature,
+        coalesce(max(value) FILTER (statistic = 'coefficient'), 0) AS coefficient,
+        coalesce(max(value) FILTER (statistic = 'rate'), 0) AS rate,
+        coalesce(max(value) FILTER (statistic IN ('log_rate', 'log_probability')), 0) AS slope
+    FROM parameters JOIN classes USING (class)
+    WHERE statistic IN ('location', 'log_normaliser', 'curvature', 'coefficient', 'rate', 'log_rate', 'log_probability')
+        AND level IS NULL
+    GROUP BY ALL
+),
+precision_rows AS (
+    SELECT feature, class_id, list(value ORDER BY feature_id) AS entries
+    FROM (
+        SELECT feature, feature2, class AS owner, value FROM parameters WHERE statistic = 'precision'
+        UNION SELECT feature2, feature, class, value FROM parameters WHERE statistic = 'precision')
+    JOIN (SELECT feature AS feature2, feature_id FROM feature_columns WHERE in_block) USING (feature2)
+    JOIN classes ON class = coalesce(owner, class)
+    GROUP BY ALL
+),
+block_parameters AS MATERIALIZED (
+    SELECT class_id, any_value(block_offset) AS block_offset, list(entries ORDER BY feature_id) AS matrix,
+        list(location ORDER BY feature_id) AS locations,
+        list(log_normaliser ORDER BY feature_id) AS log_normalisers,
+        list(coefficient ORDER BY feature_id) AS coefficients,
+        list(coalesce(origin, 0) ORDER BY feature_id) AS origins
+    FROM feature_columns JOIN number_parameters USING (feature) JOIN precision_rows USING (feature, class_id)
+    JOIN classes USING (class_id)
+    LEFT JOIN (SELECT feature, value AS origin FROM parameters WHERE statistic = 'origin') USING (feature)
+    WHERE in_block GROUP BY class_id
+),
+quadratic_shares AS NOT MATERIALIZED (
+    SELECT row_id, class_id, block_offset, log_normalisers,
+        list_transform(matrix, lambda entries, j: -0.5 * d[j] * list_dot_product(entries, d)) AS shares
+    FROM (SELECT *, list_transform(xs, lambda x, j: x - locations[j]) AS d FROM complete_rows, block_parameters)
+),
+block_scores AS (
+    SELECT row_id, class_id, block_offset + list_sum(shares) AS term
+    FROM quadratic_shares, settings WHERE model_kind = 'qda'
+    UNION ALL
+    SELECT row_id, class_id, block_offset + list_dot_product(coefficients, list_transform(xs, lambda x, j: x - origins[j]))
+    FROM complete_rows, block_parameters, settings WHERE model_kind = 'lda'
+),
+level_parameters AS MATERIALIZED (
+    SELECT feature_id, class_id, value AS term, CASE WHEN level_storage = storage OR level_storage = 'boolean' THEN level
+     WHEN storage = 'boolean' THEN CASE WHEN lower(trim(level)) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN 'true'
+     WHEN lower(trim(level)) IN ('false', 'f', 'no', 'n', '0', '0.0') THEN 'false' END
+     WHEN level_storage = 'number' THEN level
+     ELSE CASE WHEN regexp_full_match(level, '\s*[+-]?\d{1,38}\s*') THEN TRY_CAST(level AS HUGEINT)::VARCHAR
+     WHEN regexp_full_match(level, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(level AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(level AS DOUBLE) = floor(TRY_CAST(level AS DOUBLE)) AND abs(TRY_CAST(level AS DOUBLE)) < 1e15 THEN TRY_CAST(level AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(level AS DOUBLE)::VARCHAR END END END AS match_key
+    FROM parameters JOIN feature_columns USING (feature) JOIN classes USING (class)
+    WHERE statistic = 'log_probability' AND type IN ('categorical', 'bernoulli', 'binned')
+    QUALIFY match_key = level OR count(*) OVER (PARTITION BY feature_id, class_id, match_key) = 1
+),
+level_terms AS NOT MATERIALIZED (
+    SELECT row_id, feature_id, class_id, term
+    FROM (
+        SELECT row_id, feature_id,
+            CASE WHEN type = 'binned' THEN CASE WHEN isfinite(x) THEN len(list_filter(edges, lambda edge: edge <= x))::VARCHAR END
+                 ELSE CASE WHEN storage = level_storage OR storage = 'boolean' THEN level
+     WHEN level_storage = 'boolean' THEN CASE WHEN lower(trim(level)) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN 'true'
+     WHEN lower(trim(level)) IN ('false', 'f', 'no', 'n', '0', '0.0') THEN 'false' END
+     WHEN storage = 'number' THEN level
+     ELSE CASE WHEN regexp_full_match(level, '\s*[+-]?\d{1,38}\s*') THEN TRY_CAST(level AS HUGEINT)::VARCHAR
+     WHEN regexp_full_match(level, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(level AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(level AS DOUBLE) = floor(TRY_CAST(level AS DOUBLE)) AND abs(TRY_CAST(level AS DOUBLE)) < 1e15 THEN TRY_CAST(level AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(level AS DOUBLE)::VARCHAR END END END END AS match_key
+        FROM (
+            SELECT *, CASE WHEN storage <> 'number' THEN text
+     WHEN text IS NULL THEN CASE WHEN NOT isfinite(number) THEN NULL
+     WHEN number = floor(number) AND abs(number) < 1e15 THEN number::BIGINT::VARCHAR
+     ELSE number::VARCHAR END
+     ELSE CASE WHEN regexp_full_match(text, '\s*[+-]?\d{1,38}\s*') THEN TRY_CAST(text AS HUGEINT)::VARCHAR
+     WHEN regexp_full_match(text, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(text AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(text AS DOUBLE) = floor(TRY_CAST(text AS DOUBLE)) AND abs(TRY_CAST(text AS DOUBLE)) < 1e15 THEN TRY_CAST(text AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(text AS DOUBLE)::VARCHAR END END END AS level, CASE WHEN type = 'binned' THEN nullif(coalesce(number, TRY_CAST(text AS DOUBLE)), 'NaN'::DOUBLE) END AS x
+            FROM (
+        SELECT * EXCLUDE (texts, numbers, places), unnest(places) AS place,
+            unnest(list_select(texts, places)) AS text, unnest(list_select(numbers, places)) AS number
+        FROM source_rows, (SELECT list(DISTINCT place) AS places FROM feature_columns WHERE type IN ('categorical', 'bernoulli', 'binned') HAVING count(*) > 0)
+    ) JOIN feature_columns USING (place))
+    ) JOIN level_parameters USING (feature_id, match_key)
+),
+number_terms AS NOT MATERIALIZED (
+    SELECT row_id, feature_id, class_id,
+        log_normaliser - curvature * (x - location) * (x - location) + slope * x - rate AS term
+    FROM (
+        SELECT row_id, feature_id, feature, greatest(-coalesce(bound, 1e15), least(reading, coalesce(bound, 1e15))) AS x
+        FROM (
+            SELECT *, nullif(coalesce(number, TRY_CAST(text AS DOUBLE)), 'NaN'::DOUBLE) AS reading
+            FROM (
+        SELECT * EXCLUDE (texts, numbers, places), unnest(places) AS place,
+            unnest(list_select(texts, places)) AS text, unnest(list_select(numbers, places)) AS number
+        FROM (FROM source_rows ANTI JOIN complete_rows USING (row_id)), (SELECT list(DISTINCT place) AS places FROM feature_columns WHERE in_block HAVING count(*) > 0)
+    ) JOIN feature_columns USING (place)
+            UNION ALL
+            SELECT *, nullif(coalesce(number, TRY_CAST(text AS DOUBLE)), 'NaN'::DOUBLE)
+            FROM (
+        SELECT * EXCLUDE (texts, numbers, places), unnest(places) AS place,
+            unnest(list_select(texts, places)) AS text, unnest(list_select(numbers, places)) AS number
+        FROM source_rows, (SELECT list(DISTINCT place) AS places FROM feature_columns WHERE type IN ('gaussian', 'poisson', 'multinomial') AND in_block IS NULL HAVING count(*) > 0)
+    ) JOIN feature_columns USING (place))
+        WHERE isfinite(reading) AND (type = 'gaussian' OR reading >= 0)
+    ) JOIN number_parameters USING (feature)
+),
+word_terms AS NOT MATERIALIZED (
+    SELECT row_id, feature_id, type, word, class_id, term
+    FROM (
+        SELECT row_id, feature_id, feature, type,
+            unnest(CASE WHEN type = 'text' THEN words ELSE list_distinct(words) || [''] END) AS word
+        FROM (
+            SELECT *, regexp_extract_all(lower(CASE WHEN storage <> 'number' THEN text
+     WHEN text IS NULL THEN CASE WHEN NOT isfinite(number) THEN NULL
+     WHEN number = floor(number) AND abs(number) < 1e15 THEN number::BIGINT::VARCHAR
+     ELSE number::VARCHAR END
+     ELSE CASE WHEN regexp_full_match(text, '\s*[+-]?\d{1,38}\s*') THEN TRY_CAST(text AS HUGEINT)::VARCHAR
+     WHEN regexp_full_match(text, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(text AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(text AS DOUBLE) = floor(TRY_CAST(text AS DOUBLE)) AND abs(TRY_CAST(text AS DOUBLE)) < 1e15 THEN TRY_CAST(text AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(text AS DOUBLE)::VARCHAR END END END), '[\p{L}\p{M}\p{N}]+') AS words
+            FROM (
+        SELECT * EXCLUDE (texts, numbers, places), unnest(places) AS place,
+            unnest(list_select(texts, places)) AS text, unnest(list_select(numbers, places)) AS number
+        FROM source_rows, (SELECT list(DISTINCT place) AS places FROM feature_columns WHERE type IN ('text', 'word_presence') HAVING count(*) > 0)
+    ) JOIN feature_columns USING (place))
+        WHERE words IS NOT NULL
+    ) JOIN (
+        SELECT feature, coalesce(level, '') AS word, class_id, value AS term
+        FROM parameters JOIN classes USING (class) WHERE statistic IN ('log_probability', 'log_odds', 'log_absence')
+    ) USING (feature, word)
+),
+word_scores AS (
+    SELECT row_id, class_id, CASE WHEN type = 'word_presence' AND total < -5e6 THEN -1e200 ELSE total END AS term
+    FROM (SELECT row_id, feature_id, type, class_id, (sum(floor(term * 1048576 + 0.5) / 1048576) + sum(term - floor(term * 1048576 + 0.5) / 1048576)) AS total FROM word_terms GROUP BY ALL)
+),
+class_totals AS (
+    SELECT row_id, class_id, (sum(floor(term * 1048576 + 0.5) / 1048576) + sum(term - floor(term * 1048576 + 0.5) / 1048576)) AS total
+    FROM (
+        SELECT "sqlbayes row" AS row_id, class_id, 0::DOUBLE AS term FROM "sqlbayes source", classes
+        UNION ALL SELECT row_id, class_id, term FROM level_terms
+        UNION ALL SELECT row_id, class_id, term FROM number_terms
+        UNION ALL SELECT row_id, class_id, term FROM word_scores
+        UNION ALL SELECT row_id, class_id, term FROM block_scores)
+    GROUP BY ALL
+),
+row_scores AS (
+    SELECT row_id, list_select(list(CASE WHEN score < -1e190 THEN '-inf'::DOUBLE ELSE score END),
+        list_grade_up(list(class_id))) AS scores
+    FROM (
+        SELECT row_id, class_id, intercept + temperature * total AS score
+        FROM class_totals JOIN classes USING (class_id), settings)
+    GROUP BY row_id
+),
+ranked_scores AS (
+    SELECT *, list_position(list_transform(scores, lambda rival: rival >= highest - 1e-12), true) AS best_id,
+        list_transform(scores, lambda score: exp(score - highest)) AS likelihoods
+    FROM (SELECT *, list_max(scores) AS highest FROM row_scores)
+    WHERE isfinite(highest)
+),
+posterior AS (
+    SELECT row_id, scores, best_id, list_transform(likelihoods, lambda e: e / total) AS chances,
+        CASE WHEN len(scores) = 2 THEN scores[positive_id] - scores[3 - positive_id]
+             ELSE highest - list_max(list_transform(scores, lambda entry, k: CASE WHEN k = best_id THEN '-inf'::DOUBLE ELSE entry END)) END AS odds
+    FROM (SELECT *, list_sum(likelihoods) AS total FROM ranked_scores), settings
+),
+class_mentions AS (
+    SELECT 'for_class' AS argument, CASE WHEN typeof(for_class) = 'BOOLEAN' THEN 'boolean'
+     WHEN regexp_full_match(typeof(for_class), 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)') THEN 'number' ELSE 'text' END AS storage,
+            CASE WHEN storage <> 'number' THEN for_class::VARCHAR
+     WHEN for_class::VARCHAR IS NULL THEN CASE WHEN NOT isfinite(NULL::DOUBLE) THEN NULL
+     WHEN NULL::DOUBLE = floor(NULL::DOUBLE) AND abs(NULL::DOUBLE) < 1e15 THEN NULL::DOUBLE::BIGINT::VARCHAR
+     ELSE NULL::DOUBLE::VARCHAR END
+     ELSE CASE WHEN regexp_full_match(for_class::VARCHAR, '\s*[+-]?\d{1,38}\s*') THEN TRY_CAST(for_class::VARCHAR AS HUGEINT)::VARCHAR
+     WHEN regexp_full_match(for_class::VARCHAR, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(for_class::VARCHAR AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(for_class::VARCHAR AS DOUBLE) = floor(TRY_CAST(for_class::VARCHAR AS DOUBLE)) AND abs(TRY_CAST(for_class::VARCHAR AS DOUBLE)) < 1e15 THEN TRY_CAST(for_class::VARCHAR AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(for_class::VARCHAR AS DOUBLE)::VARCHAR END END END AS spelled
+        WHERE for_class IS NOT NULL
+    UNION ALL SELECT 'against_class' AS argument, CASE WHEN typeof(against_class) = 'BOOLEAN' THEN 'boolean'
+     WHEN regexp_full_match(typeof(against_class), 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)') THEN 'number' ELSE 'text' END AS storage,
+            CASE WHEN storage <> 'number' THEN against_class::VARCHAR
+     WHEN against_class::VARCHAR IS NULL THEN CASE WHEN NOT isfinite(NULL::DOUBLE) THEN NULL
+     WHEN NULL::DOUBLE = floor(NULL::DOUBLE) AND abs(NULL::DOUBLE) < 1e15 THEN NULL::DOUBLE::BIGINT::VARCHAR
+     ELSE NULL::DOUBLE::VARCHAR END
+     ELSE CASE WHEN regexp_full_match(against_class::VARCHAR, '\s*[+-]?\d{1,38}\s*') THEN TRY_CAST(against_class::VARCHAR AS HUGEINT)::VARCHAR
+     WHEN regexp_full_match(against_class::VARCHAR, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(against_class::VARCHAR AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(against_class::VARCHAR AS DOUBLE) = floor(TRY_CAST(against_class::VARCHAR AS DOUBLE)) AND abs(TRY_CAST(against_class::VARCHAR AS DOUBLE)) < 1e15 THEN TRY_CAST(against_class::VARCHAR AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(against_class::VARCHAR AS DOUBLE)::VARCHAR END END END AS spelled
+        WHERE against_class IS NOT NULL
+),
+named_classes AS MATERIALIZED (
+    SELECT argument, spelled, class_id FROM (SELECT naming.*, CASE WHEN storage = label_storage OR storage = 'boolean' THEN spelled
+     WHEN label_storage = 'boolean' THEN CASE WHEN lower(trim(spelled)) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN 'true'
+     WHEN lower(trim(spelled)) IN ('false', 'f', 'no', 'n', '0', '0.0') THEN 'false' END
+     WHEN storage = 'number' THEN spelled
+     ELSE CASE WHEN regexp_full_match(spelled, '\s*[+-]?\d{1,38}\s*') THEN TRY_CAST(spelled AS HUGEINT)::VARCHAR
+     WHEN regexp_full_match(spelled, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(spelled AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(spelled AS DOUBLE) = floor(TRY_CAST(spelled AS DOUBLE)) AND abs(TRY_CAST(spelled AS DOUBLE)) < 1e15 THEN TRY_CAST(spelled AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(spelled AS DOUBLE)::VARCHAR END END END AS match_key FROM class_mentions AS naming, label_column)
+    LEFT JOIN class_keys USING (storage, match_key) LEFT JOIN classes USING (class)
+),
+request_checked AS MATERIALIZED (
+    SELECT true AS request_checked
+    FROM (
+        SELECT 1, * FROM (
+            SELECT 'top must be a whole number, 1 or more.'
+            WHERE top IS NOT NULL AND (TRY_CAST(top AS DOUBLE) >= 1 AND TRY_CAST(top AS DOUBLE) % 1 = 0) IS NOT TRUE)
+        UNION ALL SELECT 2, * FROM (
+            SELECT format('{} names "{}", which is not a class. The classes are {}.', argument, spelled, concat('"', array_to_string(class_names[:20], '", "'), '"', CASE WHEN len(class_names) > 20 THEN ' and more' END))
+            FROM named_classes, settings WHERE class_id IS NULL)
+        UNION ALL SELECT 3, * FROM (
+            SELECT 'for_class and against_class name the same class. Give two different ones.'
+            FROM named_classes GROUP BY class_id HAVING count(*) > 1)
+        UNION ALL SELECT 4, * FROM (
+            SELECT format('The source has a column "{}", and the result adds one of that name. Rename it, or take it out of keep.', name)
+            FROM source_columns
+            WHERE list_contains(list_transform(CASE WHEN typeof(keep) LIKE '%]' THEN TRY_CAST(keep AS VARCHAR[])
+             WHEN keep IS NOT NULL THEN [keep::VARCHAR] END, lambda wanted: lower(wanted)), lower(name)) AND list_contains(list_transform(['row', 'term', 'value', 'evidence'], lambda own: lower(own)), lower(name)))
+    ) AS faults(priority, message)
+    RIGHT JOIN source_checked ON true
+    HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
+        concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, message)), '\p{Cc}', '?', 'g'))) END
+),
+contrasts AS MATERIALIZED (
+    SELECT row_id,
+        coalesce(given_for, CASE WHEN given_against IS NOT NULL THEN list_filter(list_grade_up(scores, 'DESC'), lambda k: k <> given_against)[1]
+            WHEN len(scores) = 2 THEN positive_id ELSE best_id END) AS for_id,
+        coalesce(given_against, list_filter(list_grade_up(scores, 'DESC'), lambda k: k <> for_id)[1]) AS against_id
+    FROM ranked_scores, settings, (
+        SELECT max(class_id) FILTER (argument = 'for_class') AS given_for,
+            max(class_id) FILTER (argument = 'against_class') AS given_against
+        FROM named_classes)
+),
+word_amounts AS (
+    SELECT row_id, feature_id, word, class_id, term FROM word_terms WHERE type = 'text' OR word = ''
+    UNION ALL
+    SELECT row_id, feature_id, unnest([word, '']), class_id, unnest([log_present, term - log_present])
+    FROM (
+        SELECT *, least(term, 0) - ln(1 + exp(-abs(term))) AS log_present
+        FROM word_terms WHERE type = 'word_presence' AND word <> '')
+),
+amounts AS (
+    SELECT row_id, feature_id, NULL AS word, class_id, term FROM level_terms
+    UNION ALL SELECT row_id, feature_id, NULL, class_id, term FROM number_terms
+    UNION ALL FROM word_amounts
+    UNION ALL
+    SELECT row_id, unnest(feature_ids), NULL, class_id, unnest(shares) + unnest(log_normalisers)
+    FROM quadratic_shares, block_columns
+    UNION ALL
+    SELECT row_id, 1000000, NULL, class_id,
+        CASE WHEN model_kind = 'qda' THEN block_offset - list_sum(log_normalisers) ELSE 0 END
+    FROM complete_rows, block_parameters, settings
+    UNION ALL SELECT row_id, 0, NULL, class_id, intercept FROM contrasts, classes
+),
+differences AS MATERIALIZED (
+    SELECT row_id, feature_id, word,
+        CASE WHEN feature_id = 0 THEN 1 ELSE temperature END
+            * (sum(term) FILTER (class_id = for_id) - sum(term) FILTER (class_id = against_id)) AS difference
+    FROM amounts JOIN contrasts USING (row_id), settings
+    WHERE class_id IN (for_id, against_id)
+    GROUP BY row_id, feature_id, word, temperature
+),
+terms AS (
+    SELECT row_id, feature_id, NULL AS word, feature AS term, CASE WHEN storage <> 'number' THEN text
+     WHEN text IS NULL THEN CASE WHEN NOT isfinite(number) THEN NULL
+     WHEN number = floor(number) AND abs(number) < 1e15 THEN number::BIGINT::VARCHAR
+     ELSE number::VARCHAR END
+     ELSE CASE WHEN regexp_full_match(text, '\s*[+-]?\d{1,38}\s*') THEN TRY_CAST(text AS HUGEINT)::VARCHAR
+     WHEN regexp_full_match(text, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(text AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(text AS DOUBLE) = floor(TRY_CAST(text AS DOUBLE)) AND abs(TRY_CAST(text AS DOUBLE)) < 1e15 THEN TRY_CAST(text AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(text AS DOUBLE)::VARCHAR END END END AS value
+    FROM (
+        SELECT * EXCLUDE (texts, numbers, places), unnest(places) AS place,
+            unnest(list_select(texts, places)) AS text, unnest(list_select(numbers, places)) AS number
+        FROM source_rows, (SELECT list(DISTINCT place) AS places FROM feature_columns WHERE true HAVING count(*) > 0)
+    ) JOIN feature_columns USING (place)
+    WHERE type NOT IN ('text', 'word_presence') OR value IS NULL
+    UNION ALL
+    SELECT row_id, feature_id, word, CASE WHEN word = '' THEN '(absent words)' ELSE feature END, nullif(word, '')
+    FROM differences JOIN feature_columns USING (feature_id) WHERE word IS NOT NULL
+    UNION ALL SELECT "sqlbayes row", 0, NULL, '(prior)', NULL FROM "sqlbayes source"
+    UNION ALL SELECT "sqlbayes row", 1000000, NULL, '(correlation)', NULL FROM "sqlbayes source", block_columns
+),
+evidence_lines AS (
+    SELECT terms.*, CASE
+        WHEN contrasts.row_id IS NULL THEN NULL
+        WHEN abs(difference) > CASE WHEN type = 'word_presence' THEN 5e6 ELSE 1e190 END THEN sign(difference) * 'inf'::DOUBLE
+        ELSE coalesce(difference, 0) END AS evidence
+    FROM terms
+    LEFT JOIN differences ON differences.row_id = terms.row_id AND differences.feature_id = terms.feature_id
+        AND differences.word IS NOT DISTINCT FROM terms.word
+    LEFT JOIN contrasts ON contrasts.row_id = terms.row_id
+    LEFT JOIN feature_columns ON feature_columns.feature_id = terms.feature_id
+),
+ranked_lines AS MATERIALIZED (
+    SELECT row_id, term, value, evidence, row_number() OVER (
+        PARTITION BY row_id ORDER BY feature_id <> 0, abs(evidence) DESC, feature_id, encode(word)) - 1 AS rank
+    FROM evidence_lines
+),
+outputs AS (
+    FROM ranked_lines WHERE top IS NULL OR rank <= TRY_CAST(top AS DOUBLE)
+    UNION ALL
+    SELECT row_id, '(other)', NULL, sum(evidence), min(rank) FROM ranked_lines WHERE rank > TRY_CAST(top AS DOUBLE) GROUP BY row_id
+)
+FROM query('SELECT outputs.row_id AS "row", ' || CASE WHEN keep IS NULL THEN ''
+        ELSE coalesce(list_aggregate(list_transform(CASE WHEN typeof(keep) LIKE '%]' THEN TRY_CAST(keep AS VARCHAR[])
+     WHEN keep IS NOT NULL THEN [keep::VARCHAR] END,
+            lambda name: 'kept.' || '"' || replace(name, '"', '""') || '"' || ', '), 'string_agg', ''), '') END
+    || 'outputs.term, outputs.value, outputs.evidence'
+    || ' FROM "sqlbayes source" AS kept JOIN outputs ON outputs.row_id = kept."sqlbayes row", request_checked'
+    || ' ORDER BY outputs.row_id, outputs.rank');
+
+CREATE OR REPLACE MACRO bayes_evaluate(
+    model, source, costs := NULL, reject_cost := NULL, reject_action := 'reject'
+) AS TABLE
+WITH
+"sqlbayes source" AS MATERIALIZED (
+    SELECT row_number() OVER () AS "sqlbayes row", * FROM query(CASE
+        WHEN source IS NULL THEN 'SELECT NULL AS nothing LIMIT 0'
+        WHEN regexp_matches(source, '(?i)^[\s(]*(select|from|with)\s') THEN source
+        WHEN regexp_full_match(source, '(\w+\.)*"([^"]|"")+"(\.(\w+|"([^"]|"")+"))*') THEN 'FROM ' || source
+        ELSE 'FROM query_table(''' || replace(source, '''', '''''') || ''')' END)
+),
+"sqlbayes model" AS MATERIALIZED (
+    SELECT row_number() OVER () AS "sqlbayes row", * FROM query(CASE
+        WHEN model IS NULL THEN 'SELECT NULL AS nothing LIMIT 0'
+        WHEN regexp_matches(model, '(?i)^[\s(]*(select|from|with)\s') THEN model
+        WHEN regexp_full_match(model, '(\w+\.)*"([^"]|"")+"(\.(\w+|"([^"]|"")+"))*') THEN 'FROM ' || model
+        ELSE 'FROM query_table(''' || replace(model, '''', '''''') || ''')' END)
+),
+"sqlbayes costs" AS MATERIALIZED (
+    SELECT row_number() OVER () AS "sqlbayes row", * FROM query(CASE
+        WHEN costs IS NULL THEN 'SELECT NULL AS nothing LIMIT 0'
+        WHEN regexp_matches(costs, '(?i)^[\s(]*(select|from|with)\s') THEN costs
+        WHEN regexp_full_match(costs, '(\w+\.)*"([^"]|"")+"(\.(\w+|"([^"]|"")+"))*') THEN 'FROM ' || costs
+        ELSE 'FROM query_table(''' || replace(costs, '''', '''''') || ''')' END)
+),
+source_columns AS MATERIALIZED (
+    SELECT row_number() OVER () AS place, column_name AS name, column_type AS sql_type,
+        CASE WHEN column_type = 'BOOLEAN' THEN 'boolean'
+     WHEN regexp_full_match(column_type, 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)') THEN 'number' ELSE 'text' END AS storage
+    FROM (DESCRIBE SELECT * EXCLUDE ("sqlbayes row") FROM "sqlbayes source")
+),
+source_header AS MATERIALIZED (
+    SELECT list(name ORDER BY place) AS names, list(storage ORDER BY place) AS storages,
+        list(spelling ORDER BY place) AS spellings
+    FROM (
+        SELECT *, CASE WHEN count(*) OVER (PARTITION BY lower(name)) = 1 THEN lower(name) END AS spelling
+        FROM source_columns)
+),
+source_rows AS NOT MATERIALIZED (
+    SELECT "sqlbayes row" AS row_id,
+        list_value(UNPACK(CASE
+            WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'DOUBLE' THEN NULL
+            WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) <> 'FLOAT' AND regexp_full_match(typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))), 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)')
+                AND abs(TRY_CAST(COLUMNS(* EXCLUDE ("sqlbayes row")) AS DOUBLE)) < 1e15 THEN NULL
+            ELSE COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR END)) AS texts,
+        list_value(UNPACK(CASE
+            WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'BOOLEAN' OR regexp_full_match(typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))), 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)')
+            THEN TRY_CAST(COLUMNS(* EXCLUDE ("sqlbayes row")) AS DOUBLE) END)) AS numbers
+    FROM "sqlbayes source"
+),
+stored_rows AS MATERIALIZED (
+    SELECT statistic::VARCHAR AS statistic, feature::VARCHAR AS feature, level::VARCHAR AS level,
+        feature2::VARCHAR AS feature2, level2::VARCHAR AS level2, class::VARCHAR AS class,
+        TRY_CAST(value AS DOUBLE) AS value, text::VARCHAR AS text
+    FROM (
+        FROM "sqlbayes model"
+        UNION ALL BY NAME
+        SELECT NULL AS statistic, NULL AS feature, NULL AS level, NULL AS feature2, NULL AS level2, NULL AS class,
+            NULL AS value, NULL AS text
+        WHERE false)
+),
+model_checked AS MATERIALIZED (
+    SELECT true AS model_checked
+    FROM (
+        SELECT 1, * FROM (
+            SELECT CASE
+                WHEN model IS NULL OR source IS NULL THEN 'Give the names of a model and of a source.'
+                WHEN format_number IS NULL
+                    THEN format('"{}" is not a model. Give the table that bayes_fit made first, and then the rows to score.', model)
+                WHEN format_number <> 1
+                    THEN format('"{}" is a model of format {:g}, and these macros read format 1. Upgrade sqlbayes.', model, format_number)
+                WHEN seals IS DISTINCT FROM [(size::DOUBLE, digest)]
+                    THEN format('The model "{}" was edited or cut short: its checksum does not match. Fit or copy it again.', model)
+                WHEN model_kind NOT IN ('naive_bayes', 'lda', 'qda')
+                    THEN format('"{}" is a {} model, which the bayes_ macros cannot score. Use its own macro, {}_predict.',
+                        model, model_kind, replace(model, '"', ''))
+                END AS message
+            FROM (
+                SELECT max(value) FILTER (statistic = 'format') AS format_number, max(text) FILTER (statistic = 'kind') AS model_kind,
+                    list((value, text)) FILTER (statistic = 'checksum') AS seals
+                FROM stored_rows
+            ), (SELECT count(*) AS size, sum(('0x' || md5(concat_ws(chr(31),
+                statistic, coalesce(feature, chr(30)), coalesce(level, chr(30)), coalesce(feature2, chr(30)),
+                coalesce(level2, chr(30)), coalesce(class, chr(30)), coalesce((value + 0)::VARCHAR, chr(30)),
+                coalesce(text, chr(30))))[:15])::BIGINT)::VARCHAR AS digest FROM stored_rows WHERE statistic IS DISTINCT FROM 'checksum')
+            WHERE message IS NOT NULL)
+    ) AS faults(priority, message)
+    HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
+        concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, message)), '\p{Cc}', '?', 'g'))) END
+),
+parameters AS MATERIALIZED (SELECT stored_rows.* FROM stored_rows, model_checked),
+classes AS MATERIALIZED (
+    SELECT class, max(value) FILTER (statistic = 'class')::BIGINT AS class_id,
+        max(value) FILTER (statistic = 'intercept') AS intercept, max(value) FILTER (statistic = 'offset') AS block_offset
+    FROM parameters WHERE statistic IN ('class', 'intercept', 'offset') GROUP BY class
+),
+label_column AS MATERIALIZED (
+    SELECT feature AS label_name, CASE WHEN text = 'BOOLEAN' THEN 'boolean'
+     WHEN regexp_full_match(text, 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)') THEN 'number' ELSE 'text' END AS label_storage FROM parameters WHERE statistic = 'target'
+),
+class_keys AS MATERIALIZED (
+    SELECT class, storage, CASE WHEN label_storage = storage OR label_storage = 'boolean' THEN class
+     WHEN storage = 'boolean' THEN CASE WHEN lower(trim(class)) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN 'true'
+     WHEN lower(trim(class)) IN ('false', 'f', 'no', 'n', '0', '0.0') THEN 'false' END
+     WHEN label_storage = 'number' THEN class
+     ELSE CASE WHEN regexp_full_match(class, '\s*[+-]?\d{1,38}\s*') THEN TRY_CAST(class AS HUGEINT)::VARCHAR
+     WHEN regexp_full_match(class, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(class AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(class AS DOUBLE) = floor(TRY_CAST(class AS DOUBLE)) AND abs(TRY_CAST(class AS DOUBLE)) < 1e15 THEN TRY_CAST(class AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(class AS DOUBLE)::VARCHAR END END END AS match_key
+    FROM classes, label_column, (VALUES ('boolean'), ('number'), ('text')) AS storages(storage)
+    QUALIFY match_key = class OR count(*) OVER (PARTITION BY storage, match_key) = 1
+),
+settings AS MATERIALIZED (
+    SELECT *, coalesce(list_position(class_names, positive_name), 2) AS positive_id
+    FROM (
+        SELECT max(text) FILTER (statistic = 'kind') AS model_kind, max(value) FILTER (statistic = 'temperature') AS temperature,
+            max(text) FILTER (statistic = 'option' AND level = 'positive') AS positive_name,
+            max(text) FILTER (statistic = 'option' AND level = 'weight') AS weight_name,
+            list(class ORDER BY value) FILTER (statistic = 'class') AS class_names
+        FROM parameters)
+),
+model_features AS MATERIALIZED (
+    SELECT *, CASE WHEN feature IS NOT NULL
+     THEN coalesce(list_position(names, feature), list_position(spellings, lower(feature))) END AS place
+    FROM source_header, (
+        SELECT feature, max(value) FILTER (statistic = 'type')::BIGINT AS feature_id,
+            max(text) FILTER (statistic = 'type') AS type, max(text) FILTER (statistic = 'storage') AS fitted_storage,
+            coalesce(list(value) FILTER (statistic = 'edge'), []) AS edges,
+            max(value) FILTER (statistic = 'limit') AS bound, max(value) FILTER (statistic = 'used') = 1 AS in_block
+        FROM parameters WHERE statistic IN ('type', 'storage', 'edge', 'limit', 'used') GROUP BY feature)
+),
+source_checked AS MATERIALIZED (
+    SELECT true AS source_checked
+    FROM (
+        SELECT 1, * FROM (
+            SELECT format('The source lacks the model''s column {}. Its columns are {}.', concat('"', array_to_string(missing[:20], '", "'), '"', CASE WHEN len(missing) > 20 THEN ' and more' END), concat('"', array_to_string(names[:20], '", "'), '"', CASE WHEN len(names) > 20 THEN ' and more' END))
+            FROM source_header, (SELECT list(feature ORDER BY feature_id) AS missing FROM model_features WHERE place IS NULL)
+            WHERE missing IS NOT NULL)
+        UNION ALL SELECT 2, * FROM (
+            SELECT format('Column "{}" holds {}, which the model cannot read as {}. Cast it first.', name, sql_type, type)
+            FROM model_features JOIN source_columns USING (place)
+            WHERE regexp_matches(sql_type, '\]$|^(STRUCT|TUPLE|MAP|UNION|BLOB|BIT|VARIANT|GEOMETRY)') OR regexp_matches(sql_type, '^(DATE|TIME|INTERVAL)') AND type IN ('gaussian', 'poisson', 'multinomial', 'binned'))
+    ) AS faults(priority, message)
+    RIGHT JOIN model_checked ON true
+    HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
+        concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, message)), '\p{Cc}', '?', 'g'))) END
+),
+feature_columns AS MATERIALIZED (
+    SELECT place, feature_id, feature, type, edges, bound, in_block, storages[place] AS storage,
+        CASE type WHEN 'categorical' THEN fitted_storage WHEN 'bernoulli' THEN 'boolean' ELSE storage END AS level_storage
+    FROM model_features, source_checked
+),
+block_columns AS MATERIALIZED (
+    SELECT list(place ORDER BY feature_id) AS places, list(bound ORDER BY feature_id) AS bounds,
+        list(feature_id ORDER BY feature_id) AS feature_ids
+    FROM feature_columns WHERE in_block HAVING count(*) > 0
+),
+complete_rows AS MATERIALIZED (
+    SELECT row_id, list_transform(readings, lambda x, j: greatest(-bounds[j], least(x, bounds[j]))) AS xs
+    FROM (
+        SELECT row_id, bounds, list_transform(places, lambda p: nullif(coalesce(numbers[p], TRY_CAST(texts[p] AS DOUBLE)), 'NaN'::DOUBLE)) AS readings
+        FROM source_rows, block_columns)
+    WHERE len(list_filter(readings, lambda x: isfinite(x))) = len(readings)
+),
+number_parameters AS MATERIALIZED (
+    SELECT feature, class_id,
+        coalesce(max(value) FILTER (statistic = 'location'), 0) AS location,
+        coalesce(max(value) FILTER (statistic = 'log_normaliser'), 0) AS log_normaliser,
+        coalesce(max(value) FILTER (statistic = 'curvature'), 0) AS curvature,
+        coalesce(max(value) FILTER (statistic = 'coefficient'), 0) AS coefficient,
+        coalesce(max(value) FILTER (statistic = 'rate'), 0) AS rate,
+        coalesce(max(value) FILTER (statistic IN ('log_rate', 'log_probability')), 0) AS slope
+    FROM parameters JOIN classes USING (class)
+    WHERE statistic IN ('location', 'log_normaliser', 'curvature', 'coefficient', 'rate', 'log_rate', 'log_probability')
+        AND level IS NULL
+    GROUP BY ALL
+),
+precision_rows AS (
+    SELECT feature, class_id, list(value ORDER BY feature_id) AS entries
+    FROM (
+        SELECT feature, feature2, class AS owner, value FROM parameters WHERE statistic = 'precision'
+        UNION SELECT feature2, feature, class, value FROM parameters WHERE statistic = 'precision')
+    JOIN (SELECT feature AS feature2, feature_id FROM feature_columns WHERE in_block) USING (feature2)
+    JOIN classes ON class = coalesce(owner, class)
+    GROUP BY ALL
+),
+block_parameters AS MATERIALIZED (
+    SELECT class_id, any_value(block_offset) AS block_offset, list(entries ORDER BY feature_id) AS matrix,
+        list(location ORDER BY feature_id) AS locations,
+        list(log_normaliser ORDER BY feature_id) AS log_normalisers,
+        list(coefficient ORDER BY feature_id) AS coefficients,
+        list(coalesce(origin, 0) ORDER BY feature_id) AS origins
+    FROM feature_columns JOIN number_parameters USING (feature) JOIN precision_rows USING (feature, class_id)
+    JOIN classes USING (class_id)
+    LEFT JOIN (SELECT feature, value AS origin FROM parameters WHERE statistic = 'origin') USING (feature)
+    WHERE in_block GROUP BY class_id
+),
+quadratic_shares AS NOT MATERIALIZED (
+    SELECT row_id, class_id, block_offset, log_normalisers,
+        list_transform(matrix, lambda entries, j: -0.5 * d[j] * list_dot_product(entries, d)) AS shares
+    FROM (SELECT *, list_transform(xs, lambda x, j: x - locations[j]) AS d FROM complete_rows, block_parameters)
+),
+block_scores AS (
+    SELECT row_id, class_id, block_offset + list_sum(shares) AS term
+    FROM quadratic_shares, settings WHERE model_kind = 'qda'
+    UNION ALL
+    SELECT row_id, class_id, block_offset + list_dot_product(coefficients, list_transform(xs, lambda x, j: x - origins[j]))
+    FROM complete_rows, block_parameters, settings WHERE model_kind = 'lda'
+),
+level_parameters AS MATERIALIZED (
+    SELECT feature_id, class_id, value AS term, CASE WHEN level_storage = storage OR level_storage = 'boolean' THEN level
+     WHEN storage = 'boolean' THEN CASE WHEN lower(trim(level)) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN 'true'
+     WHEN lower(trim(level)) IN ('false', 'f', 'no', 'n', '0', '0.0') THEN 'false' END
+     WHEN level_storage = 'number' THEN level
+     ELSE CASE WHEN regexp_full_match(level, '\s*[+-]?\d{1,38}\s*') THEN TRY_CAST(level AS HUGEINT)::VARCHAR
+     WHEN regexp_full_match(level, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(level AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(level AS DOUBLE) = floor(TRY_CAST(level AS DOUBLE)) AND abs(TRY_CAST(level AS DOUBLE)) < 1e15 THEN TRY_CAST(level AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(level AS DOUBLE)::VARCHAR END END END AS match_key
+    FROM parameters JOIN feature_columns USING (feature) JOIN classes USING (class)
+    WHERE statistic = 'log_probability' AND type IN ('categorical', 'bernoulli', 'binned')
+    QUALIFY match_key = level OR count(*) OVER (PARTITION BY feature_id, class_id, match_key) = 1
+),
+level_terms AS NOT MATERIALIZED (
+    SELECT row_id, feature_id, class_id, term
+    FROM (
+        SELECT row_id, feature_id,
+            CASE WHEN type = 'binned' THEN CASE WHEN isfinite(x) THEN len(list_filter(edges, lambda edge: edge <= x))::VARCHAR END
+                 ELSE CASE WHEN storage = level_storage OR storage = 'boolean' THEN level
+     WHEN level_storage = 'boolean' THEN CASE WHEN lower(trim(level)) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN 'true'
+     WHEN lower(trim(level)) IN ('false', 'f', 'no', 'n', '0', '0.0') THEN 'false' END
+     WHEN storage = 'number' THEN level
+     ELSE CASE WHEN regexp_full_match(level, '\s*[+-]?\d{1,38}\s*') THEN TRY_CAST(level AS HUGEINT)::VARCHAR
+     WHEN regexp_full_match(level, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(level AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(level AS DOUBLE) = floor(TRY_CAST(level AS DOUBLE)) AND abs(TRY_CAST(level AS DOUBLE)) < 1e15 THEN TRY_CAST(level AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(level AS DOUBLE)::VARCHAR END END END END AS match_key
+        FROM (
+            SELECT *, CASE WHEN storage <> 'number' THEN text
+     WHEN text IS NULL THEN CASE WHEN NOT isfinite(number) THEN NULL
+     WHEN number = floor(number) AND abs(number) < 1e15 THEN number::BIGINT::VARCHAR
+     ELSE number::VARCHAR END
+     ELSE CASE WHEN regexp_full_match(text, '\s*[+-]?\d{1,38}\s*') THEN TRY_CAST(text AS HUGEINT)::VARCHAR
+     WHEN regexp_full_match(text, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(text AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(text AS DOUBLE) = floor(TRY_CAST(text AS DOUBLE)) AND abs(TRY_CAST(text AS DOUBLE)) < 1e15 THEN TRY_CAST(text AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(text AS DOUBLE)::VARCHAR END END END AS level, CASE WHEN type = 'binned' THEN nullif(coalesce(number, TRY_CAST(text AS DOUBLE)), 'NaN'::DOUBLE) END AS x
+            FROM (
+        SELECT * EXCLUDE (texts, numbers, places), unnest(places) AS place,
+            unnest(list_select(texts, places)) AS text, unnest(list_select(numbers, places)) AS number
+        FROM source_rows, (SELECT list(DISTINCT place) AS places FROM feature_columns WHERE type IN ('categorical', 'bernoulli', 'binned') HAVING count(*) > 0)
+    ) JOIN feature_columns USING (place))
+    ) JOIN level_parameters USING (feature_id, match_key)
+),
+number_terms AS NOT MATERIALIZED (
+    SELECT row_id, feature_id, class_id,
+        log_normaliser - curvature * (x - location) * (x - location) + slope * x - rate AS term
+    FROM (
+        SELECT row_id, feature_id, feature, greatest(-coalesce(bound, 1e15), least(reading, coalesce(bound, 1e15))) AS x
+        FROM (
+            SELECT *, nullif(coalesce(number, TRY_CAST(text AS DOUBLE)), 'NaN'::DOUBLE) AS reading
+            FROM (
+        SELECT * EXCLUDE (texts, numbers, places), unnest(places) AS place,
+            unnest(list_select(texts, places)) AS text, unnest(list_select(numbers, places)) AS number
+        FROM (FROM source_rows ANTI JOIN complete_rows USING (row_id)), (SELECT list(DISTINCT place) AS places FROM feature_columns WHERE in_block HAVING count(*) > 0)
+    ) JOIN feature_columns USING (place)
+            UNION ALL
+            SELECT *, nullif(coalesce(number, TRY_CAST(text AS DOUBLE)), 'NaN'::DOUBLE)
+            FROM (
+        SELECT * EXCLUDE (texts, numbers, places), unnest(places) AS place,
+            unnest(list_select(texts, places)) AS text, unnest(list_select(numbers, places)) AS number
+        FROM source_rows, (SELECT list(DISTINCT place) AS places FROM feature_columns WHERE type IN ('gaussian', 'poisson', 'multinomial') AND in_block IS NULL HAVING count(*) > 0)
+    ) JOIN feature_columns USING (place))
+        WHERE isfinite(reading) AND (type = 'gaussian' OR reading >= 0)
+    ) JOIN number_parameters USING (feature)
+),
+word_terms AS NOT MATERIALIZED (
+    SELECT row_id, feature_id, type, word, class_id, term
+    FROM (
+        SELECT row_id, feature_id, feature, type,
+            unnest(CASE WHEN type = 'text' THEN words ELSE list_distinct(words) || [''] END) AS word
+        FROM (
+            SELECT *, regexp_extract_all(lower(CASE WHEN storage <> 'number' THEN text
+     WHEN text IS NULL THEN CASE WHEN NOT isfinite(number) THEN NULL
+     WHEN number = floor(number) AND abs(number) < 1e15 THEN number::BIGINT::VARCHAR
+     ELSE number::VARCHAR END
+     ELSE CASE WHEN regexp_full_match(text, '\s*[+-]?\d{1,38}\s*') THEN TRY_CAST(text AS HUGEINT)::VARCHAR
+     WHEN regexp_full_match(text, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(text AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(text AS DOUBLE) = floor(TRY_CAST(text AS DOUBLE)) AND abs(TRY_CAST(text AS DOUBLE)) < 1e15 THEN TRY_CAST(text AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(text AS DOUBLE)::VARCHAR END END END), '[\p{L}\p{M}\p{N}]+') AS words
+            FROM (
+        SELECT * EXCLUDE (texts, numbers, places), unnest(places) AS place,
+            unnest(list_select(texts, places)) AS text, unnest(list_select(numbers, places)) AS number
+        FROM source_rows, (SELECT list(DISTINCT place) AS places FROM feature_columns WHERE type IN ('text', 'word_presence') HAVING count(*) > 0)
+    ) JOIN feature_columns USING (place))
+        WHERE words IS NOT NULL
+    ) JOIN (
+        SELECT feature, coalesce(level, '') AS word, class_id, value AS term
+        FROM parameters JOIN classes USING (class) WHERE statistic IN ('log_probability', 'log_odds', 'log_absence')
+    ) USING (feature, word)
+),
+word_scores AS (
+    SELECT row_id, class_id, CASE WHEN type = 'word_presence' AND total < -5e6 THEN -1e200 ELSE total END AS term
+    FROM (SELECT row_id, feature_id, type, class_id, (sum(floor(term * 1048576 + 0.5) / 1048576) + sum(term - floor(term * 1048576 + 0.5) / 1048576)) AS total FROM word_terms GROUP BY ALL)
+),
+class_totals AS (
+    SELECT row_id, class_id, (sum(floor(term * 1048576 + 0.5) / 1048576) + sum(term - floor(term * 1048576 + 0.5) / 1048576)) AS total
+    FROM (
+        SELECT "sqlbayes row" AS row_id, class_id, 0::DOUBLE AS term FROM "sqlbayes source", classes
+        UNION ALL SELECT row_id, class_id, term FROM level_terms
+        UNION ALL SELECT row_id, class_id, term FROM number_terms
+        UNION ALL SELECT row_id, class_id, term FROM word_scores
+        UNION ALL SELECT row_id, class_id, term FROM block_scores)
+    GROUP BY ALL
+),
+row_scores AS (
+    SELECT row_id, list_select(list(CASE WHEN score < -1e190 THEN '-inf'::DOUBLE ELSE score END),
+        list_grade_up(list(class_id))) AS scores
+    FROM (
+        SELECT row_id, class_id, intercept + temperature * total AS score
+        FROM class_totals JOIN classes USING (class_id), settings)
+    GROUP BY row_id
+),
+ranked_scores AS (
+    SELECT *, list_position(list_transform(scores, lambda rival: rival >= highest - 1e-12), true) AS best_id,
+        list_transform(scores, lambda score: exp(score - highest)) AS likelihoods
+    FROM (SELECT *, list_max(scores) AS highest FROM row_scores)
+    WHERE isfinite(highest)
+),
+posterior AS (
+    SELECT row_id, scores, best_id, list_transform(likelihoods, lambda e: e / total) AS chances,
+        CASE WHEN len(scores) = 2 THEN scores[positive_id] - scores[3 - positive_id]
+             ELSE highest - list_max(list_transform(scores, lambda entry, k: CASE WHEN k = best_id THEN '-inf'::DOUBLE ELSE entry END)) END AS odds
+    FROM (SELECT *, list_sum(likelihoods) AS total FROM ranked_scores), settings
+),
+costs_columns AS MATERIALIZED (
+    SELECT row_number() OVER () AS place, column_name AS name, column_type AS sql_type,
+        CASE WHEN column_type = 'BOOLEAN' THEN 'boolean'
+     WHEN regexp_full_match(column_type, 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)') THEN 'number' ELSE 'text' END AS storage
+    FROM (DESCRIBE SELECT * EXCLUDE ("sqlbayes row") FROM "sqlbayes costs")
+),
+costs_header AS MATERIALIZED (
+    SELECT list(name ORDER BY place) AS names, list(storage ORDER BY place) AS storages,
+        list(spelling ORDER BY place) AS spellings
+    FROM (
+        SELECT *, CASE WHEN count(*) OVER (PARTITION BY lower(name)) = 1 THEN lower(name) END AS spelling
+        FROM costs_columns)
+),
+costs_rows AS NOT MATERIALIZED (
+    SELECT "sqlbayes row" AS row_id,
+        list_value(UNPACK(CASE
+            WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'DOUBLE' THEN NULL
+            WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) <> 'FLOAT' AND regexp_full_match(typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))), 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)')
+                AND abs(TRY_CAST(COLUMNS(* EXCLUDE ("sqlbayes row")) AS DOUBLE)) < 1e15 THEN NULL
+            ELSE COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR END)) AS texts,
+        list_value(UNPACK(CASE
+            WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'BOOLEAN' OR regexp_full_match(typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))), 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)')
+            THEN TRY_CAST(COLUMNS(* EXCLUDE ("sqlbayes row")) AS DOUBLE) END)) AS numbers
+    FROM "sqlbayes costs"
+),
+cost_layout AS MATERIALIZED (
+    SELECT names, storages, costs IS NOT NULL AS has_costs,
+        CASE WHEN 'action' IS NOT NULL
+     THEN coalesce(list_position(names, 'action'), list_position(spellings, lower('action'))) END AS action_place,
+        CASE WHEN 'actual' IS NOT NULL
+     THEN coalesce(list_position(names, 'actual'), list_position(spellings, lower('actual'))) END AS actual_place,
+        CASE WHEN 'cost' IS NOT NULL
+     THEN coalesce(list_position(names, 'cost'), list_position(spellings, lower('cost'))) END AS cost_place,
+        CASE WHEN 'times' IS NOT NULL
+     THEN coalesce(list_position(names, 'times'), list_position(spellings, lower('times'))) END AS times_place,
+        actual_place IS NOT NULL AND cost_place IS NOT NULL AS is_long
+    FROM costs_header
+),
+written_costs AS (
+    SELECT CASE WHEN storages[action_place] <> 'number' THEN texts[action_place]
+     WHEN texts[action_place] IS NULL THEN CASE WHEN NOT isfinite(numbers[action_place]) THEN NULL
+     WHEN numbers[action_place] = floor(numbers[action_place]) AND abs(numbers[action_place]) < 1e15 THEN numbers[action_place]::BIGINT::VARCHAR
+     ELSE numbers[action_place]::VARCHAR END
+     ELSE CASE WHEN regexp_full_match(texts[action_place], '\s*[+-]?\d{1,38}\s*') THEN TRY_CAST(texts[action_place] AS HUGEINT)::VARCHAR
+     WHEN regexp_full_match(texts[action_place], '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(texts[action_place] AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(texts[action_place] AS DOUBLE) = floor(TRY_CAST(texts[action_place] AS DOUBLE)) AND abs(TRY_CAST(texts[action_place] AS DOUBLE)) < 1e15 THEN TRY_CAST(texts[action_place] AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(texts[action_place] AS DOUBLE)::VARCHAR END END END AS action,
+        CASE WHEN is_long THEN CASE WHEN storages[actual_place] <> 'number' THEN texts[actual_place]
+     WHEN texts[actual_place] IS NULL THEN CASE WHEN NOT isfinite(numbers[actual_place]) THEN NULL
+     WHEN numbers[actual_place] = floor(numbers[actual_place]) AND abs(numbers[actual_place]) < 1e15 THEN numbers[actual_place]::BIGINT::VARCHAR
+     ELSE numbers[actual_place]::VARCHAR END
+     ELSE CASE WHEN regexp_full_match(texts[actual_place], '\s*[+-]?\d{1,38}\s*') THEN TRY_CAST(texts[actual_place] AS HUGEINT)::VARCHAR
+     WHEN regexp_full_match(texts[actual_place], '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(texts[actual_place] AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(texts[actual_place] AS DOUBLE) = floor(TRY_CAST(texts[actual_place] AS DOUBLE)) AND abs(TRY_CAST(texts[actual_place] AS DOUBLE)) < 1e15 THEN TRY_CAST(texts[actual_place] AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(texts[actual_place] AS DOUBLE)::VARCHAR END END END ELSE names[place] END AS spelled,
+        CASE WHEN is_long THEN storages[actual_place] ELSE 'text' END AS storage,
+        nullif(trim(texts[times_place]), '') AS times, numbers[times_place] AS times_number,
+        nullif(coalesce(numbers[place], TRY_CAST(texts[place] AS DOUBLE)), 'NaN'::DOUBLE) AS cost
+    FROM costs_rows, cost_layout, (SELECT place FROM costs_columns)
+    WHERE CASE WHEN is_long THEN place = cost_place ELSE place NOT IN (action_place, coalesce(times_place, 0)) END
+),
+cost_lines AS MATERIALIZED (
+    SELECT action, spelled, class, times, cost, spelled = '*' AS is_wildcard,
+        CASE WHEN times IS NULL AND times_number IS NULL THEN 0 ELSE CASE WHEN times IS NOT NULL
+     THEN coalesce(list_position(names, times), list_position(spellings, lower(times))) END END AS place
+    FROM (SELECT naming.*, CASE WHEN storage = label_storage OR storage = 'boolean' THEN spelled
+     WHEN label_storage = 'boolean' THEN CASE WHEN lower(trim(spelled)) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN 'true'
+     WHEN lower(trim(spelled)) IN ('false', 'f', 'no', 'n', '0', '0.0') THEN 'false' END
+     WHEN storage = 'number' THEN spelled
+     ELSE CASE WHEN regexp_full_match(spelled, '\s*[+-]?\d{1,38}\s*') THEN TRY_CAST(spelled AS HUGEINT)::VARCHAR
+     WHEN regexp_full_match(spelled, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(spelled AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(spelled AS DOUBLE) = floor(TRY_CAST(spelled AS DOUBLE)) AND abs(TRY_CAST(spelled AS DOUBLE)) < 1e15 THEN TRY_CAST(spelled AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(spelled AS DOUBLE)::VARCHAR END END END AS match_key FROM written_costs AS naming, label_column)
+    LEFT JOIN class_keys USING (storage, match_key), source_header
+),
+costs_checked AS MATERIALIZED (
+    SELECT true AS costs_checked
+    FROM (
+        SELECT 1, * FROM (
+            SELECT 'reject_cost must be a finite number.'
+            WHERE reject_cost IS NOT NULL AND isfinite(TRY_CAST(reject_cost AS DOUBLE)) IS NOT TRUE)
+        UNION ALL SELECT 2, * FROM (
+            SELECT 'reject_action must be a name, such as ''review''.' WHERE reject_action IS NULL)
+        UNION ALL SELECT 3, * FROM (
+            SELECT format('The costs need the columns action, actual and cost, or action and one per class. They have {}.',
+                concat('"', array_to_string(names[:20], '", "'), '"', CASE WHEN len(names) > 20 THEN ' and more' END))
+            FROM cost_layout
+            WHERE has_costs AND (action_place IS NULL OR NOT is_long AND NOT EXISTS (FROM cost_lines WHERE class IS NOT NULL OR is_wildcard)
+                AND EXISTS (FROM costs_rows)))
+        UNION ALL SELECT 4, * FROM (
+            SELECT 'The costs have no lines. Add one per action and class.'
+            FROM cost_layout WHERE has_costs AND NOT EXISTS (FROM cost_lines))
+        UNION ALL SELECT 5, * FROM (
+            SELECT CASE
+                WHEN action IS NULL THEN 'A line of the costs has no action. Fill it in or delete the line.'
+                WHEN spelled IS NULL THEN format('A cost of "{}" has no actual. Give a class, or * for all.', action)
+                WHEN class IS NULL AND NOT is_wildcard
+                    THEN format('The costs name "{}", which is not a class. The classes are {}.', spelled, concat('"', array_to_string(class_names[:20], '", "'), '"', CASE WHEN len(class_names) > 20 THEN ' and more' END))
+                WHEN isfinite(cost) IS NOT TRUE THEN format('The cost of "{}" for "{}" must be a finite number.', action, spelled)
+                WHEN place IS NULL OR place > 0 AND storages[place] <> 'number'
+                    THEN format('times in the costs names "{}", which is not a numeric column of the source.', coalesce(times, 'a number'))
+                END AS message
+            FROM cost_lines, settings, source_header WHERE message IS NOT NULL)
+        UNION ALL SELECT 6, * FROM (
+            SELECT format('The costs repeat the line of "{}" for "{}". Keep one.', action, min(spelled))
+            FROM cost_lines GROUP BY action, class, place HAVING count(*) > 1)
+        UNION ALL SELECT 7, * FROM (
+            SELECT format('The costs have no line of "{}" for the class "{}". Add one, or one for *.', action, class)
+            FROM (SELECT action FROM cost_lines GROUP BY action HAVING NOT bool_or(is_wildcard)) CROSS JOIN classes
+            ANTI JOIN cost_lines USING (action, class))
+        UNION ALL SELECT 8, * FROM (
+            SELECT format('The lines of "{}" for "{}" replace those for *, but lack their {}. Add that line, with 0 if it is free.',
+                action, class, coalesce('cost times "' || times || '"', 'fixed cost'))
+            FROM (SELECT action, place, times FROM cost_lines WHERE is_wildcard)
+            JOIN (SELECT action, class FROM cost_lines WHERE NOT is_wildcard) USING (action)
+            ANTI JOIN cost_lines USING (action, class, place))
+        UNION ALL SELECT 9, * FROM (
+            SELECT format('There already is an action "{}". Give reject_action another name.', action)
+            FROM (SELECT action FROM cost_lines UNION ALL SELECT class FROM classes WHERE costs IS NULL)
+            WHERE reject_cost IS NOT NULL AND action = reject_action::VARCHAR)
+    ) AS faults(priority, message)
+    RIGHT JOIN source_checked ON true
+    HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
+        concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, message)), '\p{Cc}', '?', 'g'))) END
+),
+cost_vectors AS (
+    SELECT action, place, list(coalesce(own.cost, wildcard.cost, 0) ORDER BY class_id) AS by_class
+    FROM (SELECT DISTINCT action FROM cost_lines) CROSS JOIN (SELECT DISTINCT place FROM cost_lines) CROSS JOIN classes
+    LEFT JOIN (SELECT action, place, class, cost FROM cost_lines) AS own USING (action, place, class)
+    LEFT JOIN (SELECT action, place, cost FROM cost_lines WHERE is_wildcard) AS wildcard USING (action, place)
+    GROUP BY ALL
+),
+cost_plan AS MATERIALIZED (
+    SELECT coalesce(actions, class_names) AS actions, cost_matrices, multiplier_places,
+        TRY_CAST(reject_cost AS DOUBLE) AS rejection
+    FROM (
+        SELECT list(action ORDER BY encode(action)) AS actions, list(matrix ORDER BY encode(action)) AS cost_matrices,
+            any_value(places) AS multiplier_places
+        FROM (SELECT action, list(by_class ORDER BY place) AS matrix, list(place ORDER BY place) AS places
+              FROM cost_vectors GROUP BY action)
+    ), settings, costs_checked
+),
+row_multipliers AS (
+    SELECT row_id, list_transform(multiplier_places, lambda p: CASE WHEN p = 0 THEN 1 ELSE numbers[p] END) AS multipliers
+    FROM source_rows, (SELECT multiplier_places FROM cost_plan WHERE list_max(multiplier_places) > 0)
+),
+risks AS (
+    SELECT *, CASE WHEN cost_matrices IS NULL THEN list_transform(chances, lambda chance: 1 - chance)
+        ELSE list_transform(cost_matrices, lambda matrix: list_sum(list_transform(matrix, lambda by_class, m: list_dot_product(by_class, chances)
+            * CASE WHEN multipliers IS NULL THEN 1 WHEN isfinite(multipliers[m]) THEN multipliers[m] ELSE 'NaN'::DOUBLE END)))
+        END AS risks
+    FROM posterior LEFT JOIN row_multipliers USING (row_id), cost_plan
+),
+choices AS (
+    SELECT *, CASE WHEN cost_matrices IS NULL THEN best_id
+            ELSE list_position(list_transform(gains, lambda rival: rival >= -least_risk - 1e-12 * abs(least_risk)), true) END AS action_id,
+        (rejection < least_risk - 1e-12 * abs(least_risk)) IS TRUE AS is_rejected
+    FROM (SELECT *, list_min(risks) AS least_risk, list_transform(risks, lambda risk: -risk) AS gains FROM risks)
+),
+decisions AS (
+    SELECT *, isfinite(least_risk) AS is_decided,
+        CASE WHEN is_decided THEN CASE WHEN is_rejected THEN reject_action::VARCHAR ELSE actions[action_id] END END AS chosen,
+        CASE WHEN is_decided THEN CASE WHEN is_rejected THEN rejection ELSE least_risk END END AS chosen_risk,
+        list_sort(list_append(risks, rejection), 'ASC', 'NULLS LAST')[2] - chosen_risk AS margin
+    FROM choices
+),
+outcome_columns AS MATERIALIZED (
+    SELECT label_name, names, storages, CASE WHEN label_name IS NOT NULL
+     THEN coalesce(list_position(names, label_name), list_position(spellings, lower(label_name))) END AS label_place,
+        weight_name, CASE WHEN weight_name IS NOT NULL
+     THEN coalesce(list_position(names, weight_name), list_position(spellings, lower(weight_name))) END AS weight_place
+    FROM label_column, settings, source_header
+),
+row_labels AS MATERIALIZED (
+    SELECT row_id, CASE WHEN storages[label_place] <> 'number' THEN texts[label_place]
+     WHEN texts[label_place] IS NULL THEN CASE WHEN NOT isfinite(numbers[label_place]) THEN NULL
+     WHEN numbers[label_place] = floor(numbers[label_place]) AND abs(numbers[label_place]) < 1e15 THEN numbers[label_place]::BIGINT::VARCHAR
+     ELSE numbers[label_place]::VARCHAR END
+     ELSE CASE WHEN regexp_full_match(texts[label_place], '\s*[+-]?\d{1,38}\s*') THEN TRY_CAST(texts[label_place] AS HUGEINT)::VARCHAR
+     WHEN regexp_full_match(texts[label_place], '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(texts[label_place] AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(texts[label_place] AS DOUBLE) = floor(TRY_CAST(texts[label_place] AS DOUBLE)) AND abs(TRY_CAST(texts[label_place] AS DOUBLE)) < 1e15 THEN TRY_CAST(texts[label_place] AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(texts[label_place] AS DOUBLE)::VARCHAR END END END AS spelled, storages[label_place] AS storage,
+        CASE WHEN weight_place IS NULL THEN 1 ELSE nullif(coalesce(numbers[weight_place], TRY_CAST(texts[weight_place] AS DOUBLE)), 'NaN'::DOUBLE) END AS w
+    FROM source_rows, outcome_columns WHERE spelled IS NOT NULL
+),
+actuals AS MATERIALIZED (
+    SELECT row_id, w, spelled, class_id AS actual_id
+    FROM (SELECT naming.*, CASE WHEN storage = label_storage OR storage = 'boolean' THEN spelled
+     WHEN label_storage = 'boolean' THEN CASE WHEN lower(trim(spelled)) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN 'true'
+     WHEN lower(trim(spelled)) IN ('false', 'f', 'no', 'n', '0', '0.0') THEN 'false' END
+     WHEN storage = 'number' THEN spelled
+     ELSE CASE WHEN regexp_full_match(spelled, '\s*[+-]?\d{1,38}\s*') THEN TRY_CAST(spelled AS HUGEINT)::VARCHAR
+     WHEN regexp_full_match(spelled, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(spelled AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(spelled AS DOUBLE) = floor(TRY_CAST(spelled AS DOUBLE)) AND abs(TRY_CAST(spelled AS DOUBLE)) < 1e15 THEN TRY_CAST(spelled AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(spelled AS DOUBLE)::VARCHAR END END END AS match_key FROM row_labels AS naming, label_column)
+    LEFT JOIN class_keys USING (storage, match_key) LEFT JOIN classes USING (class) WHERE w > 0
+),
+labels_checked AS MATERIALIZED (
+    SELECT true AS labels_checked
+    FROM (
+        SELECT 1, * FROM (
+            SELECT format('The source lacks the label "{}". Its columns are {}.', label_name, concat('"', array_to_string(names[:20], '", "'), '"', CASE WHEN len(names) > 20 THEN ' and more' END))
+            FROM outcome_columns WHERE label_place IS NULL)
+        UNION ALL SELECT 2, * FROM (
+            SELECT format('The weight "{}" must be a finite number, 0 or more, in every row.', weight_name)
+            FROM row_labels, settings WHERE (isfinite(w) AND w >= 0) IS NOT TRUE LIMIT 1)
+        UNION ALL SELECT 3, * FROM (
+            SELECT format('No row of the source has one of the model''s classes in "{}". They are {}.', label_name,
+                concat('"', array_to_string(class_names[:20], '", "'), '"', CASE WHEN len(class_names) > 20 THEN ' and more' END))
+            FROM label_column, settings WHERE NOT EXISTS (FROM actuals WHERE actual_id IS NOT NULL))
+    ) AS faults(priority, message)
+    RIGHT JOIN costs_checked ON true
+    HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
+        concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, message)), '\p{Cc}', '?', 'g'))) END
+),
+outcomes AS MATERIALIZED (
+    SELECT w, actual_id, best_id, scores, chances, CASE
+        WHEN is_rejected THEN rejection
+        WHEN cost_matrices IS NULL THEN (best_id IS DISTINCT FROM actual_id)::DOUBLE
+        WHEN is_decided THEN list_sum(list_transform(cost_matrices[action_id], lambda by_class, m: by_class[actual_id]
+            * CASE WHEN multipliers IS NULL THEN 1 WHEN isfinite(multipliers[m]) THEN multipliers[m] ELSE 'NaN'::DOUBLE END)) END AS real_cost
+    FROM actuals LEFT JOIN decisions USING (row_id)
+),
+class_odds AS (
+    SELECT w, class_id, class_id IS NOT DISTINCT FROM actual_id AS is_actual, list_max(rivals) AS highest,
+        CASE WHEN isinf(highest) THEN 'inf'::DOUBLE
+             ELSE scores[class_id] - highest - ln(list_sum(list_transform(rivals, lambda score: exp(score - highest)))) END AS odds
+    FROM (
+        SELECT *, list_transform(scores, lambda entry, k: CASE WHEN k = class_id THEN '-inf'::DOUBLE ELSE entry END) AS rivals
+        FROM outcomes, classes, settings WHERE scores IS NOT NULL AND (len(scores) > 2 OR class_id = positive_id))
+),
+class_areas AS (
+    SELECT sum(hits * (misses_so_far - misses / 2)) / nullif(sum(hits) * sum(misses), 0) AS area
+    FROM (
+        SELECT *, sum(misses) OVER (PARTITION BY class_id ORDER BY odds) AS misses_so_far
+        FROM (
+            SELECT class_id, odds, sum(w * is_actual::INTEGER) AS hits, sum(w * (NOT is_actual)::INTEGER) AS misses
+            FROM class_odds GROUP BY ALL))
+    GROUP BY class_id
+)
+SELECT metrics.* FROM labels_checked, (
+    SELECT fsum(w) AS "rows",
+        weighted_avg(coalesce(best_id = actual_id, false)::DOUBLE, w) AS accuracy,
+        weighted_avg(-ln(least(greatest(chance, 2.220446049250313e-16), 1 - 2.220446049250313e-16)), w) AS log_loss,
+        weighted_avg(squared_error / CASE WHEN class_count = 2 THEN 2 ELSE 1 END, w) AS brier,
+        (SELECT avg(area) FROM class_areas) AS auc,
+        weighted_avg(real_cost, w) AS mean_cost
+    FROM (
+        SELECT *, coalesce(chances[actual_id], 0) AS chance,
+            pow(1 - chance, 2) + coalesce(list_sum(list_transform(chances,
+                lambda p, k: CASE WHEN k = actual_id THEN 0 ELSE p * p END)), 0) AS squared_error
+        FROM outcomes, (SELECT count(*) AS class_count FROM classes))
+) AS metrics;
