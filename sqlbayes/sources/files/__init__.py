@@ -18,7 +18,7 @@ from sqlbayes.sources.files import delimited, json_records, parquet, workbook
 from sqlbayes.sources.files.columns import typed_query
 from sqlbayes.sources.files.packing import DAMAGE, Format, UserFile
 from sqlbayes.sources.files.paths import find_files, is_file
-from sqlbayes.sources.files.raw import Hints, RawTable, Workspace
+from sqlbayes.sources.files.raw import REJECTION, Hints, RawTable, Workspace
 
 __all__ = ["FileScan", "is_file", "scan_file"]
 
@@ -84,7 +84,7 @@ def _first_readable(tables: Iterator[RawTable], workspace: Workspace) -> tuple[e
     for table in tables:
         try:
             query = typed_query(table, workspace)
-        except (duckdb.InvalidInputException, duckdb.IOException, duckdb.NotImplementedException) as error:
+        except REJECTION as error:
             rejection = error
         else:
             return query, table

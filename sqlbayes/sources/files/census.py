@@ -54,7 +54,9 @@ def take_census(
     for column, counts in zip(columns, early, strict=True):
         column.early = counts
     if early[0].total() == limit:
-        news = sql.negation(sql.every(*map(_is_familiar, columns)))
+        first_text = next((column for column in columns if Shape.WORD in column.shapes), None)
+        familiar = [_is_familiar(column, may_label_total=column is first_text) for column in columns]
+        news = sql.negation(sql.every(*familiar))
         later = sql.select(*cells, source=source, where=news if where is None else sql.every(where, news))
         _tally(later, columns, workspace)
     return columns
@@ -112,12 +114,14 @@ def _has_shape(value: Sql, shape: Shape) -> Sql:
     )
 
 
-def _is_familiar(column: Census) -> Sql:
+def _is_familiar(column: Census, *, may_label_total: bool) -> Sql:
     """A quick test that holds only for cells that cannot change how the column is read."""
     cell, seen = sql.column(column.field.key), column.examples.keys()
     if Shape.WORD in seen:
-        no_label = sql.negation(matches(column.cell, PATTERNS[Shape.TOTAL]))
-        test = no_label if column.untidy else sql.every(is_tidy(cell), no_label)
+        tests = [] if column.untidy else [is_tidy(cell)]
+        if may_label_total:
+            tests.append(sql.negation(_has_shape(column.cell, Shape.TOTAL)))
+        test = sql.every(*tests)
     else:
         common_first = sorted(seen & PATTERNS.keys() - {Shape.LONG}, key=lambda shape: -column.early[shape])
         test = sql.either(*(_has_shape(column.cell, shape) for shape in common_first))

@@ -87,9 +87,7 @@ class _Chooser:
                 return self._numbers(column)
             warn(f"{figures.mixed_marks(column, self._table)} It was read as text. Use one mark throughout.")
         elif _is_mostly_numbers(column):
-            warn(
-                f"{self._stray_value(column)} So the whole column was read as text. Correct or empty that cell."
-            )
+            warn(f"{self._stray_value(column)} So the column was read as text. Correct or empty that cell.")
         return text
 
     def _require_numbers(self, column: Census) -> None:
@@ -102,7 +100,8 @@ class _Chooser:
 
     def _stray_value(self, column: Census) -> str:
         name, value = column.field.name, column.example(column.shapes - NUMBERS - DIGIT_CODES)
-        return f"Column {quoted(name)} has {quoted(value)} on {self._table.locate(name, value)}, which is not a number."
+        place = self._table.locate(name, value)
+        return f"Column {quoted(name)} has {quoted(value)} on {place}, which is not a number."
 
     def _numbers(self, column: Census) -> _Reading:
         mark = self._marks.of(column)

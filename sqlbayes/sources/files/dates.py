@@ -38,7 +38,8 @@ def local_date(column: Census, source: Sql, workspace: Workspace) -> Sql | None:
         return fitting[0] if has_times else sql.cast(fitting[0], "DATE")
     warn(
         f"Column {quoted(column.field.name)} has dates such as {quoted(column.examples[Shape.LOCAL_DATE])}, "
-        "whose day and month cannot be told apart, so it was read as text. Write dates as 2024-01-31."
+        "which no single order of day and month explains beyond doubt. It was read as text. "
+        "Write dates as 2024-01-31."
     )
     return None
 

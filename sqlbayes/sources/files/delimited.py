@@ -1,39 +1,60 @@
 """CSV, TSV and their kin: read in place if DuckDB can, and else through a plain copy."""
 
 import re
+from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 
 from sqlbayes.errors import Error
 from sqlbayes.sources.files.decoding import UTF_8, find_encoding, read_lines, starts_as_utf8
-from sqlbayes.sources.files.grid import Grid, Part, plain_copy, stack
+from sqlbayes.sources.files.grid import CsvReader, Grid, plain_copy
 from sqlbayes.sources.files.header import HEAD_RECORDS, Head, extent, filled
 from sqlbayes.sources.files.packing import UserFile
-from sqlbayes.sources.files.raw import Option, RawTable, Workspace
+from sqlbayes.sources.files.raw import REJECTION, Option, RawTable, Workspace
 from sqlbayes.sources.files.records import ONE_COLUMN, BadQuote, Dialect, Quoting, Record
-from sqlbayes.sources.files.shapes import NUMBERS, shape_of
+from sqlbayes.sources.files.shapes import GAPS, NUMBERS, shape_of
 
 # Of two that fit equally well the earlier wins, since a comma is the likeliest to be part of a value.
 _SEPARATORS = "\t;|,"
 _RARE_SEPARATORS = "\x01\x1f^~¦:# "
+_UNUSED = "\x1f"
 _DECLARATION = re.compile(r'"?sep=(.)"?[,;\s]*', re.IGNORECASE)
 
 
 def read(files: Sequence[UserFile], workspace: Workspace) -> Iterator[RawTable]:
     if all(file.duckdb_can_unpack and starts_as_utf8(file) for file in files):
-        with suppress(Error, BadQuote):  # The slower way below reads the file, or says what is wrong.
-            texts = [_Text(file, UTF_8) for file in files]
-            if all(parts := [text.in_place() for text in texts]):
-                yield stack(list(filter(None, parts)), in_place=True, separator=_shared_separator(texts))
+        with suppress(Error, BadQuote, *REJECTION):  # The slower way reads the file, or says what is wrong.
+            if table := _in_place(files, workspace):
+                yield table
     texts = [_Text(file, find_encoding(file)) for file in files]
-    copies = [text.copy(workspace) for text in texts]
-    yield stack(copies, in_place=False, separator=_shared_separator(texts))
-
-
-def _shared_separator(texts: Sequence["_Text"]) -> str | None:
     separators = {text.dialect.separator for text in texts}
-    return separators.pop() if len(separators) == 1 else None
+    grids = [text.grid(text.checked_dialect()) for text in texts]
+    yield plain_copy(grids, workspace, separator=separators.pop() if len(separators) == 1 else None)
+
+
+def _in_place(files: Sequence[UserFile], workspace: Workspace) -> RawTable | None:
+    """The files themselves, if one call of DuckDB's reader suits them all."""
+    grids, readers = [], []
+    for file in files:
+        text = _Text(file, UTF_8)
+        separator, grid = text.dialect.separator, text.grid(text.dialect)
+        options: dict[str, Option] = {
+            "delim": _UNUSED if separator == ONE_COLUMN else separator,
+            "header": True,
+        }
+        if titles := grid.head.header.line - 1:
+            options["skip"] = titles
+        reader = CsvReader(grid.fields, {**options, "compression": file.compression})
+        grids.append(grid)
+        readers.append(reader)
+        if (
+            separator == " "
+            or reader != readers[0]
+            or not reader.agrees_with(grid.head, file.path, workspace)
+        ):
+            return None
+    return readers[0].table([file.path for file in files], grids, in_place=True, separator=separator)
 
 
 class _Text:
@@ -44,39 +65,18 @@ class _Text:
         self._declaration = _DECLARATION.fullmatch(next(read_lines(file, encoding), ""))
         self.dialect = Dialect(self._declaration[1]) if self._declaration else self._likeliest_dialect()
 
-    def in_place(self) -> Part | None:
-        """The file itself, unless its start shows something that DuckDB would misread."""
-        separator = self.dialect.separator
-        if separator == " " or not separator.isascii():
-            return None
-        grid = self._grid(self.dialect)
-        header = grid.head.header
-        lines = list(islice(read_lines(self._file, self._encoding), header.line + HEAD_RECORDS))
-        *titles, names = top = lines[: header.line]
-        if (
-            len({line[len(line.rstrip("\r\n")) :] for line in top}) > 1
-            or names.count('"') % 2
-            or any('"' in title for title in titles)
-            or any(re.search(rf'(^|{re.escape(separator)})[^\S{re.escape(separator)}]+"', s) for s in lines)
-        ):
-            return None
-        options: dict[str, Option] = {"delim": "," if separator == ONE_COLUMN else separator, "header": True}
-        if titles:
-            options["skip"] = len(titles)
-        return Part(grid, self._file.path, {**options, "compression": self._file.compression})
-
-    def copy(self, workspace: Workspace) -> Part:
-        failures = []
+    def checked_dialect(self) -> Dialect:
+        """The dialect with the first way of quoting that holds for the whole file."""
+        lines = []
         for dialect in self._quotings(self.dialect.separator):
             try:
-                return plain_copy(self._grid(dialect), workspace)
+                deque(dialect.records(self._lines()), maxlen=0)
             except BadQuote as failure:
-                failures.append(failure)
-            except Error:
-                if not failures:
-                    raise
+                lines.append(failure.line)
+            else:
+                return dialect
         raise Error(
-            f"Line {failures[0].line} of {self._file} opens a quote that does not close at the end of a cell. "
+            f"Line {max(lines)} of {self._file} opens a quote that does not close at the end of a cell. "
             'Close it, and write a quote inside a quoted cell twice: "a 5"" nail".'
         )
 
@@ -87,7 +87,7 @@ class _Text:
             yield "\n"
         yield from lines
 
-    def _grid(self, dialect: Dialect) -> Grid:
+    def grid(self, dialect: Dialect) -> Grid:
         head = list(islice(filled(dialect.records(self._lines())), HEAD_RECORDS))
         if not head:
             raise Error(f"{self._file} is empty. Export it again.")
@@ -101,8 +101,10 @@ class _Text:
 
     def _likeliest_dialect(self) -> Dialect:
         start = "".join(islice(filter(str.strip, self._lines()), HEAD_RECORDS))
+        if not start.strip(_SEPARATORS + " \r\n"):
+            return Dialect(start[:1] or ONE_COLUMN)
         heads = {mark: self._head(mark) for mark in _SEPARATORS if mark in start}
-        fits = {mark: _fit(head) for mark, head in heads.items() if head and len(head.header.cells) > 1}
+        fits = {mark: _fit(head) for mark, head in heads.items() if head and _is_table(head)}
         if fits:
             return Dialect(max(fits, key=fits.__getitem__))
         rare = (mark for mark in _RARE_SEPARATORS if mark in start and self._is_evident(mark))
@@ -128,7 +130,14 @@ class _Text:
             return False
         if separator != " " or self._file.suffix != ".csv":
             return True
-        return bool(head.body) and all(any(shape_of(c) in NUMBERS for c in row.cells) for row in head.body)
+        # In a .csv file, words with spaces between them are more likely to be one column of names.
+        columns = zip(*(row.cells for row in head.body), strict=False)
+        return any(set(map(shape_of, cells)) <= NUMBERS | GAPS for cells in columns)
+
+
+def _is_table(head: Head) -> bool:
+    """False for one column of sentences, of which only some hold the separator."""
+    return len(head.header.cells) > 1 and (head.header is head.records[0] or _fit(head) > 0)
 
 
 def _fit(head: Head) -> int:

@@ -6,7 +6,6 @@ from sqlbayes import syntax as sql
 from sqlbayes.errors import Error, quoted, warn
 from sqlbayes.sources.files.census import Census
 from sqlbayes.sources.files.raw import RawTable, try_cast
-from sqlbayes.sources.files.records import ONE_COLUMN
 from sqlbayes.sources.files.shapes import CURRENCY, DIGIT_CODES, GROUP_MARKS, NUMBERS, Shape
 from sqlbayes.syntax import Sql
 
@@ -43,29 +42,31 @@ class DecimalMarks:
         self._table = table
         self._proven = {mark for c in columns if c.shapes <= NUMBERS for mark in proven_marks(c)}
 
+    def likeliest(self, column: Census) -> str:
+        for proven in (proven_marks(column), self._proven):
+            if len(proven) == 1:
+                return min(proven)
+        return "," if self._table.separator == ";" and column.shapes & _EITHER[","] else "."
+
     def of(self, column: Census) -> str:
-        if own := proven_marks(column):
-            return own.pop()
-        written = {mark for mark, shapes in _EITHER.items() if column.shapes & shapes}
-        if not written:
-            return "."
-        separator = self._table.separator
+        """The likeliest mark, unless it would be a mere guess."""
+        unclear = {mark for mark, shapes in _EITHER.items() if column.shapes & shapes}
+        if not unclear or proven_marks(column):
+            return min(proven_marks(column), default=".")
+        mark, separator = self.likeliest(column), self._table.separator
         if separator == ",":
-            if self._proven != {","} or written == {","}:
-                return "," if self._proven == {","} else "."
-        elif len(self._proven) == 1:
-            return min(self._proven)
-        elif separator == ";":
-            if written == {","}:
-                return ","
-        elif written == {"."} and (separator == ONE_COLUMN or not column.shapes & _WHOLE):
-            # Thousands would almost surely come with some smaller number, which has no mark.
-            value = quoted(column.example(_EITHER["."]))
-            warn(
-                f"Column {quoted(column.field.name)} has values such as {value}, which were read as fractions."
-            )
+            # The separator speaks for a decimal point, so other columns cannot turn 1.234 into 1234.
+            settled = mark == "." or unclear == {","}
+        else:
+            settled = len(self._proven) == 1 or (separator == ";" and unclear == {","})
+        if settled:
+            return mark
+        # Thousands would almost surely come with some smaller number, which has no mark.
+        if unclear == {"."} and separator not in (",", ";") and not column.shapes & _WHOLE:
+            name, value = quoted(column.field.name), quoted(column.example(_EITHER["."]))
+            warn(f"Column {name} has only values such as {value}, which were read as fractions.")
             return "."
-        raise Error(self._ambiguity(column, min(written)))
+        raise Error(self._ambiguity(column, min(unclear)))
 
     def _ambiguity(self, column: Census, mark: str) -> str:
         name, value = column.field.name, column.example(_EITHER[mark])

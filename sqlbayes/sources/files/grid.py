@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from functools import partial
+from itertools import islice, zip_longest
 from pathlib import Path
 
 from sqlbayes import syntax as sql
 from sqlbayes.errors import Error, counted, listed
-from sqlbayes.sources.files.header import Head, extent
+from sqlbayes.sources.files.header import Head, extent, filled
 from sqlbayes.sources.files.raw import Field, Option, RawTable, Workspace, table_function
 from sqlbayes.sources.files.records import Record
 from sqlbayes.sources.files.shapes import tidy
@@ -43,7 +44,11 @@ class Grid:
 
     def _ragged(self, line: int, cells: int) -> str:
         width = len(self.fields)
-        fix = "Put quotes around a value that holds the separator" if cells > width else "Complete the line"
+        fix = (
+            "Quote a value that holds the separator, name the extra column"
+            if cells > width
+            else "Complete it"
+        )
         return (
             f"Line {line} of {self.origin} has {counted(cells, 'cell')}, but the header on line "
             f"{self.head.header.line} has {width}. {fix}, or remove the line."
@@ -51,45 +56,54 @@ class Grid:
 
 
 @dataclass(frozen=True)
-class Part:
-    """A file from which DuckDB can read a grid's rows."""
+class CsvReader:
+    """A call of DuckDB's CSV reader, with nothing left for it to guess."""
 
-    grid: Grid
-    path: Path
+    fields: list[Field]
     options: Mapping[str, Option]
 
+    def read(self, paths: Sequence[Path], types: Mapping[str, str]) -> Sql:
+        columns = {field.key: types.get(field.key, "VARCHAR") for field in self.fields}
+        return table_function(
+            "READ_CSV", paths, **self.options, auto_detect=False, quote='"', escape='"', columns=columns
+        )
 
-def plain_copy(grid: Grid, workspace: Workspace) -> Part:
-    """The grid's rows as standard CSV in UTF-8."""
-    path, longest = workspace.new_path(".csv"), 0
+    def agrees_with(self, head: Head, path: Path, workspace: Workspace) -> bool:
+        """Whether it finds the same first rows. Odd quotes and line ends can mislead it."""
+        first = sql.select(sql.STAR, source=self.read([path], {}), limit=head.records[-1].line)
+        found = filled(Record(0, [cell or "" for cell in row]) for row in workspace.rows(first))
+        pairs = zip_longest(head.body, islice(found, len(head.body) or 1))
+        return all(ours and theirs and ours.cells[: head.width] == theirs.cells for ours, theirs in pairs)
+
+    def table(
+        self, paths: Sequence[Path], grids: Sequence[Grid], *, in_place: bool, separator: str | None
+    ) -> RawTable:
+        def locate(name: str, value: str) -> str:
+            return next(filter(None, (grid.find(name, value) for grid in grids)), grids[0].origin)
+
+        warnings = [warning for grid in grids for warning in grid.warnings]
+        source = partial(self.read, paths)
+        return RawTable(
+            self.fields, source, locate, in_place, separator, has_empty_rows=in_place, warnings=warnings
+        )
+
+
+def plain_copy(grids: Sequence[Grid], workspace: Workspace, *, separator: str | None) -> RawTable:
+    """The grids' rows as one file of standard CSV in UTF-8, with their columns matched by name."""
+    fields, path, longest = _shared_fields(grids), workspace.new_path(".csv"), 0
     with path.open("w", encoding="utf-8", newline="") as copy:
         # DuckDB takes the first line end that it meets for the file's, even one in a cell.
         copy.write("header\n")
-        for _, cells in grid.rows():
-            longest = max(longest, copy.write('"' + '","'.join(c.replace('"', '""') for c in cells) + '"\n'))
+        for grid in grids:
+            own = {field.name.lower(): position for position, field in enumerate(grid.fields)}
+            positions = [own.get(field.name.lower()) for field in fields]
+            for _, cells in grid.rows():
+                escaped = ["" if at is None else cells[at].replace('"', '""') for at in positions]
+                longest = max(longest, copy.write('"' + '","'.join(escaped) + '"\n'))
     options: dict[str, Option] = {"delim": ",", "skip": 1, "header": False}
     if (size := 4 * longest) > _DUCKDB_LONGEST_LINE:  # A character takes up to four bytes.
         options |= {"max_line_size": size, "buffer_size": 4 * size}
-    return Part(grid, path, options)
-
-
-def stack(parts: Sequence[Part], *, in_place: bool, separator: str | None) -> RawTable:
-    """The parts one below the other, with their columns matched by name."""
-    grids = [part.grid for part in parts]
-    fields = _shared_fields(grids)
-
-    def source(types: Mapping[str, str]) -> Sql:
-        alike = groupby(parts, key=lambda part: (part.grid.fields, part.options))
-        runs = [list(run) for _, run in alike]
-        if len(runs) == 1:
-            return _read_csv(runs[0], types)
-        return sql.subquery(_union([_aligned(run, fields, types) for run in runs]), "files")
-
-    def locate(name: str, value: str) -> str:
-        return next(filter(None, (grid.find(name, value) for grid in grids)), grids[0].origin)
-
-    warnings = [warning for grid in grids for warning in grid.warnings]
-    return RawTable(fields, source, locate, in_place, separator, has_empty_rows=in_place, warnings=warnings)
+    return CsvReader(fields, options).table([path], grids, in_place=False, separator=separator)
 
 
 def _shared_fields(grids: Sequence[Grid]) -> list[Field]:
@@ -106,25 +120,3 @@ def _shared_fields(grids: Sequence[Grid]) -> list[Field]:
         for field in grid.fields:
             fields.setdefault(field.name.lower(), field)
     return list(fields.values())
-
-
-def _read_csv(parts: Sequence[Part], types: Mapping[str, str]) -> Sql:
-    by_name = {name.lower(): type_name for name, type_name in types.items()}
-    columns = {field.key: by_name.get(field.key.lower(), "VARCHAR") for field in parts[0].grid.fields}
-    paths = [part.path for part in parts]
-    fixed: dict[str, Option] = {"auto_detect": False, "quote": '"', "escape": '"', "columns": columns}
-    return table_function("READ_CSV", paths, **parts[0].options, **fixed)
-
-
-def _aligned(parts: Sequence[Part], fields: Sequence[Field], types: Mapping[str, str]) -> sql.Query:
-    own = {field.name.lower(): sql.column(field.key) for field in parts[0].grid.fields}
-    columns = [sql.named(own.get(field.name.lower(), sql.NULL), field.key) for field in fields]
-    return sql.select(*columns, source=_read_csv(parts, types))
-
-
-def _union(queries: Sequence[sql.Query]) -> sql.Query:
-    """UNION ALL as a balanced tree, since a chain of a thousand is too deep for DuckDB."""
-    if len(queries) <= 2:
-        return sql.union_all(queries)
-    halves = queries[: len(queries) // 2], queries[len(queries) // 2 :]
-    return sql.union_all([sql.select(sql.STAR, source=sql.subquery(_union(half))) for half in halves])

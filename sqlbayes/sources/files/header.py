@@ -17,6 +17,7 @@ HEAD_RECORDS = 100
 _COLUMNS_JUDGED = 40
 _ROWS_JUDGED = 12
 _FIGURES = NUMBERS | DIGIT_CODES | DATES
+_RULE = re.compile("[-–—]+")
 _BRACKETED = re.compile(r"\(.*\)|\[.*\]")
 
 
@@ -55,9 +56,10 @@ class Head:
         self._refuse_second_header(origin)
         fields, warnings = name_fields(self.header.cells[: self.width], origin)
         if skipped := self._header_index:
+            title = next(filter(None, self.records[0].cells))
             warnings.append(
                 f"Skipped {counted(skipped, 'line')} above the header of {origin}, which is on line "
-                f"{self.header.line}. The first starts with {quoted(next(filter(None, self.records[0].cells)))}."
+                f"{self.header.line}. The first starts with {quoted(title)}."
             )
         return fields, warnings
 
@@ -117,15 +119,13 @@ class Head:
         """The real header, if the first full record is a note on the export or a row of group names."""
         for index in range(first + 1, len(self.records) - 1):
             above, record = self.records[index - 1], self.records[index]
-            if self._looks_like_data(above) and len(self._used_columns) > 2:
+            if self._looks_like_data(above) and not above.cells[0].endswith(":"):
                 return None
             if self._spans_table(record) and self._looks_like_names(record):
                 names = [cell for cell in above.cells if cell]
                 groups = index == first + 1 and len(set(names)) < len(set(filter(None, record.cells)))
                 if groups or self._gap_above(index):
                     return index
-            if self._looks_like_data(above) and self._looks_like_data(record):
-                return None
         return None
 
     def _is_partial_header(self, index: int, first_full: Record) -> bool:
@@ -135,25 +135,30 @@ class Head:
         return names > 1 and (self._looks_like_data(first_full) or 2 * names > len(self._used_columns))
 
     def _refuse_second_header(self, origin: str) -> None:
-        """A row of units would turn every column of numbers into text."""
-        if len(self.body) < 2 or not self._looks_like_names(second := self.body[0]):
+        """A row of units would turn columns of numbers into text, and a rule would count as a row."""
+        if len(self.body) < 2:
             return
-        words = {
-            column: word
+        second, *rows = self.body
+        marks = {
+            column: cell
             for column in self._figure_columns
-            if shape_of(word := _cell(second, column)) is Shape.WORD
-            and not any(shape_of(_cell(row, column)) is Shape.WORD for row in self.body[1:])
+            if _may_be_unit(cell := _cell(second, column))
+            and not any(_may_be_unit(_cell(row, column)) for row in rows)
         }
-        if len(set(words.values())) > 1 or any(map(_BRACKETED.fullmatch, words.values())):
+        words = {mark for mark in marks.values() if not _RULE.fullmatch(mark)}
+        rest = [cell for column, cell in enumerate(second.cells) if column not in marks]
+        alone = bool(rest) and all(not cell or _RULE.fullmatch(cell) for cell in rest)
+        unit_like = len(words) > 1 or any(map(_BRACKETED.fullmatch, words))
+        if marks and (alone or (unit_like and self._looks_like_names(second))):
             raise Error(
-                f"Line {second.line} of {origin} has {listed(words.values(), most=3)} above columns of numbers, "
+                f"Line {second.line} of {origin} has {listed(marks.values(), most=3)} above numbers, "
                 "like a row of units or a second header. Leave one row of names above the data."
             )
 
 
 def name_fields(written: Sequence[str], origin: str) -> tuple[list[Field], list[str]]:
     """A distinct name for each column, and a warning for each that had to change."""
-    names = [tidy(name).replace("\0", "") for name in written]
+    names = [tidy(name) for name in written]
     reserved, taken = {name.lower() for name in names}, set()
     fields, warnings = [], []
     for position, name in enumerate(names, 1):
@@ -169,6 +174,10 @@ def name_fields(written: Sequence[str], origin: str) -> tuple[list[Field], list[
                 f"{origin} repeats the name {quoted(name)}. Column {position} is now {quoted(unique)}."
             )
     return fields, warnings
+
+
+def _may_be_unit(cell: str) -> bool:
+    return shape_of(cell) is Shape.WORD or bool(_RULE.fullmatch(cell))
 
 
 def _cell(record: Record, column: int) -> str:

@@ -6,13 +6,20 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-import duckdb
-
 from sqlbayes import syntax as sql
 from sqlbayes.errors import Error, listed
 from sqlbayes.sources.files.decoding import UTF_8, find_encoding, read_lines, starts_as_utf8
 from sqlbayes.sources.files.packing import UserFile
-from sqlbayes.sources.files.raw import Field, Option, RawTable, Storage, Want, Workspace, table_function
+from sqlbayes.sources.files.raw import (
+    REJECTION,
+    Field,
+    Option,
+    RawTable,
+    Storage,
+    Want,
+    Workspace,
+    table_function,
+)
 from sqlbayes.sources.files.shapes import tidy
 
 _NESTED = {"ARRAY": "JSON[]", "OBJECT": "MAP(VARCHAR, JSON)"}
@@ -24,14 +31,14 @@ _EXPECTED = 'Give one object per row, such as {"age": 41, "plan": "basic"}, on a
 def read(files: Sequence[UserFile], workspace: Workspace) -> Iterator[RawTable]:
     compression = files[0].compression
     if all(f.compression == compression and f.duckdb_can_unpack and starts_as_utf8(f) for f in files):
-        with suppress(duckdb.InvalidInputException):
+        with suppress(*REJECTION):
             paths = [file.path for file in files]
             yield _table(dict.fromkeys(files, UTF_8), paths, workspace, compression=compression)
     encodings = {file: find_encoding(file) for file in files}
     copies = [_plain_copy(file, encoding, workspace) for file, encoding in encodings.items()]
     try:
         yield _table(encodings, copies, workspace)
-    except duckdb.InvalidInputException:
+    except REJECTION:
         for file, encoding in encodings.items():
             _check_syntax(file, encoding)
         raise
@@ -47,7 +54,7 @@ def _table(
     names = [tidy(key).lower() for key in kinds]
     if unclear := [key for key, name in zip(kinds, names, strict=True) if not name or names.count(name) > 1]:
         raise Error(
-            f"{first} has keys that are empty or differ only by case or spaces: {listed(unclear)}. Rename them."
+            f"{first} has keys that are empty or differ only by case or spaces. Rename {listed(unclear)}."
         )
     fields, columns = [], {}
     for key, found in kinds.items():
@@ -117,5 +124,6 @@ def _check_syntax(file: UserFile, encoding: str) -> None:
             _, position = decoder.raw_decode(text, gap.end())
     except json.JSONDecodeError as error:
         raise Error(
-            f"Line {error.lineno} of {file} is not valid JSON at character {error.colno}: {error.msg}. {_EXPECTED}"
+            f"Line {error.lineno} of {file} is not valid JSON at character {error.colno}: {error.msg}. "
+            + _EXPECTED
         ) from error

@@ -33,6 +33,7 @@ _FORMATS = {
 _COMPRESSED = (".gz", ".zst", ".bz2", ".xz", ".zip")
 KNOWN_SUFFIXES = (*_FORMATS, *_COMPRESSED, ".xls", ".xlsb", ".ods")
 
+UNCOMPRESSED = "uncompressed"
 _SIGNATURES = {
     "gzip": rb"\x1f\x8b",
     "zstd": rb"\x28\xb5\x2f\xfd",
@@ -50,7 +51,7 @@ DAMAGE = (OSError, EOFError, UnicodeError, zlib.error, lzma.LZMAError, zipfile.B
 @dataclass(frozen=True)
 class UserFile:
     path: Path
-    compression: str = "none"
+    compression: str = UNCOMPRESSED
     member: str = ""
     """The one file in a zip archive."""
     format: Format = Format.DELIMITED
@@ -61,8 +62,12 @@ class UserFile:
         start = file.start(16)
         if start.startswith(_OLD_OFFICE):
             raise Error(f"{file} is an old or password-protected workbook. Save it as plain xlsx or as CSV.")
-        compression = next((name for name, mark in _SIGNATURES.items() if re.match(mark, start)), "none")
+        compression = next(
+            (name for name, mark in _SIGNATURES.items() if re.match(mark, start)), UNCOMPRESSED
+        )
         file = file._in_archive() if compression == "zip" else replace(file, compression=compression)
+        if compression in ("gzip", "zstd"):
+            file._read_to_end()
         return file if file.format is Format.WORKBOOK else replace(file, format=file._format())
 
     def __str__(self) -> str:
@@ -76,7 +81,7 @@ class UserFile:
 
     @property
     def duckdb_can_unpack(self) -> bool:
-        return self.compression in ("none", "gzip", "zstd")
+        return self.compression in (UNCOMPRESSED, "gzip", "zstd")
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
@@ -99,6 +104,12 @@ class UserFile:
     def start(self, size: int) -> bytes:
         with self.open() as stream:
             return stream.read(size)
+
+    def _read_to_end(self) -> None:
+        """Fail if the content is cut short, which DuckDB would take for the end of the rows."""
+        with self.open() as stream:
+            while stream.read(1 << 20):
+                pass
 
     def _open_member(self, archive: zipfile.ZipFile) -> IO[bytes]:
         try:

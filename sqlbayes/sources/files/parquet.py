@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sqlbayes import syntax as sql
 from sqlbayes.sources.files.header import name_fields
-from sqlbayes.sources.files.packing import UserFile
+from sqlbayes.sources.files.packing import UNCOMPRESSED, UserFile
 from sqlbayes.sources.files.raw import RawTable, Storage, Want, Workspace, table_function
 
 
@@ -26,7 +26,7 @@ def read(files: Sequence[UserFile], workspace: Workspace) -> Iterator[RawTable]:
     for field, (key, kind) in zip(named, types.items(), strict=True):
         numbers_as_text = kind == "VARCHAR" and workspace.hints[field.name] is Want.NUMBER
         fields.append(replace(field, key=key, storage=Storage.STRINGS if numbers_as_text else Storage.TYPED))
-    in_place = all(file.compression == "none" for file in files)
+    in_place = all(file.compression == UNCOMPRESSED for file in files)
     yield RawTable(
         fields,
         lambda _: source,
@@ -38,7 +38,7 @@ def read(files: Sequence[UserFile], workspace: Workspace) -> Iterator[RawTable]:
 
 
 def _unpacked(file: UserFile, workspace: Workspace) -> Path:
-    if file.compression == "none":
+    if file.compression == UNCOMPRESSED:
         return file.path
     path = workspace.new_path(".parquet")
     with file.open() as content, path.open("wb") as copy:

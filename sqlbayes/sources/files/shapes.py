@@ -8,7 +8,7 @@ from sqlbayes import syntax as sql
 from sqlbayes.syntax import Sql
 
 STORED = "\u200b"
-"""Ends a cell that a workbook stored as a fraction or a boolean, and not as text. It is trimmed like a space."""
+"""Ends a cell that a workbook stored as a fraction or a boolean, not as text. Trimmed like a space."""
 
 _SPACES = f" \t\r\n\x0b\x0c\x1a\xa0\u2002\u2003\u2007\u2009\u202f\u3000\ufeff{STORED}"
 _PADDING = "".join(f"\\x{{{ord(space):x}}}" for space in _SPACES) + r"\x00"
@@ -107,20 +107,20 @@ GAPS = frozenset({Shape.EMPTY, Shape.MISSING})
 
 
 def tidy(cell: str) -> str:
-    """The cell without spaces around it, and with each accent joined to its letter."""
-    return unicodedata.normalize("NFC", cell.strip(_SPACES + "\0"))
+    """The cell without NULs or spaces around it, and with each accent joined to its letter."""
+    return unicodedata.normalize("NFC", cell.replace("\0", "").strip(_SPACES))
 
 
 def tidied(cell: Sql) -> Sql:
     """`tidy` in SQL, with NULL for a cell that holds nothing."""
-    edges = sql.text(f"^[{_PADDING}]+|[{_PADDING}]+$")
+    edges = sql.text(f"^[{_PADDING}]+|[{_PADDING}]+$|\\x00")
     trimmed = sql.function("REGEXP_REPLACE", cell, edges, sql.text(""), sql.text("g"))
     return sql.function("NULLIF", sql.function("NFC_NORMALIZE", trimmed), sql.text(""))
 
 
 def is_tidy(cell: Sql) -> Sql:
     """Whether `tidied` would leave the cell as it is. Much quicker than to try."""
-    unpadded = matches(cell, f"(?s)[^{_PADDING}](?:.*[^{_PADDING}])?")
+    unpadded = matches(cell, rf"[^{_PADDING}](?:[^\x00]*[^{_PADDING}])?")
     return sql.every(unpadded, sql.equal(sql.function("NFC_NORMALIZE", cell), cell))
 
 

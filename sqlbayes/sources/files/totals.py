@@ -6,33 +6,33 @@ from collections.abc import Sequence
 from sqlbayes import syntax as sql
 from sqlbayes.errors import quoted, warn
 from sqlbayes.sources.files.census import Census
-from sqlbayes.sources.files.figures import number, proven_marks
+from sqlbayes.sources.files.figures import DecimalMarks, number
 from sqlbayes.sources.files.raw import RawTable, Workspace
 from sqlbayes.sources.files.shapes import NUMBERS, PATTERNS, Shape, matches
 from sqlbayes.syntax import Sql
 
+_ROUNDING = 1e-4
+
 
 def without_totals(table: RawTable, columns: Sequence[Census], workspace: Workspace) -> Sql | None:
-    """A condition that drops the one row that is labelled as a total and holds the sum of the others."""
+    """A condition that drops the one row that is labelled as a total and holds the sums of the others."""
     label = next((column for column in columns if Shape.TOTAL in column.shapes), None)
-    amounts = [
-        sql.cast(number(column, min(proven_marks(column), default=mark)), "DOUBLE")
-        for column in columns
-        if column.shapes and column.shapes <= NUMBERS
-        for mark in (".," if column.shapes & {Shape.EITHER_POINT, Shape.EITHER_COMMA} else ".")
-    ]
+    amounts = [column for column in columns if column.shapes and column.shapes <= NUMBERS]
     if label is None or not amounts:
         return None
+    marks = DecimalMarks(table, columns)
     is_total = sql.coalesce(matches(label.cell, PATTERNS[Shape.TOTAL]), sql.FALSE)
-    sums = sql.select(
-        is_total, sql.count(), *map(sql.total, amounts), source=table.source({}), group=[sql.integer(1)]
-    )
-    groups = {labelled: rest for labelled, *rest in workspace.rows(sums)}
+    sums = [sql.total(number(column, marks.likeliest(column))) for column in amounts]
+    by_label = sql.select(is_total, sql.count(), *sums, source=table.source({}), group=[sql.integer(1)])
+    groups = {labelled: rest for labelled, *rest in workspace.rows(by_label)}
     (totals, *claimed), (others, *actual) = groups[True], groups.get(False, [0])
     if totals > 1 or others < 2:
         return None
-    if not any(a and b and math.isclose(a, b, rel_tol=1e-4) for a, b in zip(claimed, actual, strict=True)):
-        return None
+    agree = [math.isclose(a, b or 0, rel_tol=_ROUNDING) for a, b in zip(claimed, actual, strict=True) if a]
     word = label.examples[Shape.TOTAL]
-    warn(f"Skipped the row {quoted(word)} on {table.locate(label.field.name, word)}: it sums the other rows.")
-    return sql.negation(is_total)
+    row = f"the row {quoted(word)} on {table.locate(label.field.name, word)}"
+    if agree and 2 * sum(agree) >= len(agree):  # Some columns may hold averages.
+        warn(f"Skipped {row}: it sums the other rows.")
+        return sql.negation(is_total)
+    warn(f"Kept {row}, since it does not sum the other rows. If it is a summary, remove it.")
+    return None

@@ -4,14 +4,15 @@ import datetime
 import io
 import re
 import warnings
+import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from itertools import islice
 from typing import Any
 
-from sqlbayes.errors import Error, listed, printable, quoted, require
-from sqlbayes.sources.files.grid import Grid, plain_copy, stack
+from sqlbayes.errors import Error, listed, printable, quoted, require, warn
+from sqlbayes.sources.files.grid import Grid, plain_copy
 from sqlbayes.sources.files.header import HEAD_RECORDS, Head, filled
 from sqlbayes.sources.files.packing import UserFile
 from sqlbayes.sources.files.raw import Hints, RawTable, Want, Workspace
@@ -19,19 +20,28 @@ from sqlbayes.sources.files.records import Record
 from sqlbayes.sources.files.shapes import STORED
 
 _EXACT_INTEGERS = 2**53
+_FORMULA_WITHOUT_RESULT = re.compile(
+    rb'<c r="([A-Z]+[0-9]+)"(?![^>]*t="str")[^>]*><f[^>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>'
+)
 _ESCAPED_CONTROL = re.compile("_x(00[01][0-9A-F])_")
 
 
 def read(files: Sequence[UserFile], workspace: Workspace) -> Iterator[RawTable]:
-    parts = [plain_copy(_grid(file, workspace.hints), workspace) for file in files]
-    yield stack(parts, in_place=False, separator=None)
+    yield plain_copy([_grid(file, workspace.hints) for file in files], workspace, separator=None)
 
 
 def _grid(file: UserFile, hints: Hints) -> Grid:
     """The first visible sheet among those that have the most of the wanted columns, and a table."""
     with file.open() as stream, _parsing(file):
         openpyxl = require("openpyxl", "xlsx", "Reading a workbook")
-        book = openpyxl.load_workbook(io.BytesIO(stream.read()), read_only=True, data_only=True)
+        content = io.BytesIO(stream.read())
+        uncalculated = _uncalculated_cell(content)
+        book = openpyxl.load_workbook(content, read_only=True, data_only=True)
+    if uncalculated:
+        warn(
+            f"{file} has formulas that were never calculated, such as in cell {uncalculated}. They count as "
+            "empty. Open and save it in a spreadsheet program."
+        )
     heads = {}
     for sheet in book.worksheets:
         if sheet.sheet_state == "visible" and (
@@ -51,6 +61,14 @@ def _grid(file: UserFile, hints: Hints) -> Grid:
     if others := [title for title in tables if title != chosen]:
         grid.warnings.append(f"Read {grid.origin}, and not {listed(others)}. To read another, move it first.")
     return grid
+
+
+def _uncalculated_cell(content: io.BytesIO) -> str | None:
+    """A formula without a stored result, which openpyxl cannot tell from an empty cell."""
+    with zipfile.ZipFile(content) as archive:
+        sheets = (archive.read(name) for name in archive.namelist() if name.startswith("xl/worksheets/"))
+        found = (_FORMULA_WITHOUT_RESULT.search(xml) for xml in sheets if b"</f>" in xml)
+        return next((cell[1].decode() for cell in found if cell), None)
 
 
 def _records(file: UserFile, sheet: Any, width: int = 0) -> Iterator[Record]:
