@@ -51,6 +51,7 @@ def test_values(read, cells, kind, values):
     [
         ["01234", "20000"],
         ["9223372036854775808", "1"],
+        ["+4930123456"],
         ["yes", "No"],
         ["true", "false"],
         ["NA", "ZA"],

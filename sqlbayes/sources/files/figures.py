@@ -71,9 +71,9 @@ class DecimalMarks:
     def _ambiguity(self, column: Census, mark: str) -> str:
         name, value = column.field.name, column.example(_EITHER[mark])
         return (
-            f"Column {quoted(name)} has {quoted(value)} on {self._table.locate(name, value)}, and nothing shows "
-            f"whether {quoted(mark)} marks decimals or thousands. Write thousands without a mark, or give "
-            "one value a fourth decimal."
+            f"Column {quoted(name)} has {quoted(value)} on {self._table.locate(name, value)}, and nothing "
+            f"shows whether {quoted(mark)} marks decimals or thousands. Write thousands without a mark, "
+            "or give one value a fourth decimal."
         )
 
 

@@ -1,5 +1,6 @@
 """Tables of cells under a header, from delimited text or a sheet, as DuckDB's CSV reader takes them."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -70,6 +71,8 @@ class CsvReader:
 
     def agrees_with(self, head: Head, path: Path, workspace: Workspace) -> bool:
         """Whether it finds the same first rows. Odd quotes and line ends can mislead it."""
+        if _ends_in_overlong_line(path):
+            return False
         first = sql.select(sql.STAR, source=self.read([path], {}), limit=head.records[-1].line)
         found = filled(Record(0, [cell or "" for cell in row]) for row in workspace.rows(first))
         pairs = zip_longest(head.body, islice(found, len(head.body) or 1))
@@ -104,6 +107,13 @@ def plain_copy(grids: Sequence[Grid], workspace: Workspace, *, separator: str | 
     if (size := 4 * longest) > _DUCKDB_LONGEST_LINE:  # A character takes up to four bytes.
         options |= {"max_line_size": size, "buffer_size": 4 * size}
     return CsvReader(fields, options).table([path], grids, in_place=False, separator=separator)
+
+
+def _ends_in_overlong_line(path: Path) -> bool:
+    """DuckDB rejects such a line anywhere else, but may drop the last without a word."""
+    with path.open("rb") as stream:
+        start = stream.seek(max(0, path.stat().st_size - _DUCKDB_LONGEST_LINE))
+        return start > 0 and not re.search(rb"[\r\n]", stream.read())
 
 
 def _shared_fields(grids: Sequence[Grid]) -> list[Field]:

@@ -25,7 +25,7 @@ class Shape(IntEnum):
     TIMESTAMP = auto()
     ZONED = auto()
     LONG = auto()  # an integer too long for BIGINT
-    ZERO_PADDED = auto()  # 01234
+    ZERO_PADDED = auto()  # 01234, or a phone number such as +4930123456
     DRESSED_INTEGER = auto()  # $12, (12), 1 234
     DRESSED_EITHER_POINT = auto()  # $1.234
     EITHER_COMMA = auto()  # 1,234
@@ -80,7 +80,7 @@ PATTERNS = {
     Shape.TIMESTAMP: _DAY + _TIME,
     Shape.ZONED: f"{_DAY}{_TIME}(?:Z|[-+][0-9]{{2}}(?::?[0-9]{{2}})?)",
     Shape.LONG: "-?[1-9][0-9]{18,}",
-    Shape.ZERO_PADDED: r"[-+]?0[0-9]+(?:\.[0-9]+)?",
+    Shape.ZERO_PADDED: r"[-+]?0[0-9]+(?:\.[0-9]+)?|\+[0-9]{9,}",
     Shape.DRESSED_INTEGER: _dressed(f"{_SHORT}|{_SPACED}"),
     Shape.DRESSED_EITHER_POINT: _dressed(rf"{_LEAD}\.[0-9]{{3}}"),
     Shape.EITHER_COMMA: _dressed(f"{_LEAD},[0-9]{{3}}"),
