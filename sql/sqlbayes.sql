@@ -2,11 +2,7 @@
 -- Run this file once per database. The manual is docs/sql-reference.md.
 -- It is built by sql/build.py: read and edit the commented sources in the folders beside it.
 
-CREATE OR REPLACE MACRO bayes_fit(
-    source, target, kind := 'naive_bayes', features := NULL, exclude := NULL, types := NULL, smoothing := 1,
-    priors := NULL, positive := NULL, weight := NULL, unbiased := false, shrinkage := 0, bins := 10,
-    vocabulary := 50000
-) AS TABLE
+CREATE OR REPLACE MACRO bayes_fit(source, target, kind := 'naive_bayes', features := NULL, exclude := NULL, types := NULL, smoothing := 1, priors := NULL, positive := NULL, weight := NULL, unbiased := false, shrinkage := 0, bins := 10, vocabulary := 50000) AS TABLE
 WITH
 "sqlbayes source" AS MATERIALIZED (
     SELECT row_number() OVER () AS "sqlbayes row", * FROM query(CASE
@@ -15,6 +11,11 @@ WITH
         WHEN regexp_full_match(source, '(\w+\.)*"([^"]|"")+"(\.(\w+|"([^"]|"")+"))*') THEN 'FROM ' || source
         ELSE 'FROM query_table(''' || replace(source, '''', '''''') || ''')' END)
 ),
+"sqlbayes arguments" AS (
+    SELECT source AS "source", target AS "target", kind AS "kind", features AS "features", exclude AS "exclude", types AS "types", smoothing AS "smoothing", priors AS "priors", positive AS "positive", weight AS "weight", unbiased AS "unbiased", shrinkage AS "shrinkage", bins AS "bins", vocabulary AS "vocabulary"
+)
+FROM query($steps$
+WITH arguments AS MATERIALIZED (FROM "sqlbayes arguments"),
 source_columns AS MATERIALIZED (
     SELECT row_number() OVER () AS place, column_name AS name, column_type AS sql_type,
         CASE WHEN column_type = 'BOOLEAN' THEN 'boolean'
@@ -41,17 +42,19 @@ source_rows AS NOT MATERIALIZED (
     FROM "sqlbayes source"
 ),
 given_edges AS MATERIALIZED (
-    SELECT key AS name, TRY_CAST(value AS DOUBLE[]) AS edges FROM json_each(to_json(bins)) WHERE key IS NOT NULL
+    SELECT key AS name, TRY_CAST(value AS DOUBLE[]) AS edges
+    FROM json_each((SELECT to_json(bins) FROM arguments)) WHERE key IS NOT NULL
 ),
 given_types AS MATERIALIZED (
-    SELECT key AS name, json_extract_string(value, '$') AS type FROM json_each(to_json(types))
+    SELECT key AS name, json_extract_string(value, '$') AS type FROM json_each((SELECT to_json(types) FROM arguments))
 ),
 given_priors AS MATERIALIZED (
-    SELECT key AS spelled, TRY_CAST(value AS DOUBLE) AS prior FROM json_each(to_json(priors)) WHERE key IS NOT NULL
+    SELECT key AS spelled, TRY_CAST(value AS DOUBLE) AS prior
+    FROM json_each((SELECT to_json(priors) FROM arguments)) WHERE key IS NOT NULL
 ),
 given_words AS MATERIALIZED (
     SELECT DISTINCT lower(json_extract_string(value, '$')) AS word
-    FROM json_each(to_json(vocabulary)) WHERE key IS NOT NULL
+    FROM json_each((SELECT to_json(vocabulary) FROM arguments)) WHERE key IS NOT NULL
 ),
 raw_settings AS MATERIALIZED (
     SELECT CASE WHEN kind::VARCHAR = 'gda' THEN 'lda' ELSE kind::VARCHAR END AS model_kind,
@@ -64,6 +67,7 @@ raw_settings AS MATERIALIZED (
         CASE WHEN json_type(to_json(priors)) = 'OBJECT' THEN 'given'
              WHEN priors IS NULL THEN 'learned'
              WHEN priors::VARCHAR IN ('learned', 'uniform') THEN priors::VARCHAR END AS prior_rule
+    FROM arguments
 ),
 options_checked AS MATERIALIZED (
     SELECT true AS options_checked
@@ -85,7 +89,7 @@ options_checked AS MATERIALIZED (
                 WHEN prior_rule IS NULL THEN 'priors must be ''uniform'' or a probability by class, as in {yes: 0.1, no: 0.9}.'
                 WHEN json_type(to_json(types)) <> 'OBJECT' THEN 'types must give a type by column, as in {body: ''text''}.'
                 END AS message
-            FROM raw_settings WHERE message IS NOT NULL)
+            FROM raw_settings, arguments WHERE message IS NOT NULL)
         UNION ALL SELECT 3, * FROM (
             SELECT format('Column "{}" cannot have the type "{}". Choose from {}.', name, coalesce(type, 'NULL'),
                 'categorical, bernoulli, gaussian, poisson, binned, multinomial, text, word_presence')
@@ -109,12 +113,12 @@ mentions AS MATERIALIZED (
     SELECT *, CASE WHEN name IS NOT NULL
      THEN coalesce(list_position(names, name), list_position(spellings, lower(name))) END AS place
     FROM source_header, (
-        SELECT 'target' AS argument, target::VARCHAR AS name
-        UNION ALL BY NAME SELECT 'weight' AS argument, weight::VARCHAR AS name WHERE weight IS NOT NULL
-        UNION ALL BY NAME SELECT 'features' AS argument, unnest(CASE WHEN typeof(features) LIKE '%]' THEN TRY_CAST(features AS VARCHAR[])
-     WHEN features IS NOT NULL THEN [features::VARCHAR] END) AS name
-        UNION ALL BY NAME SELECT 'exclude' AS argument, unnest(CASE WHEN typeof(exclude) LIKE '%]' THEN TRY_CAST(exclude AS VARCHAR[])
-     WHEN exclude IS NOT NULL THEN [exclude::VARCHAR] END) AS name
+        SELECT 'target' AS argument, target::VARCHAR AS name FROM arguments
+        UNION ALL SELECT 'weight', weight::VARCHAR FROM arguments WHERE weight IS NOT NULL
+        UNION ALL SELECT 'features', unnest(CASE WHEN typeof(features) LIKE '%]' THEN TRY_CAST(features AS VARCHAR[])
+     WHEN features IS NOT NULL THEN [features::VARCHAR] END) FROM arguments
+        UNION ALL SELECT 'exclude', unnest(CASE WHEN typeof("exclude") LIKE '%]' THEN TRY_CAST("exclude" AS VARCHAR[])
+     WHEN "exclude" IS NOT NULL THEN ["exclude"::VARCHAR] END) FROM arguments
         UNION ALL BY NAME SELECT 'types' AS argument, name, type FROM given_types
         UNION ALL BY NAME SELECT 'bins' AS argument, name, edges FROM given_edges)
 ),
@@ -142,7 +146,8 @@ columns_checked AS MATERIALIZED (
                 OR one.argument = 'target' AND other = 'weight')
         UNION ALL SELECT 3, * FROM (
             SELECT format('Column "{}" has a type or edges, but is not in features. Add it there.', name)
-            FROM roles WHERE features IS NOT NULL AND given_type IS NOT NULL AND NOT list_contains(named_in, 'features'))
+            FROM roles, arguments
+            WHERE features IS NOT NULL AND given_type IS NOT NULL AND NOT list_contains(named_in, 'features'))
         UNION ALL SELECT 4, * FROM (
             SELECT format('Column "{}" has edges in bins, so its type must be binned, not {}.', name, given_type)
             FROM roles WHERE given_edges IS NOT NULL AND given_type <> 'binned')
@@ -159,7 +164,7 @@ columns_checked AS MATERIALIZED (
 ),
 candidates AS MATERIALIZED (
     SELECT roles.*, len(named_in) > 0 AS is_wanted
-    FROM roles, columns_checked
+    FROM roles, arguments, columns_checked
     WHERE NOT list_has_any(named_in, ['target', 'weight', 'exclude']) AND NOT is_nested
         AND (features IS NULL OR list_contains(named_in, 'features'))
 ),
@@ -174,8 +179,8 @@ label_column AS MATERIALIZED (
         (SELECT any_value(names[place]) FROM mentions WHERE argument = 'weight') AS weight_name
     FROM roles, columns_checked WHERE list_contains(named_in, 'target')
 ),
-row_labels AS MATERIALIZED (
-    SELECT row_id, CASE WHEN label_storage <> 'number' THEN texts[label_place]
+weighed_rows AS NOT MATERIALIZED (
+    SELECT row_id, texts, numbers, CASE WHEN label_storage <> 'number' THEN texts[label_place]
      WHEN texts[label_place] IS NULL THEN CASE WHEN NOT isfinite(numbers[label_place]) THEN NULL
      WHEN numbers[label_place] = floor(numbers[label_place]) AND abs(numbers[label_place]) < 1e15 THEN numbers[label_place]::BIGINT::VARCHAR
      ELSE numbers[label_place]::VARCHAR END
@@ -187,6 +192,7 @@ row_labels AS MATERIALIZED (
         isinf(numbers[label_place]) AS label_is_infinite
     FROM source_rows, label_column
 ),
+row_labels AS MATERIALIZED (SELECT row_id, class, w, label_is_infinite FROM weighed_rows),
 labels_checked AS MATERIALIZED (
     SELECT true AS labels_checked
     FROM (
@@ -209,7 +215,7 @@ labels_checked AS MATERIALIZED (
 ),
 labelled_rows AS NOT MATERIALIZED (
     SELECT row_id, class, w, texts, numbers
-    FROM source_rows JOIN row_labels USING (row_id), labels_checked
+    FROM weighed_rows, labels_checked
     WHERE class IS NOT NULL AND w > 0
 ),
 distinct_values AS (
@@ -275,7 +281,7 @@ incomplete_rows AS MATERIALIZED (
     SELECT DISTINCT row_id, w FROM block_cells
     WHERE x IS NULL AND coalesce(regexp_full_match(text, '(?i)\s*([+-]?nan)?\s*'), true)
 ),
-counted_rows AS NOT MATERIALIZED (FROM labelled_rows ANTI JOIN incomplete_rows USING (row_id)),
+counted_rows AS NOT MATERIALIZED (FROM labelled_rows WHERE row_id NOT IN (SELECT row_id FROM incomplete_rows)),
 class_counts AS MATERIALIZED (
     SELECT class, fsum(w) AS class_size
     FROM row_labels ANTI JOIN incomplete_rows USING (row_id)
@@ -305,7 +311,7 @@ class_mentions AS (
      WHEN regexp_full_match(positive::VARCHAR, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(positive::VARCHAR AS DOUBLE)) THEN NULL
      WHEN TRY_CAST(positive::VARCHAR AS DOUBLE) = floor(TRY_CAST(positive::VARCHAR AS DOUBLE)) AND abs(TRY_CAST(positive::VARCHAR AS DOUBLE)) < 1e15 THEN TRY_CAST(positive::VARCHAR AS DOUBLE)::BIGINT::VARCHAR
      ELSE TRY_CAST(positive::VARCHAR AS DOUBLE)::VARCHAR END END END AS spelled
-        WHERE positive IS NOT NULL
+        FROM arguments WHERE positive IS NOT NULL
 ),
 named_classes AS MATERIALIZED (SELECT argument, spelled, prior, class FROM (SELECT naming.*, CASE WHEN storage = label_storage OR storage = 'boolean' THEN spelled
      WHEN label_storage = 'boolean' THEN CASE WHEN lower(trim(spelled)) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN 'true'
@@ -324,21 +330,24 @@ classes_checked AS MATERIALIZED (
                 || 'unless features or types names them.'
             WHERE NOT EXISTS (FROM feature_columns))
         UNION ALL SELECT 2, * FROM (
+            SELECT format('lda and qda take at most 500 gaussian columns, and there are {}. Choose some with features.', count(*))
+            FROM feature_columns WHERE in_block HAVING count(*) > 500)
+        UNION ALL SELECT 3, * FROM (
             SELECT 'Every row has a gap in a gaussian column, and lda and qda fit on complete rows. Exclude the emptiest columns.'
             WHERE NOT EXISTS (FROM class_counts))
-        UNION ALL SELECT 3, * FROM (
+        UNION ALL SELECT 4, * FROM (
             SELECT format('The target "{}" has only one class, "{}". A model needs two or more.', min(label_name), min(class))
             FROM class_counts, label_column HAVING count(*) = 1)
-        UNION ALL SELECT 4, * FROM (
+        UNION ALL SELECT 5, * FROM (
             SELECT format('{} names "{}", which is not a class. The classes are {}.', argument, spelled, concat('"', array_to_string(known[:20], '", "'), '"', CASE WHEN len(known) > 20 THEN ' and more' END))
             FROM named_classes, (SELECT list(class ORDER BY class) AS known FROM class_counts) WHERE class IS NULL)
-        UNION ALL SELECT 5, * FROM (
+        UNION ALL SELECT 6, * FROM (
             SELECT format('priors must give the class "{}" exactly one probability.', class)
             FROM settings, class_counts LEFT JOIN (FROM named_classes WHERE argument = 'priors') USING (class)
             WHERE prior_rule = 'given' GROUP BY class HAVING count(prior) <> 1)
-        UNION ALL SELECT 6, * FROM (
+        UNION ALL SELECT 7, * FROM (
             SELECT format('positive is for two classes, and the target has {}. Leave it out.', count(*))
-            FROM class_counts HAVING count(*) > 2 AND positive IS NOT NULL)
+            FROM class_counts, arguments WHERE positive IS NOT NULL HAVING count(*) > 2)
     ) AS faults(priority, message)
     RIGHT JOIN labels_checked ON true
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
@@ -383,7 +392,7 @@ tallies AS MATERIALIZED (
     ) JOIN feature_columns USING (place)
 ),
 number_cells AS NOT MATERIALIZED (
-    SELECT row_id, place, class, w, text, nullif(coalesce(number, TRY_CAST(text AS DOUBLE)), 'NaN'::DOUBLE) AS x
+    SELECT place, class, w, text, nullif(coalesce(number, TRY_CAST(text AS DOUBLE)), 'NaN'::DOUBLE) AS x
     FROM (
         SELECT * EXCLUDE (texts, numbers, places), unnest(places) AS place,
             unnest(list_select(texts, places)) AS text, unnest(list_select(numbers, places)) AS number
@@ -424,11 +433,17 @@ values_checked AS MATERIALIZED (
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
         concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, message)), '\p{Cc}', '?', 'g'))) END
 ),
+sampled_rows AS MATERIALIZED (
+    FROM counted_rows WHERE hash(row_id) % (SELECT count(*)::UBIGINT FROM row_labels WHERE class IS NOT NULL AND w > 0) < 10000
+),
 sampled_cells AS (
-    SELECT place, x, fsum(w) AS n
-    FROM number_cells, (SELECT count(*) AS size FROM row_labels WHERE class IS NOT NULL AND w > 0)
-    WHERE x IS NOT NULL AND hash(row_id) % size::UBIGINT < 10000
-    GROUP BY ALL
+    SELECT place, nullif(coalesce(number, TRY_CAST(text AS DOUBLE)), 'NaN'::DOUBLE) AS x, fsum(w) AS n
+    FROM (
+        SELECT * EXCLUDE (texts, numbers, places), unnest(places) AS place,
+            unnest(list_select(texts, places)) AS text, unnest(list_select(numbers, places)) AS number
+        FROM sampled_rows, (SELECT list(DISTINCT place) AS places FROM feature_columns WHERE type IN ('gaussian', 'poisson', 'multinomial') HAVING count(*) > 0)
+    ) JOIN feature_columns USING (place)
+    WHERE x IS NOT NULL GROUP BY ALL
 ),
 quantile_bins AS MATERIALIZED (
     SELECT feature, type, min(x) AS least, sum(n) / any_value(whole) AS share,
@@ -498,7 +513,7 @@ word_counts AS MATERIALIZED (
 known_words AS (
     SELECT feature, type, word FROM word_counts, settings WHERE NOT words_are_given
     GROUP BY feature, type, word, word_count
-    QUALIFY row_number() OVER (PARTITION BY feature ORDER BY sum(rows_with) DESC, encode(word)) <= word_count
+    QUALIFY row_number() OVER (PARTITION BY feature ORDER BY round(sum(rows_with), 6) DESC, encode(word)) <= word_count
     UNION ALL
     SELECT feature, type, word FROM feature_columns, given_words WHERE type IN ('text', 'word_presence')
 ),
@@ -508,7 +523,8 @@ word_estimates AS MATERIALIZED (
             1 / count(*) OVER (PARTITION BY feature, class)) AS share,
         nullif(coalesce(documents, 0) + 2 * alpha, 0) AS trials,
         coalesce((coalesce(rows_with, 0) + alpha) / trials, 0.5) AS present,
-        coalesce((coalesce(documents, 0) - coalesce(rows_with, 0) + alpha) / trials, 0.5) AS absent
+        documents - coalesce(rows_with, 0) AS rows_without,
+        coalesce((CASE WHEN rows_without > 1e-11 * documents THEN rows_without ELSE 0 END + alpha) / trials, 0.5) AS absent
     FROM known_words CROSS JOIN classes
     LEFT JOIN word_counts USING (feature, type, word, class)
     LEFT JOIN document_counts USING (feature, class), settings
@@ -519,9 +535,11 @@ word_rows AS (
     UNION ALL SELECT 'count', feature, NULL, class, documents FROM document_counts
     UNION ALL SELECT 'given_word', NULL, word, NULL, 1 FROM given_words
     UNION ALL
-    SELECT 'log_probability', feature, word, class, CASE WHEN share > 0 THEN ln(share) ELSE -1e200 END FROM word_estimates WHERE type = 'text'
+    SELECT 'log_probability', feature, word, class,
+        CASE WHEN type = 'text' THEN CASE WHEN share > 0 THEN ln(share) ELSE -1e200 END ELSE CASE WHEN present > 0 THEN ln(present) ELSE -1e200 END END
+    FROM word_estimates
     UNION ALL
-    SELECT 'log_odds', feature, word, class, CASE WHEN present > 0 THEN ln(present) ELSE -1e7 END - CASE WHEN absent > 0 THEN ln(absent) ELSE -1e7 END
+    SELECT 'log_odds', feature, word, class, CASE WHEN present > 0 THEN ln(present) ELSE -1e200 END - CASE WHEN absent > 0 THEN ln(absent) ELSE -1e7 END
     FROM word_estimates WHERE type = 'word_presence'
     UNION ALL
     SELECT 'log_absence', feature, NULL, class,
@@ -533,7 +551,7 @@ count_estimates AS MATERIALIZED (
     SELECT feature, type, class, total, coalesce(
             (coalesce(total, 0) + alpha) / nullif(sum(coalesce(total, 0) + alpha) OVER (PARTITION BY type, class), 0),
             1 / count(*) OVER (PARTITION BY type, class)) AS share,
-        coalesce((total + alpha) / n, (sum(total) OVER overall + alpha) / sum(n) OVER overall, 0) AS rate
+        coalesce((total + alpha) / n, (sum(total) OVER overall + alpha) / sum(n) OVER overall, 1) AS rate
     FROM feature_columns CROSS JOIN classes
     LEFT JOIN (SELECT feature, class, n, total FROM totals) USING (feature, class), settings
     WHERE type IN ('poisson', 'multinomial')
@@ -561,11 +579,13 @@ moments AS MATERIALIZED (
 block_columns AS MATERIALIZED (
     SELECT place, feature, row_number() OVER (ORDER BY place) AS i FROM feature_columns WHERE in_block
 ),
+block_means AS MATERIALIZED (
+    SELECT class, list(place ORDER BY place) AS places, list(mean ORDER BY place) AS means
+    FROM block_columns JOIN moments USING (feature) GROUP BY class
+),
 block_deviations AS (
     SELECT class, w, list_transform(places, lambda p, i: nullif(coalesce(numbers[p], TRY_CAST(texts[p] AS DOUBLE)), 'NaN'::DOUBLE) - means[i]) AS d
-    FROM counted_rows JOIN (
-        SELECT class, list(place ORDER BY place) AS places, list(mean ORDER BY place) AS means
-        FROM block_columns JOIN moments USING (feature) GROUP BY class) USING (class)
+    FROM counted_rows JOIN block_means USING (class)
 ),
 scatters AS MATERIALIZED (
     SELECT feature, feature AS feature2, class, scatter FROM moments
@@ -579,14 +599,16 @@ scatters AS MATERIALIZED (
         GROUP BY ALL
     ) AS products JOIN block_columns AS one ON one.i = products.i JOIN block_columns AS other ON other.i = products.j
 ),
+clean_moments AS (SELECT * REPLACE (CASE WHEN scatter <= n * pow(4 * 2.220446049250313e-16 * mean, 2) AND isfinite(scatter) THEN 0 ELSE scatter END AS scatter) FROM moments),
 overall_moments AS MATERIALIZED (
     SELECT feature, any_value(size) AS overall_n, any_value(grand_mean) AS overall_mean,
-        sum(scatter + n * (mean - grand_mean) * (mean - grand_mean)) / any_value(size) AS overall_variance,
+        sum(scatter + n * (mean - grand_mean) * (mean - grand_mean)) AS overall_scatter,
+        CASE WHEN overall_scatter <= overall_n * pow(4 * 2.220446049250313e-16 * overall_mean, 2) AND isfinite(overall_scatter) THEN 0 ELSE overall_scatter END / overall_n AS overall_variance,
         sum(scatter) AS pooled_scatter, count(*) AS class_count
     FROM (
         SELECT *, sum(n) OVER peers AS size,
             min(mean) OVER peers + sum(n * rise) OVER peers / size AS grand_mean
-        FROM (SELECT *, mean - min(mean) OVER (PARTITION BY feature) AS rise FROM moments)
+        FROM (SELECT *, mean - min(mean) OVER (PARTITION BY feature) AS rise FROM clean_moments)
         WINDOW peers AS (PARTITION BY feature))
     GROUP BY feature
 ),
@@ -600,7 +622,7 @@ variances AS MATERIALIZED (
         CASE WHEN is_measured THEN spread / divisor
              ELSE coalesce(overall_variance, 0) / (coalesce(size, 0) + 1) END AS variance
     FROM feature_columns CROSS JOIN classes
-    LEFT JOIN moments USING (feature, class) LEFT JOIN overall_moments USING (feature), settings
+    LEFT JOIN clean_moments USING (feature, class) LEFT JOIN overall_moments USING (feature), settings
     WHERE type = 'gaussian'
 ),
 block_scales AS MATERIALIZED (
@@ -680,8 +702,7 @@ block_rows AS (
     SELECT 'precision' AS statistic, feature, feature2, CASE WHEN model_kind = 'qda' THEN class END AS class, entry AS value
     FROM precisions, settings WHERE is_stored
     UNION ALL BY NAME
-    SELECT DISTINCT 'origin' AS statistic, feature, CASE WHEN is_used THEN overall_mean ELSE 0 END AS value
-    FROM variances JOIN used_columns USING (feature), settings WHERE model_kind = 'lda'
+    SELECT DISTINCT 'origin' AS statistic, feature, overall_mean AS value FROM variances, settings WHERE model_kind = 'lda'
     UNION ALL BY NAME
     SELECT 'coefficient' AS statistic, feature, class, coefficient AS value FROM coefficients
     UNION ALL BY NAME
@@ -742,11 +763,10 @@ UNION ALL BY NAME
 SELECT 'checksum' AS statistic, count(*)::DOUBLE AS value, sum(('0x' || md5(concat_ws(chr(31),
         statistic, coalesce(feature, chr(30)), coalesce(level, chr(30)), coalesce(feature2, chr(30)),
         coalesce(level2, chr(30)), coalesce(class, chr(30)), coalesce((value + 0)::VARCHAR, chr(30)),
-        coalesce(text, chr(30))))[:15])::BIGINT)::VARCHAR AS text FROM model_rows;
+        coalesce(text, chr(30))))[:15])::BIGINT)::VARCHAR AS text FROM model_rows
+$steps$);
 
-CREATE OR REPLACE MACRO bayes_predict(
-    model, source, costs := NULL, reject_cost := NULL, reject_action := 'reject', keep := NULL, prefix := ''
-) AS TABLE
+CREATE OR REPLACE MACRO bayes_predict(model, source, costs := NULL, reject_cost := NULL, reject_action := 'reject', keep := NULL, prefix := '') AS TABLE
 WITH
 "sqlbayes source" AS MATERIALIZED (
     SELECT row_number() OVER () AS "sqlbayes row", * FROM query(CASE
@@ -769,6 +789,11 @@ WITH
         WHEN regexp_full_match(costs, '(\w+\.)*"([^"]|"")+"(\.(\w+|"([^"]|"")+"))*') THEN 'FROM ' || costs
         ELSE 'FROM query_table(''' || replace(costs, '''', '''''') || ''')' END)
 ),
+"sqlbayes arguments" AS (
+    SELECT model AS "model", source AS "source", costs AS "costs", reject_cost AS "reject_cost", reject_action AS "reject_action", keep AS "keep", prefix AS "prefix"
+)
+FROM query($steps$
+WITH arguments AS MATERIALIZED (FROM "sqlbayes arguments"),
 source_columns AS MATERIALIZED (
     SELECT row_number() OVER () AS place, column_name AS name, column_type AS sql_type,
         CASE WHEN column_type = 'BOOLEAN' THEN 'boolean'
@@ -794,6 +819,7 @@ source_rows AS NOT MATERIALIZED (
             THEN TRY_CAST(COLUMNS(* EXCLUDE ("sqlbayes row")) AS DOUBLE) END)) AS numbers
     FROM "sqlbayes source"
 ),
+row_ids AS NOT MATERIALIZED (SELECT "sqlbayes row" AS row_id FROM "sqlbayes source"),
 stored_rows AS MATERIALIZED (
     SELECT statistic::VARCHAR AS statistic, feature::VARCHAR AS feature, level::VARCHAR AS level,
         feature2::VARCHAR AS feature2, level2::VARCHAR AS level2, class::VARCHAR AS class,
@@ -821,7 +847,7 @@ model_checked AS MATERIALIZED (
                     THEN format('"{}" is a {} model, which the bayes_ macros cannot score. Use its own macro, {}_predict.',
                         model, model_kind, replace(model, '"', ''))
                 END AS message
-            FROM (
+            FROM arguments, (
                 SELECT max(value) FILTER (statistic = 'format') AS format_number, max(text) FILTER (statistic = 'kind') AS model_kind,
                     list((value, text)) FILTER (statistic = 'checksum') AS seals
                 FROM stored_rows
@@ -872,7 +898,7 @@ model_features AS MATERIALIZED (
         SELECT feature, max(value) FILTER (statistic = 'type')::BIGINT AS feature_id,
             max(text) FILTER (statistic = 'type') AS type, max(text) FILTER (statistic = 'storage') AS fitted_storage,
             coalesce(list(value) FILTER (statistic = 'edge'), []) AS edges,
-            max(value) FILTER (statistic = 'limit') AS bound, max(value) FILTER (statistic = 'used') = 1 AS in_block
+            max(value) FILTER (statistic = 'limit') AS bound, (max(value) FILTER (statistic = 'used') = 1) IS TRUE AS in_block
         FROM parameters WHERE statistic IN ('type', 'storage', 'edge', 'limit', 'used') GROUP BY feature)
 ),
 source_checked AS MATERIALIZED (
@@ -892,66 +918,9 @@ source_checked AS MATERIALIZED (
         concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, message)), '\p{Cc}', '?', 'g'))) END
 ),
 feature_columns AS MATERIALIZED (
-    SELECT place, feature_id, feature, type, edges, bound, in_block, storages[place] AS storage,
+    SELECT place, feature_id, feature, type, edges, bound, in_block, storage, sql_type,
         CASE type WHEN 'categorical' THEN fitted_storage WHEN 'bernoulli' THEN 'boolean' ELSE storage END AS level_storage
-    FROM model_features, source_checked
-),
-block_columns AS MATERIALIZED (
-    SELECT list(place ORDER BY feature_id) AS places, list(bound ORDER BY feature_id) AS bounds,
-        list(feature_id ORDER BY feature_id) AS feature_ids
-    FROM feature_columns WHERE in_block HAVING count(*) > 0
-),
-complete_rows AS MATERIALIZED (
-    SELECT row_id, list_transform(readings, lambda x, j: greatest(-bounds[j], least(x, bounds[j]))) AS xs
-    FROM (
-        SELECT row_id, bounds, list_transform(places, lambda p: nullif(coalesce(numbers[p], TRY_CAST(texts[p] AS DOUBLE)), 'NaN'::DOUBLE)) AS readings
-        FROM source_rows, block_columns)
-    WHERE len(list_filter(readings, lambda x: isfinite(x))) = len(readings)
-),
-number_parameters AS MATERIALIZED (
-    SELECT feature, class_id,
-        coalesce(max(value) FILTER (statistic = 'location'), 0) AS location,
-        coalesce(max(value) FILTER (statistic = 'log_normaliser'), 0) AS log_normaliser,
-        coalesce(max(value) FILTER (statistic = 'curvature'), 0) AS curvature,
-        coalesce(max(value) FILTER (statistic = 'coefficient'), 0) AS coefficient,
-        coalesce(max(value) FILTER (statistic = 'rate'), 0) AS rate,
-        coalesce(max(value) FILTER (statistic IN ('log_rate', 'log_probability')), 0) AS slope
-    FROM parameters JOIN classes USING (class)
-    WHERE statistic IN ('location', 'log_normaliser', 'curvature', 'coefficient', 'rate', 'log_rate', 'log_probability')
-        AND level IS NULL
-    GROUP BY ALL
-),
-precision_rows AS (
-    SELECT feature, class_id, list(value ORDER BY feature_id) AS entries
-    FROM (
-        SELECT feature, feature2, class AS owner, value FROM parameters WHERE statistic = 'precision'
-        UNION SELECT feature2, feature, class, value FROM parameters WHERE statistic = 'precision')
-    JOIN (SELECT feature AS feature2, feature_id FROM feature_columns WHERE in_block) USING (feature2)
-    JOIN classes ON class = coalesce(owner, class)
-    GROUP BY ALL
-),
-block_parameters AS MATERIALIZED (
-    SELECT class_id, any_value(block_offset) AS block_offset, list(entries ORDER BY feature_id) AS matrix,
-        list(location ORDER BY feature_id) AS locations,
-        list(log_normaliser ORDER BY feature_id) AS log_normalisers,
-        list(coefficient ORDER BY feature_id) AS coefficients,
-        list(coalesce(origin, 0) ORDER BY feature_id) AS origins
-    FROM feature_columns JOIN number_parameters USING (feature) JOIN precision_rows USING (feature, class_id)
-    JOIN classes USING (class_id)
-    LEFT JOIN (SELECT feature, value AS origin FROM parameters WHERE statistic = 'origin') USING (feature)
-    WHERE in_block GROUP BY class_id
-),
-quadratic_shares AS NOT MATERIALIZED (
-    SELECT row_id, class_id, block_offset, log_normalisers,
-        list_transform(matrix, lambda entries, j: -0.5 * d[j] * list_dot_product(entries, d)) AS shares
-    FROM (SELECT *, list_transform(xs, lambda x, j: x - locations[j]) AS d FROM complete_rows, block_parameters)
-),
-block_scores AS (
-    SELECT row_id, class_id, block_offset + list_sum(shares) AS term
-    FROM quadratic_shares, settings WHERE model_kind = 'qda'
-    UNION ALL
-    SELECT row_id, class_id, block_offset + list_dot_product(coefficients, list_transform(xs, lambda x, j: x - origins[j]))
-    FROM complete_rows, block_parameters, settings WHERE model_kind = 'lda'
+    FROM model_features JOIN source_columns USING (place), source_checked
 ),
 level_parameters AS MATERIALIZED (
     SELECT feature_id, class_id, value AS term, CASE WHEN level_storage = storage OR level_storage = 'boolean' THEN level
@@ -995,28 +964,6 @@ level_terms AS NOT MATERIALIZED (
     ) JOIN feature_columns USING (place))
     ) JOIN level_parameters USING (feature_id, match_key)
 ),
-number_terms AS NOT MATERIALIZED (
-    SELECT row_id, feature_id, class_id,
-        log_normaliser - curvature * (x - location) * (x - location) + slope * x - rate AS term
-    FROM (
-        SELECT row_id, feature_id, feature, greatest(-coalesce(bound, 1e15), least(reading, coalesce(bound, 1e15))) AS x
-        FROM (
-            SELECT *, nullif(coalesce(number, TRY_CAST(text AS DOUBLE)), 'NaN'::DOUBLE) AS reading
-            FROM (
-        SELECT * EXCLUDE (texts, numbers, places), unnest(places) AS place,
-            unnest(list_select(texts, places)) AS text, unnest(list_select(numbers, places)) AS number
-        FROM (FROM source_rows ANTI JOIN complete_rows USING (row_id)), (SELECT list(DISTINCT place) AS places FROM feature_columns WHERE in_block HAVING count(*) > 0)
-    ) JOIN feature_columns USING (place)
-            UNION ALL
-            SELECT *, nullif(coalesce(number, TRY_CAST(text AS DOUBLE)), 'NaN'::DOUBLE)
-            FROM (
-        SELECT * EXCLUDE (texts, numbers, places), unnest(places) AS place,
-            unnest(list_select(texts, places)) AS text, unnest(list_select(numbers, places)) AS number
-        FROM source_rows, (SELECT list(DISTINCT place) AS places FROM feature_columns WHERE type IN ('gaussian', 'poisson', 'multinomial') AND in_block IS NULL HAVING count(*) > 0)
-    ) JOIN feature_columns USING (place))
-        WHERE isfinite(reading) AND (type = 'gaussian' OR reading >= 0)
-    ) JOIN number_parameters USING (feature)
-),
 word_terms AS NOT MATERIALIZED (
     SELECT row_id, feature_id, type, word, class_id, term
     FROM (
@@ -1039,8 +986,83 @@ word_terms AS NOT MATERIALIZED (
         WHERE words IS NOT NULL
     ) JOIN (
         SELECT feature, coalesce(level, '') AS word, class_id, value AS term
-        FROM parameters JOIN classes USING (class) WHERE statistic IN ('log_probability', 'log_odds', 'log_absence')
+        FROM parameters JOIN classes USING (class) JOIN feature_columns USING (feature)
+        WHERE statistic IN ('log_odds', 'log_absence') OR statistic = 'log_probability' AND type = 'text'
     ) USING (feature, word)
+),
+number_columns AS MATERIALIZED (
+    SELECT list(feature_id ORDER BY feature_id) AS feature_ids, list(place ORDER BY feature_id) AS places,
+        list(coalesce(bound, 1e15) ORDER BY feature_id) AS bounds, list(type <> 'gaussian' ORDER BY feature_id) AS are_counts,
+        list(in_block ORDER BY feature_id) AS are_in_block
+    FROM feature_columns WHERE type IN ('gaussian', 'poisson', 'multinomial') HAVING count(*) > 0
+),
+number_parameters AS MATERIALIZED (
+    SELECT feature_id, class_id,
+        coalesce(max(value) FILTER (statistic = 'location'), 0) AS location,
+        coalesce(max(value) FILTER (statistic = 'log_normaliser'), 0) AS log_normaliser,
+        coalesce(max(value) FILTER (statistic = 'curvature'), 0) AS curvature,
+        coalesce(max(value) FILTER (statistic = 'coefficient'), 0) AS coefficient,
+        coalesce(max(value) FILTER (statistic = 'rate'), 0) AS rate,
+        coalesce(max(value) FILTER (statistic IN ('log_rate', 'log_probability')), 0) AS slope
+    FROM parameters JOIN classes USING (class) JOIN feature_columns USING (feature)
+    WHERE type IN ('gaussian', 'poisson', 'multinomial') GROUP BY ALL
+),
+readings AS (
+    SELECT row_id, are_in_block,
+        list_transform(list_transform(places, lambda p: nullif(coalesce(numbers[p], TRY_CAST(texts[p] AS DOUBLE)), 'NaN'::DOUBLE)), lambda x, j: CASE
+            WHEN isfinite(x) AND (x >= 0 OR NOT are_counts[j]) THEN greatest(-bounds[j], least(x, bounds[j])) END) AS xs
+    FROM source_rows, number_columns
+),
+number_rows AS MATERIALIZED (
+    SELECT row_id, CASE WHEN is_complete THEN in_block END AS block_xs,
+        CASE WHEN is_complete THEN list_transform(xs, lambda x, j: CASE WHEN NOT are_in_block[j] THEN x END) ELSE xs END AS xs
+    FROM (
+        SELECT *, list_where(xs, are_in_block) AS in_block, list_count(in_block) = nullif(len(in_block), 0) AS is_complete
+        FROM readings)
+),
+number_terms AS NOT MATERIALIZED (
+    SELECT row_id, class_id, list_transform(xs, lambda x, j:
+        constants[j] + slopes[j] * x - curvatures[j] * (x - locations[j]) * (x - locations[j])) AS terms
+    FROM (FROM number_rows WHERE list_count(xs) > 0), (
+        SELECT class_id, list(log_normaliser - rate ORDER BY feature_id) AS constants, list(slope ORDER BY feature_id) AS slopes,
+            list(curvature ORDER BY feature_id) AS curvatures, list(location ORDER BY feature_id) AS locations
+        FROM number_parameters GROUP BY class_id)
+),
+block_columns AS MATERIALIZED (
+    SELECT list(feature_id ORDER BY feature_id) AS feature_ids FROM feature_columns WHERE in_block HAVING count(*) > 0
+),
+complete_rows AS NOT MATERIALIZED (SELECT row_id, block_xs AS xs FROM number_rows WHERE block_xs IS NOT NULL),
+precision_rows AS (
+    SELECT feature, class_id, list(value ORDER BY feature_id) AS entries
+    FROM (
+        SELECT feature, feature2, class AS owner, value FROM parameters WHERE statistic = 'precision'
+        UNION SELECT feature2, feature, class, value FROM parameters WHERE statistic = 'precision')
+    JOIN (SELECT feature AS feature2, feature_id FROM feature_columns WHERE in_block) USING (feature2)
+    JOIN classes ON class = coalesce(owner, class)
+    GROUP BY ALL
+),
+block_parameters AS MATERIALIZED (
+    SELECT class_id, any_value(block_offset) AS block_offset, list(entries ORDER BY feature_id) AS matrix,
+        list(location ORDER BY feature_id) AS locations,
+        list(log_normaliser ORDER BY feature_id) AS log_normalisers,
+        list(coefficient ORDER BY feature_id) AS coefficients,
+        list(coalesce(origin, 0) ORDER BY feature_id) AS origins
+    FROM feature_columns JOIN number_parameters USING (feature_id) JOIN precision_rows USING (feature, class_id)
+    JOIN classes USING (class_id)
+    LEFT JOIN (SELECT feature, value AS origin FROM parameters WHERE statistic = 'origin') USING (feature)
+    WHERE in_block GROUP BY class_id
+),
+quadratic_shares AS NOT MATERIALIZED (
+    SELECT row_id, class_id, block_offset, log_normalisers,
+        list_transform(matrix, lambda entries, j: -0.5 * d[j] * list_dot_product(entries, d)) AS shares
+    FROM (SELECT *, list_transform(xs, lambda x, j: x - locations[j]) AS d FROM complete_rows, block_parameters)
+),
+block_scores AS (
+    SELECT row_id, class_id, block_offset + list_sum(shares) AS term
+    FROM quadratic_shares, settings WHERE model_kind = 'qda'
+    UNION ALL
+    SELECT row_id, class_id, block_offset + list_dot_product(coefficients, list_transform(xs, lambda x, j: x - origins[j]))
+    FROM complete_rows, block_parameters, settings WHERE model_kind = 'lda'
 ),
 word_scores AS (
     SELECT row_id, class_id, CASE WHEN type = 'word_presence' AND total < -5e6 THEN -1e200 ELSE total END AS term
@@ -1049,11 +1071,11 @@ word_scores AS (
 class_totals AS (
     SELECT row_id, class_id, (sum(floor(term * 1048576 + 0.5) / 1048576) + sum(term - floor(term * 1048576 + 0.5) / 1048576)) AS total
     FROM (
-        SELECT "sqlbayes row" AS row_id, class_id, 0::DOUBLE AS term FROM "sqlbayes source", classes
+        SELECT row_id, class_id, 0::DOUBLE AS term FROM row_ids, classes
         UNION ALL SELECT row_id, class_id, term FROM level_terms
-        UNION ALL SELECT row_id, class_id, term FROM number_terms
         UNION ALL SELECT row_id, class_id, term FROM word_scores
-        UNION ALL SELECT row_id, class_id, term FROM block_scores)
+        UNION ALL SELECT row_id, class_id, term FROM block_scores
+        UNION ALL SELECT row_id, class_id, list_sum(terms) FROM number_terms)
     GROUP BY ALL
 ),
 row_scores AS (
@@ -1112,10 +1134,10 @@ cost_layout AS MATERIALIZED (
         CASE WHEN 'times' IS NOT NULL
      THEN coalesce(list_position(names, 'times'), list_position(spellings, lower('times'))) END AS times_place,
         actual_place IS NOT NULL AND cost_place IS NOT NULL AS is_long
-    FROM costs_header
+    FROM costs_header, arguments
 ),
 written_costs AS (
-    SELECT CASE WHEN storages[action_place] <> 'number' THEN texts[action_place]
+    SELECT is_long, CASE WHEN storages[action_place] <> 'number' THEN texts[action_place]
      WHEN texts[action_place] IS NULL THEN CASE WHEN NOT isfinite(numbers[action_place]) THEN NULL
      WHEN numbers[action_place] = floor(numbers[action_place]) AND abs(numbers[action_place]) < 1e15 THEN numbers[action_place]::BIGINT::VARCHAR
      ELSE numbers[action_place]::VARCHAR END
@@ -1138,10 +1160,13 @@ written_costs AS (
     WHERE CASE WHEN is_long THEN place = cost_place ELSE place NOT IN (action_place, coalesce(times_place, 0)) END
 ),
 cost_lines AS MATERIALIZED (
-    SELECT action, spelled, class, times, cost, spelled = '*' AS is_wildcard,
+    SELECT action, spelled, times, cost, spelled = '*' AS is_wildcard,
+        coalesce(class, CASE WHEN NOT is_long AND len(alike) = 1 THEN alike[1] END) AS class,
         CASE WHEN times IS NULL AND times_number IS NULL THEN 0 ELSE CASE WHEN times IS NOT NULL
      THEN coalesce(list_position(names, times), list_position(spellings, lower(times))) END END AS place
-    FROM (SELECT naming.*, CASE WHEN storage = label_storage OR storage = 'boolean' THEN spelled
+    FROM (
+        SELECT *, list_filter(class_names, lambda known: lower(known) = lower(spelled)) AS alike
+        FROM (SELECT naming.*, CASE WHEN storage = label_storage OR storage = 'boolean' THEN spelled
      WHEN label_storage = 'boolean' THEN CASE WHEN lower(trim(spelled)) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN 'true'
      WHEN lower(trim(spelled)) IN ('false', 'f', 'no', 'n', '0', '0.0') THEN 'false' END
      WHEN storage = 'number' THEN spelled
@@ -1149,16 +1174,16 @@ cost_lines AS MATERIALIZED (
      WHEN regexp_full_match(spelled, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(spelled AS DOUBLE)) THEN NULL
      WHEN TRY_CAST(spelled AS DOUBLE) = floor(TRY_CAST(spelled AS DOUBLE)) AND abs(TRY_CAST(spelled AS DOUBLE)) < 1e15 THEN TRY_CAST(spelled AS DOUBLE)::BIGINT::VARCHAR
      ELSE TRY_CAST(spelled AS DOUBLE)::VARCHAR END END END AS match_key FROM written_costs AS naming, label_column)
-    LEFT JOIN class_keys USING (storage, match_key), source_header
+    LEFT JOIN class_keys USING (storage, match_key), settings), source_header
 ),
 costs_checked AS MATERIALIZED (
     SELECT true AS costs_checked
     FROM (
         SELECT 1, * FROM (
             SELECT 'reject_cost must be a finite number.'
-            WHERE reject_cost IS NOT NULL AND isfinite(TRY_CAST(reject_cost AS DOUBLE)) IS NOT TRUE)
+            FROM arguments WHERE reject_cost IS NOT NULL AND isfinite(TRY_CAST(reject_cost AS DOUBLE)) IS NOT TRUE)
         UNION ALL SELECT 2, * FROM (
-            SELECT 'reject_action must be a name, such as ''review''.' WHERE reject_action IS NULL)
+            SELECT 'reject_action must be a name, such as ''review''.' FROM arguments WHERE reject_action IS NULL)
         UNION ALL SELECT 3, * FROM (
             SELECT format('The costs need the columns action, actual and cost, or action and one per class. They have {}.',
                 concat('"', array_to_string(names[:20], '", "'), '"', CASE WHEN len(names) > 20 THEN ' and more' END))
@@ -1194,7 +1219,7 @@ costs_checked AS MATERIALIZED (
             ANTI JOIN cost_lines USING (action, class, place))
         UNION ALL SELECT 9, * FROM (
             SELECT format('There already is an action "{}". Give reject_action another name.', action)
-            FROM (SELECT action FROM cost_lines UNION ALL SELECT class FROM classes WHERE costs IS NULL)
+            FROM (SELECT action FROM cost_lines UNION ALL SELECT class FROM classes, arguments WHERE costs IS NULL), arguments
             WHERE reject_cost IS NOT NULL AND action = reject_action::VARCHAR)
     ) AS faults(priority, message)
     RIGHT JOIN source_checked ON true
@@ -1210,13 +1235,13 @@ cost_vectors AS (
 ),
 cost_plan AS MATERIALIZED (
     SELECT coalesce(actions, class_names) AS actions, cost_matrices, multiplier_places,
-        TRY_CAST(reject_cost AS DOUBLE) AS rejection
+        TRY_CAST(reject_cost AS DOUBLE) AS rejection, reject_action::VARCHAR AS rejection_name
     FROM (
         SELECT list(action ORDER BY encode(action)) AS actions, list(matrix ORDER BY encode(action)) AS cost_matrices,
             any_value(places) AS multiplier_places
         FROM (SELECT action, list(by_class ORDER BY place) AS matrix, list(place ORDER BY place) AS places
               FROM cost_vectors GROUP BY action)
-    ), settings, costs_checked
+    ), settings, arguments, costs_checked
 ),
 row_multipliers AS (
     SELECT row_id, list_transform(multiplier_places, lambda p: CASE WHEN p = 0 THEN 1 ELSE numbers[p] END) AS multipliers
@@ -1237,9 +1262,9 @@ choices AS (
 ),
 decisions AS (
     SELECT *, isfinite(least_risk) AS is_decided,
-        CASE WHEN is_decided THEN CASE WHEN is_rejected THEN reject_action::VARCHAR ELSE actions[action_id] END END AS chosen,
+        CASE WHEN is_decided THEN CASE WHEN is_rejected THEN rejection_name ELSE actions[action_id] END END AS chosen,
         CASE WHEN is_decided THEN CASE WHEN is_rejected THEN rejection ELSE least_risk END END AS chosen_risk,
-        list_sort(list_append(risks, rejection), 'ASC', 'NULLS LAST')[2] - chosen_risk AS margin
+        abs(list_sort(list_append(risks, rejection), 'ASC', 'NULLS LAST')[2] - chosen_risk) AS margin
     FROM choices
 ),
 output_checked AS MATERIALIZED (
@@ -1247,7 +1272,7 @@ output_checked AS MATERIALIZED (
     FROM (
         SELECT 1, * FROM (
             SELECT format('The source has a column "{}", and the result adds one of that name. Set prefix, or list the columns to keep in keep.', name)
-            FROM source_columns
+            FROM source_columns, arguments
             WHERE (keep IS NULL OR list_contains(list_transform(CASE WHEN typeof(keep) LIKE '%]' THEN TRY_CAST(keep AS VARCHAR[])
              WHEN keep IS NOT NULL THEN [keep::VARCHAR] END, lambda wanted: lower(wanted)), lower(name))) AND list_contains(list_transform(list_transform(['prediction', 'confidence', 'log_odds', 'probabilities', 'action', 'expected_cost', 'saving'], lambda base: concat(prefix, base)), lambda own: lower(own)), lower(name)))
     ) AS faults(priority, message)
@@ -1260,7 +1285,7 @@ outputs AS (
         map(class_names, chances) AS probabilities, chosen AS action, chosen_risk AS expected_cost, margin AS saving
     FROM decisions, settings
 )
-FROM query('SELECT ' || CASE WHEN keep IS NULL THEN 'kept.* EXCLUDE ("sqlbayes row"), '
+$steps$ || 'SELECT ' || CASE WHEN keep IS NULL THEN 'kept.* EXCLUDE ("sqlbayes row"), '
         ELSE coalesce(list_aggregate(list_transform(CASE WHEN typeof(keep) LIKE '%]' THEN TRY_CAST(keep AS VARCHAR[])
      WHEN keep IS NOT NULL THEN [keep::VARCHAR] END,
             lambda name: 'kept.' || '"' || replace(name, '"', '""') || '"' || ', '), 'string_agg', ''), '') END
@@ -1274,9 +1299,7 @@ FROM query('SELECT ' || CASE WHEN keep IS NULL THEN 'kept.* EXCLUDE ("sqlbayes r
     || ' FROM "sqlbayes source" AS kept LEFT JOIN outputs ON outputs.row_id = kept."sqlbayes row", output_checked'
     || ' ORDER BY kept."sqlbayes row"');
 
-CREATE OR REPLACE MACRO bayes_explain(
-    model, source, keep := NULL, top := NULL, for_class := NULL, against_class := NULL
-) AS TABLE
+CREATE OR REPLACE MACRO bayes_explain(model, source, keep := NULL, top := NULL, for_class := NULL, against_class := NULL) AS TABLE
 WITH
 "sqlbayes source" AS MATERIALIZED (
     SELECT row_number() OVER () AS "sqlbayes row", * FROM query(CASE
@@ -1292,6 +1315,11 @@ WITH
         WHEN regexp_full_match(model, '(\w+\.)*"([^"]|"")+"(\.(\w+|"([^"]|"")+"))*') THEN 'FROM ' || model
         ELSE 'FROM query_table(''' || replace(model, '''', '''''') || ''')' END)
 ),
+"sqlbayes arguments" AS (
+    SELECT model AS "model", source AS "source", keep AS "keep", top AS "top", for_class AS "for_class", against_class AS "against_class"
+)
+FROM query($steps$
+WITH arguments AS MATERIALIZED (FROM "sqlbayes arguments"),
 source_columns AS MATERIALIZED (
     SELECT row_number() OVER () AS place, column_name AS name, column_type AS sql_type,
         CASE WHEN column_type = 'BOOLEAN' THEN 'boolean'
@@ -1317,6 +1345,7 @@ source_rows AS NOT MATERIALIZED (
             THEN TRY_CAST(COLUMNS(* EXCLUDE ("sqlbayes row")) AS DOUBLE) END)) AS numbers
     FROM "sqlbayes source"
 ),
+row_ids AS NOT MATERIALIZED (SELECT "sqlbayes row" AS row_id FROM "sqlbayes source"),
 stored_rows AS MATERIALIZED (
     SELECT statistic::VARCHAR AS statistic, feature::VARCHAR AS feature, level::VARCHAR AS level,
         feature2::VARCHAR AS feature2, level2::VARCHAR AS level2, class::VARCHAR AS class,
@@ -1344,7 +1373,7 @@ model_checked AS MATERIALIZED (
                     THEN format('"{}" is a {} model, which the bayes_ macros cannot score. Use its own macro, {}_predict.',
                         model, model_kind, replace(model, '"', ''))
                 END AS message
-            FROM (
+            FROM arguments, (
                 SELECT max(value) FILTER (statistic = 'format') AS format_number, max(text) FILTER (statistic = 'kind') AS model_kind,
                     list((value, text)) FILTER (statistic = 'checksum') AS seals
                 FROM stored_rows
@@ -1395,7 +1424,7 @@ model_features AS MATERIALIZED (
         SELECT feature, max(value) FILTER (statistic = 'type')::BIGINT AS feature_id,
             max(text) FILTER (statistic = 'type') AS type, max(text) FILTER (statistic = 'storage') AS fitted_storage,
             coalesce(list(value) FILTER (statistic = 'edge'), []) AS edges,
-            max(value) FILTER (statistic = 'limit') AS bound, max(value) FILTER (statistic = 'used') = 1 AS in_block
+            max(value) FILTER (statistic = 'limit') AS bound, (max(value) FILTER (statistic = 'used') = 1) IS TRUE AS in_block
         FROM parameters WHERE statistic IN ('type', 'storage', 'edge', 'limit', 'used') GROUP BY feature)
 ),
 source_checked AS MATERIALIZED (
@@ -1415,66 +1444,9 @@ source_checked AS MATERIALIZED (
         concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, message)), '\p{Cc}', '?', 'g'))) END
 ),
 feature_columns AS MATERIALIZED (
-    SELECT place, feature_id, feature, type, edges, bound, in_block, storages[place] AS storage,
+    SELECT place, feature_id, feature, type, edges, bound, in_block, storage, sql_type,
         CASE type WHEN 'categorical' THEN fitted_storage WHEN 'bernoulli' THEN 'boolean' ELSE storage END AS level_storage
-    FROM model_features, source_checked
-),
-block_columns AS MATERIALIZED (
-    SELECT list(place ORDER BY feature_id) AS places, list(bound ORDER BY feature_id) AS bounds,
-        list(feature_id ORDER BY feature_id) AS feature_ids
-    FROM feature_columns WHERE in_block HAVING count(*) > 0
-),
-complete_rows AS MATERIALIZED (
-    SELECT row_id, list_transform(readings, lambda x, j: greatest(-bounds[j], least(x, bounds[j]))) AS xs
-    FROM (
-        SELECT row_id, bounds, list_transform(places, lambda p: nullif(coalesce(numbers[p], TRY_CAST(texts[p] AS DOUBLE)), 'NaN'::DOUBLE)) AS readings
-        FROM source_rows, block_columns)
-    WHERE len(list_filter(readings, lambda x: isfinite(x))) = len(readings)
-),
-number_parameters AS MATERIALIZED (
-    SELECT feature, class_id,
-        coalesce(max(value) FILTER (statistic = 'location'), 0) AS location,
-        coalesce(max(value) FILTER (statistic = 'log_normaliser'), 0) AS log_normaliser,
-        coalesce(max(value) FILTER (statistic = 'curvature'), 0) AS curvature,
-        coalesce(max(value) FILTER (statistic = 'coefficient'), 0) AS coefficient,
-        coalesce(max(value) FILTER (statistic = 'rate'), 0) AS rate,
-        coalesce(max(value) FILTER (statistic IN ('log_rate', 'log_probability')), 0) AS slope
-    FROM parameters JOIN classes USING (class)
-    WHERE statistic IN ('location', 'log_normaliser', 'curvature', 'coefficient', 'rate', 'log_rate', 'log_probability')
-        AND level IS NULL
-    GROUP BY ALL
-),
-precision_rows AS (
-    SELECT feature, class_id, list(value ORDER BY feature_id) AS entries
-    FROM (
-        SELECT feature, feature2, class AS owner, value FROM parameters WHERE statistic = 'precision'
-        UNION SELECT feature2, feature, class, value FROM parameters WHERE statistic = 'precision')
-    JOIN (SELECT feature AS feature2, feature_id FROM feature_columns WHERE in_block) USING (feature2)
-    JOIN classes ON class = coalesce(owner, class)
-    GROUP BY ALL
-),
-block_parameters AS MATERIALIZED (
-    SELECT class_id, any_value(block_offset) AS block_offset, list(entries ORDER BY feature_id) AS matrix,
-        list(location ORDER BY feature_id) AS locations,
-        list(log_normaliser ORDER BY feature_id) AS log_normalisers,
-        list(coefficient ORDER BY feature_id) AS coefficients,
-        list(coalesce(origin, 0) ORDER BY feature_id) AS origins
-    FROM feature_columns JOIN number_parameters USING (feature) JOIN precision_rows USING (feature, class_id)
-    JOIN classes USING (class_id)
-    LEFT JOIN (SELECT feature, value AS origin FROM parameters WHERE statistic = 'origin') USING (feature)
-    WHERE in_block GROUP BY class_id
-),
-quadratic_shares AS NOT MATERIALIZED (
-    SELECT row_id, class_id, block_offset, log_normalisers,
-        list_transform(matrix, lambda entries, j: -0.5 * d[j] * list_dot_product(entries, d)) AS shares
-    FROM (SELECT *, list_transform(xs, lambda x, j: x - locations[j]) AS d FROM complete_rows, block_parameters)
-),
-block_scores AS (
-    SELECT row_id, class_id, block_offset + list_sum(shares) AS term
-    FROM quadratic_shares, settings WHERE model_kind = 'qda'
-    UNION ALL
-    SELECT row_id, class_id, block_offset + list_dot_product(coefficients, list_transform(xs, lambda x, j: x - origins[j]))
-    FROM complete_rows, block_parameters, settings WHERE model_kind = 'lda'
+    FROM model_features JOIN source_columns USING (place), source_checked
 ),
 level_parameters AS MATERIALIZED (
     SELECT feature_id, class_id, value AS term, CASE WHEN level_storage = storage OR level_storage = 'boolean' THEN level
@@ -1518,28 +1490,6 @@ level_terms AS NOT MATERIALIZED (
     ) JOIN feature_columns USING (place))
     ) JOIN level_parameters USING (feature_id, match_key)
 ),
-number_terms AS NOT MATERIALIZED (
-    SELECT row_id, feature_id, class_id,
-        log_normaliser - curvature * (x - location) * (x - location) + slope * x - rate AS term
-    FROM (
-        SELECT row_id, feature_id, feature, greatest(-coalesce(bound, 1e15), least(reading, coalesce(bound, 1e15))) AS x
-        FROM (
-            SELECT *, nullif(coalesce(number, TRY_CAST(text AS DOUBLE)), 'NaN'::DOUBLE) AS reading
-            FROM (
-        SELECT * EXCLUDE (texts, numbers, places), unnest(places) AS place,
-            unnest(list_select(texts, places)) AS text, unnest(list_select(numbers, places)) AS number
-        FROM (FROM source_rows ANTI JOIN complete_rows USING (row_id)), (SELECT list(DISTINCT place) AS places FROM feature_columns WHERE in_block HAVING count(*) > 0)
-    ) JOIN feature_columns USING (place)
-            UNION ALL
-            SELECT *, nullif(coalesce(number, TRY_CAST(text AS DOUBLE)), 'NaN'::DOUBLE)
-            FROM (
-        SELECT * EXCLUDE (texts, numbers, places), unnest(places) AS place,
-            unnest(list_select(texts, places)) AS text, unnest(list_select(numbers, places)) AS number
-        FROM source_rows, (SELECT list(DISTINCT place) AS places FROM feature_columns WHERE type IN ('gaussian', 'poisson', 'multinomial') AND in_block IS NULL HAVING count(*) > 0)
-    ) JOIN feature_columns USING (place))
-        WHERE isfinite(reading) AND (type = 'gaussian' OR reading >= 0)
-    ) JOIN number_parameters USING (feature)
-),
 word_terms AS NOT MATERIALIZED (
     SELECT row_id, feature_id, type, word, class_id, term
     FROM (
@@ -1562,8 +1512,83 @@ word_terms AS NOT MATERIALIZED (
         WHERE words IS NOT NULL
     ) JOIN (
         SELECT feature, coalesce(level, '') AS word, class_id, value AS term
-        FROM parameters JOIN classes USING (class) WHERE statistic IN ('log_probability', 'log_odds', 'log_absence')
+        FROM parameters JOIN classes USING (class) JOIN feature_columns USING (feature)
+        WHERE statistic IN ('log_odds', 'log_absence') OR statistic = 'log_probability' AND type = 'text'
     ) USING (feature, word)
+),
+number_columns AS MATERIALIZED (
+    SELECT list(feature_id ORDER BY feature_id) AS feature_ids, list(place ORDER BY feature_id) AS places,
+        list(coalesce(bound, 1e15) ORDER BY feature_id) AS bounds, list(type <> 'gaussian' ORDER BY feature_id) AS are_counts,
+        list(in_block ORDER BY feature_id) AS are_in_block
+    FROM feature_columns WHERE type IN ('gaussian', 'poisson', 'multinomial') HAVING count(*) > 0
+),
+number_parameters AS MATERIALIZED (
+    SELECT feature_id, class_id,
+        coalesce(max(value) FILTER (statistic = 'location'), 0) AS location,
+        coalesce(max(value) FILTER (statistic = 'log_normaliser'), 0) AS log_normaliser,
+        coalesce(max(value) FILTER (statistic = 'curvature'), 0) AS curvature,
+        coalesce(max(value) FILTER (statistic = 'coefficient'), 0) AS coefficient,
+        coalesce(max(value) FILTER (statistic = 'rate'), 0) AS rate,
+        coalesce(max(value) FILTER (statistic IN ('log_rate', 'log_probability')), 0) AS slope
+    FROM parameters JOIN classes USING (class) JOIN feature_columns USING (feature)
+    WHERE type IN ('gaussian', 'poisson', 'multinomial') GROUP BY ALL
+),
+readings AS (
+    SELECT row_id, are_in_block,
+        list_transform(list_transform(places, lambda p: nullif(coalesce(numbers[p], TRY_CAST(texts[p] AS DOUBLE)), 'NaN'::DOUBLE)), lambda x, j: CASE
+            WHEN isfinite(x) AND (x >= 0 OR NOT are_counts[j]) THEN greatest(-bounds[j], least(x, bounds[j])) END) AS xs
+    FROM source_rows, number_columns
+),
+number_rows AS MATERIALIZED (
+    SELECT row_id, CASE WHEN is_complete THEN in_block END AS block_xs,
+        CASE WHEN is_complete THEN list_transform(xs, lambda x, j: CASE WHEN NOT are_in_block[j] THEN x END) ELSE xs END AS xs
+    FROM (
+        SELECT *, list_where(xs, are_in_block) AS in_block, list_count(in_block) = nullif(len(in_block), 0) AS is_complete
+        FROM readings)
+),
+number_terms AS NOT MATERIALIZED (
+    SELECT row_id, class_id, list_transform(xs, lambda x, j:
+        constants[j] + slopes[j] * x - curvatures[j] * (x - locations[j]) * (x - locations[j])) AS terms
+    FROM (FROM number_rows WHERE list_count(xs) > 0), (
+        SELECT class_id, list(log_normaliser - rate ORDER BY feature_id) AS constants, list(slope ORDER BY feature_id) AS slopes,
+            list(curvature ORDER BY feature_id) AS curvatures, list(location ORDER BY feature_id) AS locations
+        FROM number_parameters GROUP BY class_id)
+),
+block_columns AS MATERIALIZED (
+    SELECT list(feature_id ORDER BY feature_id) AS feature_ids FROM feature_columns WHERE in_block HAVING count(*) > 0
+),
+complete_rows AS NOT MATERIALIZED (SELECT row_id, block_xs AS xs FROM number_rows WHERE block_xs IS NOT NULL),
+precision_rows AS (
+    SELECT feature, class_id, list(value ORDER BY feature_id) AS entries
+    FROM (
+        SELECT feature, feature2, class AS owner, value FROM parameters WHERE statistic = 'precision'
+        UNION SELECT feature2, feature, class, value FROM parameters WHERE statistic = 'precision')
+    JOIN (SELECT feature AS feature2, feature_id FROM feature_columns WHERE in_block) USING (feature2)
+    JOIN classes ON class = coalesce(owner, class)
+    GROUP BY ALL
+),
+block_parameters AS MATERIALIZED (
+    SELECT class_id, any_value(block_offset) AS block_offset, list(entries ORDER BY feature_id) AS matrix,
+        list(location ORDER BY feature_id) AS locations,
+        list(log_normaliser ORDER BY feature_id) AS log_normalisers,
+        list(coefficient ORDER BY feature_id) AS coefficients,
+        list(coalesce(origin, 0) ORDER BY feature_id) AS origins
+    FROM feature_columns JOIN number_parameters USING (feature_id) JOIN precision_rows USING (feature, class_id)
+    JOIN classes USING (class_id)
+    LEFT JOIN (SELECT feature, value AS origin FROM parameters WHERE statistic = 'origin') USING (feature)
+    WHERE in_block GROUP BY class_id
+),
+quadratic_shares AS NOT MATERIALIZED (
+    SELECT row_id, class_id, block_offset, log_normalisers,
+        list_transform(matrix, lambda entries, j: -0.5 * d[j] * list_dot_product(entries, d)) AS shares
+    FROM (SELECT *, list_transform(xs, lambda x, j: x - locations[j]) AS d FROM complete_rows, block_parameters)
+),
+block_scores AS (
+    SELECT row_id, class_id, block_offset + list_sum(shares) AS term
+    FROM quadratic_shares, settings WHERE model_kind = 'qda'
+    UNION ALL
+    SELECT row_id, class_id, block_offset + list_dot_product(coefficients, list_transform(xs, lambda x, j: x - origins[j]))
+    FROM complete_rows, block_parameters, settings WHERE model_kind = 'lda'
 ),
 word_scores AS (
     SELECT row_id, class_id, CASE WHEN type = 'word_presence' AND total < -5e6 THEN -1e200 ELSE total END AS term
@@ -1572,11 +1597,11 @@ word_scores AS (
 class_totals AS (
     SELECT row_id, class_id, (sum(floor(term * 1048576 + 0.5) / 1048576) + sum(term - floor(term * 1048576 + 0.5) / 1048576)) AS total
     FROM (
-        SELECT "sqlbayes row" AS row_id, class_id, 0::DOUBLE AS term FROM "sqlbayes source", classes
+        SELECT row_id, class_id, 0::DOUBLE AS term FROM row_ids, classes
         UNION ALL SELECT row_id, class_id, term FROM level_terms
-        UNION ALL SELECT row_id, class_id, term FROM number_terms
         UNION ALL SELECT row_id, class_id, term FROM word_scores
-        UNION ALL SELECT row_id, class_id, term FROM block_scores)
+        UNION ALL SELECT row_id, class_id, term FROM block_scores
+        UNION ALL SELECT row_id, class_id, list_sum(terms) FROM number_terms)
     GROUP BY ALL
 ),
 row_scores AS (
@@ -1610,7 +1635,7 @@ class_mentions AS (
      WHEN regexp_full_match(for_class::VARCHAR, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(for_class::VARCHAR AS DOUBLE)) THEN NULL
      WHEN TRY_CAST(for_class::VARCHAR AS DOUBLE) = floor(TRY_CAST(for_class::VARCHAR AS DOUBLE)) AND abs(TRY_CAST(for_class::VARCHAR AS DOUBLE)) < 1e15 THEN TRY_CAST(for_class::VARCHAR AS DOUBLE)::BIGINT::VARCHAR
      ELSE TRY_CAST(for_class::VARCHAR AS DOUBLE)::VARCHAR END END END AS spelled
-        WHERE for_class IS NOT NULL
+        FROM arguments WHERE for_class IS NOT NULL
     UNION ALL SELECT 'against_class' AS argument, CASE WHEN typeof(against_class) = 'BOOLEAN' THEN 'boolean'
      WHEN regexp_full_match(typeof(against_class), 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)') THEN 'number' ELSE 'text' END AS storage,
             CASE WHEN storage <> 'number' THEN against_class::VARCHAR
@@ -1621,7 +1646,7 @@ class_mentions AS (
      WHEN regexp_full_match(against_class::VARCHAR, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(against_class::VARCHAR AS DOUBLE)) THEN NULL
      WHEN TRY_CAST(against_class::VARCHAR AS DOUBLE) = floor(TRY_CAST(against_class::VARCHAR AS DOUBLE)) AND abs(TRY_CAST(against_class::VARCHAR AS DOUBLE)) < 1e15 THEN TRY_CAST(against_class::VARCHAR AS DOUBLE)::BIGINT::VARCHAR
      ELSE TRY_CAST(against_class::VARCHAR AS DOUBLE)::VARCHAR END END END AS spelled
-        WHERE against_class IS NOT NULL
+        FROM arguments WHERE against_class IS NOT NULL
 ),
 named_classes AS MATERIALIZED (
     SELECT argument, spelled, class_id FROM (SELECT naming.*, CASE WHEN storage = label_storage OR storage = 'boolean' THEN spelled
@@ -1639,7 +1664,7 @@ request_checked AS MATERIALIZED (
     FROM (
         SELECT 1, * FROM (
             SELECT 'top must be a whole number, 1 or more.'
-            WHERE top IS NOT NULL AND (TRY_CAST(top AS DOUBLE) >= 1 AND TRY_CAST(top AS DOUBLE) % 1 = 0) IS NOT TRUE)
+            FROM arguments WHERE top IS NOT NULL AND (TRY_CAST(top AS DOUBLE) >= 1 AND TRY_CAST(top AS DOUBLE) % 1 = 0) IS NOT TRUE)
         UNION ALL SELECT 2, * FROM (
             SELECT format('{} names "{}", which is not a class. The classes are {}.', argument, spelled, concat('"', array_to_string(class_names[:20], '", "'), '"', CASE WHEN len(class_names) > 20 THEN ' and more' END))
             FROM named_classes, settings WHERE class_id IS NULL)
@@ -1648,7 +1673,7 @@ request_checked AS MATERIALIZED (
             FROM named_classes GROUP BY class_id HAVING count(*) > 1)
         UNION ALL SELECT 4, * FROM (
             SELECT format('The source has a column "{}", and the result adds one of that name. Rename it, or take it out of keep.', name)
-            FROM source_columns
+            FROM source_columns, arguments
             WHERE list_contains(list_transform(CASE WHEN typeof(keep) LIKE '%]' THEN TRY_CAST(keep AS VARCHAR[])
              WHEN keep IS NOT NULL THEN [keep::VARCHAR] END, lambda wanted: lower(wanted)), lower(name)) AND list_contains(list_transform(['row', 'term', 'value', 'evidence'], lambda own: lower(own)), lower(name)))
     ) AS faults(priority, message)
@@ -1676,13 +1701,14 @@ word_amounts AS (
 ),
 amounts AS (
     SELECT row_id, feature_id, NULL AS word, class_id, term FROM level_terms
-    UNION ALL SELECT row_id, feature_id, NULL, class_id, term FROM number_terms
-    UNION ALL FROM word_amounts
+    UNION ALL SELECT row_id, unnest(feature_ids), NULL, class_id, unnest(terms) FROM number_terms, number_columns
+    UNION ALL
+    SELECT row_id, CASE WHEN word = '' THEN 1000002 ELSE feature_id END, nullif(word, ''), class_id, term FROM word_amounts
     UNION ALL
     SELECT row_id, unnest(feature_ids), NULL, class_id, unnest(shares) + unnest(log_normalisers)
     FROM quadratic_shares, block_columns
     UNION ALL
-    SELECT row_id, 1000000, NULL, class_id,
+    SELECT row_id, 1000001, NULL, class_id,
         CASE WHEN model_kind = 'qda' THEN block_offset - list_sum(log_normalisers) ELSE 0 END
     FROM complete_rows, block_parameters, settings
     UNION ALL SELECT row_id, 0, NULL, class_id, intercept FROM contrasts, classes
@@ -1696,48 +1722,47 @@ differences AS MATERIALIZED (
     GROUP BY row_id, feature_id, word, temperature
 ),
 terms AS (
-    SELECT row_id, feature_id, NULL AS word, feature AS term, CASE WHEN storage <> 'number' THEN text
-     WHEN text IS NULL THEN CASE WHEN NOT isfinite(number) THEN NULL
+    SELECT row_id, feature_id, NULL AS word, feature AS term,
+        CASE WHEN sql_type = 'DOUBLE' THEN number::VARCHAR ELSE coalesce(text, CASE WHEN NOT isfinite(number) THEN NULL
      WHEN number = floor(number) AND abs(number) < 1e15 THEN number::BIGINT::VARCHAR
-     ELSE number::VARCHAR END
-     ELSE CASE WHEN regexp_full_match(text, '\s*[+-]?\d{1,38}\s*') THEN TRY_CAST(text AS HUGEINT)::VARCHAR
-     WHEN regexp_full_match(text, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(text AS DOUBLE)) THEN NULL
-     WHEN TRY_CAST(text AS DOUBLE) = floor(TRY_CAST(text AS DOUBLE)) AND abs(TRY_CAST(text AS DOUBLE)) < 1e15 THEN TRY_CAST(text AS DOUBLE)::BIGINT::VARCHAR
-     ELSE TRY_CAST(text AS DOUBLE)::VARCHAR END END END AS value
+     ELSE number::VARCHAR END) END AS value
     FROM (
         SELECT * EXCLUDE (texts, numbers, places), unnest(places) AS place,
             unnest(list_select(texts, places)) AS text, unnest(list_select(numbers, places)) AS number
-        FROM source_rows, (SELECT list(DISTINCT place) AS places FROM feature_columns WHERE true HAVING count(*) > 0)
+        FROM source_rows, (SELECT list(DISTINCT place) AS places FROM feature_columns WHERE type NOT IN ('text', 'word_presence') HAVING count(*) > 0)
     ) JOIN feature_columns USING (place)
-    WHERE type NOT IN ('text', 'word_presence') OR value IS NULL
     UNION ALL
-    SELECT row_id, feature_id, word, CASE WHEN word = '' THEN '(absent words)' ELSE feature END, nullif(word, '')
-    FROM differences JOIN feature_columns USING (feature_id) WHERE word IS NOT NULL
-    UNION ALL SELECT "sqlbayes row", 0, NULL, '(prior)', NULL FROM "sqlbayes source"
-    UNION ALL SELECT "sqlbayes row", 1000000, NULL, '(correlation)', NULL FROM "sqlbayes source", block_columns
+    SELECT row_id, feature_id, word, feature, word FROM differences JOIN feature_columns USING (feature_id) WHERE word IS NOT NULL
+    UNION ALL
+    SELECT row_id, feature_id, NULL, term, NULL
+    FROM row_ids, (
+        SELECT 0 AS feature_id, '(prior)' AS term
+        UNION SELECT 1000001, '(correlation)' FROM feature_columns, settings
+            WHERE type = 'gaussian' AND model_kind <> 'naive_bayes'
+        UNION SELECT 1000002, '(absent words)' FROM feature_columns WHERE type = 'word_presence')
 ),
 evidence_lines AS (
     SELECT terms.*, CASE
         WHEN contrasts.row_id IS NULL THEN NULL
-        WHEN abs(difference) > CASE WHEN type = 'word_presence' THEN 5e6 ELSE 1e190 END THEN sign(difference) * 'inf'::DOUBLE
+        WHEN abs(difference) > CASE WHEN terms.feature_id = 1000002 THEN 5e6 ELSE 1e190 END
+            THEN sign(difference) * 'inf'::DOUBLE
         ELSE coalesce(difference, 0) END AS evidence
     FROM terms
     LEFT JOIN differences ON differences.row_id = terms.row_id AND differences.feature_id = terms.feature_id
         AND differences.word IS NOT DISTINCT FROM terms.word
     LEFT JOIN contrasts ON contrasts.row_id = terms.row_id
-    LEFT JOIN feature_columns ON feature_columns.feature_id = terms.feature_id
 ),
 ranked_lines AS MATERIALIZED (
-    SELECT row_id, term, value, evidence, row_number() OVER (
-        PARTITION BY row_id ORDER BY feature_id <> 0, abs(evidence) DESC, feature_id, encode(word)) - 1 AS rank
-    FROM evidence_lines
+    SELECT row_id, term, value, evidence, row_number() OVER (PARTITION BY row_id ORDER BY
+            feature_id <> 0, CASE WHEN top IS NOT NULL THEN abs(evidence) END DESC, feature_id, encode(word)) - 1 AS rank,
+        (rank > TRY_CAST(top AS DOUBLE)) IS TRUE AS is_weak
+    FROM evidence_lines, arguments
 ),
 outputs AS (
-    FROM ranked_lines WHERE top IS NULL OR rank <= TRY_CAST(top AS DOUBLE)
-    UNION ALL
-    SELECT row_id, '(other)', NULL, sum(evidence), min(rank) FROM ranked_lines WHERE rank > TRY_CAST(top AS DOUBLE) GROUP BY row_id
+    SELECT row_id, term, value, evidence, rank FROM ranked_lines WHERE NOT is_weak
+    UNION ALL SELECT row_id, '(other)', NULL, sum(evidence), min(rank) FROM ranked_lines WHERE is_weak GROUP BY row_id
 )
-FROM query('SELECT outputs.row_id AS "row", ' || CASE WHEN keep IS NULL THEN ''
+$steps$ || 'SELECT outputs.row_id AS "row", ' || CASE WHEN keep IS NULL THEN ''
         ELSE coalesce(list_aggregate(list_transform(CASE WHEN typeof(keep) LIKE '%]' THEN TRY_CAST(keep AS VARCHAR[])
      WHEN keep IS NOT NULL THEN [keep::VARCHAR] END,
             lambda name: 'kept.' || '"' || replace(name, '"', '""') || '"' || ', '), 'string_agg', ''), '') END
@@ -1745,9 +1770,7 @@ FROM query('SELECT outputs.row_id AS "row", ' || CASE WHEN keep IS NULL THEN ''
     || ' FROM "sqlbayes source" AS kept JOIN outputs ON outputs.row_id = kept."sqlbayes row", request_checked'
     || ' ORDER BY outputs.row_id, outputs.rank');
 
-CREATE OR REPLACE MACRO bayes_evaluate(
-    model, source, costs := NULL, reject_cost := NULL, reject_action := 'reject'
-) AS TABLE
+CREATE OR REPLACE MACRO bayes_evaluate(model, source, costs := NULL, reject_cost := NULL, reject_action := 'reject') AS TABLE
 WITH
 "sqlbayes source" AS MATERIALIZED (
     SELECT row_number() OVER () AS "sqlbayes row", * FROM query(CASE
@@ -1770,6 +1793,11 @@ WITH
         WHEN regexp_full_match(costs, '(\w+\.)*"([^"]|"")+"(\.(\w+|"([^"]|"")+"))*') THEN 'FROM ' || costs
         ELSE 'FROM query_table(''' || replace(costs, '''', '''''') || ''')' END)
 ),
+"sqlbayes arguments" AS (
+    SELECT model AS "model", source AS "source", costs AS "costs", reject_cost AS "reject_cost", reject_action AS "reject_action"
+)
+FROM query($steps$
+WITH arguments AS MATERIALIZED (FROM "sqlbayes arguments"),
 source_columns AS MATERIALIZED (
     SELECT row_number() OVER () AS place, column_name AS name, column_type AS sql_type,
         CASE WHEN column_type = 'BOOLEAN' THEN 'boolean'
@@ -1795,6 +1823,7 @@ source_rows AS NOT MATERIALIZED (
             THEN TRY_CAST(COLUMNS(* EXCLUDE ("sqlbayes row")) AS DOUBLE) END)) AS numbers
     FROM "sqlbayes source"
 ),
+row_ids AS NOT MATERIALIZED (SELECT "sqlbayes row" AS row_id FROM "sqlbayes source"),
 stored_rows AS MATERIALIZED (
     SELECT statistic::VARCHAR AS statistic, feature::VARCHAR AS feature, level::VARCHAR AS level,
         feature2::VARCHAR AS feature2, level2::VARCHAR AS level2, class::VARCHAR AS class,
@@ -1822,7 +1851,7 @@ model_checked AS MATERIALIZED (
                     THEN format('"{}" is a {} model, which the bayes_ macros cannot score. Use its own macro, {}_predict.',
                         model, model_kind, replace(model, '"', ''))
                 END AS message
-            FROM (
+            FROM arguments, (
                 SELECT max(value) FILTER (statistic = 'format') AS format_number, max(text) FILTER (statistic = 'kind') AS model_kind,
                     list((value, text)) FILTER (statistic = 'checksum') AS seals
                 FROM stored_rows
@@ -1873,7 +1902,7 @@ model_features AS MATERIALIZED (
         SELECT feature, max(value) FILTER (statistic = 'type')::BIGINT AS feature_id,
             max(text) FILTER (statistic = 'type') AS type, max(text) FILTER (statistic = 'storage') AS fitted_storage,
             coalesce(list(value) FILTER (statistic = 'edge'), []) AS edges,
-            max(value) FILTER (statistic = 'limit') AS bound, max(value) FILTER (statistic = 'used') = 1 AS in_block
+            max(value) FILTER (statistic = 'limit') AS bound, (max(value) FILTER (statistic = 'used') = 1) IS TRUE AS in_block
         FROM parameters WHERE statistic IN ('type', 'storage', 'edge', 'limit', 'used') GROUP BY feature)
 ),
 source_checked AS MATERIALIZED (
@@ -1893,66 +1922,9 @@ source_checked AS MATERIALIZED (
         concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, message)), '\p{Cc}', '?', 'g'))) END
 ),
 feature_columns AS MATERIALIZED (
-    SELECT place, feature_id, feature, type, edges, bound, in_block, storages[place] AS storage,
+    SELECT place, feature_id, feature, type, edges, bound, in_block, storage, sql_type,
         CASE type WHEN 'categorical' THEN fitted_storage WHEN 'bernoulli' THEN 'boolean' ELSE storage END AS level_storage
-    FROM model_features, source_checked
-),
-block_columns AS MATERIALIZED (
-    SELECT list(place ORDER BY feature_id) AS places, list(bound ORDER BY feature_id) AS bounds,
-        list(feature_id ORDER BY feature_id) AS feature_ids
-    FROM feature_columns WHERE in_block HAVING count(*) > 0
-),
-complete_rows AS MATERIALIZED (
-    SELECT row_id, list_transform(readings, lambda x, j: greatest(-bounds[j], least(x, bounds[j]))) AS xs
-    FROM (
-        SELECT row_id, bounds, list_transform(places, lambda p: nullif(coalesce(numbers[p], TRY_CAST(texts[p] AS DOUBLE)), 'NaN'::DOUBLE)) AS readings
-        FROM source_rows, block_columns)
-    WHERE len(list_filter(readings, lambda x: isfinite(x))) = len(readings)
-),
-number_parameters AS MATERIALIZED (
-    SELECT feature, class_id,
-        coalesce(max(value) FILTER (statistic = 'location'), 0) AS location,
-        coalesce(max(value) FILTER (statistic = 'log_normaliser'), 0) AS log_normaliser,
-        coalesce(max(value) FILTER (statistic = 'curvature'), 0) AS curvature,
-        coalesce(max(value) FILTER (statistic = 'coefficient'), 0) AS coefficient,
-        coalesce(max(value) FILTER (statistic = 'rate'), 0) AS rate,
-        coalesce(max(value) FILTER (statistic IN ('log_rate', 'log_probability')), 0) AS slope
-    FROM parameters JOIN classes USING (class)
-    WHERE statistic IN ('location', 'log_normaliser', 'curvature', 'coefficient', 'rate', 'log_rate', 'log_probability')
-        AND level IS NULL
-    GROUP BY ALL
-),
-precision_rows AS (
-    SELECT feature, class_id, list(value ORDER BY feature_id) AS entries
-    FROM (
-        SELECT feature, feature2, class AS owner, value FROM parameters WHERE statistic = 'precision'
-        UNION SELECT feature2, feature, class, value FROM parameters WHERE statistic = 'precision')
-    JOIN (SELECT feature AS feature2, feature_id FROM feature_columns WHERE in_block) USING (feature2)
-    JOIN classes ON class = coalesce(owner, class)
-    GROUP BY ALL
-),
-block_parameters AS MATERIALIZED (
-    SELECT class_id, any_value(block_offset) AS block_offset, list(entries ORDER BY feature_id) AS matrix,
-        list(location ORDER BY feature_id) AS locations,
-        list(log_normaliser ORDER BY feature_id) AS log_normalisers,
-        list(coefficient ORDER BY feature_id) AS coefficients,
-        list(coalesce(origin, 0) ORDER BY feature_id) AS origins
-    FROM feature_columns JOIN number_parameters USING (feature) JOIN precision_rows USING (feature, class_id)
-    JOIN classes USING (class_id)
-    LEFT JOIN (SELECT feature, value AS origin FROM parameters WHERE statistic = 'origin') USING (feature)
-    WHERE in_block GROUP BY class_id
-),
-quadratic_shares AS NOT MATERIALIZED (
-    SELECT row_id, class_id, block_offset, log_normalisers,
-        list_transform(matrix, lambda entries, j: -0.5 * d[j] * list_dot_product(entries, d)) AS shares
-    FROM (SELECT *, list_transform(xs, lambda x, j: x - locations[j]) AS d FROM complete_rows, block_parameters)
-),
-block_scores AS (
-    SELECT row_id, class_id, block_offset + list_sum(shares) AS term
-    FROM quadratic_shares, settings WHERE model_kind = 'qda'
-    UNION ALL
-    SELECT row_id, class_id, block_offset + list_dot_product(coefficients, list_transform(xs, lambda x, j: x - origins[j]))
-    FROM complete_rows, block_parameters, settings WHERE model_kind = 'lda'
+    FROM model_features JOIN source_columns USING (place), source_checked
 ),
 level_parameters AS MATERIALIZED (
     SELECT feature_id, class_id, value AS term, CASE WHEN level_storage = storage OR level_storage = 'boolean' THEN level
@@ -1996,28 +1968,6 @@ level_terms AS NOT MATERIALIZED (
     ) JOIN feature_columns USING (place))
     ) JOIN level_parameters USING (feature_id, match_key)
 ),
-number_terms AS NOT MATERIALIZED (
-    SELECT row_id, feature_id, class_id,
-        log_normaliser - curvature * (x - location) * (x - location) + slope * x - rate AS term
-    FROM (
-        SELECT row_id, feature_id, feature, greatest(-coalesce(bound, 1e15), least(reading, coalesce(bound, 1e15))) AS x
-        FROM (
-            SELECT *, nullif(coalesce(number, TRY_CAST(text AS DOUBLE)), 'NaN'::DOUBLE) AS reading
-            FROM (
-        SELECT * EXCLUDE (texts, numbers, places), unnest(places) AS place,
-            unnest(list_select(texts, places)) AS text, unnest(list_select(numbers, places)) AS number
-        FROM (FROM source_rows ANTI JOIN complete_rows USING (row_id)), (SELECT list(DISTINCT place) AS places FROM feature_columns WHERE in_block HAVING count(*) > 0)
-    ) JOIN feature_columns USING (place)
-            UNION ALL
-            SELECT *, nullif(coalesce(number, TRY_CAST(text AS DOUBLE)), 'NaN'::DOUBLE)
-            FROM (
-        SELECT * EXCLUDE (texts, numbers, places), unnest(places) AS place,
-            unnest(list_select(texts, places)) AS text, unnest(list_select(numbers, places)) AS number
-        FROM source_rows, (SELECT list(DISTINCT place) AS places FROM feature_columns WHERE type IN ('gaussian', 'poisson', 'multinomial') AND in_block IS NULL HAVING count(*) > 0)
-    ) JOIN feature_columns USING (place))
-        WHERE isfinite(reading) AND (type = 'gaussian' OR reading >= 0)
-    ) JOIN number_parameters USING (feature)
-),
 word_terms AS NOT MATERIALIZED (
     SELECT row_id, feature_id, type, word, class_id, term
     FROM (
@@ -2040,8 +1990,83 @@ word_terms AS NOT MATERIALIZED (
         WHERE words IS NOT NULL
     ) JOIN (
         SELECT feature, coalesce(level, '') AS word, class_id, value AS term
-        FROM parameters JOIN classes USING (class) WHERE statistic IN ('log_probability', 'log_odds', 'log_absence')
+        FROM parameters JOIN classes USING (class) JOIN feature_columns USING (feature)
+        WHERE statistic IN ('log_odds', 'log_absence') OR statistic = 'log_probability' AND type = 'text'
     ) USING (feature, word)
+),
+number_columns AS MATERIALIZED (
+    SELECT list(feature_id ORDER BY feature_id) AS feature_ids, list(place ORDER BY feature_id) AS places,
+        list(coalesce(bound, 1e15) ORDER BY feature_id) AS bounds, list(type <> 'gaussian' ORDER BY feature_id) AS are_counts,
+        list(in_block ORDER BY feature_id) AS are_in_block
+    FROM feature_columns WHERE type IN ('gaussian', 'poisson', 'multinomial') HAVING count(*) > 0
+),
+number_parameters AS MATERIALIZED (
+    SELECT feature_id, class_id,
+        coalesce(max(value) FILTER (statistic = 'location'), 0) AS location,
+        coalesce(max(value) FILTER (statistic = 'log_normaliser'), 0) AS log_normaliser,
+        coalesce(max(value) FILTER (statistic = 'curvature'), 0) AS curvature,
+        coalesce(max(value) FILTER (statistic = 'coefficient'), 0) AS coefficient,
+        coalesce(max(value) FILTER (statistic = 'rate'), 0) AS rate,
+        coalesce(max(value) FILTER (statistic IN ('log_rate', 'log_probability')), 0) AS slope
+    FROM parameters JOIN classes USING (class) JOIN feature_columns USING (feature)
+    WHERE type IN ('gaussian', 'poisson', 'multinomial') GROUP BY ALL
+),
+readings AS (
+    SELECT row_id, are_in_block,
+        list_transform(list_transform(places, lambda p: nullif(coalesce(numbers[p], TRY_CAST(texts[p] AS DOUBLE)), 'NaN'::DOUBLE)), lambda x, j: CASE
+            WHEN isfinite(x) AND (x >= 0 OR NOT are_counts[j]) THEN greatest(-bounds[j], least(x, bounds[j])) END) AS xs
+    FROM source_rows, number_columns
+),
+number_rows AS MATERIALIZED (
+    SELECT row_id, CASE WHEN is_complete THEN in_block END AS block_xs,
+        CASE WHEN is_complete THEN list_transform(xs, lambda x, j: CASE WHEN NOT are_in_block[j] THEN x END) ELSE xs END AS xs
+    FROM (
+        SELECT *, list_where(xs, are_in_block) AS in_block, list_count(in_block) = nullif(len(in_block), 0) AS is_complete
+        FROM readings)
+),
+number_terms AS NOT MATERIALIZED (
+    SELECT row_id, class_id, list_transform(xs, lambda x, j:
+        constants[j] + slopes[j] * x - curvatures[j] * (x - locations[j]) * (x - locations[j])) AS terms
+    FROM (FROM number_rows WHERE list_count(xs) > 0), (
+        SELECT class_id, list(log_normaliser - rate ORDER BY feature_id) AS constants, list(slope ORDER BY feature_id) AS slopes,
+            list(curvature ORDER BY feature_id) AS curvatures, list(location ORDER BY feature_id) AS locations
+        FROM number_parameters GROUP BY class_id)
+),
+block_columns AS MATERIALIZED (
+    SELECT list(feature_id ORDER BY feature_id) AS feature_ids FROM feature_columns WHERE in_block HAVING count(*) > 0
+),
+complete_rows AS NOT MATERIALIZED (SELECT row_id, block_xs AS xs FROM number_rows WHERE block_xs IS NOT NULL),
+precision_rows AS (
+    SELECT feature, class_id, list(value ORDER BY feature_id) AS entries
+    FROM (
+        SELECT feature, feature2, class AS owner, value FROM parameters WHERE statistic = 'precision'
+        UNION SELECT feature2, feature, class, value FROM parameters WHERE statistic = 'precision')
+    JOIN (SELECT feature AS feature2, feature_id FROM feature_columns WHERE in_block) USING (feature2)
+    JOIN classes ON class = coalesce(owner, class)
+    GROUP BY ALL
+),
+block_parameters AS MATERIALIZED (
+    SELECT class_id, any_value(block_offset) AS block_offset, list(entries ORDER BY feature_id) AS matrix,
+        list(location ORDER BY feature_id) AS locations,
+        list(log_normaliser ORDER BY feature_id) AS log_normalisers,
+        list(coefficient ORDER BY feature_id) AS coefficients,
+        list(coalesce(origin, 0) ORDER BY feature_id) AS origins
+    FROM feature_columns JOIN number_parameters USING (feature_id) JOIN precision_rows USING (feature, class_id)
+    JOIN classes USING (class_id)
+    LEFT JOIN (SELECT feature, value AS origin FROM parameters WHERE statistic = 'origin') USING (feature)
+    WHERE in_block GROUP BY class_id
+),
+quadratic_shares AS NOT MATERIALIZED (
+    SELECT row_id, class_id, block_offset, log_normalisers,
+        list_transform(matrix, lambda entries, j: -0.5 * d[j] * list_dot_product(entries, d)) AS shares
+    FROM (SELECT *, list_transform(xs, lambda x, j: x - locations[j]) AS d FROM complete_rows, block_parameters)
+),
+block_scores AS (
+    SELECT row_id, class_id, block_offset + list_sum(shares) AS term
+    FROM quadratic_shares, settings WHERE model_kind = 'qda'
+    UNION ALL
+    SELECT row_id, class_id, block_offset + list_dot_product(coefficients, list_transform(xs, lambda x, j: x - origins[j]))
+    FROM complete_rows, block_parameters, settings WHERE model_kind = 'lda'
 ),
 word_scores AS (
     SELECT row_id, class_id, CASE WHEN type = 'word_presence' AND total < -5e6 THEN -1e200 ELSE total END AS term
@@ -2050,11 +2075,11 @@ word_scores AS (
 class_totals AS (
     SELECT row_id, class_id, (sum(floor(term * 1048576 + 0.5) / 1048576) + sum(term - floor(term * 1048576 + 0.5) / 1048576)) AS total
     FROM (
-        SELECT "sqlbayes row" AS row_id, class_id, 0::DOUBLE AS term FROM "sqlbayes source", classes
+        SELECT row_id, class_id, 0::DOUBLE AS term FROM row_ids, classes
         UNION ALL SELECT row_id, class_id, term FROM level_terms
-        UNION ALL SELECT row_id, class_id, term FROM number_terms
         UNION ALL SELECT row_id, class_id, term FROM word_scores
-        UNION ALL SELECT row_id, class_id, term FROM block_scores)
+        UNION ALL SELECT row_id, class_id, term FROM block_scores
+        UNION ALL SELECT row_id, class_id, list_sum(terms) FROM number_terms)
     GROUP BY ALL
 ),
 row_scores AS (
@@ -2113,10 +2138,10 @@ cost_layout AS MATERIALIZED (
         CASE WHEN 'times' IS NOT NULL
      THEN coalesce(list_position(names, 'times'), list_position(spellings, lower('times'))) END AS times_place,
         actual_place IS NOT NULL AND cost_place IS NOT NULL AS is_long
-    FROM costs_header
+    FROM costs_header, arguments
 ),
 written_costs AS (
-    SELECT CASE WHEN storages[action_place] <> 'number' THEN texts[action_place]
+    SELECT is_long, CASE WHEN storages[action_place] <> 'number' THEN texts[action_place]
      WHEN texts[action_place] IS NULL THEN CASE WHEN NOT isfinite(numbers[action_place]) THEN NULL
      WHEN numbers[action_place] = floor(numbers[action_place]) AND abs(numbers[action_place]) < 1e15 THEN numbers[action_place]::BIGINT::VARCHAR
      ELSE numbers[action_place]::VARCHAR END
@@ -2139,10 +2164,13 @@ written_costs AS (
     WHERE CASE WHEN is_long THEN place = cost_place ELSE place NOT IN (action_place, coalesce(times_place, 0)) END
 ),
 cost_lines AS MATERIALIZED (
-    SELECT action, spelled, class, times, cost, spelled = '*' AS is_wildcard,
+    SELECT action, spelled, times, cost, spelled = '*' AS is_wildcard,
+        coalesce(class, CASE WHEN NOT is_long AND len(alike) = 1 THEN alike[1] END) AS class,
         CASE WHEN times IS NULL AND times_number IS NULL THEN 0 ELSE CASE WHEN times IS NOT NULL
      THEN coalesce(list_position(names, times), list_position(spellings, lower(times))) END END AS place
-    FROM (SELECT naming.*, CASE WHEN storage = label_storage OR storage = 'boolean' THEN spelled
+    FROM (
+        SELECT *, list_filter(class_names, lambda known: lower(known) = lower(spelled)) AS alike
+        FROM (SELECT naming.*, CASE WHEN storage = label_storage OR storage = 'boolean' THEN spelled
      WHEN label_storage = 'boolean' THEN CASE WHEN lower(trim(spelled)) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN 'true'
      WHEN lower(trim(spelled)) IN ('false', 'f', 'no', 'n', '0', '0.0') THEN 'false' END
      WHEN storage = 'number' THEN spelled
@@ -2150,16 +2178,16 @@ cost_lines AS MATERIALIZED (
      WHEN regexp_full_match(spelled, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(spelled AS DOUBLE)) THEN NULL
      WHEN TRY_CAST(spelled AS DOUBLE) = floor(TRY_CAST(spelled AS DOUBLE)) AND abs(TRY_CAST(spelled AS DOUBLE)) < 1e15 THEN TRY_CAST(spelled AS DOUBLE)::BIGINT::VARCHAR
      ELSE TRY_CAST(spelled AS DOUBLE)::VARCHAR END END END AS match_key FROM written_costs AS naming, label_column)
-    LEFT JOIN class_keys USING (storage, match_key), source_header
+    LEFT JOIN class_keys USING (storage, match_key), settings), source_header
 ),
 costs_checked AS MATERIALIZED (
     SELECT true AS costs_checked
     FROM (
         SELECT 1, * FROM (
             SELECT 'reject_cost must be a finite number.'
-            WHERE reject_cost IS NOT NULL AND isfinite(TRY_CAST(reject_cost AS DOUBLE)) IS NOT TRUE)
+            FROM arguments WHERE reject_cost IS NOT NULL AND isfinite(TRY_CAST(reject_cost AS DOUBLE)) IS NOT TRUE)
         UNION ALL SELECT 2, * FROM (
-            SELECT 'reject_action must be a name, such as ''review''.' WHERE reject_action IS NULL)
+            SELECT 'reject_action must be a name, such as ''review''.' FROM arguments WHERE reject_action IS NULL)
         UNION ALL SELECT 3, * FROM (
             SELECT format('The costs need the columns action, actual and cost, or action and one per class. They have {}.',
                 concat('"', array_to_string(names[:20], '", "'), '"', CASE WHEN len(names) > 20 THEN ' and more' END))
@@ -2195,7 +2223,7 @@ costs_checked AS MATERIALIZED (
             ANTI JOIN cost_lines USING (action, class, place))
         UNION ALL SELECT 9, * FROM (
             SELECT format('There already is an action "{}". Give reject_action another name.', action)
-            FROM (SELECT action FROM cost_lines UNION ALL SELECT class FROM classes WHERE costs IS NULL)
+            FROM (SELECT action FROM cost_lines UNION ALL SELECT class FROM classes, arguments WHERE costs IS NULL), arguments
             WHERE reject_cost IS NOT NULL AND action = reject_action::VARCHAR)
     ) AS faults(priority, message)
     RIGHT JOIN source_checked ON true
@@ -2211,13 +2239,13 @@ cost_vectors AS (
 ),
 cost_plan AS MATERIALIZED (
     SELECT coalesce(actions, class_names) AS actions, cost_matrices, multiplier_places,
-        TRY_CAST(reject_cost AS DOUBLE) AS rejection
+        TRY_CAST(reject_cost AS DOUBLE) AS rejection, reject_action::VARCHAR AS rejection_name
     FROM (
         SELECT list(action ORDER BY encode(action)) AS actions, list(matrix ORDER BY encode(action)) AS cost_matrices,
             any_value(places) AS multiplier_places
         FROM (SELECT action, list(by_class ORDER BY place) AS matrix, list(place ORDER BY place) AS places
               FROM cost_vectors GROUP BY action)
-    ), settings, costs_checked
+    ), settings, arguments, costs_checked
 ),
 row_multipliers AS (
     SELECT row_id, list_transform(multiplier_places, lambda p: CASE WHEN p = 0 THEN 1 ELSE numbers[p] END) AS multipliers
@@ -2238,9 +2266,9 @@ choices AS (
 ),
 decisions AS (
     SELECT *, isfinite(least_risk) AS is_decided,
-        CASE WHEN is_decided THEN CASE WHEN is_rejected THEN reject_action::VARCHAR ELSE actions[action_id] END END AS chosen,
+        CASE WHEN is_decided THEN CASE WHEN is_rejected THEN rejection_name ELSE actions[action_id] END END AS chosen,
         CASE WHEN is_decided THEN CASE WHEN is_rejected THEN rejection ELSE least_risk END END AS chosen_risk,
-        list_sort(list_append(risks, rejection), 'ASC', 'NULLS LAST')[2] - chosen_risk AS margin
+        abs(list_sort(list_append(risks, rejection), 'ASC', 'NULLS LAST')[2] - chosen_risk) AS margin
     FROM choices
 ),
 outcome_columns AS MATERIALIZED (
@@ -2329,4 +2357,5 @@ SELECT metrics.* FROM labels_checked, (
             pow(1 - chance, 2) + coalesce(list_sum(list_transform(chances,
                 lambda p, k: CASE WHEN k = actual_id THEN 0 ELSE p * p END)), 0) AS squared_error
         FROM outcomes, (SELECT count(*) AS class_count FROM classes))
-) AS metrics;
+) AS metrics
+$steps$);

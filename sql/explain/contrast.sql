@@ -8,7 +8,7 @@ named_classes AS MATERIALIZED (
 ),
 {% call check('request_checked', after='source_checked') %}
     SELECT 'top must be a whole number, 1 or more.'
-    WHERE top IS NOT NULL AND (TRY_CAST(top AS DOUBLE) >= 1 AND TRY_CAST(top AS DOUBLE) % 1 = 0) IS NOT TRUE;
+    FROM arguments WHERE top IS NOT NULL AND (TRY_CAST(top AS DOUBLE) >= 1 AND TRY_CAST(top AS DOUBLE) % 1 = 0) IS NOT TRUE;
 
     SELECT format('{} names "{}", which is not a class. The classes are {}.', argument, spelled, {{ listed('class_names') }})
     FROM named_classes, settings WHERE class_id IS NULL;

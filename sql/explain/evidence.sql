@@ -1,5 +1,6 @@
 -- Each term's share of the log odds. A term is known by its feature_id and, for a word, its `word`.
-{% set PRIOR, CORRELATION = 0, 1000000 %}
+-- The terms that belong to no one feature come first and last.
+{% set PRIOR, CORRELATION, ABSENT = 0, 1000001, 1000002 %}
 word_amounts AS (
     SELECT row_id, feature_id, word, class_id, term FROM word_terms WHERE type = 'text' OR word = ''
     UNION ALL
@@ -11,8 +12,9 @@ word_amounts AS (
 ),
 amounts AS (
     SELECT row_id, feature_id, NULL AS word, class_id, term FROM level_terms
-    UNION ALL SELECT row_id, feature_id, NULL, class_id, term FROM number_terms
-    UNION ALL FROM word_amounts
+    UNION ALL SELECT row_id, unnest(feature_ids), NULL, class_id, unnest(terms) FROM number_terms, number_columns
+    UNION ALL
+    SELECT row_id, CASE WHEN word = '' THEN {{ ABSENT }} ELSE feature_id END, nullif(word, ''), class_id, term FROM word_amounts
     UNION ALL
     SELECT row_id, unnest(feature_ids), NULL, class_id, unnest(shares) + unnest(log_normalisers)
     FROM quadratic_shares, block_columns
@@ -30,36 +32,40 @@ differences AS MATERIALIZED (
     WHERE class_id IN (for_id, against_id)
     GROUP BY row_id, feature_id, word, temperature
 ),
--- Every term gets a line, with or without evidence.
+-- Every term but a word gets a line, with or without evidence.
 terms AS (
-    SELECT row_id, feature_id, NULL AS word, feature AS term, {{ as_level() }} AS value
-    FROM {{ cells('source_rows', 'feature_columns', 'true') }}
-    WHERE type NOT IN ('text', 'word_presence') OR value IS NULL
+    SELECT row_id, feature_id, NULL AS word, feature AS term,
+        CASE WHEN sql_type = 'DOUBLE' THEN number::VARCHAR ELSE coalesce(text, {{ number_level('number') }}) END AS value
+    FROM {{ cells('source_rows', 'feature_columns', "type NOT IN ('text', 'word_presence')") }}
     UNION ALL
-    SELECT row_id, feature_id, word, CASE WHEN word = '' THEN '(absent words)' ELSE feature END, nullif(word, '')
-    FROM differences JOIN feature_columns USING (feature_id) WHERE word IS NOT NULL
-    UNION ALL SELECT {{ ROW_ID }}, {{ PRIOR }}, NULL, '(prior)', NULL FROM "sqlbayes source"
-    UNION ALL SELECT {{ ROW_ID }}, {{ CORRELATION }}, NULL, '(correlation)', NULL FROM "sqlbayes source", block_columns
+    SELECT row_id, feature_id, word, feature, word FROM differences JOIN feature_columns USING (feature_id) WHERE word IS NOT NULL
+    UNION ALL
+    SELECT row_id, feature_id, NULL, term, NULL
+    FROM row_ids, (
+        SELECT {{ PRIOR }} AS feature_id, '(prior)' AS term
+        UNION SELECT {{ CORRELATION }}, '(correlation)' FROM feature_columns, settings
+            WHERE type = 'gaussian' AND model_kind <> 'naive_bayes'
+        UNION SELECT {{ ABSENT }}, '(absent words)' FROM feature_columns WHERE type = 'word_presence')
 ),
 evidence_lines AS (
     SELECT terms.*, CASE
         WHEN contrasts.row_id IS NULL THEN NULL
-        WHEN abs(difference) > CASE WHEN type = 'word_presence' THEN 5e6 ELSE 1e190 END THEN sign(difference) * 'inf'::DOUBLE
+        WHEN abs(difference) > CASE WHEN terms.feature_id = {{ ABSENT }} THEN 5e6 ELSE 1e190 END
+            THEN sign(difference) * 'inf'::DOUBLE
         ELSE coalesce(difference, 0) END AS evidence
     FROM terms
     LEFT JOIN differences ON differences.row_id = terms.row_id AND differences.feature_id = terms.feature_id
         AND differences.word IS NOT DISTINCT FROM terms.word
     LEFT JOIN contrasts ON contrasts.row_id = terms.row_id
-    LEFT JOIN feature_columns ON feature_columns.feature_id = terms.feature_id
 ),
 ranked_lines AS MATERIALIZED (
-    -- The prior has rank 0, and `top` never hides it.
-    SELECT row_id, term, value, evidence, row_number() OVER (
-        PARTITION BY row_id ORDER BY feature_id <> {{ PRIOR }}, abs(evidence) DESC, feature_id, encode(word)) - 1 AS rank
-    FROM evidence_lines
+    -- The prior has rank 0, so `top` never hides it.
+    SELECT row_id, term, value, evidence, row_number() OVER (PARTITION BY row_id ORDER BY
+            feature_id <> {{ PRIOR }}, CASE WHEN top IS NOT NULL THEN abs(evidence) END DESC, feature_id, encode(word)) - 1 AS rank,
+        (rank > TRY_CAST(top AS DOUBLE)) IS TRUE AS is_weak
+    FROM evidence_lines, arguments
 ),
 outputs AS (
-    FROM ranked_lines WHERE top IS NULL OR rank <= TRY_CAST(top AS DOUBLE)
-    UNION ALL
-    SELECT row_id, '(other)', NULL, sum(evidence), min(rank) FROM ranked_lines WHERE rank > TRY_CAST(top AS DOUBLE) GROUP BY row_id
+    SELECT row_id, term, value, evidence, rank FROM ranked_lines WHERE NOT is_weak
+    UNION ALL SELECT row_id, '(other)', NULL, sum(evidence), min(rank) FROM ranked_lines WHERE is_weak GROUP BY row_id
 )

@@ -8,7 +8,7 @@ incomplete_rows AS MATERIALIZED (
     SELECT DISTINCT row_id, w FROM block_cells
     WHERE x IS NULL AND {{ is_blank('text') }}
 ),
-counted_rows AS NOT MATERIALIZED (FROM labelled_rows ANTI JOIN incomplete_rows USING (row_id)),
+counted_rows AS NOT MATERIALIZED (FROM labelled_rows WHERE row_id NOT IN (SELECT row_id FROM incomplete_rows)),
 class_counts AS MATERIALIZED (
     SELECT class, fsum(w) AS class_size
     FROM row_labels ANTI JOIN incomplete_rows USING (row_id)
@@ -25,6 +25,9 @@ named_classes AS MATERIALIZED (SELECT argument, spelled, prior, class FROM {{ wi
         || 'unless features or types names them.'
     WHERE NOT EXISTS (FROM feature_columns);
 
+    SELECT format('lda and qda take at most 500 gaussian columns, and there are {}. Choose some with features.', count(*))
+    FROM feature_columns WHERE in_block HAVING count(*) > 500;
+
     SELECT 'Every row has a gap in a gaussian column, and lda and qda fit on complete rows. Exclude the emptiest columns.'
     WHERE NOT EXISTS (FROM class_counts);
 
@@ -39,7 +42,7 @@ named_classes AS MATERIALIZED (SELECT argument, spelled, prior, class FROM {{ wi
     WHERE prior_rule = 'given' GROUP BY class HAVING count(prior) <> 1;
 
     SELECT format('positive is for two classes, and the target has {}. Leave it out.', count(*))
-    FROM class_counts HAVING count(*) > 2 AND positive IS NOT NULL;
+    FROM class_counts, arguments WHERE positive IS NOT NULL HAVING count(*) > 2;
 {% endcall %},
 classes AS MATERIALIZED (
     SELECT class, class_size,

@@ -2,10 +2,10 @@
 mentions AS MATERIALIZED (
     SELECT *, {{ place_of('name') }} AS place
     FROM source_header, (
-        SELECT 'target' AS argument, target::VARCHAR AS name
-        UNION ALL BY NAME SELECT 'weight' AS argument, weight::VARCHAR AS name WHERE weight IS NOT NULL
-        UNION ALL BY NAME SELECT 'features' AS argument, unnest({{ as_list('features') }}) AS name
-        UNION ALL BY NAME SELECT 'exclude' AS argument, unnest({{ as_list('exclude') }}) AS name
+        SELECT 'target' AS argument, target::VARCHAR AS name FROM arguments
+        UNION ALL SELECT 'weight', weight::VARCHAR FROM arguments WHERE weight IS NOT NULL
+        UNION ALL SELECT 'features', unnest({{ as_list('features') }}) FROM arguments
+        UNION ALL SELECT 'exclude', unnest({{ as_list('"exclude"') }}) FROM arguments
         UNION ALL BY NAME SELECT 'types' AS argument, name, type FROM given_types
         UNION ALL BY NAME SELECT 'bins' AS argument, name, edges FROM given_edges)
 ),
@@ -30,7 +30,8 @@ roles AS MATERIALIZED (
         OR one.argument = 'target' AND other = 'weight';
 
     SELECT format('Column "{}" has a type or edges, but is not in features. Add it there.', name)
-    FROM roles WHERE features IS NOT NULL AND given_type IS NOT NULL AND NOT list_contains(named_in, 'features');
+    FROM roles, arguments
+    WHERE features IS NOT NULL AND given_type IS NOT NULL AND NOT list_contains(named_in, 'features');
 
     SELECT format('Column "{}" has edges in bins, so its type must be binned, not {}.', name, given_type)
     FROM roles WHERE given_edges IS NOT NULL AND given_type <> 'binned';
@@ -43,7 +44,7 @@ roles AS MATERIALIZED (
 {% endcall %},
 candidates AS MATERIALIZED (
     SELECT roles.*, len(named_in) > 0 AS is_wanted
-    FROM roles, columns_checked
+    FROM roles, arguments, columns_checked
     WHERE NOT list_has_any(named_in, ['target', 'weight', 'exclude']) AND NOT is_nested
         AND (features IS NULL OR list_contains(named_in, 'features'))
 ),

@@ -2,7 +2,7 @@
 count_estimates AS MATERIALIZED (
     SELECT feature, type, class, total, {{ smoothed_share('total', 'type, class') }} AS share,
         -- A class with no values takes the overall rate.
-        coalesce((total + alpha) / n, (sum(total) OVER overall + alpha) / sum(n) OVER overall, 0) AS rate
+        coalesce((total + alpha) / n, (sum(total) OVER overall + alpha) / sum(n) OVER overall, 1) AS rate
     FROM feature_columns CROSS JOIN classes
     LEFT JOIN (SELECT feature, class, n, total FROM totals) USING (feature, class), settings
     WHERE type IN ('poisson', 'multinomial')

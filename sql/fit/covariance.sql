@@ -14,11 +14,13 @@ moments AS MATERIALIZED (
 block_columns AS MATERIALIZED (
     SELECT place, feature, row_number() OVER (ORDER BY place) AS i FROM feature_columns WHERE in_block
 ),
+block_means AS MATERIALIZED (
+    SELECT class, list(place ORDER BY place) AS places, list(mean ORDER BY place) AS means
+    FROM block_columns JOIN moments USING (feature) GROUP BY class
+),
 block_deviations AS (
     SELECT class, w, list_transform(places, lambda p, i: {{ number_at('p') }} - means[i]) AS d
-    FROM counted_rows JOIN (
-        SELECT class, list(place ORDER BY place) AS places, list(mean ORDER BY place) AS means
-        FROM block_columns JOIN moments USING (feature) GROUP BY class) USING (class)
+    FROM counted_rows JOIN block_means USING (class)
 ),
 scatters AS MATERIALIZED (
     SELECT feature, feature AS feature2, class, scatter FROM moments
@@ -32,14 +34,20 @@ scatters AS MATERIALIZED (
         GROUP BY ALL
     ) AS products JOIN block_columns AS one ON one.i = products.i JOIN block_columns AS other ON other.i = products.j
 ),
+{% macro without_rounding(scatter, n, mean) -%}
+CASE WHEN {{ scatter }} <= {{ n }} * pow(4 * {{ EPSILON }} * {{ mean }}, 2) AND isfinite({{ scatter }}) THEN 0 ELSE {{ scatter }} END
+{%- endmacro %}
+-- A scatter that is within the rounding of the values themselves counts as zero.
+clean_moments AS (SELECT * REPLACE ({{ without_rounding('scatter', 'n', 'mean') }} AS scatter) FROM moments),
 overall_moments AS MATERIALIZED (
     SELECT feature, any_value(size) AS overall_n, any_value(grand_mean) AS overall_mean,
-        sum(scatter + n * (mean - grand_mean) * (mean - grand_mean)) / any_value(size) AS overall_variance,
+        sum(scatter + n * (mean - grand_mean) * (mean - grand_mean)) AS overall_scatter,
+        {{ without_rounding('overall_scatter', 'overall_n', 'overall_mean') }} / overall_n AS overall_variance,
         sum(scatter) AS pooled_scatter, count(*) AS class_count
     FROM (
         SELECT *, sum(n) OVER peers AS size,
             min(mean) OVER peers + sum(n * rise) OVER peers / size AS grand_mean
-        FROM (SELECT *, mean - min(mean) OVER (PARTITION BY feature) AS rise FROM moments)
+        FROM (SELECT *, mean - min(mean) OVER (PARTITION BY feature) AS rise FROM clean_moments)
         WINDOW peers AS (PARTITION BY feature))
     GROUP BY feature
 ),
@@ -54,6 +62,6 @@ variances AS MATERIALIZED (
         CASE WHEN is_measured THEN spread / divisor
              ELSE coalesce(overall_variance, 0) / (coalesce(size, 0) + 1) END AS variance
     FROM feature_columns CROSS JOIN classes
-    LEFT JOIN moments USING (feature, class) LEFT JOIN overall_moments USING (feature), settings
+    LEFT JOIN clean_moments USING (feature, class) LEFT JOIN overall_moments USING (feature), settings
     WHERE type = 'gaussian'
 ),

@@ -10,12 +10,14 @@ label_column AS MATERIALIZED (
         (SELECT any_value(names[place]) FROM mentions WHERE argument = 'weight') AS weight_name
     FROM roles, columns_checked WHERE list_contains(named_in, 'target')
 ),
-row_labels AS MATERIALIZED (
-    SELECT row_id, {{ as_level('texts[label_place]', 'numbers[label_place]', 'label_storage') }} AS class,
+-- Reading the label again in each pass is cheaper than joining it to rows of lists.
+weighed_rows AS NOT MATERIALIZED (
+    SELECT row_id, texts, numbers, {{ as_level('texts[label_place]', 'numbers[label_place]', 'label_storage') }} AS class,
         CASE WHEN weight_place IS NULL THEN 1 ELSE {{ number_at('weight_place') }} END AS w,
         isinf(numbers[label_place]) AS label_is_infinite
     FROM source_rows, label_column
 ),
+row_labels AS MATERIALIZED (SELECT row_id, class, w, label_is_infinite FROM weighed_rows),
 {% call check('labels_checked', after='columns_checked') %}
     SELECT format('The target "{}" holds an infinity. Set it to NULL or leave the row out.', label_name)
     FROM row_labels, label_column WHERE label_is_infinite LIMIT 1;
@@ -31,6 +33,6 @@ row_labels AS MATERIALIZED (
 {% endcall %},
 labelled_rows AS NOT MATERIALIZED (
     SELECT row_id, class, w, texts, numbers
-    FROM source_rows JOIN row_labels USING (row_id), labels_checked
+    FROM weighed_rows, labels_checked
     WHERE class IS NOT NULL AND w > 0
 ),

@@ -1,16 +1,18 @@
 -- The options, checked. Some take several shapes, such as a number or a struct, and JSON reads them all.
 given_edges AS MATERIALIZED (
-    SELECT key AS name, TRY_CAST(value AS DOUBLE[]) AS edges FROM json_each(to_json(bins)) WHERE key IS NOT NULL
+    SELECT key AS name, TRY_CAST(value AS DOUBLE[]) AS edges
+    FROM json_each((SELECT to_json(bins) FROM arguments)) WHERE key IS NOT NULL
 ),
 given_types AS MATERIALIZED (
-    SELECT key AS name, json_extract_string(value, '$') AS type FROM json_each(to_json(types))
+    SELECT key AS name, json_extract_string(value, '$') AS type FROM json_each((SELECT to_json(types) FROM arguments))
 ),
 given_priors AS MATERIALIZED (
-    SELECT key AS spelled, TRY_CAST(value AS DOUBLE) AS prior FROM json_each(to_json(priors)) WHERE key IS NOT NULL
+    SELECT key AS spelled, TRY_CAST(value AS DOUBLE) AS prior
+    FROM json_each((SELECT to_json(priors) FROM arguments)) WHERE key IS NOT NULL
 ),
 given_words AS MATERIALIZED (
     SELECT DISTINCT lower(json_extract_string(value, '$')) AS word
-    FROM json_each(to_json(vocabulary)) WHERE key IS NOT NULL
+    FROM json_each((SELECT to_json(vocabulary) FROM arguments)) WHERE key IS NOT NULL
 ),
 raw_settings AS MATERIALIZED (
     SELECT CASE WHEN kind::VARCHAR = 'gda' THEN 'lda' ELSE kind::VARCHAR END AS model_kind,
@@ -23,6 +25,7 @@ raw_settings AS MATERIALIZED (
         CASE WHEN json_type(to_json(priors)) = 'OBJECT' THEN 'given'
              WHEN priors IS NULL THEN 'learned'
              WHEN priors::VARCHAR IN ('learned', 'uniform') THEN priors::VARCHAR END AS prior_rule
+    FROM arguments
 ),
 {% set TYPES = "'categorical', 'bernoulli', 'gaussian', 'poisson', 'binned', 'multinomial', 'text', 'word_presence'" %}
 {% call check('options_checked') %}
@@ -42,7 +45,7 @@ raw_settings AS MATERIALIZED (
         WHEN prior_rule IS NULL THEN 'priors must be ''uniform'' or a probability by class, as in {yes: 0.1, no: 0.9}.'
         WHEN json_type(to_json(types)) <> 'OBJECT' THEN 'types must give a type by column, as in {body: ''text''}.'
         END AS message
-    FROM raw_settings WHERE message IS NOT NULL;
+    FROM raw_settings, arguments WHERE message IS NOT NULL;
 
     SELECT format('Column "{}" cannot have the type "{}". Choose from {}.', name, coalesce(type, 'NULL'),
         '{{ TYPES | replace("'", "") }}')

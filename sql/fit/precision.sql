@@ -73,8 +73,7 @@ block_rows AS (
     SELECT 'precision' AS statistic, feature, feature2, CASE WHEN model_kind = 'qda' THEN class END AS class, entry AS value
     FROM precisions, settings WHERE is_stored
     UNION ALL BY NAME
-    SELECT DISTINCT 'origin' AS statistic, feature, CASE WHEN is_used THEN overall_mean ELSE 0 END AS value
-    FROM variances JOIN used_columns USING (feature), settings WHERE model_kind = 'lda'
+    SELECT DISTINCT 'origin' AS statistic, feature, overall_mean AS value FROM variances, settings WHERE model_kind = 'lda'
     UNION ALL BY NAME
     SELECT 'coefficient' AS statistic, feature, class, coefficient AS value FROM coefficients
     UNION ALL BY NAME

@@ -1,9 +1,12 @@
 -- Quantile bins: the edges of binned columns, and the histograms that `drift` compares with.
+sampled_rows AS MATERIALIZED (
+    -- About 10,000 rows, and all of them if there are no more.
+    FROM counted_rows WHERE hash(row_id) % (SELECT count(*)::UBIGINT FROM row_labels WHERE class IS NOT NULL AND w > 0) < 10000
+),
 sampled_cells AS (
-    SELECT place, x, fsum(w) AS n
-    FROM number_cells, (SELECT count(*) AS size FROM row_labels WHERE class IS NOT NULL AND w > 0)
-    WHERE x IS NOT NULL AND hash(row_id) % size::UBIGINT < 10000
-    GROUP BY ALL
+    SELECT place, {{ as_number() }} AS x, fsum(w) AS n
+    FROM {{ cells('sampled_rows', 'feature_columns', 'type IN ' ~ SUMMED_TYPES) }}
+    WHERE x IS NOT NULL GROUP BY ALL
 ),
 quantile_bins AS MATERIALIZED (
     SELECT feature, type, min(x) AS least, sum(n) / any_value(whole) AS share,

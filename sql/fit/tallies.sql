@@ -4,13 +4,13 @@ tallies AS MATERIALIZED (
     SELECT feature, type, class, n, {{ as_level() }} AS level, {{ as_number() }} AS x, isinf(number) AS is_infinite
     FROM (
         SELECT place, class, text, number, fsum(w) AS n
-        FROM {{ cells('counted_rows', 'feature_columns', "type NOT IN ('gaussian', 'poisson', 'multinomial')") }}
+        FROM {{ cells('counted_rows', 'feature_columns', 'type NOT IN ' ~ SUMMED_TYPES) }}
         GROUP BY ALL
     ) JOIN feature_columns USING (place)
 ),
 number_cells AS NOT MATERIALIZED (
-    SELECT row_id, place, class, w, text, {{ as_number() }} AS x
-    FROM {{ cells('counted_rows', 'feature_columns', "type IN ('gaussian', 'poisson', 'multinomial')") }}
+    SELECT place, class, w, text, {{ as_number() }} AS x
+    FROM {{ cells('counted_rows', 'feature_columns', 'type IN ' ~ SUMMED_TYPES) }}
 ),
 totals AS MATERIALIZED (
     SELECT * FROM (

@@ -14,7 +14,7 @@ word_counts AS MATERIALIZED (
 known_words AS (
     SELECT feature, type, word FROM word_counts, settings WHERE NOT words_are_given
     GROUP BY feature, type, word, word_count
-    QUALIFY row_number() OVER (PARTITION BY feature ORDER BY sum(rows_with) DESC, encode(word)) <= word_count
+    QUALIFY row_number() OVER (PARTITION BY feature ORDER BY round(sum(rows_with), 6) DESC, encode(word)) <= word_count
     UNION ALL
     SELECT feature, type, word FROM feature_columns, given_words WHERE type IN ('text', 'word_presence')
 ),
@@ -22,7 +22,9 @@ word_estimates AS MATERIALIZED (
     SELECT feature, type, word, class, {{ smoothed_share('occurrences', 'feature, class') }} AS share,
         nullif(coalesce(documents, 0) + 2 * alpha, 0) AS trials,
         coalesce((coalesce(rows_with, 0) + alpha) / trials, 0.5) AS present,
-        coalesce((coalesce(documents, 0) - coalesce(rows_with, 0) + alpha) / trials, 0.5) AS absent
+        -- Fractional weights can leave a trace where every row holds the word.
+        documents - coalesce(rows_with, 0) AS rows_without,
+        coalesce((CASE WHEN rows_without > 1e-11 * documents THEN rows_without ELSE 0 END + alpha) / trials, 0.5) AS absent
     FROM known_words CROSS JOIN classes
     LEFT JOIN word_counts USING (feature, type, word, class)
     LEFT JOIN document_counts USING (feature, class), settings
@@ -33,9 +35,11 @@ word_rows AS (
     UNION ALL SELECT 'count', feature, NULL, class, documents FROM document_counts
     UNION ALL SELECT 'given_word', NULL, word, NULL, 1 FROM given_words
     UNION ALL
-    SELECT 'log_probability', feature, word, class, {{ safe_ln('share') }} FROM word_estimates WHERE type = 'text'
+    SELECT 'log_probability', feature, word, class,
+        CASE WHEN type = 'text' THEN {{ safe_ln('share') }} ELSE {{ safe_ln('present') }} END
+    FROM word_estimates
     UNION ALL
-    SELECT 'log_odds', feature, word, class, {{ safe_ln('present', '-1e7') }} - {{ safe_ln('absent', '-1e7') }}
+    SELECT 'log_odds', feature, word, class, {{ safe_ln('present') }} - {{ safe_ln('absent', '-1e7') }}
     FROM word_estimates WHERE type = 'word_presence'
     UNION ALL
     SELECT 'log_absence', feature, NULL, class,

@@ -1,12 +1,6 @@
 -- One row of metrics, as scikit-learn defines them.
-{% set EPSILON = '2.220446049250313e-16' %}
-CREATE OR REPLACE MACRO bayes_evaluate(
-    model, source, costs := NULL, reject_cost := NULL, reject_action := 'reject'
-) AS TABLE
-WITH
-{{ snapshot('source') }},
-{{ snapshot('model') }},
-{{ snapshot('costs') }},
+{% call frame('bayes_evaluate', tables=['source', 'model', 'costs'], parameters=[
+    'model', 'source', 'costs := NULL', 'reject_cost := NULL', "reject_action := 'reject'"]) %}
 {% include 'score/scores.sql' %}
 {% include 'score/costs.sql' %}
 {% include 'score/decision.sql' %}
@@ -24,4 +18,5 @@ SELECT metrics.* FROM labels_checked, (
             pow(1 - chance, 2) + coalesce(list_sum(list_transform(chances,
                 lambda p, k: CASE WHEN k = actual_id THEN 0 ELSE p * p END)), 0) AS squared_error
         FROM outcomes, (SELECT count(*) AS class_count FROM classes))
-) AS metrics;
+) AS metrics
+{% endcall %}

@@ -1,12 +1,8 @@
 -- Fit a model, and return the rows of docs/model-table.md.
--- DuckDB puts an argument in place of every column of its name, so no step may use these names for its own.
-CREATE OR REPLACE MACRO bayes_fit(
-    source, target, kind := 'naive_bayes', features := NULL, exclude := NULL, types := NULL, smoothing := 1,
-    priors := NULL, positive := NULL, weight := NULL, unbiased := false, shrinkage := 0, bins := 10,
-    vocabulary := 50000
-) AS TABLE
-WITH
-{{ snapshot('source') }},
+{% call frame('bayes_fit', tables=['source'], parameters=[
+    'source', 'target', "kind := 'naive_bayes'", 'features := NULL', 'exclude := NULL', 'types := NULL',
+    'smoothing := 1', 'priors := NULL', 'positive := NULL', 'weight := NULL', 'unbiased := false', 'shrinkage := 0',
+    'bins := 10', 'vocabulary := 50000']) %}
 {{ unpack('source') }},
 {% include 'fit/options.sql' %}
 {% include 'fit/columns.sql' %}
@@ -24,4 +20,5 @@ WITH
 {% include 'fit/table.sql' %}
 FROM model_rows
 UNION ALL BY NAME
-SELECT 'checksum' AS statistic, count(*)::DOUBLE AS value, {{ checksum() }} AS text FROM model_rows;
+SELECT 'checksum' AS statistic, count(*)::DOUBLE AS value, {{ checksum() }} AS text FROM model_rows
+{% endcall %}

@@ -1,12 +1,16 @@
 -- A row per source row, in its order: the source's columns, the prediction and the decision.
 {% set OUTPUTS = ['prediction', 'confidence', 'log_odds', 'probabilities', 'action', 'expected_cost', 'saving'] %}
-CREATE OR REPLACE MACRO bayes_predict(
-    model, source, costs := NULL, reject_cost := NULL, reject_action := 'reject', keep := NULL, prefix := ''
-) AS TABLE
-WITH
-{{ snapshot('source') }},
-{{ snapshot('model') }},
-{{ snapshot('costs') }},
+{% set ending -%}
+'SELECT ' || {{ kept_columns('kept.* EXCLUDE (' ~ ROW_ID ~ '), ') }}
+    {%- for name in OUTPUTS %}
+    || '{{ ', ' if not loop.first }}outputs.{{ name }} AS ' || {{ quoted("concat(prefix, '" ~ name ~ "')") }}
+    {%- endfor %}
+    || ' FROM "sqlbayes source" AS kept LEFT JOIN outputs ON outputs.row_id = kept.{{ ROW_ID }}, output_checked'
+    || ' ORDER BY kept.{{ ROW_ID }}'
+{%- endset %}
+{% call frame('bayes_predict', tables=['source', 'model', 'costs'], ending=ending, parameters=[
+    'model', 'source', 'costs := NULL', 'reject_cost := NULL', "reject_action := 'reject'", 'keep := NULL',
+    "prefix := ''"]) %}
 {% include 'score/scores.sql' %}
 {% include 'score/costs.sql' %}
 {% include 'score/decision.sql' %}
@@ -19,9 +23,4 @@ outputs AS (
         map(class_names, chances) AS probabilities, chosen AS action, chosen_risk AS expected_cost, margin AS saving
     FROM decisions, settings
 )
-FROM query('SELECT ' || {{ kept_columns('kept.* EXCLUDE (' ~ ROW_ID ~ '), ') }}
-    {%- for name in OUTPUTS %}
-    || '{{ ', ' if not loop.first }}outputs.{{ name }} AS ' || {{ quoted("concat(prefix, '" ~ name ~ "')") }}
-    {%- endfor %}
-    || ' FROM "sqlbayes source" AS kept LEFT JOIN outputs ON outputs.row_id = kept.{{ ROW_ID }}, output_checked'
-    || ' ORDER BY kept.{{ ROW_ID }}');
+{% endcall %}

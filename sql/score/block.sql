@@ -1,27 +1,8 @@
--- lda and qda: the rows that are complete in the block, and its parameters as lists in the same order.
+-- lda and qda: the covariance block's term, for the rows that are complete in it.
 block_columns AS MATERIALIZED (
-    SELECT list(place ORDER BY feature_id) AS places, list(bound ORDER BY feature_id) AS bounds,
-        list(feature_id ORDER BY feature_id) AS feature_ids
-    FROM feature_columns WHERE in_block HAVING count(*) > 0
+    SELECT list(feature_id ORDER BY feature_id) AS feature_ids FROM feature_columns WHERE in_block HAVING count(*) > 0
 ),
-complete_rows AS MATERIALIZED (
-    SELECT row_id, list_transform(readings, lambda x, j: {{ clamped('x', 'bounds[j]') }}) AS xs
-    FROM (
-        SELECT row_id, bounds, list_transform(places, lambda p: {{ number_at('p') }}) AS readings
-        FROM source_rows, block_columns)
-    WHERE len(list_filter(readings, lambda x: isfinite(x))) = len(readings)
-),
-number_parameters AS MATERIALIZED (
-    SELECT feature, class_id,
-        {%- for name in ['location', 'log_normaliser', 'curvature', 'coefficient', 'rate'] %}
-        coalesce(max(value) FILTER (statistic = '{{ name }}'), 0) AS {{ name }},
-        {%- endfor %}
-        coalesce(max(value) FILTER (statistic IN ('log_rate', 'log_probability')), 0) AS slope
-    FROM parameters JOIN classes USING (class)
-    WHERE statistic IN ('location', 'log_normaliser', 'curvature', 'coefficient', 'rate', 'log_rate', 'log_probability')
-        AND level IS NULL
-    GROUP BY ALL
-),
+complete_rows AS NOT MATERIALIZED (SELECT row_id, block_xs AS xs FROM number_rows WHERE block_xs IS NOT NULL),
 precision_rows AS (
     -- One triangle is stored. The matrix of lda, which has no class, is every class's.
     SELECT feature, class_id, list(value ORDER BY feature_id) AS entries
@@ -38,7 +19,7 @@ block_parameters AS MATERIALIZED (
         list({{ name }} ORDER BY feature_id) AS {{ name }}s,
         {%- endfor %}
         list(coalesce(origin, 0) ORDER BY feature_id) AS origins
-    FROM feature_columns JOIN number_parameters USING (feature) JOIN precision_rows USING (feature, class_id)
+    FROM feature_columns JOIN number_parameters USING (feature_id) JOIN precision_rows USING (feature, class_id)
     JOIN classes USING (class_id)
     LEFT JOIN (SELECT feature, value AS origin FROM parameters WHERE statistic = 'origin') USING (feature)
     WHERE in_block GROUP BY class_id

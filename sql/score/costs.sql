@@ -6,10 +6,10 @@ cost_layout AS MATERIALIZED (
         {{ place_of("'" ~ name ~ "'") }} AS {{ name }}_place,
         {%- endfor %}
         actual_place IS NOT NULL AND cost_place IS NOT NULL AS is_long
-    FROM costs_header
+    FROM costs_header, arguments
 ),
 written_costs AS (
-    SELECT {{ level_at('action_place') }} AS action,
+    SELECT is_long, {{ level_at('action_place') }} AS action,
         CASE WHEN is_long THEN {{ level_at('actual_place') }} ELSE names[place] END AS spelled,
         CASE WHEN is_long THEN storages[actual_place] ELSE 'text' END AS storage,
         nullif(trim(texts[times_place]), '') AS times, numbers[times_place] AS times_number,
@@ -19,15 +19,19 @@ written_costs AS (
 ),
 cost_lines AS MATERIALIZED (
     -- The multiplier of a fixed cost is at place 0.
-    SELECT action, spelled, class, times, cost, spelled = '*' AS is_wildcard,
+    SELECT action, spelled, times, cost, spelled = '*' AS is_wildcard,
+        -- A heading of the wide form is a column's name, so its letter case is free.
+        coalesce(class, CASE WHEN NOT is_long AND len(alike) = 1 THEN alike[1] END) AS class,
         CASE WHEN times IS NULL AND times_number IS NULL THEN 0 ELSE {{ place_of('times') }} END AS place
-    FROM {{ with_class('written_costs') }}, source_header
+    FROM (
+        SELECT *, list_filter(class_names, lambda known: lower(known) = lower(spelled)) AS alike
+        FROM {{ with_class('written_costs') }}, settings), source_header
 ),
 {% call check('costs_checked', after='source_checked') %}
     SELECT 'reject_cost must be a finite number.'
-    WHERE reject_cost IS NOT NULL AND isfinite(TRY_CAST(reject_cost AS DOUBLE)) IS NOT TRUE;
+    FROM arguments WHERE reject_cost IS NOT NULL AND isfinite(TRY_CAST(reject_cost AS DOUBLE)) IS NOT TRUE;
 
-    SELECT 'reject_action must be a name, such as ''review''.' WHERE reject_action IS NULL;
+    SELECT 'reject_action must be a name, such as ''review''.' FROM arguments WHERE reject_action IS NULL;
 
     SELECT format('The costs need the columns action, actual and cost, or action and one per class. They have {}.',
         {{ listed('names') }})
@@ -63,6 +67,6 @@ cost_lines AS MATERIALIZED (
     ANTI JOIN cost_lines USING (action, class, place);
 
     SELECT format('There already is an action "{}". Give reject_action another name.', action)
-    FROM (SELECT action FROM cost_lines UNION ALL SELECT class FROM classes WHERE costs IS NULL)
+    FROM (SELECT action FROM cost_lines UNION ALL SELECT class FROM classes, arguments WHERE costs IS NULL), arguments
     WHERE reject_cost IS NOT NULL AND action = reject_action::VARCHAR;
 {% endcall %},

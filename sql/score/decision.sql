@@ -9,13 +9,13 @@ cost_vectors AS (
 ),
 cost_plan AS MATERIALIZED (
     SELECT coalesce(actions, class_names) AS actions, cost_matrices, multiplier_places,
-        TRY_CAST(reject_cost AS DOUBLE) AS rejection
+        TRY_CAST(reject_cost AS DOUBLE) AS rejection, reject_action::VARCHAR AS rejection_name
     FROM (
         SELECT list(action ORDER BY encode(action)) AS actions, list(matrix ORDER BY encode(action)) AS cost_matrices,
             any_value(places) AS multiplier_places
         FROM (SELECT action, list(by_class ORDER BY place) AS matrix, list(place ORDER BY place) AS places
               FROM cost_vectors GROUP BY action)
-    ), settings, costs_checked
+    ), settings, arguments, costs_checked
 ),
 row_multipliers AS (
     SELECT row_id, list_transform(multiplier_places, lambda p: CASE WHEN p = 0 THEN 1 ELSE numbers[p] END) AS multipliers
@@ -36,8 +36,8 @@ choices AS (
 ),
 decisions AS (
     SELECT *, isfinite(least_risk) AS is_decided,
-        CASE WHEN is_decided THEN CASE WHEN is_rejected THEN reject_action::VARCHAR ELSE actions[action_id] END END AS chosen,
+        CASE WHEN is_decided THEN CASE WHEN is_rejected THEN rejection_name ELSE actions[action_id] END END AS chosen,
         CASE WHEN is_decided THEN CASE WHEN is_rejected THEN rejection ELSE least_risk END END AS chosen_risk,
-        list_sort(list_append(risks, rejection), 'ASC', 'NULLS LAST')[2] - chosen_risk AS margin
+        abs(list_sort(list_append(risks, rejection), 'ASC', 'NULLS LAST')[2] - chosen_risk) AS margin
     FROM choices
 ),

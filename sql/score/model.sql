@@ -24,7 +24,7 @@ stored_rows AS MATERIALIZED (
             THEN format('"{}" is a {} model, which the bayes_ macros cannot score. Use its own macro, {}_predict.',
                 model, model_kind, replace(model, '"', ''))
         END AS message
-    FROM (
+    FROM arguments, (
         SELECT max(value) FILTER (statistic = 'format') AS format_number, max(text) FILTER (statistic = 'kind') AS model_kind,
             list((value, text)) FILTER (statistic = 'checksum') AS seals
         FROM stored_rows

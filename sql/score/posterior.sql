@@ -6,10 +6,11 @@ word_scores AS (
 class_totals AS (
     SELECT row_id, class_id, {{ steady_sum('term') }} AS total
     FROM (
-        SELECT {{ ROW_ID }} AS row_id, class_id, 0::DOUBLE AS term FROM "sqlbayes source", classes
-        {%- for step in ['level_terms', 'number_terms', 'word_scores', 'block_scores'] %}
+        SELECT row_id, class_id, 0::DOUBLE AS term FROM row_ids, classes
+        {%- for step in ['level_terms', 'word_scores', 'block_scores'] %}
         UNION ALL SELECT row_id, class_id, term FROM {{ step }}
-        {%- endfor %})
+        {%- endfor %}
+        UNION ALL SELECT row_id, class_id, list_sum(terms) FROM number_terms)
     GROUP BY ALL
 ),
 row_scores AS (

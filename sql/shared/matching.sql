@@ -32,5 +32,5 @@ class_keys AS MATERIALIZED (
 {% macro class_argument(name) -%}
 SELECT '{{ name }}' AS argument, {{ storage_of('typeof(' ~ name ~ ')') }} AS storage,
             {{ as_level(name ~ '::VARCHAR', 'NULL::DOUBLE') }} AS spelled
-        WHERE {{ name }} IS NOT NULL
+        FROM arguments WHERE {{ name }} IS NOT NULL
 {%- endmacro %}

@@ -1,4 +1,4 @@
--- The source's columns beside a macro's own. Their names are constants, which query() can write into a statement.
+-- The source's columns beside a macro's own. Their names are constants, so they can be written into the text of the last SELECT.
 
 {% macro quoted(name) -%}
 '"' || replace({{ name }}, '"', '""') || '"'
@@ -14,7 +14,7 @@ CASE WHEN keep IS NULL THEN '{{ otherwise }}'
 -- A fault for each column of the source that is kept, and has one of the names that the macro adds.
 {% macro clashes(kept, added, remedy) -%}
 SELECT format('The source has a column "{}", and the result adds one of that name. {{ remedy }}', name)
-    FROM source_columns
+    FROM source_columns, arguments
     WHERE {{ kept }} AND list_contains(list_transform({{ added }}, lambda own: lower(own)), lower(name))
 {%- endmacro %}
 

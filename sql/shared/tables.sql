@@ -3,24 +3,7 @@
 -- Each row becomes two lists, `texts` and `numbers`, with an entry per column. After that a column is a `place`
 -- in those lists and its name is only data, so no name can clash with a step, an argument or a keyword.
 
-{% set ROW_ID = '"sqlbayes row"' %}
 {% set NUMERIC_SQL_TYPE = "'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\\(\\d+,\\d+\\)'" %}
-
--- The rows that an argument names: a query, a table or view, or a file.
-{% macro rows_of(argument) -%}
-query(CASE
-        WHEN {{ argument }} IS NULL THEN 'SELECT NULL AS nothing LIMIT 0'
-        WHEN regexp_matches({{ argument }}, '(?i)^[\s(]*(select|from|with)\s') THEN {{ argument }}
-        WHEN regexp_full_match({{ argument }}, '(\w+\.)*"([^"]|"")+"(\.(\w+|"([^"]|"")+"))*') THEN 'FROM ' || {{ argument }}
-        ELSE 'FROM query_table(''' || replace({{ argument }}, '''', '''''') || ''')' END)
-{%- endmacro %}
-
--- The table, read once and numbered. It comes first in a macro, where no step can hide a table of the same name.
-{% macro snapshot(argument) -%}
-"sqlbayes {{ argument }}" AS MATERIALIZED (
-    SELECT row_number() OVER () AS {{ ROW_ID }}, * FROM {{ rows_of(argument) }}
-)
-{%- endmacro %}
 
 {% macro storage_of(sql_type) -%}
 CASE WHEN {{ sql_type }} = 'BOOLEAN' THEN 'boolean'

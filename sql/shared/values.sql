@@ -2,6 +2,8 @@
 
 {% set NUMERAL = "'\\s*[+-]?(\\d+\\.?\\d*|\\.\\d+)([eE][+-]?\\d+)?\\s*'" %}
 {% set NUMBER_TYPES = "('gaussian', 'poisson', 'multinomial', 'binned')" %}
+{% set SUMMED_TYPES = "('gaussian', 'poisson', 'multinomial')" %}
+{% set EPSILON = '2.220446049250313e-16' %}
 {% set WORD = "'[\\p{L}\\p{M}\\p{N}]+'" %}
 
 -- The one text of a double.
@@ -56,8 +58,4 @@ CASE WHEN typeof({{ argument }}) LIKE '%]' THEN TRY_CAST({{ argument }} AS VARCH
 -- Text that stands for a missing number.
 {% macro is_blank(text) -%}
 coalesce(regexp_full_match({{ text }}, '(?i)\s*([+-]?nan)?\s*'), true)
-{%- endmacro %}
-
-{% macro clamped(x, bound) -%}
-greatest(-{{ bound }}, least({{ x }}, {{ bound }}))
 {%- endmacro %}

@@ -1,0 +1,34 @@
+-- The frame of every macro: it reads the tables that its arguments name, and hands its steps to query() as text.
+--
+-- As text, the steps cannot hide a user's table of the same name, nor be mistaken for an argument. And DuckDB 1.4
+-- can store them: a macro with dozens of steps of its own takes it seconds to save, and fails once reopened.
+-- The steps find the arguments in the one row of `arguments`.
+
+{% set ROW_ID = '"sqlbayes row"' %}
+
+-- The rows that an argument names: a query, a table or view, or a file.
+{% macro rows_of(argument) -%}
+query(CASE
+        WHEN {{ argument }} IS NULL THEN 'SELECT NULL AS nothing LIMIT 0'
+        WHEN regexp_matches({{ argument }}, '(?i)^[\s(]*(select|from|with)\s') THEN {{ argument }}
+        WHEN regexp_full_match({{ argument }}, '(\w+\.)*"([^"]|"")+"(\.(\w+|"([^"]|"")+"))*') THEN 'FROM ' || {{ argument }}
+        ELSE 'FROM query_table(''' || replace({{ argument }}, '''', '''''') || ''')' END)
+{%- endmacro %}
+
+-- `tables` are read once each, and their rows numbered. `ending` is an expression that gives the rest of the text.
+{% macro frame(name, parameters, tables, ending=none) -%}
+CREATE OR REPLACE MACRO {{ name }}({{ parameters | join(', ') }}) AS TABLE
+WITH
+{%- for table in tables %}
+"sqlbayes {{ table }}" AS MATERIALIZED (
+    SELECT row_number() OVER () AS {{ ROW_ID }}, * FROM {{ rows_of(table) }}
+),
+{%- endfor %}
+"sqlbayes arguments" AS (
+    SELECT {% for p in parameters %}{{ p.split()[0] }} AS "{{ p.split()[0] }}"{{ ', ' if not loop.last }}{% endfor %}
+)
+FROM query($steps$
+WITH arguments AS MATERIALIZED (FROM "sqlbayes arguments"),
+{{ caller() }}
+$steps${% if ending %} || {{ ending }}{% endif %});
+{%- endmacro %}
