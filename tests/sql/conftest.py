@@ -1,5 +1,6 @@
 """A DuckDB connection with the macros and a few small tables, and none of the Python package."""
 
+import shutil
 from pathlib import Path
 
 import duckdb
@@ -7,9 +8,12 @@ import pytest
 
 TABLES = """
 CREATE TABLE shirts AS FROM (VALUES
-    ('keep', 'red', 'S'), ('keep', 'red', 'L'), ('keep', 'blue', 'S'), ('toss', 'blue', 'L'), ('toss', 'green', 'L')
+    ('keep', 'red', 'S'), ('keep', 'red', 'L'), ('keep', 'blue', 'S'),
+    ('toss', 'blue', 'L'), ('toss', 'green', 'L')
 ) AS v(y, colour, size);
-CREATE TABLE fresh AS FROM (VALUES ('red', 'L', 10), ('blue', 'L', 1), ('pink', NULL, NULL)) AS v(colour, size, price);
+CREATE TABLE fresh AS FROM (VALUES
+    ('red', 'L', 10), ('blue', 'L', 1), ('pink', NULL, NULL)
+) AS v(colour, size, price);
 """
 
 
@@ -46,6 +50,14 @@ def checkout():
     return Path(__file__).parents[2]
 
 
+@pytest.fixture
+def scratch_checkout(checkout, tmp_path):
+    for folder in ("sql", "examples"):
+        leftovers = shutil.ignore_patterns("*.duckdb", "target")
+        shutil.copytree(checkout / folder, tmp_path / folder, ignore=leftovers)
+    return tmp_path
+
+
 @pytest.fixture(scope="session")
 def macro_script(checkout):
     return (checkout / "sql" / "sqlbayes.sql").read_text(encoding="utf-8")
@@ -60,7 +72,7 @@ def shirt_model(macro_script):
 
 @pytest.fixture
 def sql(macro_script, shirt_model):
-    """Its table `m` is the model of `shirts`. A red L is a keep with probability 2/3, and a blue L with 2/5."""
+    """`m` is the model of `shirts`. A red L is a keep with probability 2/3, and a blue L with 2/5."""
     with duckdb.connect() as connection:
         connection.execute(macro_script + TABLES)
         connection.from_df(shirt_model).project(

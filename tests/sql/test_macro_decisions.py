@@ -34,7 +34,8 @@ def test_rejecting_must_be_strictly_cheaper(sql):
 
 
 def test_multiplied_costs_add_up_and_a_missing_multiplier_decides_nothing(sql):
-    lines = "('hold', '*', 2, NULL), ('burn', 'keep', 1, 'price'), ('burn', 'keep', 0.5, NULL), ('burn', 'toss', 0, NULL)"
+    lines = "('hold', '*', 2, NULL), ('burn', 'toss', 0, NULL), "
+    lines += "('burn', 'keep', 1, 'price'), ('burn', 'keep', 0.5, NULL)"
     sql.table("c", f"{LONG}, times", lines)
     assert decide(sql, "costs := 'c'") == [
         ("hold", 2, approx(10.5 * 2 / 3 - 2)),

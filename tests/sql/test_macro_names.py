@@ -26,7 +26,8 @@ def test_awkward_columns_values_and_tables(sql):
     sql('CREATE SCHEMA "my schema"')
     sql("""
         CREATE TABLE "my schema"."a""b.c" AS
-        SELECT replace(y, 'keep', 'it''s {}; --') AS "the label's", replace(colour, 'red', '') AS "x"".y", size AS "1"
+        SELECT replace(y, 'keep', 'it''s {}; --') AS "the label's",
+            replace(colour, 'red', '') AS "x"".y", size AS "1"
         FROM shirts
     """)
     source = """'memory."my schema"."a""b.c"'"""

@@ -1,0 +1,1 @@
+FROM bayes_fit('{{ ref("customers") }}', 'churned', exclude := ['id'])

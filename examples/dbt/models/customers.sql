@@ -1,0 +1,1 @@
+FROM read_csv('../data/customers.csv', types = {churned: 'VARCHAR'})

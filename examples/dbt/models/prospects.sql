@@ -1,0 +1,1 @@
+FROM read_csv('../data/prospects.csv', types = {churned: 'VARCHAR'})
