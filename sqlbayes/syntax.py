@@ -52,6 +52,11 @@ def integer(value: int) -> Sql:
     return exp.Paren(this=literal) if value < 0 else literal
 
 
+def decimal(value: float) -> Sql:
+    """A positive literal with no exponent, for a clause that takes no other."""
+    return exp.Literal(this=f"{value:.10f}", is_string=False)
+
+
 def named(value: Sql, name: str) -> Sql:
     return exp.Alias(this=value, alias=identifier(name))
 
@@ -200,7 +205,15 @@ def over(call: Sql, *, partition: Sequence[Sql] = (), order: Sequence[Sql] = ())
     return exp.Window(this=call, partition_by=list(partition), order=_order(order), over="OVER")
 
 
-def subquery(query: Query, alias: str | None = None) -> Sql:
+def running_total(value: Sql, *, partition: Sequence[Sql], order: Sequence[Sql]) -> Sql:
+    """The sum up to and including each row, for an order without ties."""
+    frame = exp.WindowSpec(kind="ROWS", start="UNBOUNDED", start_side="PRECEDING", end="CURRENT ROW")
+    return exp.Window(
+        this=total(value), partition_by=list(partition), order=_order(order), spec=frame, over="OVER"
+    )
+
+
+def subquery(query: Sql, alias: str | None = None) -> Sql:
     return exp.Subquery(this=query, alias=exp.TableAlias(this=identifier(alias)) if alias else None)
 
 

@@ -1,1 +1,156 @@
 """Names, queries, frames and files, each turned into a relation."""
+
+import os
+import re
+import tempfile
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import pandas as pd
+import sqlglot
+from sqlglot.tokens import TokenType
+
+from sqlbayes import syntax as s
+from sqlbayes.dialects import verbatim
+from sqlbayes.engines import DuckDB, Engine
+from sqlbayes.engines.base import parse_name, shown
+from sqlbayes.errors import Error, listed, quoted, require, suggestion
+from sqlbayes.relation import Relation
+from sqlbayes.sources.files import is_file, scan_file
+
+_QUERY = re.compile(
+    r"(?:\s|--[^\n]*\n|/\*.*?\*/|\()*(select|with|from|values|table|pivot|unpivot)[\s(*]", re.I | re.S
+)
+# Words of a query whose rows may differ from scan to scan, or that parses a text file each time.
+_UNREPEATABLE = {"random", "rand", "sample", "tablesample", "limit", "uuid", "read_csv", "read_json", "csv"}
+
+
+@dataclass(frozen=True)
+class Hints:
+    """How to read some columns of a file, which has no types of its own."""
+
+    numbers: Collection[str] = ()
+    texts: Collection[str] = ()
+    codes: Collection[str] = ()
+    """Text, unless every value is a plain integer."""
+
+
+NO_HINTS = Hints()
+
+
+def is_in_database(source: object) -> bool:
+    """Whether the source is a name or a query, and not a file or a frame."""
+    return isinstance(source, str) and bool(_QUERY.match(source) or not is_file(source))
+
+
+def open_source(engine: Engine, source: object, hints: Hints = NO_HINTS) -> Relation:
+    if isinstance(source, str) and _QUERY.match(source):
+        relation = _query(engine, source)
+    elif isinstance(source, str) and (not is_file(source) or _is_table(engine, source)):
+        relation = _table(engine, source)
+    elif not isinstance(engine, DuckDB):
+        raise Error(
+            f"On {engine.dialect.name}, a source is a table, a view or a SELECT statement. "
+            "Load the file or frame into a table, or connect to DuckDB."
+        )
+    elif isinstance(source, str | os.PathLike):
+        relation = _file(engine, source, hints)
+    else:
+        relation = _frame(engine, source)
+    columns = engine.columns(relation.named())
+    names = [column.name for column in columns]
+    if len(set(names)) < len(names):
+        repeated = {name for name in names if names.count(name) > 1}
+        raise Error(
+            f"There is more than one column {listed(repeated)} in {relation.description}. Rename them."
+        )
+    return replace(relation, columns=columns)
+
+
+def _is_table(engine: Engine, source: str) -> bool:
+    """Whether what looks like a file is a table such as `raw.json`."""
+    is_dotted = re.fullmatch(r"\w+\.\w+(\.\w+)?", source) and not Path(source).exists()
+    return bool(is_dotted and engine.kind_of(parse_name(source, engine.dialect)))
+
+
+def _table(engine: Engine, source: str) -> Relation:
+    name = parse_name(source, engine.dialect)
+    if engine.kind_of(name) is None:
+        hint = suggestion(source, map(shown, engine.tables()))
+        raise Error(f"There is no table or view {quoted(source)}. {hint}")
+    return Relation(s.table(*name), (), f"the table {quoted(source)}", frozenset(name))
+
+
+def _query(engine: Engine, source: str) -> Relation:
+    try:
+        tokens = sqlglot.tokenize(source, engine.dialect.name)
+    except sqlglot.errors.TokenError as failure:
+        raise Error("The query cannot be read: a quote or a comment is not closed.") from failure
+    while tokens[-1].token_type is TokenType.SEMICOLON:
+        tokens.pop()
+    if any(token.token_type is TokenType.SEMICOLON for token in tokens):
+        raise Error("A source is one SELECT statement, but this has several. Run the others first.")
+    words = frozenset(re.findall(r"\w+", source.lower()))
+    text = source[: tokens[-1].end + 1]  # Without a closing comment, which would hide what follows it.
+    return Relation(verbatim(text), (), "the query", words, read_once=bool(words & _UNREPEATABLE))
+
+
+def _file(engine: DuckDB, path: str | os.PathLike[str], hints: Hints) -> Relation:
+    folders: list[tempfile.TemporaryDirectory[str]] = []
+
+    def scratch() -> Path:
+        if not folders:
+            folders.append(tempfile.TemporaryDirectory(prefix="sqlbayes-"))
+            leases.append(engine.lease(engine.temporary_name(), folders[0].cleanup))
+        return Path(folders[0].name)
+
+    leases: list[object] = []
+    with engine.explaining():
+        scan = scan_file(
+            engine.connection,
+            path,
+            scratch=scratch,
+            numbers=hints.numbers,
+            texts=hints.texts,
+            codes=hints.codes,
+        )
+    return Relation(
+        scan.query,
+        (),
+        f"the file {quoted(os.fspath(path))}",
+        ordered=True,
+        durable=scan.in_place,
+        read_once=scan.parsed,
+        paths=scan.paths,
+        leases=tuple(leases),
+    )
+
+
+def _frame(engine: DuckDB, frame: Any) -> Relation:
+    index = None
+    if isinstance(frame, pd.DataFrame):
+        if frame.columns.empty or frame.columns.has_duplicates:
+            raise Error(
+                "A frame needs at least one column, and a different name for each. Rename its columns."
+            )
+        frame, index = frame.rename(columns=str).reset_index(drop=True), frame.index
+        # DuckDB misreads a column whose values run backwards in memory, as after `frame[::-1]`.
+        frame = frame.copy() if not index.is_monotonic_increasing else frame
+    elif isinstance(frame, duckdb.DuckDBPyRelation):
+        try:
+            return replace(engine.register(frame), description="the relation", read_once=True)
+        except Error:  # It belongs to another connection.
+            frame = require("pyarrow", "arrow", "A relation of another connection").table(frame)
+    else:
+        frame = frame.collect() if type(frame).__name__ == "LazyFrame" else frame
+        if not hasattr(frame, "__arrow_c_stream__"):
+            raise Error(
+                f"A source cannot be a {type(frame).__name__}. Give a table's name, a SELECT statement, a file's "
+                "path, or a pandas, Polars or Arrow frame."
+            )
+        arrow = require("pyarrow", "arrow", "A Polars or Arrow frame")
+        frame = frame.to_arrow() if hasattr(frame, "to_arrow") else arrow.table(frame)
+    return replace(engine.register(frame), description="the frame", ordered=True, read_once=True, index=index)

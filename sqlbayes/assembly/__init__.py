@@ -1,0 +1,1 @@
+"""What a likelihood builds its part of a scoring query with."""

@@ -1,0 +1,89 @@
+"""A query in which each named step adds columns to the rows of the step before."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+
+from sqlglot import exp
+
+from sqlbayes import syntax as s
+from sqlbayes.dialects import Dialect
+from sqlbayes.relation import Relation
+from sqlbayes.syntax import Query, Sql
+
+MACRO_ARGUMENTS = ("source", "costs", "reject_cost", "reject_action")
+"""In a macro, these take the place of any column of the same name that is not qualified."""
+MACRO_PREFIX = "_bayes_"
+"""Starts every name of our own where the source's names are not known."""
+
+
+def plain(name: str) -> str:
+    """A short name for reading, which any engine accepts."""
+    return re.sub(r"[^a-z0-9]+", "_", name.lower()).strip("_")[:40] or "x"
+
+
+class Names:
+    """Hands out names that differ from each other and from those taken, in any letter case."""
+
+    def __init__(self, taken: Iterable[str] = (), prefix: str = "") -> None:
+        self._taken = {name.lower() for name in taken}
+        self._prefix = prefix
+        self._last: dict[str, int] = {}
+
+    def exact(self, wanted: str) -> str:
+        name, number = wanted, self._last.get(wanted, 1)
+        while name.lower() in self._taken:
+            number += 1
+            name = f"{wanted}_{number}"
+        self._last[wanted] = number
+        self._taken.add(name.lower())
+        return name
+
+    def like(self, *words: str) -> str:
+        return self.exact(self._prefix + plain("_".join(words)))
+
+
+class Pipeline:
+    def __init__(
+        self, dialect: Dialect, source: Relation, *, reads: Iterable[str] = (), in_macro: bool = False
+    ) -> None:
+        """`reads` are the names of tables other than the source's that the query will read."""
+        self.dialect = dialect
+        self.source = source
+        self.names = Names(
+            (column.alias or column.name for column in source.columns), MACRO_PREFIX if in_macro else "_"
+        )
+        self.leases: list[object] = list(source.leases)
+        self._step_prefix = MACRO_PREFIX if in_macro else ""
+        self._steps = s.Steps([*source.reads, *reads])
+        self.last = ""
+
+    def start(self, *, numbered: bool = False) -> Sql | None:
+        """Read the source, and return the column that numbers its rows if one is asked for."""
+        name = self.names.like("row")
+        number = [s.named(self.dialect.call("row_number"), name)] if numbered else []
+        self.last = self.aside("source", s.select(s.STAR, *number, source=self.source.named("given")))
+        return s.column(name) if numbered else None
+
+    def aside(self, name: str, query: Query, *, materialized: bool | None = None) -> str:
+        """Add a step that is not part of the line of rows."""
+        return self._steps.add(self._step_prefix + name, query, materialized=materialized)
+
+    def advance(self, name: str, query: exp.Select) -> None:
+        if self.dialect.fence:
+            query.set("offset", exp.Offset(expression=s.integer(0)))
+        self.last = self.aside(name, query)
+
+    def extend(self, name: str, columns: Mapping[str, Sql], joins: Sequence[exp.Join] = ()) -> list[Sql]:
+        """Add a step with these new columns, whose names came from `names`, and return them."""
+        if columns:
+            added = (s.named(value, column) for column, value in columns.items())
+            carried = s.all_of(self.last) if joins else s.STAR
+            self.advance(name, s.select(carried, *added, source=s.table(self.last), joins=joins))
+        return [s.column(column) for column in columns]
+
+    def compute(self, step: str, joins: Sequence[exp.Join] = (), **values: Sql) -> list[Sql]:
+        """`extend`, with columns named after the keywords."""
+        return self.extend(step, {self.names.like(name): value for name, value in values.items()}, joins)
+
+    def finish(self, query: Query) -> Query:
+        return self._steps.finish(query)

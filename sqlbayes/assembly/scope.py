@@ -1,0 +1,168 @@
+"""The scope of a log-sum: a row's inputs, the model's numbers, and lookups of one in the other."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from sqlglot import exp
+
+from sqlbayes import syntax as s
+from sqlbayes.assembly.parameters import Parameters
+from sqlbayes.assembly.pipeline import plain
+from sqlbayes.relation import Column
+from sqlbayes.sheet import Key
+from sqlbayes.spec import Feature
+from sqlbayes.syntax import Sql
+from sqlbayes.values import Reader
+
+Scores = list[Sql]
+"""A value for each class."""
+
+
+@dataclass
+class Words:
+    """The words of a text column that a grid knows."""
+
+    grid: Key
+    text: Sql
+    digest: Sql
+    distinct: bool
+    sums: str
+    """The alias under which the log-sum sees their totals."""
+    step: str = field(init=False)
+    """Once the scope is closed: a step of `key` (the digest), `word` and the class columns, a row per word."""
+
+
+class Scope:
+    """Collects what the terms of a log-sum ask for. `close` then writes the steps that supply it."""
+
+    def __init__(self, parameters: Parameters) -> None:
+        self.parameters = parameters
+        self.pipeline = parameters.pipeline
+        self.fitted = parameters.fitted
+        self.dialect = parameters.dialect
+        self.reader = Reader(self.dialect)
+        self.words: dict[Key, Words] = {}
+        self._stages: dict[str, dict[str, Sql]] = {"inputs": {}, "prepared": {}}
+        self._known: dict[tuple[str, tuple[str, ...]], Sql] = {}
+        self._lookups: dict[Key, Scores] = {}
+        self._joins: list[exp.Join] = []
+        grids = self.fitted.parameters.grids
+        # A planner cannot take hundreds of joins, so the smallest grids are searched as lists.
+        self._searched = set(
+            sorted(grids, key=lambda key: -len(grids[key].levels))[self.dialect.most_joins :]
+        )
+
+    def column(self, feature: Feature) -> Column:
+        return self.pipeline.source.column(feature.name, "model's column")
+
+    def input(self, value: Callable[[], Sql], *name: str) -> Sql:
+        """A value made from the source's columns, computed once under that name."""
+        return self._stage("inputs", value, name)
+
+    def prepared(self, value: Callable[[], Sql], *name: str) -> Sql:
+        """A value made from inputs, computed once under that name."""
+        return self._stage("prepared", value, name)
+
+    def number(self, feature: Feature, limit: Callable[[], Sql] | None = None) -> Sql:
+        """The column as a finite double within ±`limit`, or NULL."""
+        return self.input(
+            lambda: self.reader.finite_number(self.column(feature), limit and limit()), feature.name
+        )
+
+    def level(self, feature: Feature, grid: Key) -> Sql:
+        """The column as the text of a level of the grid, or the number of its bin."""
+        if feature.type == "binned":
+            number = self.number(feature)
+            return self.prepared(lambda: self.parameters.bin(feature, number), feature.name, "bin")
+        origin = "boolean" if feature.type == "bernoulli" else feature.origin
+        levels = self.fitted.parameters.grid(grid).levels
+        return self.input(
+            lambda: self.reader.level(self.column(feature), origin, levels), feature.name, "level"
+        )
+
+    def lookup(self, grid: Key, level: Sql, level2: Sql | None = None) -> Scores:
+        """The grid's values at a level, which are zero for one that it lacks."""
+        if grid not in self._lookups:
+            searched = (
+                grid in self._searched and level2 is None and len(self.fitted.parameters.grid(grid).levels)
+            )
+            found = self._search(grid, level) if searched else self._join(grid, level, level2)
+            self._lookups[grid] = [s.or_zero(value) for value in found]
+        return self._lookups[grid]
+
+    def text(self, feature: Feature) -> Sql:
+        return self.input(lambda: self.reader.text(self.column(feature)), feature.name, "text")
+
+    def word_sums(self, feature: Feature, grid: Key, *, distinct: bool) -> Scores:
+        """The grid's values summed over the words of the column, or over its distinct words."""
+        if grid not in self.words:
+            digest = self.input(
+                lambda: self.dialect.call("digest", self.reader.text(self.column(feature))),
+                feature.name,
+                "key",
+            )
+            alias = self.pipeline.names.like(feature.name, "words")
+            self.words[grid] = Words(grid, self.text(feature), digest, distinct, alias)
+        return [s.or_zero(s.column(name, self.words[grid].sums)) for name in self.parameters.class_columns]
+
+    def close(self, columns: Mapping[str, Sql]) -> list[Sql]:
+        """Write the steps up to `evidence`, which adds these columns."""
+        constants = self.parameters.joins()
+        for step, values in self._stages.items():
+            self.pipeline.extend(step, values, constants if self.parameters.is_live else ())
+        sums = [self._sum_words(words) for words in self.words.values()]
+        return self.pipeline.extend("evidence", columns, [*self._joins, *sums, *constants])
+
+    def _stage(self, stage: str, build: Callable[[], Sql], name: tuple[str, ...]) -> Sql:
+        if (stage, name) not in self._known:
+            value = build()
+            crowded = stage == "prepared" and len(self._stages[stage]) > self.dialect.most_columns // 2
+            if not crowded:
+                column = self.pipeline.names.like(*name)
+                self._stages[stage][column] = value
+                value = s.column(column)
+            self._known[stage, name] = value
+        return self._known[stage, name]
+
+    def _grid_step(self, grid: Key) -> str:
+        name = plain("_".join(feature for feature in grid[1:] if feature is not None))
+        return self.pipeline.aside(f"{name}_{plain(grid.statistic)}", self.parameters.table(grid))
+
+    def _join(self, grid: Key, level: Sql, level2: Sql | None) -> Scores:
+        step = self._grid_step(grid)
+        keys = {"level": level} | ({} if level2 is None else {"level2": level2})
+        match = s.every(*(s.equal(s.column(name, step), value) for name, value in keys.items()))
+        self._joins.append(s.join(s.table(step), match, left=True))
+        return [s.column(name, step) for name in self.parameters.class_columns]
+
+    def _search(self, grid: Key, level: Sql) -> Scores:
+        levels, values = self.parameters.lists(grid)
+        column = self.pipeline.names.like(str(grid.feature), "place")
+        self._stages["prepared"][column] = self.dialect.call("position", levels, level)
+        return [self.dialect.call("element", numbers, s.column(column)) for numbers in values]
+
+    def _sum_words(self, words: Words) -> exp.Join:
+        name, key, word = plain(str(words.grid.feature)), s.column("key"), s.column("word")
+        texts = s.select(
+            s.named(words.digest, "key"),
+            s.named(words.text, "text"),
+            source=s.table(self.pipeline.last),
+            distinct=True,
+        )
+        split = self.dialect.call("distinct_words" if words.distinct else "words", s.column("text"))
+        found = self.pipeline.aside(
+            f"{name}_words", s.select(key, s.named(split, "word"), source=s.subquery(texts, "texts"))
+        )
+        known = self._grid_step(words.grid)
+        values = [s.column(column, known) for column in self.parameters.class_columns]
+        match = s.join(s.table(known), s.equal(s.column("level", known), word))
+        words.step = self.pipeline.aside(
+            f"{name}_known_words", s.select(key, word, *values, source=s.table(found), joins=[match])
+        )
+        totals = (s.named(s.total(s.column(column)), column) for column in self.parameters.class_columns)
+        sums = self.pipeline.aside(
+            f"{name}_sums", s.select(key, *totals, source=s.table(words.step), group=[key])
+        )
+        return s.join(
+            s.table(sums, alias=words.sums), s.equal(s.column("key", words.sums), words.digest), left=True
+        )

@@ -1,0 +1,224 @@
+"""Training as GROUP BY. Each query gives `fold` and `class`, then what it counted."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from sqlbayes import syntax as s
+from sqlbayes.arithmetic.moments import Layout
+from sqlbayes.compiler.profile import POSITION, VALUE, unpivot
+from sqlbayes.dialects import Dialect
+from sqlbayes.likelihoods.base import Fault, LevelCount, Total, WordCount
+from sqlbayes.relation import Column, Relation, Storage
+from sqlbayes.syntax import Query, Sql
+from sqlbayes.values import Reader
+
+LABEL, FOLD, WEIGHT = s.column("label"), s.column("fold"), s.column("weight")
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """The rows that a model learns from: those of a source with a label, a weight and a complete block."""
+
+    dialect: Dialect
+    source: Relation
+    target: Column
+    weight_column: Column | None = None
+    block: tuple[Column, ...] = ()
+    fold: Sql | None = None
+    """In cross-validation, an integer that says which fold a row is in."""
+    origin: str | None = None
+    """What the classes came from, if not from this column."""
+
+    @cached_property
+    def reader(self) -> Reader:
+        return Reader(self.dialect)
+
+    @property
+    def weight(self) -> Sql | None:
+        return self.weight_column and self.reader.number(self.weight_column)
+
+    @property
+    def has_label(self) -> Sql:
+        fraction = self.target.storage is Storage.FRACTION
+        return s.not_null(self.reader.known_number(self.target) if fraction else self.target.sql)
+
+    @property
+    def is_complete(self) -> Sql:
+        return s.every(*(s.not_null(self.reader.known_number(column)) for column in self.block))
+
+    @property
+    def condition(self) -> Sql:
+        weighed = [] if self.weight is None else [s.compare(self.weight, ">", s.integer(0))]
+        return s.every(self.has_label, *weighed, *([self.is_complete] if self.block else []))
+
+    def rows(self, limit: int | None = None) -> Sql:
+        """A subquery with the source's columns."""
+        return s.subquery(
+            s.select(s.STAR, source=self.source.named(), where=self.condition, limit=limit), "labelled"
+        )
+
+    def class_text(self, label: Sql | None = None) -> Sql:
+        """The text of a row's class; `label` is a column that the target was copied to."""
+        return self.reader.level(
+            self.target if label is None else replace(self.target, name=label.name), self.origin
+        )
+
+    @property
+    def carried(self) -> list[Sql]:
+        """`label`, and `fold` and `weight` where there are such."""
+        values = {"label": self.target.sql, "fold": self.fold, "weight": self.weight}
+        return [s.named(value, name) for name, value in values.items() if value is not None]
+
+    def narrowed(self, *values: Sql) -> Sql:
+        """A subquery of `carried` and the values."""
+        return s.subquery(
+            s.select(*self.carried, *values, source=self.source.named(), where=self.condition), "labelled"
+        )
+
+    @property
+    def groups(self) -> list[Sql]:
+        return [LABEL] if self.fold is None else [FOLD, LABEL]
+
+    @property
+    def heading(self) -> list[Sql]:
+        """`fold` and `class`, for a query that is grouped by `groups`."""
+        return [
+            s.named(s.integer(0) if self.fold is None else FOLD, "fold"),
+            s.named(self.class_text(LABEL), "class"),
+        ]
+
+    def total(self, value: Sql) -> Sql:
+        """The weighted sum of a value of `narrowed` rows."""
+        return s.total(value if self.weight is None else s.multiply(WEIGHT, value))
+
+    def count(self, value: Sql | None = None) -> Sql:
+        """The weight of the `narrowed` rows, or of those that have the value."""
+        if self.weight is None:
+            return s.count(s.STAR if value is None else value)
+        return s.total(WEIGHT if value is None else s.case((s.not_null(value), WEIGHT)))
+
+
+def census(rows: Labelled, limit: int) -> Query:
+    """Over all the source's rows: their number, weight, weight with a complete block, and invalid weights."""
+    source = s.select(
+        *rows.carried, s.named(s.flag(rows.is_complete), "complete"), source=rows.source.named()
+    )
+    valid = s.every(s.compare(WEIGHT, ">=", s.integer(0)), rows.reader.is_finite(WEIGHT))
+    figures = {
+        "rows": s.count(),
+        "all": rows.count(),
+        "used": rows.total(s.column("complete")) if rows.block else rows.count(),
+        "invalid": s.integer(0) if rows.weight is None else s.subtract(s.count(), s.total(s.flag(valid))),
+    }
+    named = (s.named(s.cast(value, "DOUBLE"), name) for name, value in figures.items())
+    return s.select(*rows.heading, *named, source=s.subquery(source, "rows"), group=rows.groups, limit=limit)
+
+
+def totals(rows: Labelled, wanted: Sequence[Total]) -> Query:
+    values = [s.named(total.value, f"x{i}") for i, total in enumerate(wanted)]
+    sums = [
+        s.named(
+            (rows.count if total.key.statistic == "count" else rows.total)(s.column(f"x{i}")), f"total{i}"
+        )
+        for i, total in enumerate(wanted)
+    ]
+    return s.select(*rows.heading, *sums, source=rows.narrowed(*values), group=rows.groups)
+
+
+def fault_example(rows: Labelled, fault: Fault) -> Sql:
+    """An aggregate over the source's columns: the text of a faulty value, or NULL."""
+    return s.function("MIN", s.case((fault.condition, rows.reader.text(fault.column))))
+
+
+def moments(rows: Labelled, layout: Layout, wanted: slice, centres: Relation | None = None) -> Query:
+    """Part of: each column's count, then each one's sum, then each pair's sum of products.
+
+    `centres` has `fold`, `class` and a column per feature, which is subtracted first.
+    """
+    gaps = [s.column(f"x{j}") for j in range(len(layout.features))]
+    values = [rows.reader.known_number(rows.source.column(name)) for name in layout.features]
+    source = rows.narrowed(*(s.named(value, gap.name) for value, gap in zip(values, gaps, strict=True)))
+    if centres:
+        same_class = s.equal(s.column("class", "centres"), rows.class_text(LABEL))
+        same_fold = [] if rows.fold is None else [s.equal(s.column("part", "centres"), FOLD)]
+        shifted = (s.named(s.subtract(gap, s.column(f"centre{j}")), gap.name) for j, gap in enumerate(gaps))
+        carried = (s.column(column.alias) for column in rows.carried)
+        joins = [s.join(centres.named("centres"), s.every(same_class, *same_fold))]
+        source = s.subquery(s.select(*carried, *shifted, source=source, joins=joins), "centred")
+    left, right = (side.tolist() for side in layout.pairs)
+
+    def aggregate(place: int) -> Sql:
+        kind, j = divmod(place, len(gaps))
+        if kind < 2:
+            return rows.total(gaps[j]) if kind else rows.count(None if layout.full else gaps[j])
+        pair = place - 2 * len(gaps)
+        return rows.total(s.multiply(gaps[left[pair]], gaps[right[pair]]))
+
+    places = range(2 * len(gaps) + len(left))[wanted]
+    return s.select(
+        *rows.heading, *(s.named(aggregate(i), f"m{i}") for i in places), source=source, group=rows.groups
+    )
+
+
+def levels(rows: Labelled, wanted: Sequence[LevelCount], limit: int) -> Query:
+    """`position` among the wanted, `level` and `rows`."""
+    size = s.named(s.cast(rows.count(), "DOUBLE"), "rows")
+    if len(wanted) > rows.dialect.most_scans:
+        texts = [
+            measure.level(measure.stored) if measure.stored.name else measure.value for measure in wanted
+        ]
+        cells = unpivot(rows.dialect, rows.source.named(), texts, *rows.carried, where=rows.condition)
+        named = [POSITION, s.named(VALUE, "level"), size]
+        return s.select(
+            *rows.heading, *named, source=cells, group=[*rows.groups, POSITION, VALUE], limit=limit
+        )
+    # Values are grouped as they are stored, and only the groups are turned into text.
+    queries = [
+        s.select(
+            *rows.heading,
+            s.named(s.integer(position), "position"),
+            s.named(measure.level(replace(measure.stored, name="value")), "level"),
+            size,
+            source=rows.narrowed(s.named(measure.value, "value")),
+            group=[*rows.groups, VALUE],
+        )
+        for position, measure in enumerate(wanted)
+    ]
+    return s.select(s.STAR, source=s.subquery(s.union_all(queries), "counts"), limit=limit)
+
+
+def words(rows: Labelled, wanted: WordCount, limit: int) -> Query:
+    """`position` (0 for the rows that hold a word, 1 for its occurrences), `level` and `rows`."""
+    word = s.column("level")
+    queries = [
+        s.select(
+            *rows.heading,
+            s.named(s.integer(position), "position"),
+            word,
+            s.named(s.cast(rows.count(), "DOUBLE"), "rows"),
+            source=rows.narrowed(s.named(rows.dialect.call(split, wanted.text), "level")),
+            where=s.compare(word, "<>", s.text("")),
+            group=[*rows.groups, word],
+        )
+        for position, split in enumerate(["distinct_words", "words"][: 1 + wanted.occurrences])
+    ]
+    return s.select(s.STAR, source=s.subquery(s.union_all(queries), "counts"), limit=limit)
+
+
+def with_folds(
+    rows: Labelled, columns: Sequence[Column], by: Sequence[Column], name: str, folds: int, seed: int
+) -> Query:
+    """The labelled rows' columns and a fold. Each class's rows are shuffled `by` some values, then dealt out.
+
+    Equal rows lie side by side after the shuffle, so they are dealt to different folds. Each class starts
+    at a fold of its own, lest the first folds get the remainder of every class.
+    """
+    values = [column.sql for column in columns]
+    order = rows.dialect.call("shuffle", [s.integer(seed), *(column.sql for column in by)])
+    place = s.over(s.function("ROW_NUMBER"), partition=[rows.target.sql], order=[order])
+    start = s.remainder(
+        rows.dialect.call("abs", s.remainder(rows.dialect.call("shuffle", [rows.target.sql]), folds)), folds
+    )
+    fold = s.cast(s.remainder(s.add(place, s.cast(start, "BIGINT")), folds), "INTEGER")
+    return s.select(*values, s.named(fold, name), source=rows.source.named(), where=rows.has_label)

@@ -1,0 +1,107 @@
+"""The action of least expected cost, for a cost table that is joined when the query runs.
+
+The table is folded into one row of lists, so that rows are never multiplied by actions and grouped again.
+"""
+
+from collections.abc import Callable
+
+from sqlbayes import syntax as s
+from sqlbayes.assembly.pipeline import Pipeline
+from sqlbayes.compiler import cost_table
+from sqlbayes.compiler.cost_table import ACTION, FIXED, Lines
+from sqlbayes.compiler.decide import Decision, Reject, saving, within_tie
+from sqlbayes.compiler.score import Posterior
+from sqlbayes.costs import Costs, CostTable, can_multiply
+from sqlbayes.syntax import Sql
+from sqlbayes.values import Classes, Reader
+
+IS_SCALED = s.compare(s.function("MAX", s.column("times")), "<>", FIXED)
+"""An aggregate of the lines: whether any has a multiplier."""
+
+Multiplier = Callable[[Sql], Sql]
+"""The row's value of the column that a `times` names."""
+
+
+def decide(
+    pipeline: Pipeline, classes: Classes, posterior: Posterior, costs: Costs, table: CostTable
+) -> Decision:
+    dialect, reader = pipeline.dialect, Reader(pipeline.dialect)
+    columns = [column for column in pipeline.source.columns if table.times and can_multiply(column)]
+    names = [dialect.call("lower", s.text(column.name)) for column in columns]
+    multipliers = s.values("multipliers", ["name"], ([name] for name in [FIXED, *names]))
+    reject = Reject.of(dialect, costs)
+    lines = cost_table.lines(
+        pipeline, cost_table.entries(dialect, table, classes), classes, multipliers, reject
+    )
+
+    def multiplier(times: Sql) -> Sql:
+        return s.case(*zip(names, map(reader.finite_number, columns), strict=True), of=times)
+
+    return by_lists(pipeline, posterior, lines, multiplier if columns else None)
+
+
+def line_cost(pipeline: Pipeline, posterior: Posterior, lines: Lines, multiplier: Multiplier | None) -> Sql:
+    """The expected cost of the line that has the alias `line`. It is NaN where its multiplier is missing."""
+    pairs = zip(lines.costs, posterior.probabilities, strict=True)
+    expected = s.add(*(s.multiply(s.column(cost, "line"), p) for cost, p in pairs))
+    if multiplier is None:
+        return expected
+    dialect, times = pipeline.dialect, s.column("times", "line")
+    factor = s.case(
+        (s.equal(times, FIXED), dialect.number(1)),
+        otherwise=s.coalesce(multiplier(times), dialect.call("nan")),
+    )
+    return s.multiply(factor, expected)
+
+
+def by_lists(
+    pipeline: Pipeline, posterior: Posterior, lines: Lines, multiplier: Multiplier | None
+) -> Decision:
+    dialect, call, place, rank = pipeline.dialect, pipeline.dialect.call, s.column("place"), s.column("rank")
+    ends = [s.named(s.function(end, place), name) for end, name in (("MIN", "first"), ("MAX", "final"))]
+    actions = pipeline.aside(
+        "cost_actions",
+        s.select(s.named(rank, "place"), ACTION, *ends, source=s.table(lines.step), group=[rank, ACTION]),
+    )
+
+    def folded(step: str, fields: list[str], **others: Sql) -> tuple[str, list[Sql]]:
+        values = {"lines": call("fold", [s.column(field, "line") for field in ("place", *fields)]), **others}
+        columns = {pipeline.names.like("cost", name): value for name, value in values.items()}
+        query = s.select(*map(s.named, columns.values(), columns), source=s.table(step, alias="line"))
+        return pipeline.aside(f"{step.strip('_')}_folded", query), [s.column(name) for name in columns]
+
+    line_step, (line_list, scaled) = folded(lines.step, ["times", *lines.costs], scaled=IS_SCALED)
+    action_step, (spans, names) = folded(actions, ["first", "final"], actions=call("collect", ACTION, place))
+    joins = [s.join(s.table(step)) for step in (lines.check, line_step, action_step)]
+
+    def each_line(multiplier: Multiplier | None) -> Sql:
+        return call("each", line_list, s.table(lines.step), line_cost(pipeline, posterior, lines, multiplier))
+
+    known = s.not_null(posterior.total)
+    if multiplier is None:
+        (risks,) = pipeline.compute("risk", joins, risks=each_line(None))
+    else:
+        (costs,) = pipeline.compute(
+            "line_costs", joins, line_costs=s.case((scaled, each_line(multiplier)), otherwise=each_line(None))
+        )
+        sums = call(
+            "each",
+            spans,
+            s.table(actions),
+            call("slice_sum", costs, s.column("first", "line"), s.column("final", "line")),
+        )
+        complete = Reader(dialect).is_finite(call("greatest_of", costs))
+        (risks,) = pipeline.compute(
+            "risk", joins[1:], risks=s.case((s.negation(scaled), costs), (complete, sums))
+        )
+    (least,) = pipeline.compute("least_risk", least=s.case((known, call("least_of", risks))))
+    (position,) = pipeline.compute(
+        "decision", action=call("first_at_most", risks, within_tie(dialect, least))
+    )
+    action, gain = pipeline.compute(
+        "action",
+        joins[2:],
+        action_name=call("element", names, position),
+        saving=saving(dialect, call("least_except", risks, position), least),
+    )
+    return Decision(s.subtract(position, s.integer(1)), action, least, gain)

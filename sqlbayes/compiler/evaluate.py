@@ -1,0 +1,178 @@
+"""Queries that judge scored rows against their labels. What each gives does not grow with the rows."""
+
+from sqlbayes import syntax as s
+from sqlbayes.assembly.pipeline import Pipeline
+from sqlbayes.assembly.scope import Scores
+from sqlbayes.compiler import decide, score
+from sqlbayes.compiler.count import Labelled
+from sqlbayes.compiler.folds import actual_position
+from sqlbayes.compiler.profile import POSITION, VALUE, unpivot
+from sqlbayes.compiler.score import Posterior
+from sqlbayes.costs import Costs
+from sqlbayes.dialects import Dialect
+from sqlbayes.syntax import Query, Sql
+from sqlbayes.values import Classes
+
+CURVE_POINTS = 200
+CALIBRATION_BINS = 10
+_EPSILON = 2.220446049250313e-16
+_CERTAINTIES = (0.999, 0.9999, 0.999999)
+
+ACTUAL, CHOICE, WEIGHT, CONFIDENCE = map(s.column, ("actual", "choice", "weight", "confidence"))
+
+
+def judged(
+    pipeline: Pipeline,
+    rows: Labelled,
+    classes: Classes,
+    posterior: Posterior,
+    costs: Costs | None,
+    ranked: list[int],
+) -> Query:
+    """The narrow table that the other queries read. It has a `p` and a `rank` for each of the `ranked` classes."""
+    dialect, zero, one = pipeline.dialect, pipeline.dialect.number(0), pipeline.dialect.number(1)
+    decision = costs and decide.decide(
+        pipeline, classes, posterior, costs.matrix, decide.Reject.of(dialect, costs)
+    )
+    (actual,) = pipeline.compute("labels", actual=actual_position(rows, classes))
+    p = [s.or_zero(value) for value in posterior.probabilities]
+    own = s.or_zero(s.pick(actual, p))
+    clipped = dialect.least(dialect.greatest(own, dialect.number(_EPSILON)), dialect.number(1 - _EPSILON))
+    misses = (
+        score.significant(dialect, s.subtract(p[k], s.flag(s.equal(actual, s.integer(k)))))
+        for k in range(len(p))
+    )
+    errors = pipeline.extend("errors", {pipeline.names.like("error"): miss for miss in misses})
+    ranks = _one_against_rest(pipeline, posterior)
+    times = costs.matrix.times[1:] if costs and costs.matrix else ()
+    columns = {
+        "actual": actual,
+        "stranger": s.case((s.is_null(actual), rows.reader.level(rows.target))),
+        "choice": posterior.choice,
+        "action": decision.position if decision else s.integer(0),
+        "weight": one if rows.weight is None else rows.weight,
+        "confidence": s.coalesce(posterior.confidence, zero),
+        "log_loss": s.subtract(zero, dialect.call("ln", clipped)),
+        "brier": s.add(*(dialect.call("square", error) for error in errors), s.flag(s.is_null(actual))),
+        **{f"times{t}": rows.reader.finite_number(column) for t, column in enumerate(times) if column},
+        **{f"p{k}": p[k] for k in ranked},
+        **{f"rank{k}": s.or_zero(ranks[k]) for k in ranked},
+    }
+    weighed = (
+        [] if rows.weight is None else [s.compare(rows.weight, ">", zero), rows.reader.is_finite(rows.weight)]
+    )
+    where = s.every(rows.has_label, *weighed)
+    return pipeline.finish(
+        s.select(*map(s.named, columns.values(), columns), source=s.table(pipeline.last), where=where)
+    )
+
+
+def _one_against_rest(pipeline: Pipeline, posterior: Posterior) -> Scores:
+    """Each class's log odds against all others, which still tell rows apart where a probability rounds to 1."""
+    dialect, scores = pipeline.dialect, posterior.scores
+    if len(scores) == 2:
+        return [s.subtract(*scores), s.subtract(*reversed(scores))]
+    is_choice = [s.equal(posterior.choice, s.integer(k)) for k in range(len(scores))]
+    others = (
+        s.case((chosen, dialect.number(0)), otherwise=odds)
+        for chosen, odds in zip(is_choice, posterior.odds, strict=True)
+    )
+    (rest,) = pipeline.compute("rest", rest=s.add(*others))
+    margin = s.subtract(posterior.best, posterior.runner_up)
+    lead = s.case(
+        (s.compare(rest, ">", dialect.number(1e-290)), s.subtract(s.integer(0), dialect.call("ln", rest))),
+        otherwise=margin,
+    )
+    return [
+        s.case(
+            (chosen, lead),
+            otherwise=s.subtract(
+                s.subtract(value, posterior.best), dialect.call("ln", s.subtract(posterior.total, odds))
+            ),
+        )
+        for chosen, value, odds in zip(is_choice, scores, posterior.odds, strict=True)
+    ]
+
+
+def _weighted(value: Sql, name: str) -> Sql:
+    return s.named(s.total(s.multiply(WEIGHT, value)), name)
+
+
+def outcomes(rows: Sql, multipliers: int, limit: int) -> Query:
+    """Sums for each combination of actual class, prediction and action."""
+    key = [ACTUAL, s.column("stranger"), CHOICE, s.column("action")]
+    summed = ["confidence", "log_loss", "brier", *(f"times{t}" for t in range(multipliers))]
+    sums = (_weighted(s.column(name), name) for name in summed)
+    return s.select(*key, s.named(s.total(WEIGHT), "rows"), *sums, source=rows, group=key, limit=limit)
+
+
+def _per_class(dialect: Dialect, rows: Sql, prefix: str, ranked: list[int]) -> tuple[Sql, Sql]:
+    """A row per row and ranked class, and whether the row is of that class."""
+    cells = unpivot(dialect, rows, [s.column(f"{prefix}{k}") for k in ranked], ACTUAL, WEIGHT)
+    return cells, s.flag(s.equal(ACTUAL, s.add(POSITION, s.integer(ranked[0]))))
+
+
+def ranking(dialect: Dialect, rows: Sql, ranked: list[int]) -> Query:
+    """For each class, slices of the rows from the best ranked down, and each slice's exact share of the AUC."""
+    cells, is_hit = _per_class(dialect, rows, "rank", ranked)
+    hits, size, above, hits_above = map(s.column, ("hits", "rows", "above", "hits_above"))
+    ties = s.select(
+        POSITION,
+        VALUE,
+        _weighted(is_hit, "hits"),
+        s.named(s.total(WEIGHT), "rows"),
+        source=cells,
+        group=[POSITION, VALUE],
+    )
+
+    def running(value: Sql) -> Sql:
+        return s.subtract(s.running_total(value, partition=[POSITION], order=[s.descending(VALUE)]), value)
+
+    everything = s.subquery(s.select(s.total(WEIGHT), source=rows))
+    ordered = s.select(
+        s.STAR,
+        s.named(running(size), "above"),
+        s.named(running(hits), "hits_above"),
+        source=s.subquery(ties, "ties"),
+    )
+    part = dialect.call(
+        "floor", s.divide(s.multiply(s.add(above, size), s.integer(CURVE_POINTS)), everything)
+    )
+    sliced = s.select(s.STAR, s.named(part, "slice"), source=s.subquery(ordered, "ordered"))
+    # Each miss is outranked by the hits above it, and by half of those that tie with it.
+    pairs = s.multiply(s.subtract(size, hits), s.add(hits_above, s.multiply(dialect.number(0.5), hits)))
+    return s.select(
+        POSITION,
+        s.named(s.function("MIN", VALUE), "log_odds"),
+        *(
+            s.named(s.total(value), name)
+            for name, value in {"rows": size, "hits": hits, "pairs": pairs}.items()
+        ),
+        source=s.subquery(sliced, "sliced"),
+        group=[POSITION, s.column("slice")],
+    )
+
+
+def calibration(dialect: Dialect, rows: Sql, ranked: list[int]) -> Query:
+    cells, is_hit = _per_class(dialect, rows, "p", ranked)
+    part = dialect.least(
+        dialect.call("floor", s.multiply(VALUE, s.integer(CALIBRATION_BINS))), s.integer(CALIBRATION_BINS - 1)
+    )
+    binned = s.subquery(s.select(s.STAR, s.named(part, "bin"), source=cells), "binned")
+    sums = [
+        s.named(s.total(WEIGHT), "rows"),
+        _weighted(score.significant(dialect, VALUE), "predicted"),
+        _weighted(is_hit, "observed"),
+    ]
+    return s.select(POSITION, s.column("bin"), *sums, source=binned, group=[POSITION, s.column("bin")])
+
+
+def confidences(dialect: Dialect, rows: Sql) -> Query:
+    """The rows and the right predictions in each percent of confidence, and in finer steps near certainty."""
+    finer = (s.flag(s.compare(CONFIDENCE, ">=", dialect.number(level))) for level in _CERTAINTIES)
+    part = s.add(dialect.call("floor", s.multiply(CONFIDENCE, s.integer(100))), *finer)
+    binned = s.subquery(s.select(s.STAR, s.named(part, "bin"), source=rows), "binned")
+    sums = [s.named(s.total(WEIGHT), "rows"), _weighted(s.flag(s.equal(ACTUAL, CHOICE)), "right")]
+    return s.select(
+        s.named(s.function("MIN", CONFIDENCE), "threshold"), *sums, source=binned, group=[s.column("bin")]
+    )

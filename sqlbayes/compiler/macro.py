@@ -1,0 +1,171 @@
+"""The body of a model's own DuckDB macro: `predict`, for tables whose columns are known only when it is called."""
+
+from sqlbayes import syntax as s
+from sqlbayes.assembly import parameters
+from sqlbayes.assembly.parameters import ModelTable
+from sqlbayes.assembly.pipeline import MACRO_ARGUMENTS, MACRO_PREFIX, Pipeline
+from sqlbayes.compiler import cost_table, decide, decide_live, predict
+from sqlbayes.compiler.decide import Decision, Reject
+from sqlbayes.compiler.predict import Wanted
+from sqlbayes.compiler.score import LOWEST, Posterior
+from sqlbayes.costs import ANY_CLASS, Costs
+from sqlbayes.dialects import verbatim
+from sqlbayes.dialects.duckdb import DUCKDB
+from sqlbayes.relation import Column, Relation, Storage
+from sqlbayes.spec import Fitted
+from sqlbayes.syntax import Query, Sql
+from sqlbayes.values import Classes, Reader, aliases
+
+SIGNATURE = "source, costs := NULL, reject_cost := NULL, reject_action := 'reject'"
+MARK = f"{MACRO_PREFIX}model_check"
+"""Every such macro has a step of this name, which tells it from a macro of someone else's."""
+
+_SOURCE, _COSTS, _REJECT_COST, _REJECT_ACTION = map(verbatim, MACRO_ARGUMENTS)
+_THEIRS = f"COLUMNS(lambda name: NOT STARTS_WITH(name, '{MACRO_PREFIX}'))"
+_NUMERIC = "'^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL.*)$'"
+_SOURCE_COLUMNS = "(DESCRIBE SELECT * FROM QUERY_TABLE(source))"
+_NUMBERS = f"LIST_VALUE(UNPACK(CASE WHEN REGEXP_MATCHES(TYPEOF(COLUMNS(*)), {_NUMERIC}) THEN TRY_CAST(COLUMNS(*) AS DOUBLE) END))"
+# Each cell of the cost table, as text. Without one, a table of one free action stands in.
+_COST_TABLE = "QUERY(CASE WHEN costs IS NULL THEN 'SELECT 0 AS action, 0 AS \"*\"' ELSE 'FROM QUERY_TABLE(''' || REPLACE(costs, '''', '''''') || ''')' END)"
+_COST_ROWS = (
+    "SELECT LIST_VALUE(UNPACK(ALIAS(COLUMNS(*)))) AS headings, LIST_VALUE(UNPACK(CAST(COLUMNS(*) AS VARCHAR))) AS cells, "
+    f"LIST_VALUE(UNPACK(TYPEOF(COLUMNS(*)))) AS types FROM {_COST_TABLE}"
+)
+
+
+def body(fitted: Fitted, table: ModelTable) -> Query:
+    columns = tuple(
+        Column(f.name, Storage.UNKNOWN, alias=f"{MACRO_PREFIX}in{i}")
+        for i, f in enumerate(fitted.spec.features)
+    )
+    copies = (s.named(s.column(column.name, "scored"), str(column.alias)) for column in columns)
+    rows = s.select(s.STAR, *copies, source=verbatim('QUERY_TABLE(source) AS "scored"'))
+    pipeline = Pipeline(DUCKDB, Relation(rows, columns), reads=table.parts, in_macro=True)
+    pipeline.start()
+    posterior, positive_first = predict.scored(parameters.stored(pipeline, fitted, table))
+    classes, wanted = fitted.classes, Wanted((), Costs())
+    reject = Reject(s.cast(_REJECT_COST, "DOUBLE"), s.cast(_REJECT_ACTION, "VARCHAR"))
+
+    # The engine folds the test of `costs` away, and with it the steps of the side that is not taken.
+    plain = decide.decide(
+        pipeline,
+        classes,
+        posterior,
+        None,
+        Reject(s.coalesce(reject.cost, DUCKDB.number(-LOWEST)), reject.action),
+    )
+    priced = _priced(pipeline, classes, posterior, reject)
+    sides = zip(vars(plain).values(), vars(priced).values(), strict=True)
+    decision = Decision(*(s.case((s.is_null(_COSTS), without), otherwise=given) for without, given in sides))
+
+    check = pipeline.aside(
+        "call_check", _call_check(classes, predict.output_names(DUCKDB, classes, wanted), reject)
+    )
+    added = predict.outputs(DUCKDB, classes, posterior, positive_first, decision, wanted)
+    return pipeline.finish(
+        s.select(verbatim(_THEIRS), *added, source=s.table(pipeline.last), joins=[s.join(s.table(check))])
+    )
+
+
+def _call_check(classes: Classes, outputs: list[str], reject: Reject) -> Query:
+    name = s.column("column_name")
+    clash = s.function(
+        "MIN", s.case((s.one_of(DUCKDB.call("lower", name), (s.text(o.lower()) for o in outputs)), name))
+    )
+    is_class = s.every(
+        s.is_null(_COSTS), s.not_null(reject.cost), s.one_of(reject.action, map(s.text, classes.texts))
+    )
+    problems = [
+        (
+            s.not_null(clash),
+            s.concat(
+                s.text("The source's column \""),
+                clash,
+                s.text('" would clash with one of the result. Score a view without it.'),
+            ),
+        ),
+        (s.negation(Reader(DUCKDB).is_finite(reject.cost)), s.text("reject_cost must be a finite number.")),
+        (
+            is_class,
+            s.concat(s.text('There already is an action "'), reject.action, s.text('". Set reject_action.')),
+        ),
+    ]
+    verdict = s.case(
+        *((problem, DUCKDB.call("fail", message)) for problem, message in problems), otherwise=s.TRUE
+    )
+    return s.select(
+        s.named(s.count(), f"{MACRO_PREFIX}columns"), source=verbatim(_SOURCE_COLUMNS), having=verdict
+    )
+
+
+def _priced(pipeline: Pipeline, classes: Classes, posterior: Posterior, reject: Reject) -> Decision:
+    name = DUCKDB.call("lower", s.column("column_name"))
+    is_numeric = verbatim(f"REGEXP_MATCHES(column_type, {_NUMERIC})")
+    multipliers = s.select(s.named(name, "name"), source=verbatim(_SOURCE_COLUMNS), where=is_numeric)
+    lines = cost_table.lines(pipeline, _entries(classes), classes, multipliers, reject)
+
+    is_scaled = s.subquery(s.select(decide_live.IS_SCALED, source=s.table(lines.step)))
+    names = verbatim("LIST_VALUE(UNPACK(LOWER(ALIAS(COLUMNS(*)))))")
+    numbers, known = pipeline.compute(
+        "multipliers", numbers=s.case((is_scaled, verbatim(_NUMBERS))), names=names
+    )
+
+    def multiplier(times: Sql) -> Sql:
+        return DUCKDB.call("element", numbers, DUCKDB.call("position", known, times))
+
+    return decide_live.by_lists(pipeline, posterior, lines, multiplier)
+
+
+def _entries(classes: Classes) -> Query:
+    """`cost_table.entries`, for a table of either form."""
+    reader, headings, place = Reader(DUCKDB), s.column("headings"), s.column("place")
+
+    def place_of(name: str) -> Sql:
+        return DUCKDB.call(
+            "position", verbatim("LIST_TRANSFORM(headings, lambda heading: LOWER(heading))"), s.text(name)
+        )
+
+    def cell(at: Sql, of: str = "cells") -> Sql:
+        return DUCKDB.call("element", s.column(of), at)
+
+    is_long, is_own = (
+        s.not_null(place_of("actual")),
+        s.one_of(place, (s.or_zero(place_of(n)) for n in ("action", "times"))),
+    )
+    values = {
+        "action": cell(place_of("action")),
+        "written": s.case(
+            (is_long, cell(place_of("actual"))), otherwise=DUCKDB.call("element", headings, place)
+        ),
+        "type": s.case((is_long, cell(place_of("actual"), "types")), otherwise=s.text("HEADING")),
+        "cost": DUCKDB.call("parse_number", cell(place)),
+        "times": s.coalesce(DUCKDB.call("trim", cell(place_of("times"))), cost_table.FIXED),
+    }
+    cells = s.select(
+        s.STAR, verbatim("UNNEST(RANGE(1, LEN(cells) + 1)) AS place"), source=s.subquery(verbatim(_COST_ROWS))
+    )
+    is_cost = s.case((is_long, s.equal(place, place_of("cost"))), otherwise=s.negation(is_own))
+    read = s.select(*map(s.named, values.values(), values), source=s.subquery(cells), where=is_cost)
+
+    written, cost = Column("written", Storage.TEXT), s.column("cost")
+    actual = cost_table.class_named(reader, written, classes)
+    if classes.storage.origin == "text":
+        loose = ((s.text(spelling), s.text(text)) for spelling, text in _loose_spellings(classes).items())
+        exact = s.either(
+            s.equal(s.column("type"), s.text("VARCHAR")),
+            s.one_of(actual, map(s.text, (*classes.texts, ANY_CLASS))),
+        )
+        actual = s.case(
+            (exact, actual), otherwise=s.case(*loose, of=DUCKDB.call("lower", actual), otherwise=actual)
+        )
+    finite = s.named(s.case((reader.is_finite(cost), cost)), "cost")
+    return s.select(
+        cost_table.ACTION, s.named(actual, "actual"), finite, cost_table.TIMES, source=s.subquery(read)
+    )
+
+
+def _loose_spellings(classes: Classes) -> dict[str, str]:
+    """In lower case, what a heading, a number or a boolean may call each class, where that leaves no doubt."""
+    lowered = [text.lower() for text in classes.texts]
+    by_case = {low: text for low, text in zip(lowered, classes.texts, strict=True) if lowered.count(low) == 1}
+    return aliases(classes.texts, "number") | aliases(classes.texts, "boolean") | by_case

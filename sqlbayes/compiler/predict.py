@@ -1,0 +1,136 @@
+"""The scoring query: the source's columns, the posterior and the decision."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from sqlbayes import syntax as s
+from sqlbayes.assembly.parameters import Parameters
+from sqlbayes.assembly.pipeline import Names, Pipeline
+from sqlbayes.assembly.scope import Scope
+from sqlbayes.compiler import decide, decide_live, score
+from sqlbayes.compiler.decide import Decision, Reject
+from sqlbayes.compiler.score import Posterior
+from sqlbayes.costs import Costs
+from sqlbayes.dialects import Dialect
+from sqlbayes.errors import Error, listed
+from sqlbayes.relation import Column
+from sqlbayes.syntax import Query, Sql
+from sqlbayes.values import Classes
+
+CLASH_REMEDY = "Set prefix, as in prefix='new_', or choose the columns to keep."
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What a prediction is to give."""
+
+    keep: tuple[Column, ...]
+    costs: Costs | None = None
+    prefix: str = ""
+    scores: bool = False
+
+
+def predict(parameters: Parameters, wanted: Wanted, *, ordered: bool) -> Query:
+    pipeline = parameters.pipeline
+    row = pipeline.start(numbered=ordered)
+    posterior, positive_first = scored(parameters)
+    return finish(pipeline, parameters.fitted.classes, posterior, positive_first, wanted, row)
+
+
+def scored(parameters: Parameters) -> tuple[Posterior, Sql | bool]:
+    """Add the steps up to the posterior. Also give whether the first of two classes is the positive one."""
+    pipeline, classes = parameters.pipeline, parameters.fitted.classes
+    positive_first = len(classes) == 2 and parameters.is_positive_first()
+    also = {}
+    if not isinstance(positive_first, bool):
+        name = pipeline.names.like("reversed")
+        also, positive_first = {name: positive_first}, s.column(name)
+    return score.posterior(pipeline, classes, score.log_sum(Scope(parameters), also)), positive_first
+
+
+def finish(
+    pipeline: Pipeline,
+    classes: Classes,
+    posterior: Posterior,
+    positive_first: Sql | bool,
+    wanted: Wanted,
+    row: Sql | None,
+) -> Query:
+    decision = None
+    if wanted.costs and wanted.costs.table:
+        decision = decide_live.decide(pipeline, classes, posterior, wanted.costs, wanted.costs.table)
+    elif wanted.costs:
+        decision = decide.decide(
+            pipeline, classes, posterior, wanted.costs.matrix, Reject.of(pipeline.dialect, wanted.costs)
+        )
+    added = outputs(pipeline.dialect, classes, posterior, positive_first, decision, wanted)
+    columns = [*(column.sql for column in wanted.keep), *added]
+    return pipeline.finish(
+        s.select(*columns, source=s.table(pipeline.last), order=[] if row is None else [row])
+    )
+
+
+def output_names(dialect: Dialect, classes: Classes, wanted: Wanted) -> list[str]:
+    families = ("p", "score") if wanted.scores else ("p",)
+    plain = [
+        *("prediction", "confidence", "log_odds"),
+        *(f"{family}_{text}" for family in families for text in classes.texts),
+        *(("action", "expected_cost", "saving") if wanted.costs else ()),
+    ]
+    names = Names()
+    return [names.exact(_fitting(dialect, wanted.prefix + name)) for name in plain]
+
+
+def outputs(
+    dialect: Dialect,
+    classes: Classes,
+    posterior: Posterior,
+    positive_first: Sql | bool,
+    decision: Decision | None,
+    wanted: Wanted,
+) -> list[Sql]:
+    """The columns that `output_names` names."""
+    values = [
+        s.pick(posterior.choice, classes.literals()),
+        posterior.confidence,
+        score.unbounded(dialect, _log_odds(posterior, positive_first)),
+        *posterior.probabilities,
+    ]
+    if wanted.scores:
+        values += [
+            s.case((s.not_null(posterior.best), score.unbounded(dialect, value)))
+            for value in posterior.scores
+        ]
+    if decision:
+        values += [decision.action, decision.expected_cost, decision.saving]
+    return [s.named(*pair) for pair in zip(values, output_names(dialect, classes, wanted), strict=True)]
+
+
+def refuse_clashes(kept: Sequence[Column], added: Sequence[str], remedy: str = CLASH_REMEDY) -> None:
+    taken = {name.lower() for name in added}
+    if clashes := [column.name for column in kept if column.name.lower() in taken]:
+        raise Error(f"The source's {listed(clashes)} would clash with a column of the result. {remedy}")
+
+
+def unclashing(dialect: Dialect, classes: Classes, wanted: Wanted) -> Wanted:
+    """The same, without the source's columns that would clash, for a call that has no prefix to offer."""
+    taken = {name.lower() for name in output_names(dialect, classes, wanted)}
+    return replace(wanted, keep=tuple(column for column in wanted.keep if column.name.lower() not in taken))
+
+
+def _log_odds(posterior: Posterior, positive_first: Sql | bool) -> Sql:
+    if len(posterior.scores) > 2:
+        return s.subtract(posterior.best, posterior.runner_up)
+    first, second = posterior.scores
+    forward, backward = s.subtract(second, first), s.subtract(first, second)
+    if isinstance(positive_first, bool):
+        return s.case((s.not_null(posterior.best), backward if positive_first else forward))
+    return s.case((s.is_null(posterior.best), s.NULL), (positive_first, backward), otherwise=forward)
+
+
+def _fitting(dialect: Dialect, name: str) -> str:
+    """The name, cut if need be so that it fits the engine even with a numbered suffix."""
+    name = name.replace("\0", "")
+    if dialect.longest_name is None or len(name.encode()) <= dialect.longest_name:
+        return name
+    return name.encode()[: dialect.longest_name - 5].decode(errors="ignore")

@@ -1,0 +1,82 @@
+"""Queries that profile columns, for type inference and for bins."""
+
+from collections.abc import Sequence
+
+from sqlbayes import syntax as s
+from sqlbayes.dialects import Dialect
+from sqlbayes.relation import Column, Storage
+from sqlbayes.syntax import Query, Sql
+from sqlbayes.values import NUMBER, Reader
+
+POSITION, VALUE, ROWS = s.column("position"), s.column("value"), s.column("rows")
+
+_TEXT_FACTS = {
+    "numbers": NUMBER,
+    "blanks": r"^\s*$",
+    "leading_zeros": r"^\s*[+-]?0[0-9]",
+    "spaced": r"\s",
+    "wordy": r"\S\s+\S+\s+\S",
+}
+
+
+def unpivot(
+    dialect: Dialect, rows: Sql, values: Sequence[Sql], *carried: Sql, where: Sql | None = None
+) -> Sql:
+    """A subquery with a row per row and value: the carried columns, its `position` from 0, and the `value`."""
+    if len(values) == 1:
+        pair = [s.named(s.integer(0), "position"), s.named(values[0], "value")]
+    else:
+        pair = [dialect.call("unpivot", s.integer(len(values)), values)]
+    return s.subquery(s.select(*carried, *pair, source=rows, where=where), "cells")
+
+
+def value_counts(dialect: Dialect, rows: Sql, values: Sequence[Sql], weight: Sql | None = None) -> Query:
+    """`position`, `value` and its `rows`, for each distinct value of each of the values."""
+    cells = unpivot(dialect, rows, values, *([] if weight is None else [s.named(weight, "weight")]))
+    size = s.count() if weight is None else s.total(s.column("weight"))
+    return s.select(
+        POSITION, VALUE, s.named(size, "rows"), source=cells, where=s.not_null(VALUE), group=[POSITION, VALUE]
+    )
+
+
+def text_profiles(dialect: Dialect, rows: Sql, columns: Sequence[Column]) -> Query:
+    """A row per column that has values: its `position`, then the fields of an `inference.Profile`."""
+    reader = Reader(dialect)
+    levels = value_counts(dialect, rows, [reader.text(column) for column in columns])
+    number = dialect.call("without_nan", dialect.call("parse_number", VALUE))
+    facts = {
+        "values": s.total(ROWS),
+        "low": s.function("MIN", number),
+        "high": s.function("MAX", number),
+        "distinct": s.count(),
+        **{
+            name: s.total(s.multiply(ROWS, s.flag(reader.matches(VALUE, form))))
+            for name, form in _TEXT_FACTS.items()
+        },
+    }
+    named = (s.named(s.cast(value, "DOUBLE"), name) for name, value in facts.items())
+    return s.select(POSITION, *named, source=s.subquery(levels, "levels"), group=[POSITION])
+
+
+def number_facts(dialect: Dialect, column: Column) -> list[Sql]:
+    """Aggregates: the count of a column's values, and for integers the least and the greatest."""
+    if column.storage is Storage.INTEGER:
+        return [s.count(column.sql), s.function("MIN", column.sql), s.function("MAX", column.sql)]
+    return [s.count(Reader(dialect).known_number(column))]
+
+
+def quantile_bins(dialect: Dialect, rows: Sql, values: Sequence[Sql], weight: Sql | None, bins: int) -> Query:
+    """`position`, `low` and `rows` for each quantile bin of each value. Equal values share a bin."""
+    running = s.running_total(ROWS, partition=[POSITION], order=[VALUE])
+    twice_middle = s.subtract(s.multiply(s.integer(2), running), ROWS)
+    twice_all = s.multiply(s.integer(2), s.over(s.total(ROWS), partition=[POSITION]))
+    share = s.divide(s.cast(s.multiply(s.integer(bins), twice_middle), "DOUBLE"), s.cast(twice_all, "DOUBLE"))
+    counts = s.subquery(value_counts(dialect, rows, values, weight), "counts")
+    ranked = s.select(POSITION, VALUE, ROWS, s.named(dialect.call("floor", share), "bin"), source=counts)
+    return s.select(
+        POSITION,
+        s.named(s.function("MIN", VALUE), "low"),
+        s.named(s.cast(s.total(ROWS), "DOUBLE"), "rows"),
+        source=s.subquery(ranked, "ranked"),
+        group=[POSITION, s.column("bin")],
+    )

@@ -1,0 +1,110 @@
+"""A dialect: how one engine spells the operations that standard SQL leaves open, and what it can hold."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import sqlglot
+from sqlglot import exp
+from sqlglot.generator import Generator
+
+from sqlbayes import syntax as s
+from sqlbayes.errors import Error
+from sqlbayes.syntax import Sql
+
+# Templates whose numbered holes take SQL. Each gives one self-contained value, unless it says otherwise.
+STANDARD = {
+    "abs": "ABS({0})",
+    "exp": "EXP({0})",  # Of a number that is at most 0; it must not fail on underflow.
+    "ln": "LN({0})",
+    "floor": "FLOOR({0})",
+    "sign": "SIGN({0})",
+    "square": "({0} * {0})",
+    "greatest": "GREATEST({0})",
+    "least": "LEAST({0})",
+    "lower": "LOWER({0})",
+    "trim": "TRIM({0})",
+    "by_code_point": "{0}",  # Text, as a key that sorts by code point.
+    "digest": "MD5({0})",  # A short key that stands for a text.
+    "infinity": "CAST('Infinity' AS DOUBLE)",
+    "nan": "CAST('NaN' AS DOUBLE)",
+    "row_number": "ROW_NUMBER() OVER ()",
+}
+
+# What a user would call the operations that some dialect lacks.
+_PURPOSES = {
+    "words": "a text column",
+    "distinct_words": "a text column",
+    "array": "this many categorical columns",
+    "fold": "a cost table that is joined when the query runs",
+}
+
+
+def verbatim(sql: str) -> Sql:
+    """SQL that is already rendered. Formatting leaves its line breaks alone, as they may be inside text."""
+    return exp.Var(this=sql.replace("\n", Generator.SENTINEL_LINE_BREAK))
+
+
+@dataclass(frozen=True, eq=False)
+class Dialect:
+    name: str
+    operations: Mapping[str, str]
+    double: str = "{}"
+    """The template that makes a double of a literal such as `1.5e0`."""
+    fence: bool = False
+    """Whether each step needs `OFFSET 0`, lest the planner copy its expressions into every later use."""
+    most_columns: int = 20_000
+    most_joins: int = 48
+    most_scans: int = 40
+    """Up to this many columns are counted by a scan each; more are unpivoted in one."""
+    longest_name: int | None = None
+    """In bytes."""
+    folds_names: bool = False
+    """Whether a name without quotes means its lower case."""
+
+    @cached_property
+    def _generator(self) -> Generator:
+        return sqlglot.Dialect.get_or_raise(self.name).generator()
+
+    def can(self, operation: str) -> bool:
+        return operation in self.operations
+
+    def call(self, operation: str, *arguments: Sql | Sequence[Sql]) -> Sql:
+        """An operation on some values. A sequence fills its hole as a list with commas."""
+        if operation not in self.operations:
+            raise Error(
+                f"The {self.name} dialect cannot express {_PURPOSES.get(operation, operation)}. "
+                "Do without it, or score on DuckDB, PostgreSQL or Spark."
+            )
+        render = self._generator.sql
+        holes = [
+            ", ".join(map(render, argument))
+            if isinstance(argument, Sequence)
+            else render(s.grouped(argument))
+            for argument in arguments
+        ]
+        return verbatim(self.operations[operation].format(*holes))
+
+    def number(self, value: float) -> Sql:
+        """A constant that the engine reads as exactly this double, never as a decimal."""
+        if not math.isfinite(value):
+            raise Error(f"The number {value} cannot be written into a query. Check the model and the costs.")
+        digits = repr(float(value))
+        literal = self.double.format(digits if "e" in digits else f"{digits}e0")
+        return exp.Var(this=f"({literal})" if literal.startswith("-") else literal)
+
+    def greatest(self, *values: Sql) -> Sql:
+        return self._extreme("greatest", values)
+
+    def least(self, *values: Sql) -> Sql:
+        return self._extreme("least", values)
+
+    def _extreme(self, operation: str, values: Sequence[Sql], most: int = 100) -> Sql:
+        if len(values) > most:
+            values = [self._extreme(operation, values[i : i + most]) for i in range(0, len(values), most)]
+        return values[0] if len(values) == 1 else self.call(operation, values)
+
+    def render(self, tree: Sql, *, pretty: bool = False) -> str:
+        generator = sqlglot.Dialect.get_or_raise(self.name).generator(pretty=pretty, max_text_width=100)
+        return generator.generate(tree, copy=False).replace(Generator.SENTINEL_LINE_BREAK, "\n")

@@ -1,0 +1,35 @@
+"""A small file per engine. A new engine is one more, and a line in `_ELSEWHERE`."""
+
+import os
+import re
+from importlib import import_module
+
+from duckdb import DuckDBPyConnection
+
+from sqlbayes.engines.base import Engine
+from sqlbayes.engines.duckdb import DuckDB
+from sqlbayes.errors import Error, quoted, require
+
+__all__ = ["DuckDB", "Engine", "open_engine"]
+
+# The engine's module and extra: the package of its driver, and the schemes of its URLs.
+_ELSEWHERE = {"postgres": ("psycopg", ("postgresql", "postgres")), "spark": ("pyspark", ("sc",))}
+
+
+def open_engine(database: object, *, read_only: bool) -> Engine:
+    if isinstance(database, DuckDBPyConnection):
+        return DuckDB(database, own=False)
+    url = re.match(r"([a-z][a-z0-9+]*)://", database, re.IGNORECASE) if isinstance(database, str) else None
+    packages = {kind.__module__.partition(".")[0] for kind in type(database).__mro__}
+    for name, (driver, schemes) in _ELSEWHERE.items():
+        if driver in packages or (url and url[1].lower() in schemes):
+            require(driver, name, f"Connecting to {name}")
+            engine: Engine = import_module(f"{__name__}.{name}").connect(database, read_only=read_only)
+            return engine
+    if url or not isinstance(database, str | os.PathLike | None):
+        given = f"{url[1]}://" if url else type(database).__name__  # The rest of a URL may hold a password.
+        raise Error(
+            f"Cannot connect to {quoted(given)}. Give a DuckDB path, a postgresql:// or sc:// URL, "
+            "or an open DuckDB connection, psycopg 3 connection or SparkSession."
+        )
+    return DuckDB.open(database or ":memory:", read_only=read_only)

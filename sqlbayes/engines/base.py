@@ -1,0 +1,253 @@
+"""What sqlbayes needs of a database: to run a query, to write a table, and to swap one atomically."""
+
+from __future__ import annotations
+
+import logging
+import re
+import uuid
+import weakref
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar
+
+import pandas as pd
+from sqlglot import exp
+
+from sqlbayes import syntax as s
+from sqlbayes.dialects import Dialect
+from sqlbayes.errors import Error, quoted
+from sqlbayes.relation import Column, Relation
+from sqlbayes.syntax import Query, Sql
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+Name: TypeAlias = tuple[str, ...]
+"""The parts of a table's name, without quotes."""
+Kind: TypeAlias = Literal["TABLE", "VIEW"]
+T = TypeVar("T")
+
+logger = logging.getLogger("sqlbayes")
+
+_NAME_PART = r'\s*(?:"((?:[^"]|"")+)"|`((?:[^`]|``)+)`|([^."`\s](?:[^."`]*[^."`\s])?))\s*'
+
+
+def parse_name(name: object, dialect: Dialect) -> Name:
+    """`churn`, `ml.churn` or `"shop"."ml"."churn"`, as its parts."""
+    if not isinstance(name, str) or not re.fullmatch(rf"{_NAME_PART}(\.{_NAME_PART}){{0,2}}", name):
+        raise Error(
+            f'{quoted(name)} is not a name. Write it as table, schema.table or "catalog"."schema"."table".'
+        )
+    parts = tuple(
+        double.replace('""', '"')
+        or back.replace("``", "`")
+        or (bare.lower() if dialect.folds_names else bare)
+        for double, back, bare in re.findall(_NAME_PART, name)
+    )
+    if dialect.longest_name and any(len(part.encode()) > dialect.longest_name for part in parts):
+        raise Error(
+            f"The name {quoted(name)} is over {dialect.longest_name} bytes long. Choose a shorter one."
+        )
+    return parts
+
+
+def shown(name: Name) -> str:
+    """A name as `parse_name` reads it back."""
+    return ".".join(
+        p if re.fullmatch(r"[a-z_][a-z0-9_]*", p) else '"' + p.replace('"', '""') + '"' for p in name
+    )
+
+
+class Lease:
+    """Keeps a temporary table for as long as something refers to it."""
+
+
+class Engine(ABC):
+    dialect: Dialect
+
+    def __init__(self) -> None:
+        self.closed = False
+        self.read_only = False
+        self._temporary: dict[str, Callable[[], object]] = {}
+        self._expired: list[str] = []
+
+    # What each engine provides. The methods that take SQL text are called through `_running`.
+
+    @abstractmethod
+    def _execute(self, sql: str) -> None: ...
+
+    @abstractmethod
+    def _rows(self, sql: str) -> list[tuple[Any, ...]]: ...
+
+    @abstractmethod
+    def _frame(self, sql: str) -> pd.DataFrame: ...
+
+    @abstractmethod
+    def _arrow(self, sql: str) -> pa.Table: ...
+
+    @abstractmethod
+    def _columns(self, sql: str) -> tuple[Column, ...]:
+        """The columns of a query, without running it."""
+
+    @abstractmethod
+    def _explained(self, failure: Exception) -> BaseException | None:
+        """The driver's exception as the user should see it, or None if it is not the driver's."""
+
+    @abstractmethod
+    def _disconnect(self) -> None:
+        """Close the connection, if it is our own."""
+
+    @abstractmethod
+    def kind_of(self, name: Name) -> Kind | None: ...
+
+    @abstractmethod
+    def tables(self, with_columns: tuple[str, ...] = ()) -> list[Name]:
+        """The tables and views, or those that have all these columns, by the shortest names that reach them."""
+
+    @abstractmethod
+    def _atomically(self, name: Name, work: Callable[[], T]) -> T:
+        """Do work that changes the named table as one step, which no other such work overlaps."""
+
+    @abstractmethod
+    def write_model(self, name: Name, rows: pd.DataFrame) -> None:
+        """Create the table, or replace its rows. It is called within `change`."""
+
+    def require_writable(self) -> None:
+        if self.read_only:
+            raise Error(
+                "This connection is read-only. Connect without read_only to change it; a model needs no name."
+            )
+
+    def change(self, name: Name, work: Callable[[], T]) -> T:
+        """Make a lasting change to the named table, wholly or not at all."""
+        self.require_writable()
+        return self._atomically(name, work)
+
+    def files(self) -> list[Path]:
+        """The files on this machine that hold the database, which no output may overwrite."""
+        return []
+
+    def hold_frame(self, frame: pd.DataFrame) -> Relation | None:
+        """A small frame of text and doubles as a temporary table, or None if it must be written into the query."""
+        return None
+
+    def constant(self, frame: pd.DataFrame) -> Relation:
+        """A small frame of text and doubles, held or written in."""
+
+        def literal(value: str | float) -> Sql:
+            return s.text(value) if isinstance(value, str) else self.dialect.number(value)
+
+        rows = ([literal(value) for value in row] for row in frame.itertuples(index=False, name=None))
+        return self.hold_frame(frame) or Relation(s.values("cells", list(frame.columns), rows), ())
+
+    def hold(self, relation: Relation) -> Relation:
+        """The relation's rows in a temporary table, or the relation itself where there can be none."""
+        name = self.temporary_name()
+        query = s.select(s.STAR, source=relation.named())
+        properties = exp.Properties(expressions=[exp.TemporaryProperty()])
+        self.execute(exp.Create(this=s.table(name), kind="TABLE", expression=query, properties=properties))
+        lease = self.lease(name, lambda: self.drop((name,)))
+        return replace(
+            relation, rows=s.table(name), reads=frozenset(), durable=False, read_once=False, leases=(lease,)
+        )
+
+    def create(self, kind: Kind, name: Name, query: Query) -> None:
+        """Create or replace a table or view. It is called within `change`."""
+        self.make_schema(name)
+        self.execute(
+            exp.Create(this=s.table(*name), kind=kind, expression=query, replace=True), pretty=kind == "VIEW"
+        )
+
+    def make_schema(self, name: Name) -> None:
+        if len(name) > 1:
+            schema = ".".join(self.dialect.render(s.identifier(part)) for part in name[:-1])
+            self.execute(f"CREATE SCHEMA IF NOT EXISTS {schema}")
+
+    def drop(self, name: Name, kind: Kind = "TABLE") -> None:
+        self.execute(f"DROP {kind} IF EXISTS {self.dialect.render(s.table(*name))}")
+
+    def progress(self) -> float | None:
+        """How much of the running query is done, from 0 to 1, if the engine tells. Another thread may ask."""
+        return None
+
+    # Running
+
+    def execute(self, statement: Sql | str, *, pretty: bool = False) -> None:
+        with self._running(statement, pretty=pretty) as sql:
+            self._execute(sql)
+
+    def rows(self, query: Sql | str) -> list[tuple[Any, ...]]:
+        with self._running(query) as sql:
+            return self._rows(sql)
+
+    def frame(self, query: Sql | str) -> pd.DataFrame:
+        with self._running(query) as sql:
+            return self._frame(sql)
+
+    def arrow(self, query: Sql | str) -> pa.Table:
+        with self._running(query) as sql:
+            return self._arrow(sql)
+
+    def columns(self, source: Sql) -> tuple[Column, ...]:
+        with self._running(s.select(s.STAR, source=source, limit=0)) as sql:
+            return self._columns(sql)
+
+    def aggregates(self, values: list[Sql], source: Sql) -> list[Any]:
+        """One row of aggregates, in as many queries as the engine's limit on columns needs."""
+        most = self.dialect.most_columns
+        named = [s.named(value, f"a{place}") for place, value in enumerate(values)]
+        queries = (s.select(*named[i : i + most], source=source) for i in range(0, len(named), most))
+        return [value for query in queries for value in self.rows(query)[0]]
+
+    @contextmanager
+    def _running(self, statement: Sql | str, *, pretty: bool = False) -> Iterator[str]:
+        sql = statement if isinstance(statement, str) else self.dialect.render(statement, pretty=pretty)
+        logger.debug("%s", sql)
+        with self.explaining():
+            yield sql
+
+    @contextmanager
+    def explaining(self) -> Iterator[None]:
+        """Raise the driver's errors as our own."""
+        if self.closed:
+            raise Error("This database is closed. Connect again, and read results before closing.")
+        try:
+            yield
+        except Exception as failure:
+            explained = None if isinstance(failure, Error) else self._explained(failure)
+            if explained is None:
+                raise
+            raise explained from failure
+
+    # Temporary tables
+
+    @staticmethod
+    def temporary_name() -> str:
+        return f"sqlbayes_{uuid.uuid4().hex[:16]}"
+
+    def lease(self, name: str, remove: Callable[[], object]) -> Lease:
+        lease = Lease()
+        self._temporary[name] = remove
+        # A finalizer may run in the middle of a query, so it only leaves a note for `tidy`.
+        weakref.finalize(lease, self._expired.append, name)
+        return lease
+
+    def tidy(self) -> None:
+        """Remove the temporary tables that nothing refers to."""
+        while self._expired:
+            if remove := self._temporary.pop(self._expired.pop(), None):
+                with (
+                    suppress(Error),
+                    self.explaining(),
+                ):  # The caller may have closed or aborted the connection.
+                    remove()
+
+    def close(self) -> None:
+        if not self.closed:
+            self._expired.extend(self._temporary)
+            self.tidy()
+            self.closed = True
+            self._disconnect()

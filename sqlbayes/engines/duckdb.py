@@ -1,0 +1,212 @@
+"""DuckDB: the default engine, and the one that also reads files and frames."""
+
+from __future__ import annotations
+
+import os
+import random
+import re
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import duckdb
+import pandas as pd
+
+from sqlbayes import store
+from sqlbayes import syntax as s
+from sqlbayes.dialects.duckdb import DUCKDB
+from sqlbayes.engines.base import Engine, Kind, Name, T
+from sqlbayes.errors import Error, printable, quoted, require
+from sqlbayes.relation import Column, Relation, Storage, storage_of
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+_NEAREST_TYPES = {
+    r"U(TINYINT|SMALLINT|INTEGER)": "BIGINT",
+    r"UBIGINT|U?HUGEINT|BIGNUM|VARINT": "DECIMAL(38,0)",
+    r"TIMESTAMP_(S|MS|NS)": "TIMESTAMP",
+    r'ENUM\(.*\)|"?NULL"?': "VARCHAR",
+}
+_REMEDIES = {
+    r"Could not set lock|being used by another process": (
+        "The database is locked by another process. Close that one, or let all of them connect read-only."
+    ),
+    r"No space left|disk is full|quota exceeded|File too large": "The disk is full. Free some space, and try again.",
+    r"read-only mode": "The database is read-only, or does not exist. Connect with write access to change it.",
+    r"Out of Memory": "DuckDB ran out of memory. Raise its memory_limit, or use fewer columns or threads.",
+}
+_ATTEMPTS = 50
+
+
+def _column(name: str, type_name: str) -> Column:
+    if storage_of(type_name):
+        return Column.typed(name, type_name)
+    for pattern, nearest in _NEAREST_TYPES.items():
+        if re.fullmatch(pattern, type_name, re.DOTALL):
+            return Column.typed(name, nearest, plain=False)
+    is_time = re.fullmatch(r"TIME[A-Z_ ]*|INTERVAL", type_name)
+    return Column(name, Storage.DATE if is_time else Storage.OTHER, plain=False)
+
+
+def _explained(failure: Exception) -> BaseException | None:
+    if isinstance(failure, duckdb.InterruptException) or isinstance(failure.__cause__, KeyboardInterrupt):
+        return KeyboardInterrupt()
+    if not isinstance(failure, duckdb.Error):
+        return KeyboardInterrupt() if str(failure) == "Query interrupted" else None
+    lines = re.split(r"\n+LINE \d+:", str(failure))[0].removeprefix("Invalid Input Error: ").splitlines()
+    message = " ".join(printable(line.strip()) for line in lines if line.strip())[:1500]
+    remedy = next((remedy for pattern, remedy in _REMEDIES.items() if re.search(pattern, message)), None)
+    return Error(f"{remedy} ({message})" if remedy else message)
+
+
+class DuckDB(Engine):
+    dialect = DUCKDB
+
+    def __init__(self, connection: duckdb.DuckDBPyConnection, *, own: bool) -> None:
+        super().__init__()
+        self.connection = connection
+        self._own = own
+
+    @classmethod
+    def open(cls, path: str | os.PathLike[str] = ":memory:", *, read_only: bool = False) -> DuckDB:
+        path = os.fspath(path)
+        if Path(path).suffix.lower() in (".csv", ".tsv", ".parquet", ".json", ".jsonl", ".xlsx"):
+            raise Error(
+                f"{quoted(path)} is a data file, not a database. Give it to fit or predict as the source."
+            )
+        try:
+            connection = duckdb.connect(path, read_only=read_only and path != ":memory:")
+        except duckdb.Error as failure:
+            raise Error(f"Cannot open the database {quoted(path)}. {_explained(failure)}") from failure
+        connection.execute("SET enable_progress_bar_print = false; SET enable_progress_bar = true")
+        return cls(connection, own=True)
+
+    def _execute(self, sql: str) -> None:
+        self.connection.execute(sql).fetchall()
+
+    def _rows(self, sql: str) -> list[tuple[Any, ...]]:
+        return self.connection.execute(sql).fetchall()
+
+    def _frame(self, sql: str) -> pd.DataFrame:
+        return self.connection.execute(sql).df()
+
+    def _arrow(self, sql: str) -> pa.Table:
+        require("pyarrow", "arrow", "An Arrow table")
+        result = self.connection.execute(sql).arrow()
+        return result.read_all() if hasattr(result, "read_all") else result
+
+    def _columns(self, sql: str) -> tuple[Column, ...]:
+        return tuple(_column(name, type_name) for name, type_name, *_ in self._rows(f"DESCRIBE {sql}"))
+
+    def _explained(self, failure: Exception) -> BaseException | None:
+        explained = _explained(failure)
+        if isinstance(explained, KeyboardInterrupt):
+            self.connection.interrupt()  # Python has stopped waiting, but the query has not stopped.
+        return explained
+
+    def _disconnect(self) -> None:
+        if self._own:
+            self.connection.close()
+
+    def kind_of(self, name: Name) -> Kind | None:
+        # The catalog is asked, as a failed query would abort the caller's transaction.
+        if self._listed("duckdb_tables()", "table_name", name):
+            return "TABLE"
+        return "VIEW" if self._listed("duckdb_views()", "view_name", name) else None
+
+    def _listed(self, listing: str, column: str, name: Name, content: str = "1") -> list[Any]:
+        """Something of each entry of a catalog function that the name reaches."""
+        *home, own = (f"lower({DUCKDB.render(s.text(part))})" for part in name)
+        database, schema = "lower(database_name)", "lower(schema_name)"
+        if len(home) == 2:
+            place = f"{database} = {home[0]} AND {schema} = {home[1]}"
+        elif home:
+            in_schema = f"{schema} = {home[0]} AND database_name IN (current_database(), 'temp')"
+            place = f"({in_schema}) OR ({database} = {home[0]} AND {schema} = 'main')"
+        else:
+            place = "in_search_path(database_name, schema_name)"
+        return [
+            row[0]
+            for row in self.rows(
+                f"SELECT {content} FROM {listing} WHERE lower({column}) = {own} AND ({place})"
+            )
+        ]
+
+    def tables(self, with_columns: tuple[str, ...] = ()) -> list[Name]:
+        wanted = DUCKDB.render(DUCKDB.call("array", [s.text(name) for name in with_columns]))
+        found = self.rows(
+            "SELECT CASE WHEN in_search_path(database_name, schema_name) THEN [table_name] "
+            "WHEN database_name = current_database() THEN [schema_name, table_name] "
+            "ELSE [database_name, schema_name, table_name] END AS name FROM duckdb_columns() WHERE NOT internal "
+            f"GROUP BY database_name, schema_name, table_name HAVING list_has_all(list(column_name), {wanted})"
+        )
+        return sorted({tuple(parts) for (parts,) in found if parts[-1] not in self._temporary})
+
+    def make_schema(self, name: Name) -> None:
+        attached = (
+            {row[0].lower() for row in self.rows("SELECT database_name FROM duckdb_databases()")}
+            if name[1:]
+            else ()
+        )
+        if len(name) != 2 or name[0].lower() not in attached:
+            super().make_schema(name)
+
+    def _atomically(self, name: Name, work: Callable[[], T]) -> T:
+        if self.rows("SELECT txid_current()") == self.rows("SELECT txid_current()"):
+            return work()  # The caller has a transaction open, and decides its fate.
+        for _ in range(_ATTEMPTS):
+            try:
+                return self._transaction(work)
+            except Error as failure:
+                if not (
+                    isinstance(failure.__cause__, duckdb.TransactionException) and "onflict" in str(failure)
+                ):
+                    raise
+            time.sleep(random.random() / 5)
+        return self._transaction(work)
+
+    def _transaction(self, work: Callable[[], T]) -> T:
+        self.execute("BEGIN")
+        try:
+            result = work()
+            self.execute("COMMIT")
+        except BaseException:
+            with suppress(Error):  # A failed commit has rolled back already.
+                self.execute("ROLLBACK")
+            raise
+        return result
+
+    def write_model(self, name: Name, rows: pd.DataFrame) -> None:
+        held = self.register(rows)
+        self.create("TABLE", name, s.select(*store.typed_columns(), source=held.named()))
+
+    def register(self, frame: object) -> Relation:
+        """A frame or relation as a temporary view, whose columns are not yet described."""
+        name = self.temporary_name()
+        with self.explaining():
+            self.connection.register(name, frame)
+        return Relation(
+            s.table(name),
+            (),
+            durable=False,
+            leases=(self.lease(name, lambda: self.connection.unregister(name)),),
+        )
+
+    def hold_frame(self, frame: pd.DataFrame) -> Relation:
+        return self.register(frame)
+
+    def files(self) -> list[Path]:
+        return [Path(path) for (path,) in self.rows("SELECT path FROM duckdb_databases()") if path]
+
+    def macro_definitions(self, name: Name) -> list[str]:
+        return [
+            str(text)
+            for text in self._listed("duckdb_functions()", "function_name", name, "macro_definition")
+        ]
+
+    def progress(self) -> float | None:
+        percent = self.connection.query_progress() if self._own and not self.closed else -1
+        return percent / 100 if percent >= 0 else None

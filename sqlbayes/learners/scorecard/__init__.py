@@ -1,0 +1,99 @@
+"""Fitting `kind="scorecard"`.
+
+1. Bin the numbers, and count. Each column gives the log ratios of naive Bayes, at several resolutions.
+2. Fit a weight to each of those terms, so that related columns are not counted twice.
+3. From the residuals, make corrections for each column and for the best pairs. Fit all weights again.
+
+The weighted terms of each column or pair then fold into one table.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from sqlbayes.compiler.count import Labelled
+from sqlbayes.engines import Engine
+from sqlbayes.learners.passes import Design
+from sqlbayes.learners.scorecard import binning, pairs, terms
+from sqlbayes.learners.scorecard.columns import Counted
+from sqlbayes.learners.scorecard.pairs import Pair
+from sqlbayes.learners.scorecard.terms import Table
+from sqlbayes.learners.scorecard.weighting import weigh
+from sqlbayes.learners.staging import Stager
+from sqlbayes.likelihoods.learned import rows_of, weights_of
+from sqlbayes.likelihoods.scorecard import Scorecard
+from sqlbayes.sheet import Floats, Grid, Key, Sheet
+from sqlbayes.spec import Spec
+
+DEFAULT_PAIRS = 32
+
+
+def fit(engine: Engine, spec: Spec, rows: Labelled, counts: Sheet) -> tuple[Spec, Sheet]:
+    class_rows = counts.vector(Key("count"))
+    spec = _with_edges(engine, spec, rows, float(class_rows.sum()))
+    stager = Stager(engine, rows, Scorecard(spec, spec.features), counts)
+    blocks = stager.tables(spec.features)
+    design = Design.staged(stager, class_rows, channels=2)
+    cell_rows = design.counts(stager.size)
+    columns = [Counted(block, cell_rows[block.cells], class_rows) for block in blocks]
+    intercepts, tables = (
+        Table(slice(0, 1), terms.intercepts(len(class_rows))),
+        [column.table() for column in columns],
+    )
+    first = weigh(design, [intercepts, *tables])
+
+    design = design.with_residuals(first.coefficients)
+    residuals, curvatures = -first.sums.slopes[:, 0], first.sums.curvatures
+    tables = [
+        table.extended(terms.corrections(residuals[table.cells], curvatures[table.cells], column.kernels))
+        for column, table in zip(columns, tables, strict=True)
+    ]
+    most = DEFAULT_PAIRS if spec.options.pairs is None else spec.options.pairs
+    chosen, entries = pairs.choose(
+        design, pairs.candidates(columns, first.coefficients[:, 0]), most, stager.size
+    )
+    design = replace(design, entries=(*design.entries, *filter(None, [entries])))
+    weights = weigh(design, [intercepts, *tables, *(pair.table for pair in chosen)], first).coefficients[:, 0]
+
+    weights = weights - (weights[:, :1] if len(class_rows) == 2 else weights.mean(axis=1, keepdims=True))
+    parameters = Sheet(counts.classes, vectors={Key("intercept"): weights[0]})
+    for column in columns:
+        _write_column(parameters, column, weights[column.block.cells])
+    if used := [pair for pair in chosen if weights[pair.table.cells].any()]:
+        cell_rows = design.counts(len(weights))
+        for pair in used:
+            _write_pair(parameters, pair, weights[pair.table.cells], cell_rows[pair.table.cells])
+    return spec, parameters
+
+
+def _with_edges(engine: Engine, spec: Spec, rows: Labelled, total: float) -> Spec:
+    """The spec with edges for its numbers, other than the `binned` ones, which have their own."""
+    names = [feature.name for feature in spec.of_type("gaussian", "poisson", "multinomial")]
+    if not names:
+        return spec
+    found = engine.frame(binning.slices(rows, names, total))
+    edges = {name: binning.edges(own) for name, own in found.groupby(np.array(names)[found["position"]])}
+    return replace(spec, features=tuple(replace(f, edges=edges.get(f.name, f.edges)) for f in spec.features))
+
+
+def _write_column(parameters: Sheet, column: Counted, weights: Floats) -> None:
+    feature, levels = column.block.feature, column.block.levels
+    kept = column.rows > 0
+    if column.is_number:
+        kept[:-1] = True
+        parameters.grids[rows_of(feature)] = Grid(levels, column.counts).where(kept)
+    parameters.grids[weights_of(feature)] = Grid(levels, weights).where(kept)
+
+
+def _write_pair(parameters: Sheet, pair: Pair, weights: Floats, rows: Floats) -> None:
+    names = [side.column.block.feature.name for side in (pair.first, pair.second)]
+    left, right = np.divmod(np.arange(len(weights)), len(pair.second))
+    kept = weights.any(axis=1) | rows.any(axis=1)
+    for statistic, values in {"weight": weights, "bin_rows": rows}.items():
+        grid = Grid(pair.first.levels[left], values, pair.second.levels[right])
+        parameters.grids[Key(statistic, *names)] = grid.where(kept)
+    for name, side in zip(names, (pair.first, pair.second), strict=True):
+        if side.edges:
+            numbers = pd.Index(side.levels[1:-1])
+            parameters.grids[Key("band_edge", name)] = Grid(numbers, np.array(side.edges))

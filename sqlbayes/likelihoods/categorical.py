@@ -1,0 +1,156 @@
+"""Columns of levels: categorical, Bernoulli and binned."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from sqlbayes import syntax as s
+from sqlbayes.assembly.parameters import bin_of
+from sqlbayes.assembly.scope import Scope
+from sqlbayes.errors import Error, listed, quoted
+from sqlbayes.likelihoods import base
+from sqlbayes.likelihoods.base import LevelCount, Likelihood, Linear, Measure, Term
+from sqlbayes.relation import Column, Relation
+from sqlbayes.sheet import Floats, Grid, Key, Sheet, log, ratio
+from sqlbayes.spec import Feature, Fitted
+from sqlbayes.syntax import Sql
+from sqlbayes.values import NUMBER, Reader
+
+_BOOLEANS = pd.Index(["false", "true"], dtype=object)
+_MOST_INSPECTED = 2_000
+
+
+def smoothed(counts: Floats, smoothing: float) -> Floats:
+    """Laplace's estimate of each class's distribution over the levels."""
+    return ratio(counts + smoothing, counts.sum(axis=0) + smoothing * len(counts), 1 / max(len(counts), 1))
+
+
+def bin_names(edges: tuple[float, ...]) -> list[str]:
+    """`(-inf, 2.5)`, `[2.5, inf)`"""
+    bounds = ["-inf", *(f"{edge:.10g}" for edge in edges), "inf"]
+    return [
+        f"{'[' if place else '('}{bounds[place]}, {bounds[place + 1]})" for place in range(len(edges) + 1)
+    ]
+
+
+def level_of(feature: Feature, column: Column, reader: Reader) -> Sql:
+    """The text under which a row's value is counted."""
+    if feature.type == "binned":
+        return bin_of(reader.dialect.number, reader.known_number(column), feature.edges)
+    if _is_boolean(feature):
+        # What is no boolean keeps its text, for `check` to name.
+        return s.coalesce(
+            reader.level(column, "boolean"), s.case((reader.is_filled(column), reader.text(column)))
+        )
+    return reader.level(column, feature.origin)
+
+
+class Categorical(Likelihood):
+    def measures(self, source: Relation, reader: Reader) -> Iterator[Measure]:
+        for feature in self.features:
+            column = source.column(feature.name)
+            if feature.type == "binned":
+                yield from base.number_faults(column, reader)
+                yield base.infinity_fault(column, reader)
+                yield LevelCount(
+                    feature.name, level_of(feature, column, reader), Column.typed("", "VARCHAR"), reader.text
+                )
+            else:
+                yield from base.number_faults(column, reader) if feature.origin == "number" else ()
+                yield LevelCount(
+                    feature.name, column.sql, column, lambda c, f=feature: level_of(f, c, reader)
+                )  # type: ignore[misc]
+
+    def check(self, counts: Sheet) -> None:
+        for feature in self.features:
+            if _is_boolean(feature):
+                levels = counts.grid(Key("count", feature.name)).levels
+                if others := [level for level in levels if level not in _BOOLEANS]:
+                    raise Error(
+                        f"The yes-or-no column {quoted(feature.name)} holds {listed(others, 3)}, which is neither "
+                        "true nor false. Clean it, or make the column categorical."
+                    )
+
+    def derive(self, counts: Sheet, parameters: Sheet) -> None:
+        for feature in self.features:
+            seen = counts.grid(Key("count", feature.name))
+            bins = (
+                pd.Index(map(str, range(len(feature.edges) + 1)), dtype=object)
+                if feature.type == "binned"
+                else None
+            )
+            levels = _BOOLEANS if feature.type == "bernoulli" else seen.levels if bins is None else bins
+            parameters.grids[_logs(feature)] = Grid(levels, log(smoothed(seen.at(levels), self.smoothing)))
+
+    def remarks(self, fitted: Fitted) -> Iterator[str]:
+        for feature in self.features:
+            if feature.origin != "text":
+                continue
+            levels = fitted.counts.grid(Key("count", feature.name)).levels
+            if alike := _alike(levels):
+                yield (
+                    f"The column {quoted(feature.name)} has levels that differ only by case or spaces, and are "
+                    f"counted apart: {listed(alike, 4)}. If they are one level, clean the column."
+                )
+            first = pd.Series(levels[:_MOST_INSPECTED], dtype=object)
+            others = first[~first.str.match(NUMBER).astype(bool)]
+            if len(first) >= 20 and 0 < len(others) <= len(first) / 10:
+                yield (
+                    f"The column {quoted(feature.name)} is categorical, though it holds numbers but for "
+                    f"{listed(others, 3)}. If it is a measurement, turn these into NULL."
+                )
+
+    def terms(self, scope: Scope) -> Iterator[Term]:
+        for feature in self.features:
+            yield Term(
+                feature.name, scope.lookup(_logs(feature), scope.level(feature, _logs(feature))), feature
+            )
+
+    def describe(self, fitted: Fitted, shown: Sheet) -> None:
+        for feature in self.features:
+            grid = _named(feature, fitted)
+            shown.grids[Key("probability", feature.name)] = Grid(grid.levels, np.exp(grid.values))
+
+    def linear(self, fitted: Fitted) -> Iterator[Linear]:
+        for feature in self.features:
+            grid = _named(feature, fitted)
+            if feature.type == "bernoulli":
+                false, true = grid.values
+                yield Linear([None, feature.name], np.array([false, true - false]))
+            else:
+                yield Linear([f"{feature.name}={level}" for level in grid.levels], grid.values)
+
+    def divergences(self, fitted: Fitted) -> Iterator[tuple[str, Floats]]:
+        for feature in self.features:
+            logs = fitted.parameters.grid(_logs(feature)).values
+            yield feature.name, base.expected_evidence(np.exp(logs), logs)
+
+
+def _is_boolean(feature: Feature) -> bool:
+    return feature.type == "bernoulli" or feature.origin == "boolean"
+
+
+def _logs(feature: Feature) -> Key:
+    return Key("log_probability", feature.name)
+
+
+def _named(feature: Feature, fitted: Fitted) -> Grid:
+    """The log probabilities in order, with bins named by their ranges."""
+    grid = fitted.parameters.grid(_logs(feature))
+    if feature.type != "binned":
+        return grid.where(grid.levels.argsort())
+    return Grid(
+        pd.Index(bin_names(feature.edges), dtype=object), grid.values[grid.levels.astype(int).argsort()]
+    )
+
+
+def _alike(levels: pd.Index) -> list[str]:
+    """Levels that another one equals but for letter case or spaces."""
+    if len(levels) < 2:
+        return []
+    folded = levels.str.strip().str.lower()
+    if (folded == levels).all():
+        return []
+    repeated = folded.duplicated(keep=False)
+    return [level for _, level in sorted(zip(folded[repeated], levels[repeated], strict=True))]

@@ -1,0 +1,81 @@
+"""Measurements with a mean and a variance per class."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from sqlbayes import syntax as s
+from sqlbayes.arithmetic import layout_of
+from sqlbayes.arithmetic.moments import Moments
+from sqlbayes.assembly.scope import Scope, Scores
+from sqlbayes.likelihoods import base
+from sqlbayes.likelihoods.base import Likelihood, Measure, Term
+from sqlbayes.relation import Relation
+from sqlbayes.sheet import Floats, Key, Sheet, log, ratio
+from sqlbayes.spec import Feature, Fitted
+from sqlbayes.syntax import Sql
+from sqlbayes.values import Reader
+
+# In standard deviations: far past any real value, yet near enough for the classes' squares to differ.
+_REACH = 1e12
+
+
+class Gaussian(Likelihood):
+    def measures(self, source: Relation, reader: Reader) -> Iterator[Measure]:
+        for feature in self.features:
+            yield from base.number_faults(source.column(feature.name), reader)
+
+    def derive(self, counts: Sheet, parameters: Sheet) -> None:
+        moments = Moments.read(counts, layout_of(self.spec))
+        overall = moments.overall().cleaned()
+        spread = ratio(overall.squares, overall.count)
+        divisor = moments.count - self.spec.options.unbiased
+        own = ratio(moments.cleaned().squares, divisor)
+        variance = np.where(own > 0, own, spread / (moments.count + 1)) * (spread > 0)
+        self._write_diagonal(parameters, moments, variance)
+
+    def _write_diagonal(self, parameters: Sheet, moments: Moments, variance: Floats) -> None:
+        """Write each column's own terms. One whose variance is zero adds nothing."""
+        layout, overall = moments.layout, moments.overall()
+        parameters.put(layout.keys("location"), np.where(moments.count > 0, moments.mean, overall.mean))
+        parameters.put(layout.keys("variance"), variance)
+        parameters.put(layout.keys("log_normaliser"), -0.5 * log(variance, zero=0))
+        parameters.put(layout.keys("curvature"), ratio(0.5, variance))
+        limits = np.abs(overall.mean) + _REACH * np.sqrt(ratio(overall.squares, overall.count))
+        parameters.numbers.update(zip(layout.keys("limit"), limits[:, 0].tolist(), strict=True))
+
+    def terms(self, scope: Scope) -> Iterable[Term]:
+        return [Term(feature.name, self._own_scores(scope, feature), feature) for feature in self.features]
+
+    @staticmethod
+    def _value(scope: Scope, feature: Feature) -> Sql:
+        return scope.number(feature, lambda: scope.parameters.number(Key("limit", feature.name)))
+
+    def _own_scores(self, scope: Scope, feature: Feature) -> Scores:
+        value = self._value(scope, feature)
+        constants = (
+            scope.parameters.vector(Key(n, feature.name)) for n in ("log_normaliser", "curvature", "location")
+        )
+        return [
+            s.or_zero(
+                s.subtract(
+                    height, s.multiply(curvature, scope.dialect.call("square", s.subtract(value, mean)))
+                )
+            )
+            for height, curvature, mean in zip(*constants, strict=True)
+        ]
+
+    def describe(self, fitted: Fitted, shown: Sheet) -> None:
+        for feature in self.features:
+            shown.vectors[Key("mean", feature.name)] = fitted.parameters.vector(Key("location", feature.name))
+            shown.vectors[Key("variance", feature.name)] = fitted.parameters.vector(
+                Key("variance", feature.name)
+            )
+
+    def divergences(self, fitted: Fitted) -> Iterator[tuple[str, Floats]]:
+        for feature in self.features:
+            mean, variance = (
+                fitted.parameters.vector(Key(n, feature.name)) for n in ("location", "variance")
+            )
+            share = ratio(variance[:, None], variance, 1.0)
+            yield feature.name, (share - 1 - np.log(share) + ratio((mean[:, None] - mean) ** 2, variance)) / 2

@@ -1,0 +1,89 @@
+"""What a model is: the spec of what to fit, and the numbers that fitting gave."""
+
+import hashlib
+from dataclasses import dataclass, field
+from datetime import datetime, timezone
+from functools import cached_property
+
+from sqlbayes.options import COUNTED_KINDS, Options
+from sqlbayes.sheet import Sheet
+from sqlbayes.values import Classes
+
+MOST_CLASSES = 2_000
+MOST_FEATURES = 5_000
+MOST_BLOCK_FEATURES = 500
+MOST_LEVELS = 5_000_000
+MOST_CELLS = 50_000_000
+"""Of one column: its levels or words, times the classes."""
+MOST_TERMS = 250_000
+"""Of a scoring query: its columns, or in `qda` their pairs, times the classes."""
+
+
+@dataclass(frozen=True)
+class Feature:
+    name: str
+    type: str
+    origin: str | None = None
+    """For a categorical column, whether its levels came from a `number`, a `boolean` or `text`."""
+    edges: tuple[float, ...] = ()
+
+
+@dataclass(frozen=True)
+class Spec:
+    target: str
+    label_type: str
+    features: tuple[Feature, ...]
+    options: Options
+
+    def of_type(self, *types: str) -> tuple[Feature, ...]:
+        return tuple(feature for feature in self.features if feature.type in types)
+
+    @property
+    def block(self) -> tuple[Feature, ...]:
+        """The columns that share a covariance."""
+        return self.of_type("gaussian") if self.options.has_block else ()
+
+
+def _now() -> datetime:
+    return datetime.now(timezone.utc).replace(microsecond=0)
+
+
+def _md5(text: str) -> str:
+    return hashlib.md5(text.encode(), usedforsecurity=False).hexdigest()
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """One version of a model."""
+
+    spec: Spec
+    counts: Sheet
+    parameters: Sheet
+    version: int = 0
+    fitted_at: datetime = field(default_factory=_now)
+    batches: frozenset[str] = frozenset()
+
+    @cached_property
+    def classes(self) -> Classes:
+        return Classes(self.counts.classes, self.spec.label_type)
+
+    @property
+    def positive(self) -> int:
+        """The position of the class that log odds are about, when there are two."""
+        given = self.spec.options.positive
+        return self.classes.texts.index(given) if given in self.classes.texts else len(self.classes) - 1
+
+    @property
+    def is_counted(self) -> bool:
+        """Whether the parameters follow from counts that add up."""
+        return self.spec.options.kind in COUNTED_KINDS
+
+    @cached_property
+    def shape(self) -> str:
+        """A digest of what a query depends on when it reads this model's parameters from the table."""
+        parts = [
+            f"kind:{self.spec.options.kind}",
+            *(f"type:{feature.type}:{feature.name}" for feature in self.spec.features),
+            *(f"class:{text}" for text in self.classes.texts),
+        ]
+        return _md5("".join(sorted(map(_md5, parts))))

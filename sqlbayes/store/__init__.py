@@ -1,0 +1,7 @@
+"""A model as the rows of its table, and back. docs/model-table.md describes the format."""
+
+from sqlbayes.store.decode import decode
+from sqlbayes.store.encode import encode
+from sqlbayes.store.frames import read_parquet, typed_columns, write_parquet
+
+__all__ = ["decode", "encode", "read_parquet", "typed_columns", "write_parquet"]

@@ -1,0 +1,58 @@
+"""Work on a model's rows that a private DuckDB does, whichever engine holds the model."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+
+import duckdb
+import pandas as pd
+
+from sqlbayes import layout
+from sqlbayes import syntax as s
+from sqlbayes.dialects.duckdb import DUCKDB
+from sqlbayes.errors import Error, quoted
+from sqlbayes.syntax import Sql
+
+
+@cache
+def _database() -> duckdb.DuckDBPyConnection:
+    return duckdb.connect()
+
+
+def typed_columns() -> list[Sql]:
+    """The table's columns, cast to their types, as a frame's column of nothing but NULL has none."""
+    return [s.named(s.cast(s.column(name), type_name), name) for name, type_name in layout.COLUMNS.items()]
+
+
+@contextmanager
+def _reading(rows: pd.DataFrame) -> Iterator[duckdb.DuckDBPyRelation]:
+    with _database().cursor() as cursor:
+        yield cursor.from_df(rows).project(", ".join(map(DUCKDB.render, typed_columns())))
+
+
+def checksum(rows: pd.DataFrame) -> str:
+    with _reading(rows) as table:
+        return str(table.aggregate(DUCKDB.render(layout.checksum(DUCKDB))).fetchall()[0][0])
+
+
+def write_parquet(rows: pd.DataFrame, path: Path) -> None:
+    with _reading(rows) as table:
+        try:
+            table.write_parquet(str(path))
+        except duckdb.IOException as failure:
+            raise OSError(str(failure)) from failure
+
+
+def read_parquet(path: Path) -> pd.DataFrame:
+    if not path.is_file():
+        raise Error(f"There is no file {quoted(path)}. Check the path.")
+    literal = "".join(f"[{c}]" if c in "[*?" else c for c in str(path))  # DuckDB reads a path as a glob.
+    with _database().cursor() as cursor:
+        try:
+            return cursor.read_parquet(literal, hive_partitioning=False).df()
+        except duckdb.Error as failure:
+            raise Error(
+                f"The file {quoted(path)} is not a saved model, or was cut short: it cannot be read as Parquet. "
+                "Save the model again."
+            ) from failure

@@ -1,0 +1,39 @@
+"""The macro `<name>_predict` that stands beside a named model on DuckDB."""
+
+from sqlbayes import syntax as s
+from sqlbayes.assembly.parameters import ModelTable
+from sqlbayes.compiler import macro
+from sqlbayes.engines import DuckDB, Engine
+from sqlbayes.engines.base import Name, shown
+from sqlbayes.errors import quoted, warn
+from sqlbayes.spec import Fitted
+
+
+def _name_for(model: Name) -> Name:
+    return (*model[:-1], f"{model[-1]}_predict")
+
+
+def create(engine: Engine, fitted: Fitted, table: ModelTable) -> None:
+    if not isinstance(engine, DuckDB):
+        return
+    name, render = _name_for(table.parts), engine.dialect.render
+    if name[-1].lower() == "bayes_predict" or any(
+        macro.MARK not in text for text in engine.macro_definitions(name)
+    ):
+        warn(
+            f"The model has no macro of its own, as the name {quoted(shown(name))} belongs to another. "
+            "Give the model another name to get one."
+        )
+        return
+    query = render(macro.body(fitted, table))
+    engine.execute(f"CREATE OR REPLACE MACRO {render(s.table(*name))}({macro.SIGNATURE}) AS TABLE {query}")
+
+
+def drop(engine: Engine, model: Name) -> None:
+    name = _name_for(model)
+    if (
+        isinstance(engine, DuckDB)
+        and (found := engine.macro_definitions(name))
+        and all(macro.MARK in t for t in found)
+    ):
+        engine.execute(f"DROP MACRO TABLE {engine.dialect.render(s.table(*name))}")

@@ -1,0 +1,91 @@
+"""Warnings of columns that a model cannot recognise, which would otherwise pass as giving no evidence."""
+
+from sqlbayes import syntax as s
+from sqlbayes.compiler import profile
+from sqlbayes.engines import Engine
+from sqlbayes.errors import counted, quoted, warn
+from sqlbayes.options import NUMERIC_TYPES, WORD_TYPES
+from sqlbayes.relation import Relation, Storage
+from sqlbayes.sheet import Key
+from sqlbayes.spec import Feature, Fitted
+from sqlbayes.syntax import Sql
+from sqlbayes.values import Reader
+
+_FIRST_ROWS = 1_000
+_COMMONEST = 5_000
+
+
+def warn_of_strangers(engine: Engine, fitted: Fitted, source: Relation) -> None:
+    reader = Reader(engine.dialect)
+    _check_numbers(engine, fitted, source)
+    features = fitted.spec.of_type("categorical", "bernoulli", *WORD_TYPES)
+    leveled = [feature for feature in features if feature.type not in WORD_TYPES]
+    values = {feature: _value(reader, fitted, source, feature) for feature in features}
+    first = s.subquery(s.select(s.STAR, source=source.named(), limit=_FIRST_ROWS), "first")
+    # One known value clears a column, and the first rows nearly always have one.
+    examples = dict(
+        zip(leveled, engine.aggregates([s.function("MIN", values[f]) for f in leveled], first), strict=True)
+    )
+    for feature in features:
+        known = fitted.counts.grid(
+            Key("rows_with" if feature.type in WORD_TYPES else "count", feature.name)
+        ).levels
+        if feature.type == "bernoulli":
+            known = known.union(["true", "false"])
+        if examples.get(feature) is not None and (known == examples[feature]).any():
+            continue
+        for rows in (first, source.named()):
+            found = _commonest(engine, rows, values[feature], words=feature.type in WORD_TYPES)
+            if known.isin(found).any():
+                break
+        else:
+            if found:
+                warn(
+                    f"Nothing in the column {quoted(feature.name)} was seen in training, so it adds no evidence. "
+                    f"It holds {quoted(found[0])}, for one. Check how it is spelled or coded."
+                )
+
+
+def _value(reader: Reader, fitted: Fitted, source: Relation, feature: Feature) -> Sql:
+    column = source.column(feature.name)
+    if feature.type in WORD_TYPES:
+        return reader.text(column)
+    origin = feature.origin or "boolean"
+    level = reader.level(column, origin, fitted.counts.grid(Key("count", feature.name)).levels)
+    return (
+        level
+        if origin == "text"
+        else s.coalesce(level, s.case((reader.is_filled(column), reader.text(column))))
+    )
+
+
+def _commonest(engine: Engine, rows: Sql, value: Sql, *, words: bool) -> list[str]:
+    split = engine.dialect.call("distinct_words", value) if words else value
+    cells = s.subquery(s.select(s.named(split, "value"), source=rows), "cells")
+    query = s.select(
+        profile.VALUE,
+        source=cells,
+        where=s.compare(profile.VALUE, "<>", s.text("")),
+        group=[profile.VALUE],
+        order=[s.descending(s.count()), profile.VALUE],
+        limit=_COMMONEST,
+    )
+    return [level for (level,) in engine.rows(query)]
+
+
+def _check_numbers(engine: Engine, fitted: Fitted, source: Relation) -> None:
+    reader = Reader(engine.dialect)
+    columns = [source.column(feature.name) for feature in fitted.spec.of_type(*NUMERIC_TYPES)]
+    texts = [column for column in columns if column.storage is Storage.TEXT]
+    unread = [
+        s.case((s.every(reader.is_filled(c), s.is_null(reader.number(c))), reader.text(c))) for c in texts
+    ]
+    found = engine.aggregates(
+        [fact for value in unread for fact in (s.count(value), s.function("MIN", value))], source.named()
+    )
+    for column, size, example in zip(texts, found[::2], found[1::2], strict=True):
+        if size:
+            warn(
+                f"The column {quoted(column.name)} holds text that is no number in {counted(size, 'row')}, such as "
+                f"{quoted(example)}. There it counts as missing."
+            )

@@ -1,0 +1,264 @@
+"""Reading a column as levels, numbers or booleans, whatever type it has.
+
+Each rule is here twice, side by side: in SQL for rows, and in Python for a value that an option names.
+"""
+
+import datetime
+import decimal
+import math
+import re
+import uuid
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from sqlbayes import syntax as s
+from sqlbayes.dialects import Dialect
+from sqlbayes.errors import Error, quoted, suggestion
+from sqlbayes.relation import Column, Storage, storage_of
+from sqlbayes.syntax import Sql
+
+NUMBER = r"^\s*[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?\s*$"
+_WHOLE = r"^-?[1-9][0-9]*$"
+_SPELLINGS = {"true": ("true", "t", "yes", "y", "1", "1.0"), "false": ("false", "f", "no", "n", "0", "0.0")}
+_LARGEST = 1.7976931348623157e308
+_LARGEST_WHOLE = 1e15
+_MOST_ALIASES = 200
+
+
+def _number_text(value: float) -> str:
+    return str(int(value)) if value.is_integer() and abs(value) < _LARGEST_WHOLE else repr(value)
+
+
+def level_text(value: object, origin: str = "text") -> str | None:
+    """The one text of a value among levels that came from a `number`, a `boolean` or `text`."""
+    value = value.item() if isinstance(value, np.generic) else value
+    if isinstance(value, bool):
+        written = str(int(value)) if origin == "number" else str(value).lower()
+    elif isinstance(value, float | decimal.Decimal):
+        written = (
+            str(int(value))
+            if isinstance(value, decimal.Decimal) and value % 1 == 0
+            else _number_text(float(value))
+        )
+    else:
+        written = str(value)
+    if origin == "boolean":
+        return next((level for level, forms in _SPELLINGS.items() if written.strip().lower() in forms), None)
+    if origin == "number" and not re.match(_WHOLE, written):
+        return _number_text(float(written)) if re.match(NUMBER, written) else None
+    return written
+
+
+def aliases(levels: Iterable[str], origin: str) -> dict[str, str]:
+    """For text levels, the one that each number or boolean stands for, where it is spelled differently."""
+    meanings: dict[str | None, list[str]] = {}
+    for level in levels:
+        meanings.setdefault(level_text(level, origin), []).append(level)
+    return {
+        value: found[0] for value, found in meanings.items() if value and len(found) == 1 and found != [value]
+    }
+
+
+@dataclass(frozen=True)
+class Classes:
+    """A model's classes, in order, as their texts."""
+
+    texts: tuple[str, ...]
+    type: str
+
+    @classmethod
+    def sorted(cls, texts: Iterable[str], label_type: str) -> "Classes":
+        by_value = (storage_of(label_type) or Storage.TEXT).is_number
+        return cls(tuple(sorted(set(texts), key=decimal.Decimal if by_value else str)), label_type)
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    @property
+    def storage(self) -> Storage:
+        return storage_of(self.type) or Storage.TEXT
+
+    @property
+    def values(self) -> list[Any]:
+        """The classes in the label's own type."""
+        return [self.value_of(text) for text in self.texts]
+
+    def value_of(self, text: str) -> Any:
+        """A label in the classes' type, or as text if it does not fit that."""
+        readers: dict[str, Callable[[str], Any]] = {
+            "BOOLEAN": lambda text: {"true": True, "false": False}.get(text, text),
+            "FLOAT": float,
+            "DOUBLE": float,
+            "DATE": datetime.date.fromisoformat,
+            "TIMESTAMP": lambda text: np.datetime64(text, "us").item(),
+            "UUID": uuid.UUID,
+            "VARCHAR": str,
+        }
+        other = int if self.storage is Storage.INTEGER else decimal.Decimal
+        try:
+            return readers.get(self.type, other)(text)
+        except (ValueError, decimal.InvalidOperation):
+            return text
+
+    def literals(self) -> list[Sql]:
+        return [
+            s.text(text) if self.type == "VARCHAR" else s.cast(s.text(text), self.type) for text in self.texts
+        ]
+
+    def find(self, value: object) -> int | None:
+        """The position of the class that a value names."""
+        text = level_text(value, self.storage.origin)
+        if text not in self.texts and self.storage.origin == "text" and not isinstance(value, str):
+            origin = "boolean" if isinstance(value, bool | np.bool_) else "number"
+            text = aliases(self.texts, origin).get(text or "")
+        return self.texts.index(text) if text in self.texts else None
+
+    def position(self, value: object, role: str) -> int:
+        found = self.find(value)
+        if found is None:
+            raise Error(
+                f"{role} names {quoted(value)}, which is not a class. {suggestion(value, self.texts)}"
+            )
+        return found
+
+
+@dataclass(frozen=True)
+class Reader:
+    """SQL that reads a column in one dialect. Each method gives NULL for what it cannot read."""
+
+    dialect: Dialect
+
+    def text(self, column: Column) -> Sql:
+        self._refuse_nested(column)
+        is_text = column.storage is Storage.TEXT and column.type == "VARCHAR" and column.plain
+        return column.sql if is_text else s.cast(column.sql, "VARCHAR")
+
+    def number(self, column: Column) -> Sql:
+        """A double, which may be NaN or infinite."""
+        self._refuse_nested(column)
+        if column.storage is Storage.DATE:
+            raise Error(
+                f"The column {quoted(column.name)} holds dates or times. Turn it into a number first."
+            )
+        if column.storage is Storage.BOOLEAN:
+            return s.case(
+                (column.sql, self.dialect.number(1)), (s.negation(column.sql), self.dialect.number(0))
+            )
+        if column.storage is Storage.UNKNOWN:
+            return self.dialect.call("parse_number", column.sql)
+        if column.storage is Storage.TEXT:
+            return self.dialect.call("parse_number", self.text(column))
+        return column.sql if column.type == "DOUBLE" and column.plain else s.cast(column.sql, "DOUBLE")
+
+    def known_number(self, column: Column) -> Sql:
+        """A double that is not NaN."""
+        if column.storage in (Storage.INTEGER, Storage.BOOLEAN):
+            return self.number(column)
+        return self.dialect.call("without_nan", self.number(column))
+
+    def is_finite(self, value: Sql) -> Sql:
+        # NaN fails this both where it is unordered and where it sorts above every number.
+        return s.compare(self.dialect.call("abs", value), "<=", self.dialect.number(_LARGEST))
+
+    def finite_number(self, column: Column, limit: Sql | None = None) -> Sql:
+        """A finite double, which is clamped to ±`limit` if that is given."""
+        value = self.number(column)
+        if limit is None:
+            return s.case((self.is_finite(value), value))
+        inside = s.compare(self.dialect.call("abs", value), "<=", limit)
+        return s.case(
+            (inside, value), (self.is_finite(value), s.multiply(self.dialect.call("sign", value), limit))
+        )
+
+    def is_filled(self, column: Column) -> Sql:
+        """Whether there is a value, other than a blank or NaN."""
+        if column.storage is Storage.TEXT:
+            return self.matches(self.text(column), r"\S")
+        return s.not_null(self.known_number(column) if column.storage is Storage.FRACTION else column.sql)
+
+    def matches(self, text: Sql, pattern: str) -> Sql:
+        return self.dialect.call("matches", text, s.text(pattern))
+
+    def level(self, column: Column, origin: str | None = None, levels: Iterable[str] = ()) -> Sql:
+        """A value's one text among `levels`, which came from `origin`; by default, from this column."""
+        storage, origin = column.storage, origin or column.storage.origin
+        if storage is Storage.UNKNOWN:
+            return self._level_of_any_type(column, origin, levels)
+        if storage is Storage.BOOLEAN:
+            true, false = ("1", "0") if origin == "number" else ("true", "false")
+            own = s.case((column.sql, s.text(true)), (s.negation(column.sql), s.text(false)))
+        elif storage is Storage.FRACTION:
+            # Through its text, a 32-bit 0.1 stays 0.1.
+            exact = s.cast(self.text(column), "DOUBLE") if column.type == "FLOAT" else self.number(column)
+            own = self._number_text(exact)
+        else:
+            own = self.text(column)
+        if origin == storage.origin or (storage is Storage.BOOLEAN and origin == "number"):
+            return own
+        if origin == "boolean":
+            return self._boolean_text(own)
+        if origin == "number":
+            return s.case((self.matches(own, _WHOLE), own), otherwise=self._number_text(self.number(column)))
+        return self._spelled_as(own, aliases(levels, storage.origin))
+
+    def _level_of_any_type(self, column: Column, origin: str, levels: Iterable[str]) -> Sql:
+        """The engine folds the test of the type away, which leaves one branch."""
+        own, type_name = s.cast(column.sql, "VARCHAR"), self.dialect.call("type_name", column.sql)
+        if origin == "boolean":
+            return s.case((s.equal(type_name, s.text("BOOLEAN")), own), otherwise=self._boolean_text(own))
+        fraction = self._number_text(self.dialect.call("parse_number", own))
+        is_boolean, is_integer = s.equal(type_name, s.text("BOOLEAN")), self.matches(type_name, "INT(EGER)?$")
+        if origin == "number":
+            bit = s.cast(s.cast(self.number(column), "BIGINT"), "VARCHAR")
+            return s.case(
+                (is_boolean, bit), (s.either(is_integer, self.matches(own, _WHOLE)), own), otherwise=fraction
+            )
+        numbers = aliases(levels, "number")
+        return s.case(
+            (is_boolean, self._spelled_as(own, aliases(levels, "boolean"))),
+            (is_integer, self._spelled_as(own, numbers)),
+            (self.matches(type_name, "^(DOUBLE|FLOAT|DECIMAL)"), self._spelled_as(fraction, numbers)),
+            otherwise=own,
+        )
+
+    def _number_text(self, value: Sql) -> Sql:
+        small = s.compare(self.dialect.call("abs", value), "<", self.dialect.number(_LARGEST_WHOLE))
+        whole = s.every(small, s.equal(value, self.dialect.call("floor", value)))
+        return s.case(
+            (whole, s.cast(s.cast(value, "BIGINT"), "VARCHAR")),
+            (self.is_finite(value), self.dialect.call("fraction_text", value)),
+        )
+
+    def _boolean_text(self, text: Sql) -> Sql:
+        written = self.dialect.call("lower", self.dialect.call("trim", text))
+        return s.case(
+            *((s.one_of(written, map(s.text, forms)), s.text(level)) for level, forms in _SPELLINGS.items())
+        )
+
+    @staticmethod
+    def _spelled_as(text: Sql, spellings: dict[str, str]) -> Sql:
+        if len(spellings) > _MOST_ALIASES:
+            return text
+        return s.case(
+            *((s.text(value), s.text(level)) for value, level in spellings.items()), of=text, otherwise=text
+        )
+
+    @staticmethod
+    def _refuse_nested(column: Column) -> None:
+        if column.storage is Storage.OTHER:
+            raise Error(
+                f"The column {quoted(column.name)} holds nested or binary values, which a model cannot use. "
+                "Unpack it into plain columns, or leave it out."
+            )
+
+
+def finite(value: object, role: str) -> float:
+    """An option or a cost as a finite number."""
+    if isinstance(value, int | float | decimal.Decimal | np.number) and not isinstance(value, bool):
+        number = float(value)
+        if math.isfinite(number):
+            return number
+    raise Error(f"{role} must be a finite number, not {quoted(value)}.")
