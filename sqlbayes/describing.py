@@ -1,6 +1,6 @@
 """A fitted model for people to read: its parameters, its coefficients and its summary."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -61,6 +61,9 @@ def coefficients(fitted: Fitted) -> pd.DataFrame:
 
 def information_values(fitted: Fitted) -> dict[str, float]:
     """How far each feature alone tells two classes apart, strongest first. Of more classes, a weighted mean."""
+    if fitted.spec.options.kind == "logistic":  # Its coefficients say what a feature adds to the others.
+        naive = replace(fitted.spec, options=replace(fitted.spec.options, kind="naive_bayes"))
+        fitted = Fitted(naive, fitted.counts, likelihoods.derive(naive, fitted.counts))
     rows = fitted.counts.vector(Key("count"))
     pairs = np.outer(rows, rows) * (1 - np.eye(len(rows)))
     values = {
@@ -77,7 +80,7 @@ class _Notes:
 
     def of(self, feature: Feature) -> str:
         counts, name = self.fitted.counts, feature.name
-        if feature.type == "binned":
+        if feature.type == "binned" or feature.edges:
             return counted(len(feature.edges) + 1, "bin")
         if feature.type == "categorical":
             return counted(len(counts.grid(Key("count", name)).levels), "level")

@@ -17,6 +17,7 @@ from sqlbayes.engines import Engine
 from sqlbayes.engines.base import shown
 from sqlbayes.errors import Error, quoted, warn
 from sqlbayes.evaluation import Evaluation
+from sqlbayes.learners.scorecard.points import points
 from sqlbayes.result import Result
 from sqlbayes.session import public
 from sqlbayes.spec import Fitted
@@ -81,6 +82,14 @@ class Model:
     def coefficients(self) -> pd.DataFrame:
         """A linear model as log odds against the first, or the non-positive, class: `class`, `term`, `coefficient`."""
         return describing.coefficients(self._current())
+
+    @public
+    def points(self, *, base: float = 600, odds: float = 50, double: float = 20) -> pd.DataFrame:
+        """A two-class scorecard as a lender prints it: `feature`, `bin`, `rows`, `woe`, `points`.
+
+        A row scores `base` at `odds` to 1 against the positive class, and `double` more when they double.
+        """
+        return points(self._current(), base, odds, double)
 
     @public
     def predict(

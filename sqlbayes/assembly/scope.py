@@ -17,6 +17,8 @@ from sqlbayes.values import Reader
 Scores = list[Sql]
 """A value for each class."""
 
+_LOOKED_UP = ("log_probability", "weight")
+
 
 @dataclass
 class Words:
@@ -46,7 +48,11 @@ class Scope:
         self._known: dict[tuple[str, tuple[str, ...]], Sql] = {}
         self._lookups: dict[Key, Scores] = {}
         self._joins: list[exp.Join] = []
-        grids = self.fitted.parameters.grids
+        grids = {
+            key: grid
+            for key, grid in self.fitted.parameters.grids.items()
+            if key.statistic in _LOOKED_UP and key.feature2 is None
+        }
         # A planner cannot take hundreds of joins, so the smallest grids are searched as lists.
         self._searched = set(
             sorted(grids, key=lambda key: -len(grids[key].levels))[self.dialect.most_joins :]

@@ -18,7 +18,7 @@ def learn(engine: Engine, spec: Spec, rows: Labelled, counts: Sheet) -> tuple[Sp
     """The uncalibrated parameters of a kind that is not counted, and the spec that they are scored by."""
     if len(counts.classes) > MOST_CLASSES:
         raise Error(
-            f"{spec.options.kind} takes at most {MOST_CLASSES} classes, but the target {quoted(spec.target)} has "
+            f"{spec.options.kind} takes at most {MOST_CLASSES} classes, but {quoted(spec.target)} has "
             f"{len(counts.classes):,}. Group the classes, or use kind='naive_bayes' with calibrate=True."
         )
     spec, parameters = _LEARNERS[spec.options.kind](engine, spec, rows, counts)

@@ -7,14 +7,15 @@ import numpy as np
 import pandas as pd
 
 from sqlbayes import syntax as s
-from sqlbayes.compiler.count import WEIGHT, Labelled
+from sqlbayes.compiler.count import Labelled
 from sqlbayes.compiler.profile import POSITION, VALUE
 from sqlbayes.engines import Engine
 from sqlbayes.errors import Error, quoted, warn
 from sqlbayes.learners import newton
 from sqlbayes.learners.descent import Outcome
-from sqlbayes.learners.passes import Design
-from sqlbayes.learners.staging import LABEL, Block, Stager, numbered, renamed
+from sqlbayes.learners.passes import for_every_class
+from sqlbayes.learners.relations import WEIGHT, numbered, renamed
+from sqlbayes.learners.staging import Block, Stager
 from sqlbayes.likelihoods.categorical import level_of
 from sqlbayes.likelihoods.learned import MISSING, level_names, weights_of
 from sqlbayes.likelihoods.logistic import NUMBER_TYPES, Logistic, bit
@@ -34,16 +35,13 @@ class _Scale:
     mean: float
     deviation: float
     """Zero for a constant column."""
-    class_gaps: Floats
-    """Each class's mean, less the overall one."""
 
 
 def fit(engine: Engine, spec: Spec, rows: Labelled, counts: Sheet) -> tuple[Spec, Sheet]:
-    class_rows = counts.vector(Key("count"))
     stager = Stager(engine, rows, Logistic(spec, spec.features), counts)
     numeric = spec.of_type(*NUMBER_TYPES)
     values = [_number(stager, feature) for feature in numeric]
-    scales = _scales(stager, values, len(class_rows)) if numeric else []
+    scales = _scales(stager, values) if numeric else []
     number = engine.dialect.number
     standardised = [
         s.multiply(s.subtract(value, number(scale.mean)), number(float(ratio(1.0, scale.deviation))))
@@ -51,19 +49,14 @@ def fit(engine: Engine, spec: Spec, rows: Labelled, counts: Sheet) -> tuple[Spec
     ]
     numbers = stager.numbers(numeric, standardised, _NUMBER_CELLS)
     tables = stager.tables([feature for feature in spec.features if feature.type not in NUMBER_TYPES])
-    design = Design.staged(stager, class_rows, has_reference=len(class_rows) == 2)
+    design = stager.design()
     cell_rows = design.counts(stager.size).sum(axis=1)
 
     start = np.zeros((stager.size, len(design.scored)))
-    start[0] = np.log(class_rows / class_rows[0])[design.scored]
+    start[0] = design.prior_scores
     outcome = newton.minimise(design, start, spec.options.l2)
     _check(outcome, spec, [*numbers, *tables])
-    theta = outcome.point.parameters + (outcome.next_step if outcome.converged else 0)
-    theta = (
-        np.c_[np.zeros(len(theta)), theta]
-        if design.has_reference
-        else theta - theta.mean(axis=1, keepdims=True)
-    )
+    theta = for_every_class(outcome.point.parameters + (outcome.next_step if outcome.converged else 0))
 
     parameters = Sheet(counts.classes, vectors={Key("intercept"): theta[0]})
     for block, scale in zip(numbers, scales, strict=True):
@@ -88,9 +81,9 @@ def _number(stager: Stager, feature: Feature) -> Sql:
     )
 
 
-def _scales(stager: Stager, values: Sequence[Sql], classes: int) -> list[_Scale]:
-    """Each value's mean and deviation. The sums are about its least value, which a constant equals exactly."""
-    cells, low = stager.unpivoted(values, LABEL, WEIGHT), s.column("low")
+def _scales(stager: Stager, values: Sequence[Sql]) -> list[_Scale]:
+    """Each value's mean and deviation. Sums are about its least value, so a constant's are exactly zero."""
+    cells, low = stager.unpivoted(values, WEIGHT), s.column("low")
     lows = s.select(
         s.named(POSITION, "place"), s.named(s.function("MIN", VALUE), "low"), source=cells, group=[POSITION]
     )
@@ -98,22 +91,19 @@ def _scales(stager: Stager, values: Sequence[Sql], classes: int) -> list[_Scale]
     figures = [s.function("MIN", low), *(s.total(s.multiply(WEIGHT, *[gap] * power)) for power in range(3))]
     query = s.select(
         POSITION,
-        LABEL,
         *renamed(figures, numbered("figure", len(figures))),
         source=cells,
         joins=[s.join(s.subquery(lows, "lows"), s.equal(s.column("place"), POSITION))],
         where=s.not_null(VALUE),
-        group=[POSITION, LABEL],
+        group=[POSITION],
     )
     found = stager.engine.frame(query).to_numpy(dtype=float)
-    positions, labels = found[:, :2].T.astype(int)
-    least, sums = np.zeros(len(values)), np.zeros((len(values), 3, classes))
-    least[positions], sums[positions, :, labels] = found[:, 2], found[:, 3:]
-    rows, linear, squares = sums.sum(axis=2).T
+    table = np.zeros((len(values), len(figures)))
+    table[found[:, 0].astype(int)] = found[:, 1:]
+    least, rows, linear, squares = table.T
     mean = ratio(linear, rows)
     deviation = np.sqrt((ratio(squares, rows) - mean**2).clip(min=0))
-    gaps = ratio(sums[:, 1], sums[:, 0], mean[:, None]) - mean[:, None]
-    return [_Scale(*parts) for parts in zip((least + mean).tolist(), deviation.tolist(), gaps, strict=True)]
+    return [_Scale(*parts) for parts in zip((least + mean).tolist(), deviation.tolist(), strict=True)]
 
 
 def _check(outcome: Outcome[newton.Visited], spec: Spec, blocks: Sequence[Block]) -> None:
@@ -121,8 +111,9 @@ def _check(outcome: Outcome[newton.Visited], spec: Spec, blocks: Sequence[Block]
     # Where a coefficient is bound for infinity, the loss stops falling, but the steps do not get shorter.
     if not spec.options.l2 and step.max(initial=0) > _STILL_MOVING * max(1, np.abs(theta).max()):
         raise Error(
-            f"With l2=0 there is no best fit: {_cell_name(1 + int(step.argmax()), blocks)} separates the classes, "
-            "alone or with other columns, so its coefficient grows without end. Give l2 a positive value."
+            f"With l2=0 there is no best fit: {_cell_name(1 + int(step.argmax()), blocks)} separates the "
+            "classes, alone or with other columns, so its coefficient grows without end. Give l2 a value "
+            "above 0."
         )
     if not outcome.converged:
         warn(
@@ -142,6 +133,5 @@ def _write_number(parameters: Sheet, name: str, scale: _Scale, theta: Floats, ro
     parameters.numbers[Key("origin", name)] = scale.mean
     parameters.numbers[Key("limit", name)] = abs(scale.mean) + _REACH * scale.deviation
     parameters.vectors[Key("coefficient", name)] = ratio(theta[0], scale.deviation)
-    parameters.vectors[Key("class_gap", name)] = scale.class_gaps
     if rows[1]:
         parameters.vectors[Key("missing_weight", name)] = theta[1]

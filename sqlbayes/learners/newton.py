@@ -11,10 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sqlbayes import syntax as s
-from sqlbayes.compiler.count import WEIGHT
 from sqlbayes.learners.descent import Outcome, Point, Secant, descend
 from sqlbayes.learners.passes import Design
-from sqlbayes.learners.staging import CELL, ROW, numbered, renamed, same_row
+from sqlbayes.learners.relations import CELL, ROW, numbered, renamed, same_row
 from sqlbayes.sheet import Floats, ratio
 from sqlbayes.syntax import Sql
 
@@ -24,6 +23,7 @@ _MOST_DENSE = 1_200
 _MOST_COUPLED_CLASSES = 40
 """With more, there would be too many columns for the curvature between classes."""
 _MOST_PRODUCTS = 50_000_000
+_RARE = 0.005
 _MOST_SECANTS = 20
 _TOLERANCE, _MANY_CELLS_TOLERANCE = 1e-11, 1e-8
 _SINGULAR = 1e-12
@@ -42,9 +42,9 @@ def minimise(design: Design, start: Floats, l2: float) -> Outcome[Visited]:
     penalty[0] = 0
 
     def visit(theta: Floats) -> Visited:
-        sums = design.sums(theta[:, None])
+        sums = design.sums(theta)
         loss = sums.loss + np.vdot(penalty, theta**2) / 2
-        return Visited(theta, float(loss), sums.slopes[:, 0] + penalty * theta, sums.curvatures)
+        return Visited(theta, float(loss), sums.slopes + penalty * theta, sums.curvatures)
 
     tolerance = _TOLERANCE if start.size <= _MOST_DENSE else _MANY_CELLS_TOLERANCE
     return descend(start, visit, _Proposer(design, penalty), tolerance=tolerance, most_visits=MOST_PASSES)
@@ -84,7 +84,7 @@ class _Proposer:
         return -_corrected(self._inverse, secants, point.gradient)
 
     def _affordable_share(self) -> float:
-        """The share of the rows whose products fit the budget, but enough to give the Hessian its full rank."""
+        """The share of the rows whose products fit the budget, but enough for a Hessian of full rank."""
         size = s.cast(s.count(), "DOUBLE")
         sizes = s.subquery(
             s.select(s.named(size, "size"), source=self._design.all_entries(), group=[ROW]), "sizes"
@@ -98,11 +98,7 @@ class _Proposer:
         return float(min(1, max(affordable, 4 * min(self._penalty.size, _MOST_DENSE) / rows)))
 
     def _invert(self, point: Visited) -> _Inverse:
-        size = len(self._design.scored)
-        commonest = np.argsort(-point.diagonal[1:].sum(axis=1), kind="stable")[
-            : max(_MOST_DENSE // size - 1, 0)
-        ]
-        cells = np.sort(np.r_[0, 1 + commonest])
+        cells = _dense_cells(point.diagonal)
         hessian = self._hessian(point.parameters, cells)
         exact, penalty = point.diagonal[cells].ravel(), self._penalty[cells].ravel()
         if self._sample < 1:
@@ -115,15 +111,13 @@ class _Proposer:
 
     def _hessian(self, theta: Floats, cells: NDArray[np.intp]) -> Floats:
         design = self._design if self._sample == 1 else self._design.only(self._is_sampled())
-        pipeline, probabilities = design.posterior(theta[:, None])
+        pipeline, probabilities = design.posterior(theta)
         p = [probabilities[k] for k in design.scored]
         left, right = self._class_pairs
-        per_row = [
-            s.multiply(WEIGHT, p[k], s.subtract(s.integer(int(k == m)), p[m]))
-            for k, m in zip(left, right, strict=True)
+        products = [
+            (p[k], s.subtract(s.integer(int(k == m)), p[m])) for k, m in zip(left, right, strict=True)
         ]
-        parts = numbered("part", len(per_row))
-        pipeline.advance("parts", s.select(ROW, *renamed(per_row, parts), source=s.table(pipeline.last)))
+        parts = design.weighted_parts(pipeline, products)
         chosen = None if len(cells) == len(theta) else s.one_of(CELL, map(s.integer, cells))
         dense = pipeline.aside("dense", s.select(s.STAR, source=design.all_entries(), where=chosen))
         key = [s.column("cell", side) for side in "ab"]
@@ -149,6 +143,15 @@ class _Proposer:
     def _is_sampled(self) -> Sql:
         scrambled = s.remainder(s.multiply(s.remainder(ROW, _PRIME), s.integer(_SCRAMBLE)), _PRIME)
         return s.compare(scrambled, "<", s.integer(round(self._sample * _PRIME)))
+
+
+def _dense_cells(diagonal: Floats) -> NDArray[np.intp]:
+    """All the cells, or if they are too many, the intercept and those that many rows have."""
+    if diagonal.size <= _MOST_DENSE:
+        return np.arange(len(diagonal))
+    mass = diagonal.sum(axis=1)
+    commonest = 1 + np.argsort(-mass[1:], kind="stable")[: _MOST_DENSE // diagonal.shape[1] - 1]
+    return np.sort(np.r_[0, commonest[mass[commonest] > _RARE * mass[0]]])
 
 
 def _pseudo_inverse(hessian: Floats) -> Floats:

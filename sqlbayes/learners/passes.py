@@ -1,5 +1,6 @@
 """A pass over the staged rows: score them, and sum what a step of the descent needs."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -7,19 +8,19 @@ import pandas as pd
 
 from sqlbayes import syntax as s
 from sqlbayes.assembly.pipeline import Pipeline
-from sqlbayes.compiler.count import WEIGHT
 from sqlbayes.engines import Engine
-from sqlbayes.learners.staging import (
+from sqlbayes.learners.relations import (
     AMOUNT,
     CELL,
     LABEL,
+    PLACE,
     ROW,
-    Stager,
+    WEIGHT,
     numbered,
     renamed,
     same_row,
     stage,
-    whole_numbers,
+    with_integers,
 )
 from sqlbayes.relation import Relation
 from sqlbayes.sheet import Floats
@@ -29,49 +30,82 @@ from sqlbayes.syntax import Query, Sql
 _LEAST_LOG_ODDS = -60.0
 
 
+def scored_classes(classes: int) -> range:
+    """Of two classes only the second has a score, and the first stays at zero."""
+    return range(classes == 2, classes)
+
+
+def for_every_class(scores: Floats) -> Floats:
+    """A column per scored class, as a column per class."""
+    if scores.shape[1] == 1:
+        return np.hstack([np.zeros_like(scores), scores])
+    return np.asarray(scores - scores.mean(axis=1, keepdims=True))
+
+
+def is_class(k: int) -> Sql:
+    return s.flag(s.equal(LABEL, s.integer(k)))
+
+
+@dataclass(frozen=True)
+class Channel:
+    """Coefficients that a row sums over its entries, multiplies by `factors`, and adds to a class's score."""
+
+    scores: int
+    factors: tuple[Sql, ...] = ()
+
+
 @dataclass(frozen=True, eq=False)
 class Sums:
     loss: float
     slopes: Floats
-    """The gradient of the loss, by cell, channel and scored class."""
+    """The gradient of the loss, by cell and channel."""
     curvatures: Floats
     """Σ amount² · p (1 − p), by cell and scored class."""
 
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """A sparse design matrix, held by the engine. A row's score is the sum of its entries' coefficients.
-
-    Coefficients go by cell, channel and scored class. Channel 0 is added. A scorecard has two more,
-    which take a row's own influence back: per unit of its label, and per unit of its residual.
-    """
+    """A sparse design matrix, held by the engine. Its coefficients go by cell and channel."""
 
     engine: Engine
     rows: Relation
-    """`row`, `label`, `weight`, and with three channels a residual per class."""
+    """`row`, `label` and `weight`."""
     entries: tuple[Relation, ...]
     """Each has `row`, `cell` and perhaps `amount`, which is else 1. Every row has an entry in cell 0."""
     has_amounts: bool
-    shares: Floats
-    """Each class's share of the rows."""
-    channels: int = 1
-    has_reference: bool = False
-    """Whether the first class is not scored, but stays at zero."""
+    class_rows: Floats
+    extra_channels: tuple[Channel, ...] = ()
 
-    @classmethod
-    def staged(
-        cls, stager: Stager, class_rows: Floats, *, channels: int = 1, has_reference: bool = False
-    ) -> "Design":
-        rows, entries, has_amounts = stager.finish()
-        return cls(
-            stager.engine,
-            rows,
-            (entries,),
-            has_amounts,
-            class_rows / class_rows.sum(),
-            channels,
-            has_reference,
-        )
+    @property
+    def classes(self) -> int:
+        return len(self.class_rows)
+
+    @property
+    def scored(self) -> range:
+        return scored_classes(self.classes)
+
+    @property
+    def channels(self) -> list[Channel]:
+        """A plain one for each scored class, and then the extra ones."""
+        return [*map(Channel, self.scored), *self.extra_channels]
+
+    @property
+    def prior_scores(self) -> Floats:
+        return np.log(self.class_rows / self.class_rows[0])[self.scored]
+
+    @property
+    def residuals(self) -> list[Sql]:
+        """Columns that `with_residuals` adds to the rows: y − p, for each scored class."""
+        return numbered("residual", len(self.scored))
+
+    @property
+    def variances(self) -> list[Sql]:
+        """Columns that `with_residuals` adds to the rows: p (1 − p), for each scored class."""
+        return numbered("variance", len(self.scored))
+
+    def all_entries(self) -> Sql:
+        parts = [s.select(s.STAR, source=part.named()) for part in self.entries]
+        return s.subquery(s.union_all(parts), "entries")
 
     def only(self, condition: Sql) -> "Design":
         """The design of the rows whose `row` meets a condition."""
@@ -81,28 +115,8 @@ class Design:
         )
         return replace(self, rows=rows, entries=tuple(entries))
 
-    @property
-    def classes(self) -> int:
-        return len(self.shares)
-
-    @property
-    def scored(self) -> range:
-        return range(self.has_reference, self.classes)
-
-    @property
-    def residuals(self) -> list[Sql]:
-        """The columns of `rows` that `with_residuals` adds: y − p."""
-        return numbered("residual", self.classes)
-
-    @property
-    def variances(self) -> list[Sql]:
-        """The columns of `rows` that `with_residuals` adds: p (1 − p)."""
-        return numbered("variance", self.classes)
-
-    def all_entries(self, alias: str = "entries") -> Sql:
-        return s.subquery(
-            s.union_all([s.select(s.STAR, source=part.named()) for part in self.entries]), alias
-        )
+    def fetch(self, query: Query) -> Floats:
+        return self.engine.frame(query).to_numpy(dtype=float)
 
     def counts(self, cells: int) -> Floats:
         """The rows of each cell and class."""
@@ -115,41 +129,26 @@ class Design:
 
     def sums(self, coefficients: Floats) -> Sums:
         self.engine.tidy()  # The coefficients of the pass before.
-        pipeline, probabilities = self.posterior(coefficients)
-        errors = [s.multiply(WEIGHT, s.subtract(probabilities[k], _is(k))) for k in self.scored]
-        slopes = [
-            s.multiply(error, *self._factors(channel, k))
-            for channel in range(self.channels)
-            for k, error in zip(self.scored, errors, strict=True)
-        ]
-        curvatures = [s.multiply(WEIGHT, _variance(probabilities[k])) for k in self.scored]
-        per_row = [s.multiply(WEIGHT, s.column("loss")), *slopes, *curvatures]
-        parts = numbered("part", len(per_row))
-        pipeline.advance("parts", s.select(ROW, *renamed(per_row, parts), source=s.table(pipeline.last)))
+        pipeline, p = self.posterior(coefficients)
+        slopes = [(s.subtract(p[c.scores], is_class(c.scores)), *c.factors) for c in self.channels]
+        curvatures = [(_variance(p[k]),) for k in self.scored]
+        parts = self.weighted_parts(pipeline, [(s.column("loss"),), *slopes, *curvatures])
         powers = [0] + [1] * len(slopes) + [2] * len(curvatures)
         totals = (s.total(s.multiply(part, *self._amount * n)) for part, n in zip(parts, powers, strict=True))
         joins = [s.join(s.table(pipeline.last), same_row("entries", pipeline.last))]
-        query = s.select(
-            CELL, *renamed(list(totals), parts), source=self.all_entries(), joins=joins, group=[CELL]
-        )
+        query = s.select(CELL, *renamed(totals, parts), source=self.all_entries(), joins=joins, group=[CELL])
 
-        found = self.fetch(pipeline.finish(query))
-        table = np.zeros((len(coefficients), len(parts)))
+        found, table = self.fetch(pipeline.finish(query)), np.zeros((len(coefficients), len(parts)))
         table[found[:, 0].astype(int)] = found[:, 1:]
-        return Sums(
-            loss=float(table[0, 0]),
-            slopes=table[:, 1 : 1 + len(slopes)].reshape(coefficients.shape),
-            curvatures=table[:, 1 + len(slopes) :],
-        )
+        return Sums(float(table[0, 0]), table[:, 1 : 1 + len(slopes)], table[:, 1 + len(slopes) :])
 
     def with_residuals(self, coefficients: Floats) -> "Design":
-        """The design with a third channel, for the residuals that these coefficients leave."""
-        pipeline, probabilities = self.posterior(coefficients)
-        residuals = renamed([s.subtract(_is(k), p) for k, p in enumerate(probabilities)], self.residuals)
-        variances = renamed([_variance(p) for p in probabilities], self.variances)
+        pipeline, p = self.posterior(coefficients)
+        residuals = renamed((s.subtract(is_class(k), p[k]) for k in self.scored), self.residuals)
+        variances = renamed((_variance(p[k]) for k in self.scored), self.variances)
         query = s.select(ROW, LABEL, WEIGHT, *residuals, *variances, source=s.table(pipeline.last))
         inputs = replace(self.rows, leases=(*pipeline.leases, *self.entries))
-        return replace(self, rows=stage(self.engine, pipeline.finish(query), inputs), channels=3)
+        return replace(self, rows=stage(self.engine, pipeline.finish(query), inputs))
 
     def posterior(self, coefficients: Floats) -> tuple[Pipeline, list[Sql]]:
         """Steps that add `loss` to the rows, and the probability of each class."""
@@ -157,45 +156,39 @@ class Design:
         pipeline = Pipeline(dialect, self.rows)
         scores = self._scores(pipeline, coefficients)
         (top,) = pipeline.extend("ranking", {"top": dialect.greatest(*scores)})
-        floor = dialect.number(_LEAST_LOG_ODDS)
-        odds = pipeline.extend(
-            "odds",
-            {
-                f"odds{k}": dialect.call("exp", dialect.greatest(s.subtract(v, top), floor))
-                for k, v in enumerate(scores)
-            },
-        )
+        log_odds = (dialect.greatest(s.subtract(v, top), dialect.number(_LEAST_LOG_ODDS)) for v in scores)
+        odds = pipeline.extend("odds", {f"odds{k}": dialect.call("exp", v) for k, v in enumerate(log_odds)})
         (total,) = pipeline.extend("totals", {"total": s.add(*odds)})
         loss = s.add(s.subtract(top, s.pick(LABEL, scores)), dialect.call("ln", total))
         shares = {f"p{k}": s.divide(value, total) for k, value in enumerate(odds)}
         return pipeline, pipeline.extend("posterior", {**shares, "loss": loss})[:-1]
 
-    def fetch(self, query: Query) -> Floats:
-        return self.engine.frame(query).to_numpy(dtype=float)
+    @staticmethod
+    def weighted_parts(pipeline: Pipeline, products: Sequence[Sequence[Sql]]) -> list[Sql]:
+        """Narrow the rows to `row` and these products, each times the weight."""
+        parts = numbered("part", len(products))
+        values = (s.multiply(WEIGHT, *factors) for factors in products)
+        pipeline.advance("parts", s.select(ROW, *renamed(values, parts), source=s.table(pipeline.last)))
+        return parts
 
     def _scores(self, pipeline: Pipeline, coefficients: Floats) -> list[Sql]:
-        flat = coefficients.reshape(len(coefficients), -1)
-        columns = numbered("coefficient", flat.shape[1])
-        frame = pd.DataFrame(flat, columns=[column.name for column in columns])
-        frame.insert(0, "place", np.arange(len(flat)))
-        held = whole_numbers(self.engine, frame, ["place"])
+        columns = numbered("channel", len(self.channels))
+        frame = pd.DataFrame(coefficients, columns=[column.name for column in columns])
+        # A cell of zeros adds nothing, but cell 0 keeps every row in the join.
+        frame = frame[coefficients.any(axis=1) | (frame.index == 0)].reset_index(names=PLACE.name)
+        held = with_integers(self.engine, frame, [PLACE.name])
         pipeline.leases.append(held)
-        totals = renamed([s.total(s.multiply(column, *self._amount)) for column in columns], columns)
-        lookup = s.join(held.named("coefficients"), s.equal(s.column("place"), CELL))
+        totals = renamed((s.total(s.multiply(column, *self._amount)) for column in columns), columns)
+        lookup = s.join(held.named("coefficients"), s.equal(PLACE, CELL))
         sums = pipeline.aside(
             "sums", s.select(ROW, *totals, source=self.all_entries(), joins=[lookup], group=[ROW])
         )
 
-        def score(k: int) -> Sql:
-            if k not in self.scored:
-                return self.engine.dialect.number(0)
-            own = columns[self.scored.index(k) :: len(self.scored)]
-            return s.add(
-                *(s.multiply(column, *self._factors(channel, k)) for channel, column in enumerate(own))
-            )
-
+        terms: list[list[Sql]] = [[] for _ in range(self.classes)]
+        for channel, column in zip(self.channels, columns, strict=True):
+            terms[channel.scores].append(s.multiply(column, *channel.factors))
         scores = numbered("score", self.classes)
-        named = renamed([score(k) for k in range(self.classes)], scores)
+        named = renamed((s.add(*own or [self.engine.dialect.number(0)]) for own in terms), scores)
         joins = [s.join(s.table(sums), same_row("rows", sums))]
         pipeline.advance(
             "scores", s.select(s.all_of("rows"), *named, source=self.rows.named("rows"), joins=joins)
@@ -205,21 +198,6 @@ class Design:
     @property
     def _amount(self) -> list[Sql]:
         return [AMOUNT] if self.has_amounts else []
-
-    def _factors(self, channel: int, k: int) -> list[Sql]:
-        """What a row multiplies a channel by. A weight is a frequency, so at most one row's worth is left out."""
-        if channel == 0:
-            return []
-        dialect = self.engine.dialect
-        return [
-            s.integer(-1),
-            dialect.least(WEIGHT, dialect.number(1)),
-            _is(k) if channel == 1 else self.residuals[k],
-        ]
-
-
-def _is(k: int) -> Sql:
-    return s.flag(s.equal(LABEL, s.integer(k)))
 
 
 def _variance(probability: Sql) -> Sql:

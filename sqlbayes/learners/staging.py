@@ -4,7 +4,7 @@ A cell is a bin, a level, a word or a number's coefficient. In this long form a 
 however many columns there are.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,19 +12,18 @@ import pandas as pd
 from sqlglot import exp
 
 from sqlbayes import syntax as s
-from sqlbayes.compiler.count import WEIGHT, Labelled
+from sqlbayes.compiler.count import Labelled
 from sqlbayes.compiler.profile import POSITION, VALUE, unpivot
 from sqlbayes.engines import Engine
+from sqlbayes.learners.passes import Design
+from sqlbayes.learners.relations import LABEL, PLACE, ROW, WEIGHT, renamed, stage, with_integers
 from sqlbayes.likelihoods.categorical import level_of
 from sqlbayes.likelihoods.learned import Learned, bin_levels, known_levels
 from sqlbayes.options import WORD_TYPES
 from sqlbayes.relation import Column, Relation
-from sqlbayes.sheet import Sheet
+from sqlbayes.sheet import Key, Sheet
 from sqlbayes.spec import Feature
 from sqlbayes.syntax import Query, Sql
-
-ROW, LABEL, CELL, AMOUNT = map(s.column, ("row", "label", "cell", "amount"))
-_PLACE = s.column("place")
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,33 +37,6 @@ class Block:
     @property
     def cells(self) -> slice:
         return slice(self.start, self.start + len(self.levels))
-
-
-def numbered(name: str, count: int) -> list[Sql]:
-    return [s.column(f"{name}{place}") for place in range(count)]
-
-
-def renamed(values: Iterable[Sql], columns: Iterable[Sql]) -> list[Sql]:
-    return [s.named(value, column.name) for value, column in zip(values, columns, strict=True)]
-
-
-def same_row(left: str, right: str) -> Sql:
-    return s.equal(s.column("row", left), s.column("row", right))
-
-
-def stage(engine: Engine, query: Query, *inputs: Relation) -> Relation:
-    """The rows of a query over these inputs, stored if the engine has a place for them."""
-    reads = frozenset().union(*(relation.reads for relation in inputs))
-    return engine.hold(Relation(query, (), reads=reads, leases=inputs))
-
-
-def whole_numbers(engine: Engine, frame: pd.DataFrame, names: Sequence[str]) -> Relation:
-    """A small frame as a relation in which these columns are integers, which join faster than doubles."""
-    held = engine.constant(frame.astype(dict.fromkeys(names, np.float64)))
-    columns = (
-        s.named(s.cast(s.column(n), "INTEGER"), n) if n in names else s.column(n) for n in frame.columns
-    )
-    return held.derived(s.select(*columns, source=held.named("held")))
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,8 +93,7 @@ class Stager:
     def unpivoted(self, values: Sequence[Sql], *carried: Sql) -> Sql:
         return unpivot(self.engine.dialect, self.source.named(), values, ROW, *carried)
 
-    def finish(self) -> tuple[Relation, Relation, bool]:
-        """The rows, their entries, and whether those have amounts."""
+    def design(self) -> Design:
         one = self.engine.dialect.number(1)
         has_amounts = any(part.amount for part in self._parts)
         queries = [
@@ -136,7 +107,8 @@ class Stager:
             for part in self._parts
         ]
         rows = self.source.derived(s.select(ROW, LABEL, WEIGHT, source=self.source.named()))
-        return rows, stage(self.engine, s.union_all(queries), *self._inputs), has_amounts
+        entries = stage(self.engine, s.union_all(queries), *self._inputs)
+        return Design(self.engine, rows, (entries,), has_amounts, self._counts.vector(Key("count")))
 
     def _numbered(self, rows: Labelled, given: Sequence[Column]) -> Relation:
         dialect = self.engine.dialect
@@ -165,19 +137,11 @@ class Stager:
         return Block(feature, levels, self.size - len(levels))
 
     def _bin_cell(self, block: Block) -> Sql:
+        column = self.column(block.feature)
+        edges = [self.engine.dialect.number(edge) for edge in block.feature.edges]
         # Infinity was refused when the rows were counted.
-        value, edges = self.reader.known_number(self.column(block.feature)), block.feature.edges
-
-        def search(low: int, high: int) -> Sql:
-            if low == high:
-                return s.integer(block.start + low)
-            middle = (low + high) // 2
-            below = s.compare(
-                self.reader.number(self.column(block.feature)), "<", self.engine.dialect.number(edges[middle])
-            )
-            return s.case((below, search(low, middle)), otherwise=search(middle + 1, high))
-
-        return s.case((s.is_null(value), s.integer(block.cells.stop - 1)), otherwise=search(0, len(edges)))
+        missing = (s.is_null(self.reader.known_number(column)), s.integer(block.cells.stop - 1))
+        return s.case(missing, otherwise=_bisect(self.reader.number(column), edges, block.start))
 
     def _level(self, block: Block) -> Sql:
         return s.coalesce(
@@ -201,6 +165,15 @@ class Stager:
                 "place": np.concatenate([np.r_[block.cells] for block in blocks]),
             }
         )
-        self._inputs.append(known := whole_numbers(self.engine, frame, ["block", "place"]))
+        self._inputs.append(known := with_integers(self.engine, frame, ["block", "place"]))
         match = s.every(s.equal(s.column("block"), POSITION), s.equal(s.column("level"), VALUE))
-        self._parts.append(_Entries(_PLACE, values, joins=[s.join(known.named("known"), match)]))
+        self._parts.append(_Entries(PLACE, values, joins=[s.join(known.named("known"), match)]))
+
+
+def _bisect(value: Sql, edges: Sequence[Sql], first: int) -> Sql:
+    """The number of the value's bin, counted from `first`."""
+    if not edges:
+        return s.integer(first)
+    middle = len(edges) // 2
+    below = (s.compare(value, "<", edges[middle]), _bisect(value, edges[:middle], first))
+    return s.case(below, otherwise=_bisect(value, edges[middle + 1 :], first + middle + 1))

@@ -1,4 +1,4 @@
-"""What the kinds that a learner fits have in common: a table of weights for each column of levels or words."""
+"""What logistic and scorecard have in common: a table of weights for each column of levels or words."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -60,6 +60,11 @@ def level_names(levels: pd.Index, edges: tuple[float, ...] | None) -> pd.Index:
     return pd.Index([*bin_names(edges), MISSING], dtype=object)[bin_levels(edges).get_indexer(levels)]
 
 
+def class_shares(rows: Floats, class_rows: Floats) -> Floats:
+    """Each bin's share of each class's rows. A bin that lacks a class gets half a row more of every class."""
+    return ratio(rows + 0.5 * (rows <= 0).any(axis=1, keepdims=True), class_rows)
+
+
 class Learned(Likelihood):
     def is_binned(self, feature: Feature) -> bool:
         return feature.type == "binned"
@@ -95,14 +100,13 @@ class Learned(Likelihood):
             yield Linear([f"{name}={level}" for level in weights.levels], weights.values)
 
     def divergences(self, fitted: Fitted) -> Iterator[tuple[str, Floats]]:
-        for name, weights, rows in self.tables(fitted):
-            yield (
-                name,
-                base.expected_evidence(ratio(rows, fitted.counts.vector(Key("count"))), weights.values),
-            )
+        """Of each table's own counts, so that those of two classes add up to the information value."""
+        for name, _, rows in self.tables(fitted):
+            shares = class_shares(rows[rows.any(axis=1)], fitted.counts.vector(Key("count")))
+            yield name, base.expected_evidence(shares, np.log(shares))
 
     def tables(self, fitted: Fitted) -> Iterator[tuple[str, Grid, Floats]]:
-        """Each table's name, its weights in order under readable levels, and the rows of each level and class."""
+        """Each table's name, its weights in order under readable levels, and its rows by level and class."""
         for feature in self.features:
             if (weights := fitted.parameters.grids.get(weights_of(feature))) is None:
                 continue
@@ -137,9 +141,7 @@ class Learned(Likelihood):
 
     def _level(self, scope: Scope, feature: Feature) -> Sql:
         read_as = replace(feature, type="binned") if self.is_binned(feature) else feature
-        level, missing = (
-            scope.level(read_as, weights_of(feature)),
-            missing_level(scope.fitted.counts, feature),
-        )
+        level = scope.level(read_as, weights_of(feature))
+        missing = missing_level(scope.fitted.counts, feature)
         has_weight = missing in scope.fitted.parameters.grid(weights_of(feature)).levels
         return s.coalesce(level, s.text(missing)) if has_weight else level

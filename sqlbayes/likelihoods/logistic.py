@@ -9,7 +9,7 @@ from sqlbayes.assembly.scope import Scope, Scores
 from sqlbayes.likelihoods.base import Linear
 from sqlbayes.likelihoods.learned import MISSING, Learned
 from sqlbayes.options import WORD_TYPES
-from sqlbayes.sheet import Floats, Key, Sheet
+from sqlbayes.sheet import Key, Sheet
 from sqlbayes.spec import Feature, Fitted
 from sqlbayes.syntax import Sql
 
@@ -43,18 +43,10 @@ class Logistic(Learned):
             terms: list[str | None] = [f"{name}={level}" for level in weights.levels]
             if self.spec.options.l2 or name in texts:
                 yield Linear(terms, weights.values)
-            else:  # With no penalty only differences are determined, so they are given against the first level.
+            else:  # With no penalty only differences are determined, so the first level is the base.
                 yield Linear(
                     [None, *terms], np.vstack([weights.values[0], weights.values - weights.values[0]])
                 )
-
-    def divergences(self, fitted: Fitted) -> Iterator[tuple[str, Floats]]:
-        yield from super().divergences(fitted)
-        for feature in self.spec.of_type(*NUMBER_TYPES):
-            slope, gap = (
-                fitted.parameters.vector(Key(n, feature.name)) for n in ("coefficient", "class_gap")
-            )
-            yield feature.name, gap[:, None] * (slope[:, None] - slope)
 
     def _scores(self, scope: Scope, feature: Feature) -> Scores:
         if feature.type not in NUMBER_TYPES:

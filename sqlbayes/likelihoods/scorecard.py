@@ -1,4 +1,4 @@
-"""Scoring a scorecard: a table for each column, with numbers in bins, and tables for some pairs of columns."""
+"""Scoring a scorecard: a table for each column, with numbers in bins, and for some pairs of columns."""
 
 from collections.abc import Iterator
 
@@ -8,20 +8,12 @@ import pandas as pd
 from sqlbayes import syntax as s
 from sqlbayes.assembly.parameters import bin_of
 from sqlbayes.assembly.scope import Scope
-from sqlbayes.likelihoods import base
 from sqlbayes.likelihoods.base import Term
 from sqlbayes.likelihoods.learned import MISSING, Learned, bin_levels, level_names
 from sqlbayes.options import NUMERIC_TYPES
-from sqlbayes.sheet import Floats, Grid, Key, ratio
+from sqlbayes.sheet import Floats, Grid, Key
 from sqlbayes.spec import Feature, Fitted
 from sqlbayes.syntax import Sql
-
-_EMPTY_BIN = 0.5
-
-
-def class_shares(rows: Floats, class_rows: Floats) -> Floats:
-    """Each bin's share of each class's rows. A bin that lacks a class gets half a row more of every class."""
-    return ratio(rows + _EMPTY_BIN * (rows <= 0).any(axis=1, keepdims=True), class_rows)
 
 
 class Scorecard(Learned):
@@ -37,19 +29,11 @@ class Scorecard(Learned):
             scores = scope.lookup(key, self._band(scope, first), self._band(scope, second))
             yield Term(f"{first.name} × {second.name}", scores, first, second)
 
-    def divergences(self, fitted: Fitted) -> Iterator[tuple[str, Floats]]:
-        """Of the bins' own counts, so that those of two classes add up to the information value."""
-        for name, _, rows in super().tables(fitted):
-            shares = class_shares(rows[rows.any(axis=1)], fitted.counts.vector(Key("count")))
-            yield name, base.expected_evidence(shares, np.log(shares))
-
     def tables(self, fitted: Fitted) -> Iterator[tuple[str, Grid, Floats]]:
         yield from super().tables(fitted)
         for key, first, second in self._pairs(fitted):
-            weights, rows = (
-                self._in_order(fitted, k, first, second) for k in (key, key._replace(statistic="bin_rows"))
-            )
-            yield f"{first.name} × {second.name}", weights, rows.values
+            rows = self._in_order(fitted, key._replace(statistic="bin_rows"), first, second).values
+            yield f"{first.name} × {second.name}", self._in_order(fitted, key, first, second), rows
 
     def _pairs(self, fitted: Fitted) -> Iterator[tuple[Key, Feature, Feature]]:
         places: dict[str | None, int] = {feature.name: place for place, feature in enumerate(self.features)}

@@ -14,7 +14,7 @@ import pandas as pd
 
 from sqlbayes.compiler.count import Labelled
 from sqlbayes.engines import Engine
-from sqlbayes.learners.passes import Design
+from sqlbayes.learners.passes import for_every_class
 from sqlbayes.learners.scorecard import binning, pairs, terms
 from sqlbayes.learners.scorecard.columns import Counted
 from sqlbayes.learners.scorecard.pairs import Pair
@@ -34,29 +34,26 @@ def fit(engine: Engine, spec: Spec, rows: Labelled, counts: Sheet) -> tuple[Spec
     spec = _with_edges(engine, spec, rows, float(class_rows.sum()))
     stager = Stager(engine, rows, Scorecard(spec, spec.features), counts)
     blocks = stager.tables(spec.features)
-    design = Design.staged(stager, class_rows, channels=2)
-    cell_rows = design.counts(stager.size)
+    design = terms.leaving_out(stager.design(), residuals=False)
+    cell_rows, scored = design.counts(stager.size), slice(len(design.scored))
     columns = [Counted(block, cell_rows[block.cells], class_rows) for block in blocks]
-    intercepts, tables = (
-        Table(slice(0, 1), terms.intercepts(len(class_rows))),
-        [column.table() for column in columns],
-    )
+    intercepts = Table(slice(0, 1), terms.intercepts(len(class_rows)))
+    tables = [column.table() for column in columns]
     first = weigh(design, [intercepts, *tables])
 
-    design = design.with_residuals(first.coefficients)
-    residuals, curvatures = -first.sums.slopes[:, 0], first.sums.curvatures
+    design = terms.leaving_out(design.with_residuals(first.coefficients), residuals=True)
+    residuals, curvatures = -first.sums.slopes[:, scored], first.sums.curvatures
     tables = [
         table.extended(terms.corrections(residuals[table.cells], curvatures[table.cells], column.kernels))
         for column, table in zip(columns, tables, strict=True)
     ]
     most = DEFAULT_PAIRS if spec.options.pairs is None else spec.options.pairs
-    chosen, entries = pairs.choose(
-        design, pairs.candidates(columns, first.coefficients[:, 0]), most, stager.size
-    )
+    candidates = pairs.candidates(columns, for_every_class(first.coefficients[:, scored]))
+    chosen, entries = pairs.choose(design, candidates, most, stager.size)
     design = replace(design, entries=(*design.entries, *filter(None, [entries])))
-    weights = weigh(design, [intercepts, *tables, *(pair.table for pair in chosen)], first).coefficients[:, 0]
+    second = weigh(design, [intercepts, *tables, *(pair.table for pair in chosen)], first)
 
-    weights = weights - (weights[:, :1] if len(class_rows) == 2 else weights.mean(axis=1, keepdims=True))
+    weights = for_every_class(second.coefficients[:, scored])
     parameters = Sheet(counts.classes, vectors={Key("intercept"): weights[0]})
     for column in columns:
         _write_column(parameters, column, weights[column.block.cells])

@@ -16,7 +16,7 @@ from sqlbayes.syntax import Query
 _FEWEST_BINS, _MOST_BINS = 8, 64
 _MOST_SLICES = 1_000
 _MOST_CUTS = 8
-# A cut is chosen by the labels, which leaving a row out does not undo. So it must pay its way many times over.
+# A cut is chosen by the labels, which leaving a row out does not undo. So it must pay many times over.
 _DECISIVE = 6.0
 
 
@@ -25,7 +25,7 @@ def bins_for(rows: float) -> int:
 
 
 def slices(rows: Labelled, names: Sequence[str], total: float) -> Query:
-    """For thin quantile slices of each column, and each class: its `rows`, and their `low` and `high` value."""
+    """By thin quantile slice of each column, and class: the `rows`, and their `low` and `high` value."""
     count = int(np.clip(total / 4, bins_for(total), _MOST_SLICES))
     values = [rows.reader.finite_number(rows.source.column(name)) for name in names]
     cells = unpivot(rows.dialect, rows.source.named(), values, *rows.carried, where=rows.condition)
@@ -53,7 +53,7 @@ def edges(found: pd.DataFrame) -> tuple[float, ...]:
     """The inner edges of one column's bins, from its `slices`."""
     found = found.sort_values("low")
     low, reach = found["low"].to_numpy(), found["high"].cummax().to_numpy()
-    # Where the classes of a slice do not overlap, it falls into pieces. So a clean threshold is found exactly.
+    # Where the classes of a slice do not overlap, it falls apart. So a clean threshold is found exactly.
     starts = np.flatnonzero(np.r_[True, low[1:] > reach[:-1]])
     by_class = pd.get_dummies(found["class"]).to_numpy(dtype=float) * found[["rows"]].to_numpy()
     cuts = starts[decisive_cuts(np.add.reduceat(by_class, starts))]
@@ -88,7 +88,7 @@ def _entropy(counts: Floats) -> Floats:
 
 
 def _even_cuts(sizes: Floats, bins: int) -> NDArray[np.intp]:
-    """Where the bins start. A dominant value counts as one bin's worth, which leaves the rest to the others."""
+    """Where the bins start. A dominant value takes one bin, and leaves the rest to the others."""
     if len(sizes) <= bins:
         return np.arange(1, len(sizes))
     ascending = np.sort(sizes)

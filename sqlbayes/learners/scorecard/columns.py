@@ -1,4 +1,4 @@
-"""A column of a scorecard: its cells, the resolutions at which they are seen, and the terms that those give."""
+"""A column of a scorecard: its cells, the resolutions at which they are seen, and their terms."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -48,7 +48,7 @@ class Counted:
 
     @cached_property
     def places(self) -> Floats:
-        """Where each bin lies from 0 to 1: half by rows, and half by bins, lest a dominant value crowd the rest."""
+        """Where each bin lies from 0 to 1: half by rows and half by bins, as one value may dominate."""
         rows = self.rows[:-1]
         return (ratio(rows.cumsum() - rows / 2, rows.sum()) + (np.arange(len(rows)) + 0.5) / len(rows)) / 2
 

@@ -12,12 +12,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from sqlbayes import syntax as s
-from sqlbayes.compiler.count import WEIGHT
 from sqlbayes.learners.passes import Design
+from sqlbayes.learners.relations import CELL, ROW, WEIGHT, numbered, renamed, same_row, stage, with_integers
 from sqlbayes.learners.scorecard import terms
 from sqlbayes.learners.scorecard.columns import Counted, smoother
 from sqlbayes.learners.scorecard.terms import PRIOR_CURVATURE, Table
-from sqlbayes.learners.staging import CELL, ROW, numbered, renamed, same_row, stage, whole_numbers
 from sqlbayes.likelihoods.learned import bin_levels
 from sqlbayes.relation import Relation
 from sqlbayes.sheet import Floats
@@ -69,7 +68,7 @@ class Pair:
 
 
 def candidates(columns: Sequence[Counted], evidence: Floats) -> list[Banded]:
-    """The columns to try in pairs: all, or if that is too many, those whose `evidence` per cell is strongest."""
+    """The columns to try in pairs: all, or if that is too many, those of the strongest `evidence`."""
     usable = [column for column in columns if not column.is_text and np.count_nonzero(column.rows) > 1]
     if len(usable) < 2:
         return []
@@ -138,14 +137,14 @@ def _stage_bands(design: Design, banded: Sequence[Banded], offsets: NDArray[np.i
         for i, b in enumerate(banded)
     )
     names = ["place", "position", "band"]
-    known = whole_numbers(design.engine, pd.concat(frames, ignore_index=True), names)
+    known = with_integers(design.engine, pd.concat(frames, ignore_index=True), names)
     joins = [s.join(known.named("known"), s.equal(s.column("place"), CELL))]
     query = s.select(ROW, *map(s.column, names[1:]), source=design.all_entries(), joins=joins)
     return stage(design.engine, query, known, *design.entries)
 
 
 def _sums(design: Design, bands: Relation, count: int) -> Floats:
-    """By the bands of an earlier and a later column: Σ (y − p) and Σ p (1 − p), for each class."""
+    """By the bands of an earlier and a later column: Σ (y − p) and Σ p (1 − p), for each scored class."""
     key = [s.column("band", side) for side in "ab"]
     totals = [s.total(s.multiply(WEIGHT, value)) for value in (*design.residuals, *design.variances)]
     query = s.select(
@@ -160,11 +159,11 @@ def _sums(design: Design, bands: Relation, count: int) -> Floats:
     )
     found, sums = design.fetch(query), np.zeros((count, count, len(totals)))
     sums[found[:, 0].astype(int), found[:, 1].astype(int)] = found[:, 2:]
-    return sums.reshape(count, count, 2, design.classes)
+    return sums.reshape(count, count, 2, -1)
 
 
 def _stage_entries(design: Design, bands: Relation, lines: pd.DataFrame) -> Relation:
-    chosen = whole_numbers(design.engine, lines, list(lines.columns))
+    chosen = with_integers(design.engine, lines, list(lines.columns))
     cell = s.add(
         s.column("base"), s.multiply(s.column("band", "a"), s.column("width")), s.column("band", "b")
     )

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from sqlbayes.errors import Error, listed
-from sqlbayes.likelihoods.scorecard import Scorecard, class_shares
+from sqlbayes.likelihoods.learned import class_shares
+from sqlbayes.likelihoods.scorecard import Scorecard
 from sqlbayes.options import WORD_TYPES
 from sqlbayes.sheet import Key
 from sqlbayes.spec import Fitted

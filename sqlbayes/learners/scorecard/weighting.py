@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from sqlbayes.learners.descent import Point, Secant, descend
 from sqlbayes.learners.passes import Design, Sums
-from sqlbayes.learners.scorecard.terms import Table
+from sqlbayes.learners.scorecard.terms import Table, coupling
 from sqlbayes.sheet import Floats
 
 _L1, _L2 = 1.0, 2.0
@@ -32,7 +32,7 @@ class Weighted(Point):
 
 
 def weigh(design: Design, tables: Sequence[Table], earlier: Weighted | None = None) -> Weighted:
-    """Fit the weights. The first table holds the intercepts; `earlier` fitted some leading tables and terms."""
+    """Fit the weights. The first table holds the intercepts; `earlier` fitted the leading ones."""
     width = max(len(table.terms) for table in tables)
     used = np.arange(width) < np.array([[len(table.terms)] for table in tables])
     penalised = used.copy()
@@ -41,20 +41,21 @@ def weigh(design: Design, tables: Sequence[Table], earlier: Weighted | None = No
     if earlier:
         start[: len(earlier.parameters), : earlier.parameters.shape[1]] = earlier.parameters
     else:
-        start[0, : design.classes] = np.log(design.shares)
+        start[0, : len(design.scored)] = design.prior_scores
+
+    channels = len(design.channels)
 
     def visit(weights: Floats) -> Weighted:
-        coefficients = np.concatenate(
-            [np.tensordot(own[: len(t.terms)], t.terms, 1) for own, t in zip(weights, tables, strict=True)]
-        )[:, : design.channels]
+        folded = [
+            np.tensordot(own[: len(t.terms)], t.terms, 1) for own, t in zip(weights, tables, strict=True)
+        ]
+        coefficients = np.concatenate(folded)[:, :channels]
         sums = design.sums(coefficients)
         gradient = penalised * (_L1 + _L2 * weights)
         blocks = np.eye(width) * np.where(penalised, _L2, 1e-6)[:, None]
         for place, table in enumerate(tables):
             size = len(table.terms)
-            gradient[place, :size] += np.tensordot(
-                table.terms[:, :, : design.channels], sums.slopes[table.cells], 3
-            )
+            gradient[place, :size] += np.tensordot(table.terms[..., :channels], sums.slopes[table.cells], 2)
             blocks[place, :size, :size] += _curvature(table, sums, centred=place > 0)
         penalty = (penalised * (_L1 * weights + _L2 / 2 * weights**2)).sum()
         return Weighted(weights, sums.loss + penalty, gradient, coefficients, sums, blocks)
@@ -68,13 +69,12 @@ def weigh(design: Design, tables: Sequence[Table], earlier: Weighted | None = No
 
 
 def _curvature(table: Table, sums: Sums, *, centred: bool) -> Floats:
-    evidence = table.terms[:, :, 0]
-    classes = evidence.shape[-1]
-    if centred:  # What a term adds to every class alike changes no probability.
+    curvatures = sums.curvatures[table.cells]
+    scored = curvatures.shape[1]
+    evidence = table.terms[..., :scored]
+    if centred and scored > 1:  # What a term adds to every class alike changes no probability.
         evidence = evidence - evidence.mean(axis=-1, keepdims=True)
-    scaled = (evidence * np.sqrt(sums.curvatures[table.cells] * classes / (classes - 1))).reshape(
-        len(evidence), -1
-    )
+    scaled = (evidence * np.sqrt(curvatures * coupling(scored))).reshape(len(evidence), -1)
     return np.asarray(scaled @ scaled.T)
 
 
