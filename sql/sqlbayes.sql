@@ -8,7 +8,8 @@ WITH
     SELECT row_number() OVER () AS "sqlbayes row", * FROM query(CASE
         WHEN source IS NULL THEN 'SELECT NULL AS nothing LIMIT 0'
         WHEN regexp_matches(source, '(?i)^[\s(]*(select|from|with)\s') THEN source
-        WHEN regexp_full_match(source, '(\w+\.)*"([^"]|"")+"(\.(\w+|"([^"]|"")+"))*') THEN 'FROM ' || source
+        WHEN regexp_full_match(source, '(\w+\.)*"([^"]|"")+"(\.(\w+|"([^"]|"")+"))*')
+            THEN 'FROM ' || source
         ELSE 'FROM query_table(''' || replace(source, '''', '''''') || ''')' END)
 ),
 "sqlbayes arguments" AS (
@@ -32,6 +33,7 @@ source_header AS MATERIALIZED (
 source_rows AS NOT MATERIALIZED (
     SELECT "sqlbayes row" AS row_id,
         list_value(UNPACK(CASE
+            WHEN false THEN COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR
             WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'DOUBLE' THEN NULL
             WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) <> 'FLOAT' AND regexp_full_match(typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))), 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)')
                 AND abs(TRY_CAST(COLUMNS(* EXCLUDE ("sqlbayes row")) AS DOUBLE)) < 1e15 THEN NULL
@@ -142,7 +144,7 @@ columns_checked AS MATERIALIZED (
         UNION ALL SELECT 2, * FROM (
             SELECT format('Column "{}" is named in both {} and {}. Take it out of one.', names[place], one.argument, other)
             FROM mentions AS one JOIN (SELECT place, argument AS other FROM mentions) USING (place)
-            WHERE one.argument IN ('target', 'weight', 'exclude') AND other IN ('features', 'types', 'bins')
+            WHERE one.argument IN ('target', 'weight') AND other IN ('features', 'types', 'bins')
                 OR one.argument = 'target' AND other = 'weight')
         UNION ALL SELECT 3, * FROM (
             SELECT format('Column "{}" has a type or edges, but is not in features. Add it there.', name)
@@ -170,7 +172,8 @@ candidates AS MATERIALIZED (
 ),
 label_column AS MATERIALIZED (
     SELECT place AS label_place, name AS label_name, storage AS label_storage,
-        CASE WHEN regexp_full_match(sql_type, 'BOOLEAN|(TINY|SMALL|BIG)INT|INTEGER|FLOAT|DOUBLE|DECIMAL.*|DATE|TIMESTAMP|UUID')
+        CASE WHEN regexp_full_match(sql_type,
+            'BOOLEAN|(TINY|SMALL|BIG)INT|INTEGER|FLOAT|DOUBLE|DECIMAL.*|DATE|TIMESTAMP|UUID')
                  THEN sql_type
              WHEN sql_type IN ('UTINYINT', 'USMALLINT', 'UINTEGER') THEN 'BIGINT'
              WHEN sql_type IN ('UBIGINT', 'HUGEINT', 'UHUGEINT') THEN 'DECIMAL(38,0)'
@@ -180,7 +183,8 @@ label_column AS MATERIALIZED (
     FROM roles, columns_checked WHERE list_contains(named_in, 'target')
 ),
 weighed_rows AS NOT MATERIALIZED (
-    SELECT row_id, texts, numbers, CASE WHEN label_storage <> 'number' THEN texts[label_place]
+    SELECT row_id, texts, numbers,
+        CASE WHEN label_storage <> 'number' THEN texts[label_place]
      WHEN texts[label_place] IS NULL THEN CASE WHEN NOT isfinite(numbers[label_place]) THEN NULL
      WHEN numbers[label_place] = floor(numbers[label_place]) AND abs(numbers[label_place]) < 1e15 THEN numbers[label_place]::BIGINT::VARCHAR
      ELSE numbers[label_place]::VARCHAR END
@@ -224,7 +228,8 @@ distinct_values AS (
     FROM (
         SELECT * EXCLUDE (texts, numbers, places), unnest(places) AS place,
             unnest(list_select(texts, places)) AS text, unnest(list_select(numbers, places)) AS number
-        FROM labelled_rows, (SELECT list(DISTINCT place) AS places FROM candidates WHERE given_type IS NULL HAVING count(*) > 0)
+        FROM labelled_rows,
+            (SELECT list(DISTINCT place) AS places FROM candidates WHERE given_type IS NULL HAVING count(*) > 0)
     ) JOIN candidates USING (place)
     WHERE coalesce(NOT isnan(number), text IS NOT NULL)
     GROUP BY ALL
@@ -274,7 +279,8 @@ block_cells AS NOT MATERIALIZED (
     FROM (
         SELECT * EXCLUDE (texts, numbers, places), unnest(places) AS place,
             unnest(list_select(texts, places)) AS text, unnest(list_select(numbers, places)) AS number
-        FROM labelled_rows, (SELECT list(DISTINCT place) AS places FROM feature_columns WHERE in_block HAVING count(*) > 0)
+        FROM labelled_rows,
+            (SELECT list(DISTINCT place) AS places FROM feature_columns WHERE in_block HAVING count(*) > 0)
     ) JOIN feature_columns USING (place)
 ),
 incomplete_rows AS MATERIALIZED (
@@ -320,7 +326,8 @@ named_classes AS MATERIALIZED (SELECT argument, spelled, prior, class FROM (SELE
      ELSE CASE WHEN regexp_full_match(spelled, '\s*[+-]?\d{1,38}\s*') THEN TRY_CAST(spelled AS HUGEINT)::VARCHAR
      WHEN regexp_full_match(spelled, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(spelled AS DOUBLE)) THEN NULL
      WHEN TRY_CAST(spelled AS DOUBLE) = floor(TRY_CAST(spelled AS DOUBLE)) AND abs(TRY_CAST(spelled AS DOUBLE)) < 1e15 THEN TRY_CAST(spelled AS DOUBLE)::BIGINT::VARCHAR
-     ELSE TRY_CAST(spelled AS DOUBLE)::VARCHAR END END END AS match_key FROM class_mentions AS naming, label_column)
+     ELSE TRY_CAST(spelled AS DOUBLE)::VARCHAR END END END AS match_key
+        FROM class_mentions AS naming, label_column)
     LEFT JOIN class_keys USING (storage, match_key)),
 classes_checked AS MATERIALIZED (
     SELECT true AS classes_checked
@@ -330,10 +337,12 @@ classes_checked AS MATERIALIZED (
                 || 'unless features or types names them.'
             WHERE NOT EXISTS (FROM feature_columns))
         UNION ALL SELECT 2, * FROM (
-            SELECT format('lda and qda take at most 500 gaussian columns, and there are {}. Choose some with features.', count(*))
+            SELECT format('lda and qda take at most 500 gaussian columns, and there are {}. Choose some with features.',
+                count(*))
             FROM feature_columns WHERE in_block HAVING count(*) > 500)
         UNION ALL SELECT 3, * FROM (
-            SELECT 'Every row has a gap in a gaussian column, and lda and qda fit on complete rows. Exclude the emptiest columns.'
+            SELECT 'Every row has a gap in a gaussian column, and lda and qda fit on complete rows. '
+                || 'Exclude the emptiest columns.'
             WHERE NOT EXISTS (FROM class_counts))
         UNION ALL SELECT 4, * FROM (
             SELECT format('The target "{}" has only one class, "{}". A model needs two or more.', min(label_name), min(class))
@@ -367,7 +376,8 @@ class_rows AS (
     SELECT unnest(['class', 'count', 'prior', 'intercept']) AS statistic, class,
         unnest([class_id, class_size, prior, CASE WHEN prior > 0 THEN ln(prior) ELSE -1e200 END]) AS value
     FROM classes
-    UNION ALL BY NAME SELECT 'given_prior' AS statistic, class, prior AS value FROM named_classes WHERE argument = 'priors'
+    UNION ALL BY NAME SELECT 'given_prior' AS statistic, class, prior AS value FROM named_classes
+    WHERE argument = 'priors'
     UNION ALL BY NAME SELECT 'unlabelled' AS statistic, fsum(w) AS value FROM row_labels
         WHERE class IS NULL AND isfinite(w) AND w > 0
     UNION ALL BY NAME SELECT 'incomplete' AS statistic, fsum(w) AS value FROM incomplete_rows
@@ -386,7 +396,8 @@ tallies AS MATERIALIZED (
         FROM (
         SELECT * EXCLUDE (texts, numbers, places), unnest(places) AS place,
             unnest(list_select(texts, places)) AS text, unnest(list_select(numbers, places)) AS number
-        FROM counted_rows, (SELECT list(DISTINCT place) AS places FROM feature_columns WHERE type NOT IN ('gaussian', 'poisson', 'multinomial') HAVING count(*) > 0)
+        FROM counted_rows,
+            (SELECT list(DISTINCT place) AS places FROM feature_columns WHERE type NOT IN ('gaussian', 'poisson', 'multinomial') HAVING count(*) > 0)
     ) JOIN feature_columns USING (place)
         GROUP BY ALL
     ) JOIN feature_columns USING (place)
@@ -396,7 +407,8 @@ number_cells AS NOT MATERIALIZED (
     FROM (
         SELECT * EXCLUDE (texts, numbers, places), unnest(places) AS place,
             unnest(list_select(texts, places)) AS text, unnest(list_select(numbers, places)) AS number
-        FROM counted_rows, (SELECT list(DISTINCT place) AS places FROM feature_columns WHERE type IN ('gaussian', 'poisson', 'multinomial') HAVING count(*) > 0)
+        FROM counted_rows,
+            (SELECT list(DISTINCT place) AS places FROM feature_columns WHERE type IN ('gaussian', 'poisson', 'multinomial') HAVING count(*) > 0)
     ) JOIN feature_columns USING (place)
 ),
 totals AS MATERIALIZED (
@@ -425,7 +437,8 @@ values_checked AS MATERIALIZED (
             SELECT format('Column "{}" is {}, so it holds counts, but one is negative: {}.', feature, type, least)
             FROM totals WHERE type <> 'gaussian' AND least < 0)
         UNION ALL SELECT 4, * FROM (
-            SELECT format('Column "{}" is bernoulli, but holds "{}", which is not yes or no. Make it categorical.', feature, level)
+            SELECT format('Column "{}" is bernoulli, but holds "{}", which is not yes or no. Make it categorical.', feature,
+                level)
             FROM tallies WHERE type = 'bernoulli' AND NOT coalesce(regexp_full_match(level, '(?i)\s*([+-]?nan)?\s*'), true) AND CASE WHEN lower(trim(level)) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN 'true'
              WHEN lower(trim(level)) IN ('false', 'f', 'no', 'n', '0', '0.0') THEN 'false' END IS NULL)
     ) AS faults(priority, message)
@@ -434,14 +447,16 @@ values_checked AS MATERIALIZED (
         concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, message)), '\p{Cc}', '?', 'g'))) END
 ),
 sampled_rows AS MATERIALIZED (
-    FROM counted_rows WHERE hash(row_id) % (SELECT count(*)::UBIGINT FROM row_labels WHERE class IS NOT NULL AND w > 0) < 10000
+    FROM counted_rows
+    WHERE hash(row_id) % (SELECT count(*)::UBIGINT FROM row_labels WHERE class IS NOT NULL AND w > 0) < 10000
 ),
 sampled_cells AS (
     SELECT place, nullif(coalesce(number, TRY_CAST(text AS DOUBLE)), 'NaN'::DOUBLE) AS x, fsum(w) AS n
     FROM (
         SELECT * EXCLUDE (texts, numbers, places), unnest(places) AS place,
             unnest(list_select(texts, places)) AS text, unnest(list_select(numbers, places)) AS number
-        FROM sampled_rows, (SELECT list(DISTINCT place) AS places FROM feature_columns WHERE type IN ('gaussian', 'poisson', 'multinomial') HAVING count(*) > 0)
+        FROM sampled_rows,
+            (SELECT list(DISTINCT place) AS places FROM feature_columns WHERE type IN ('gaussian', 'poisson', 'multinomial') HAVING count(*) > 0)
     ) JOIN feature_columns USING (place)
     WHERE x IS NOT NULL GROUP BY ALL
 ),
@@ -460,16 +475,15 @@ quantile_bins AS MATERIALIZED (
 bin_edges AS MATERIALIZED (
     SELECT feature, coalesce(given_edges, found, []) AS edges
     FROM feature_columns
-    LEFT JOIN (SELECT feature, list(least ORDER BY bin) AS found FROM quantile_bins WHERE bin > 0 GROUP BY ALL) USING (feature)
+    LEFT JOIN (SELECT feature, list(least ORDER BY bin) AS found FROM quantile_bins WHERE bin > 0 GROUP BY ALL)
+        USING (feature)
     WHERE type = 'binned'
 ),
 quantile_rows AS (
     SELECT 'edge' AS statistic, feature, generate_subscripts(edges, 1)::VARCHAR AS level, unnest(edges) AS value
     FROM bin_edges
     UNION ALL
-    SELECT 'histogram', feature, CASE WHEN NOT isfinite(least) THEN NULL
-     WHEN least = floor(least) AND abs(least) < 1e15 THEN least::BIGINT::VARCHAR
-     ELSE least::VARCHAR END, share * n
+    SELECT 'histogram', feature, least::VARCHAR, share * n
     FROM quantile_bins JOIN (SELECT feature, sum(n) AS n FROM totals GROUP BY ALL) USING (feature)
 ),
 level_counts AS MATERIALIZED (
@@ -494,7 +508,8 @@ level_rows AS (
     SELECT 'log_probability', feature, level, class, CASE WHEN p > 0 THEN ln(p) ELSE -1e200 END
     FROM (
         SELECT feature, level, class, coalesce(
-            (coalesce(n, 0) + alpha) / nullif(sum(coalesce(n, 0) + alpha) OVER (PARTITION BY feature, class), 0),
+            (coalesce(n, 0) + alpha)
+                / nullif(sum(coalesce(n, 0) + alpha) OVER (PARTITION BY feature, class), 0),
             1 / count(*) OVER (PARTITION BY feature, class)) AS p
         FROM known_levels CROSS JOIN classes LEFT JOIN level_counts USING (feature, level, class), settings)
 ),
@@ -519,12 +534,14 @@ known_words AS (
 ),
 word_estimates AS MATERIALIZED (
     SELECT feature, type, word, class, coalesce(
-            (coalesce(occurrences, 0) + alpha) / nullif(sum(coalesce(occurrences, 0) + alpha) OVER (PARTITION BY feature, class), 0),
+            (coalesce(occurrences, 0) + alpha)
+                / nullif(sum(coalesce(occurrences, 0) + alpha) OVER (PARTITION BY feature, class), 0),
             1 / count(*) OVER (PARTITION BY feature, class)) AS share,
         nullif(coalesce(documents, 0) + 2 * alpha, 0) AS trials,
         coalesce((coalesce(rows_with, 0) + alpha) / trials, 0.5) AS present,
         documents - coalesce(rows_with, 0) AS rows_without,
-        coalesce((CASE WHEN rows_without > 1e-11 * documents THEN rows_without ELSE 0 END + alpha) / trials, 0.5) AS absent
+        coalesce((CASE WHEN rows_without > 1e-11 * documents THEN rows_without ELSE 0 END + alpha) / trials,
+            0.5) AS absent
     FROM known_words CROSS JOIN classes
     LEFT JOIN word_counts USING (feature, type, word, class)
     LEFT JOIN document_counts USING (feature, class), settings
@@ -549,7 +566,8 @@ word_rows AS (
 ),
 count_estimates AS MATERIALIZED (
     SELECT feature, type, class, total, coalesce(
-            (coalesce(total, 0) + alpha) / nullif(sum(coalesce(total, 0) + alpha) OVER (PARTITION BY type, class), 0),
+            (coalesce(total, 0) + alpha)
+                / nullif(sum(coalesce(total, 0) + alpha) OVER (PARTITION BY type, class), 0),
             1 / count(*) OVER (PARTITION BY type, class)) AS share,
         coalesce((total + alpha) / n, (sum(total) OVER overall + alpha) / sum(n) OVER overall, 1) AS rate
     FROM feature_columns CROSS JOIN classes
@@ -599,11 +617,13 @@ scatters AS MATERIALIZED (
         GROUP BY ALL
     ) AS products JOIN block_columns AS one ON one.i = products.i JOIN block_columns AS other ON other.i = products.j
 ),
-clean_moments AS (SELECT * REPLACE (CASE WHEN scatter <= n * pow(4 * 2.220446049250313e-16 * mean, 2) AND isfinite(scatter) THEN 0 ELSE scatter END AS scatter) FROM moments),
+clean_moments AS (SELECT * REPLACE (CASE WHEN scatter <= n * pow(4 * 2.220446049250313e-16 * mean, 2) AND isfinite(scatter) THEN 0
+    ELSE scatter END AS scatter) FROM moments),
 overall_moments AS MATERIALIZED (
     SELECT feature, any_value(size) AS overall_n, any_value(grand_mean) AS overall_mean,
         sum(scatter + n * (mean - grand_mean) * (mean - grand_mean)) AS overall_scatter,
-        CASE WHEN overall_scatter <= overall_n * pow(4 * 2.220446049250313e-16 * overall_mean, 2) AND isfinite(overall_scatter) THEN 0 ELSE overall_scatter END / overall_n AS overall_variance,
+        CASE WHEN overall_scatter <= overall_n * pow(4 * 2.220446049250313e-16 * overall_mean, 2) AND isfinite(overall_scatter) THEN 0
+    ELSE overall_scatter END / overall_n AS overall_variance,
         sum(scatter) AS pooled_scatter, count(*) AS class_count
     FROM (
         SELECT *, sum(n) OVER peers AS size,
@@ -632,7 +652,8 @@ block_scales AS MATERIALIZED (
 ),
 owned_scatters AS (
     SELECT CASE WHEN model_kind = 'qda' THEN class_id ELSE 1 END AS owner, feature, feature2, sum(scatter) AS scatter
-    FROM (FROM scatters UNION ALL SELECT feature2, feature, class, scatter FROM scatters) JOIN classes USING (class), settings
+    FROM (FROM scatters UNION ALL SELECT feature2, feature, class, scatter FROM scatters)
+    JOIN classes USING (class), settings
     WHERE feature <> feature2 GROUP BY ALL
 ),
 correlations AS (
@@ -699,17 +720,20 @@ coefficients AS MATERIALIZED (
 block_rows AS (
     SELECT 'used' AS statistic, feature, is_used::DOUBLE AS value FROM used_columns
     UNION ALL BY NAME
-    SELECT 'precision' AS statistic, feature, feature2, CASE WHEN model_kind = 'qda' THEN class END AS class, entry AS value
+    SELECT 'precision' AS statistic, feature, feature2, CASE WHEN model_kind = 'qda' THEN class END AS class,
+        entry AS value
     FROM precisions, settings WHERE is_stored
     UNION ALL BY NAME
-    SELECT DISTINCT 'origin' AS statistic, feature, overall_mean AS value FROM variances, settings WHERE model_kind = 'lda'
+    SELECT DISTINCT 'origin' AS statistic, feature, overall_mean AS value FROM variances, settings
+    WHERE model_kind = 'lda'
     UNION ALL BY NAME
     SELECT 'coefficient' AS statistic, feature, class, coefficient AS value FROM coefficients
     UNION ALL BY NAME
     SELECT 'offset' AS statistic, class, -0.5 * fsum(distance * coefficient) AS value
     FROM coefficients JOIN centred_locations USING (feature, class) GROUP BY class
     UNION ALL BY NAME
-    SELECT 'offset' AS statistic, class, -0.5 * fsum(CASE WHEN is_used THEN ln(residual) + ln(variance) ELSE 0 END) AS value
+    SELECT 'offset' AS statistic, class,
+        -0.5 * fsum(CASE WHEN is_used THEN ln(residual) + ln(variance) ELSE 0 END) AS value
     FROM inverses, settings WHERE model_kind = 'qda' GROUP BY class
 ),
 gaussian_rows AS (
@@ -718,7 +742,8 @@ gaussian_rows AS (
             THEN [location, variance, -0.5 * ln(variance), 0.5 / variance] ELSE [location, 0, 0, 0] END) AS value
     FROM variances LEFT JOIN used_columns USING (feature)
     UNION ALL BY NAME
-    SELECT DISTINCT 'limit' AS statistic, feature, abs(overall_mean) + 1e12 * sqrt(overall_variance) AS value FROM variances
+    SELECT DISTINCT 'limit' AS statistic, feature, abs(overall_mean) + 1e12 * sqrt(overall_variance) AS value
+    FROM variances
     UNION ALL BY NAME SELECT 'mean' AS statistic, feature, class, mean AS value FROM moments
     UNION ALL BY NAME SELECT 'scatter' AS statistic, feature, feature2, class, scatter AS value FROM scatters
 ),
@@ -727,7 +752,8 @@ request_rows AS (
     UNION ALL BY NAME SELECT 'kind' AS statistic, model_kind AS text FROM settings
     UNION ALL BY NAME SELECT 'target' AS statistic, label_name AS feature, label_type AS text FROM label_column
     UNION ALL BY NAME SELECT 'type' AS statistic, feature, feature_id AS value, type AS text FROM feature_columns
-    UNION ALL BY NAME SELECT 'storage' AS statistic, feature, storage AS text FROM feature_columns WHERE type = 'categorical'
+    UNION ALL BY NAME SELECT 'storage' AS statistic, feature, storage AS text FROM feature_columns
+    WHERE type = 'categorical'
     UNION ALL BY NAME
     SELECT 'option' AS statistic, unnest(['smoothing', 'unbiased', 'shrinkage', 'bins', 'vocabulary', 'l2']) AS level,
         unnest([alpha, lost_degree, shrink, bin_count, word_count, 1]) AS value
@@ -772,21 +798,24 @@ WITH
     SELECT row_number() OVER () AS "sqlbayes row", * FROM query(CASE
         WHEN source IS NULL THEN 'SELECT NULL AS nothing LIMIT 0'
         WHEN regexp_matches(source, '(?i)^[\s(]*(select|from|with)\s') THEN source
-        WHEN regexp_full_match(source, '(\w+\.)*"([^"]|"")+"(\.(\w+|"([^"]|"")+"))*') THEN 'FROM ' || source
+        WHEN regexp_full_match(source, '(\w+\.)*"([^"]|"")+"(\.(\w+|"([^"]|"")+"))*')
+            THEN 'FROM ' || source
         ELSE 'FROM query_table(''' || replace(source, '''', '''''') || ''')' END)
 ),
 "sqlbayes model" AS MATERIALIZED (
     SELECT row_number() OVER () AS "sqlbayes row", * FROM query(CASE
         WHEN model IS NULL THEN 'SELECT NULL AS nothing LIMIT 0'
         WHEN regexp_matches(model, '(?i)^[\s(]*(select|from|with)\s') THEN model
-        WHEN regexp_full_match(model, '(\w+\.)*"([^"]|"")+"(\.(\w+|"([^"]|"")+"))*') THEN 'FROM ' || model
+        WHEN regexp_full_match(model, '(\w+\.)*"([^"]|"")+"(\.(\w+|"([^"]|"")+"))*')
+            THEN 'FROM ' || model
         ELSE 'FROM query_table(''' || replace(model, '''', '''''') || ''')' END)
 ),
 "sqlbayes costs" AS MATERIALIZED (
     SELECT row_number() OVER () AS "sqlbayes row", * FROM query(CASE
         WHEN costs IS NULL THEN 'SELECT NULL AS nothing LIMIT 0'
         WHEN regexp_matches(costs, '(?i)^[\s(]*(select|from|with)\s') THEN costs
-        WHEN regexp_full_match(costs, '(\w+\.)*"([^"]|"")+"(\.(\w+|"([^"]|"")+"))*') THEN 'FROM ' || costs
+        WHEN regexp_full_match(costs, '(\w+\.)*"([^"]|"")+"(\.(\w+|"([^"]|"")+"))*')
+            THEN 'FROM ' || costs
         ELSE 'FROM query_table(''' || replace(costs, '''', '''''') || ''')' END)
 ),
 "sqlbayes arguments" AS (
@@ -810,6 +839,7 @@ source_header AS MATERIALIZED (
 source_rows AS NOT MATERIALIZED (
     SELECT "sqlbayes row" AS row_id,
         list_value(UNPACK(CASE
+            WHEN false THEN COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR
             WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'DOUBLE' THEN NULL
             WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) <> 'FLOAT' AND regexp_full_match(typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))), 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)')
                 AND abs(TRY_CAST(COLUMNS(* EXCLUDE ("sqlbayes row")) AS DOUBLE)) < 1e15 THEN NULL
@@ -838,23 +868,29 @@ model_checked AS MATERIALIZED (
             SELECT CASE
                 WHEN model IS NULL OR source IS NULL THEN 'Give the names of a model and of a source.'
                 WHEN format_number IS NULL
-                    THEN format('"{}" is not a model. Give the table that bayes_fit made first, and then the rows to score.', model)
+                    THEN format('"{}" is not a model. Give the table that bayes_fit made first, and then the rows to score.',
+                        model)
                 WHEN format_number <> 1
-                    THEN format('"{}" is a model of format {:g}, and these macros read format 1. Upgrade sqlbayes.', model, format_number)
+                    THEN format('"{}" is a model of format {:g}, and these macros read format 1. Upgrade sqlbayes.', model,
+                        format_number)
                 WHEN seals IS DISTINCT FROM [(size::DOUBLE, digest)]
-                    THEN format('The model "{}" was edited or cut short: its checksum does not match. Fit or copy it again.', model)
+                    THEN format('The model "{}" was edited or cut short: its checksum does not match. Fit or copy it again.',
+                        model)
                 WHEN model_kind NOT IN ('naive_bayes', 'lda', 'qda')
                     THEN format('"{}" is a {} model, which the bayes_ macros cannot score. Use its own macro, {}_predict.',
                         model, model_kind, replace(model, '"', ''))
                 END AS message
             FROM arguments, (
-                SELECT max(value) FILTER (statistic = 'format') AS format_number, max(text) FILTER (statistic = 'kind') AS model_kind,
+                SELECT max(value) FILTER (statistic = 'format') AS format_number,
+                    max(text) FILTER (statistic = 'kind') AS model_kind,
                     list((value, text)) FILTER (statistic = 'checksum') AS seals
                 FROM stored_rows
-            ), (SELECT count(*) AS size, sum(('0x' || md5(concat_ws(chr(31),
+            ), (
+                SELECT count(*) AS size, sum(('0x' || md5(concat_ws(chr(31),
                 statistic, coalesce(feature, chr(30)), coalesce(level, chr(30)), coalesce(feature2, chr(30)),
                 coalesce(level2, chr(30)), coalesce(class, chr(30)), coalesce((value + 0)::VARCHAR, chr(30)),
-                coalesce(text, chr(30))))[:15])::BIGINT)::VARCHAR AS digest FROM stored_rows WHERE statistic IS DISTINCT FROM 'checksum')
+                coalesce(text, chr(30))))[:15])::BIGINT)::VARCHAR AS digest
+                FROM stored_rows WHERE statistic IS DISTINCT FROM 'checksum')
             WHERE message IS NOT NULL)
     ) AS faults(priority, message)
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
@@ -863,7 +899,8 @@ model_checked AS MATERIALIZED (
 parameters AS MATERIALIZED (SELECT stored_rows.* FROM stored_rows, model_checked),
 classes AS MATERIALIZED (
     SELECT class, max(value) FILTER (statistic = 'class')::BIGINT AS class_id,
-        max(value) FILTER (statistic = 'intercept') AS intercept, max(value) FILTER (statistic = 'offset') AS block_offset
+        max(value) FILTER (statistic = 'intercept') AS intercept,
+        max(value) FILTER (statistic = 'offset') AS block_offset
     FROM parameters WHERE statistic IN ('class', 'intercept', 'offset') GROUP BY class
 ),
 label_column AS MATERIALIZED (
@@ -885,7 +922,8 @@ class_keys AS MATERIALIZED (
 settings AS MATERIALIZED (
     SELECT *, coalesce(list_position(class_names, positive_name), 2) AS positive_id
     FROM (
-        SELECT max(text) FILTER (statistic = 'kind') AS model_kind, max(value) FILTER (statistic = 'temperature') AS temperature,
+        SELECT max(text) FILTER (statistic = 'kind') AS model_kind,
+            max(value) FILTER (statistic = 'temperature') AS temperature,
             max(text) FILTER (statistic = 'option' AND level = 'positive') AS positive_name,
             max(text) FILTER (statistic = 'option' AND level = 'weight') AS weight_name,
             list(class ORDER BY value) FILTER (statistic = 'class') AS class_names
@@ -898,14 +936,16 @@ model_features AS MATERIALIZED (
         SELECT feature, max(value) FILTER (statistic = 'type')::BIGINT AS feature_id,
             max(text) FILTER (statistic = 'type') AS type, max(text) FILTER (statistic = 'storage') AS fitted_storage,
             coalesce(list(value) FILTER (statistic = 'edge'), []) AS edges,
-            max(value) FILTER (statistic = 'limit') AS bound, (max(value) FILTER (statistic = 'used') = 1) IS TRUE AS in_block
+            max(value) FILTER (statistic = 'limit') AS bound,
+            (max(value) FILTER (statistic = 'used') = 1) IS TRUE AS in_block
         FROM parameters WHERE statistic IN ('type', 'storage', 'edge', 'limit', 'used') GROUP BY feature)
 ),
 source_checked AS MATERIALIZED (
     SELECT true AS source_checked
     FROM (
         SELECT 1, * FROM (
-            SELECT format('The source lacks the model''s column {}. Its columns are {}.', concat('"', array_to_string(missing[:20], '", "'), '"', CASE WHEN len(missing) > 20 THEN ' and more' END), concat('"', array_to_string(names[:20], '", "'), '"', CASE WHEN len(names) > 20 THEN ' and more' END))
+            SELECT format('The source lacks the model''s column {}. Its columns are {}.', concat('"', array_to_string(missing[:20], '", "'), '"', CASE WHEN len(missing) > 20 THEN ' and more' END),
+                concat('"', array_to_string(names[:20], '", "'), '"', CASE WHEN len(names) > 20 THEN ' and more' END))
             FROM source_header, (SELECT list(feature ORDER BY feature_id) AS missing FROM model_features WHERE place IS NULL)
             WHERE missing IS NOT NULL)
         UNION ALL SELECT 2, * FROM (
@@ -918,8 +958,9 @@ source_checked AS MATERIALIZED (
         concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, message)), '\p{Cc}', '?', 'g'))) END
 ),
 feature_columns AS MATERIALIZED (
-    SELECT place, feature_id, feature, type, edges, bound, in_block, storage, sql_type,
-        CASE type WHEN 'categorical' THEN fitted_storage WHEN 'bernoulli' THEN 'boolean' ELSE storage END AS level_storage
+    SELECT place, feature_id, feature, type, edges, bound, in_block, storage,
+        CASE type WHEN 'categorical' THEN fitted_storage WHEN 'bernoulli' THEN 'boolean'
+            ELSE storage END AS level_storage
     FROM model_features JOIN source_columns USING (place), source_checked
 ),
 level_parameters AS MATERIALIZED (
@@ -960,7 +1001,8 @@ level_terms AS NOT MATERIALIZED (
             FROM (
         SELECT * EXCLUDE (texts, numbers, places), unnest(places) AS place,
             unnest(list_select(texts, places)) AS text, unnest(list_select(numbers, places)) AS number
-        FROM source_rows, (SELECT list(DISTINCT place) AS places FROM feature_columns WHERE type IN ('categorical', 'bernoulli', 'binned') HAVING count(*) > 0)
+        FROM source_rows,
+            (SELECT list(DISTINCT place) AS places FROM feature_columns WHERE type IN ('categorical', 'bernoulli', 'binned') HAVING count(*) > 0)
     ) JOIN feature_columns USING (place))
     ) JOIN level_parameters USING (feature_id, match_key)
 ),
@@ -981,7 +1023,8 @@ word_terms AS NOT MATERIALIZED (
             FROM (
         SELECT * EXCLUDE (texts, numbers, places), unnest(places) AS place,
             unnest(list_select(texts, places)) AS text, unnest(list_select(numbers, places)) AS number
-        FROM source_rows, (SELECT list(DISTINCT place) AS places FROM feature_columns WHERE type IN ('text', 'word_presence') HAVING count(*) > 0)
+        FROM source_rows,
+            (SELECT list(DISTINCT place) AS places FROM feature_columns WHERE type IN ('text', 'word_presence') HAVING count(*) > 0)
     ) JOIN feature_columns USING (place))
         WHERE words IS NOT NULL
     ) JOIN (
@@ -992,7 +1035,8 @@ word_terms AS NOT MATERIALIZED (
 ),
 number_columns AS MATERIALIZED (
     SELECT list(feature_id ORDER BY feature_id) AS feature_ids, list(place ORDER BY feature_id) AS places,
-        list(coalesce(bound, 1e15) ORDER BY feature_id) AS bounds, list(type <> 'gaussian' ORDER BY feature_id) AS are_counts,
+        list(coalesce(bound, 1e15) ORDER BY feature_id) AS bounds,
+        list(type <> 'gaussian' ORDER BY feature_id) AS are_counts,
         list(in_block ORDER BY feature_id) AS are_in_block
     FROM feature_columns WHERE type IN ('gaussian', 'poisson', 'multinomial') HAVING count(*) > 0
 ),
@@ -1015,16 +1059,19 @@ readings AS (
 ),
 number_rows AS MATERIALIZED (
     SELECT row_id, CASE WHEN is_complete THEN in_block END AS block_xs,
-        CASE WHEN is_complete THEN list_transform(xs, lambda x, j: CASE WHEN NOT are_in_block[j] THEN x END) ELSE xs END AS xs
+        CASE WHEN is_complete THEN list_transform(xs, lambda x, j: CASE WHEN NOT are_in_block[j] THEN x END)
+            ELSE xs END AS xs
     FROM (
-        SELECT *, list_where(xs, are_in_block) AS in_block, list_count(in_block) = nullif(len(in_block), 0) AS is_complete
+        SELECT *, list_where(xs, are_in_block) AS in_block,
+            list_count(in_block) = nullif(len(in_block), 0) AS is_complete
         FROM readings)
 ),
 number_terms AS NOT MATERIALIZED (
     SELECT row_id, class_id, list_transform(xs, lambda x, j:
         constants[j] + slopes[j] * x - curvatures[j] * (x - locations[j]) * (x - locations[j])) AS terms
     FROM (FROM number_rows WHERE list_count(xs) > 0), (
-        SELECT class_id, list(log_normaliser - rate ORDER BY feature_id) AS constants, list(slope ORDER BY feature_id) AS slopes,
+        SELECT class_id, list(log_normaliser - rate ORDER BY feature_id) AS constants,
+            list(slope ORDER BY feature_id) AS slopes,
             list(curvature ORDER BY feature_id) AS curvatures, list(location ORDER BY feature_id) AS locations
         FROM number_parameters GROUP BY class_id)
 ),
@@ -1061,7 +1108,8 @@ block_scores AS (
     SELECT row_id, class_id, block_offset + list_sum(shares) AS term
     FROM quadratic_shares, settings WHERE model_kind = 'qda'
     UNION ALL
-    SELECT row_id, class_id, block_offset + list_dot_product(coefficients, list_transform(xs, lambda x, j: x - origins[j]))
+    SELECT row_id, class_id,
+        block_offset + list_dot_product(coefficients, list_transform(xs, lambda x, j: x - origins[j]))
     FROM complete_rows, block_parameters, settings WHERE model_kind = 'lda'
 ),
 word_scores AS (
@@ -1114,6 +1162,7 @@ costs_header AS MATERIALIZED (
 costs_rows AS NOT MATERIALIZED (
     SELECT "sqlbayes row" AS row_id,
         list_value(UNPACK(CASE
+            WHEN false THEN COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR
             WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'DOUBLE' THEN NULL
             WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) <> 'FLOAT' AND regexp_full_match(typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))), 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)')
                 AND abs(TRY_CAST(COLUMNS(* EXCLUDE ("sqlbayes row")) AS DOUBLE)) < 1e15 THEN NULL
@@ -1173,7 +1222,8 @@ cost_lines AS MATERIALIZED (
      ELSE CASE WHEN regexp_full_match(spelled, '\s*[+-]?\d{1,38}\s*') THEN TRY_CAST(spelled AS HUGEINT)::VARCHAR
      WHEN regexp_full_match(spelled, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(spelled AS DOUBLE)) THEN NULL
      WHEN TRY_CAST(spelled AS DOUBLE) = floor(TRY_CAST(spelled AS DOUBLE)) AND abs(TRY_CAST(spelled AS DOUBLE)) < 1e15 THEN TRY_CAST(spelled AS DOUBLE)::BIGINT::VARCHAR
-     ELSE TRY_CAST(spelled AS DOUBLE)::VARCHAR END END END AS match_key FROM written_costs AS naming, label_column)
+     ELSE TRY_CAST(spelled AS DOUBLE)::VARCHAR END END END AS match_key
+        FROM written_costs AS naming, label_column)
     LEFT JOIN class_keys USING (storage, match_key), settings), source_header
 ),
 costs_checked AS MATERIALIZED (
@@ -1188,8 +1238,8 @@ costs_checked AS MATERIALIZED (
             SELECT format('The costs need the columns action, actual and cost, or action and one per class. They have {}.',
                 concat('"', array_to_string(names[:20], '", "'), '"', CASE WHEN len(names) > 20 THEN ' and more' END))
             FROM cost_layout
-            WHERE has_costs AND (action_place IS NULL OR NOT is_long AND NOT EXISTS (FROM cost_lines WHERE class IS NOT NULL OR is_wildcard)
-                AND EXISTS (FROM costs_rows)))
+            WHERE has_costs AND EXISTS (FROM costs_rows) AND (action_place IS NULL
+                OR NOT is_long AND NOT EXISTS (FROM cost_lines WHERE class IS NOT NULL OR is_wildcard)))
         UNION ALL SELECT 4, * FROM (
             SELECT 'The costs have no lines. Add one per action and class.'
             FROM cost_layout WHERE has_costs AND NOT EXISTS (FROM cost_lines))
@@ -1198,10 +1248,13 @@ costs_checked AS MATERIALIZED (
                 WHEN action IS NULL THEN 'A line of the costs has no action. Fill it in or delete the line.'
                 WHEN spelled IS NULL THEN format('A cost of "{}" has no actual. Give a class, or * for all.', action)
                 WHEN class IS NULL AND NOT is_wildcard
-                    THEN format('The costs name "{}", which is not a class. The classes are {}.', spelled, concat('"', array_to_string(class_names[:20], '", "'), '"', CASE WHEN len(class_names) > 20 THEN ' and more' END))
-                WHEN isfinite(cost) IS NOT TRUE THEN format('The cost of "{}" for "{}" must be a finite number.', action, spelled)
+                    THEN format('The costs name "{}", which is not a class. The classes are {}.', spelled,
+                        concat('"', array_to_string(class_names[:20], '", "'), '"', CASE WHEN len(class_names) > 20 THEN ' and more' END))
+                WHEN isfinite(cost) IS NOT TRUE
+                    THEN format('The cost of "{}" for "{}" must be a finite number.', action, spelled)
                 WHEN place IS NULL OR place > 0 AND storages[place] <> 'number'
-                    THEN format('times in the costs names "{}", which is not a numeric column of the source.', coalesce(times, 'a number'))
+                    THEN format('times in the costs names "{}", which is not a numeric column of the source.',
+                        coalesce(times, 'a number'))
                 END AS message
             FROM cost_lines, settings, source_header WHERE message IS NOT NULL)
         UNION ALL SELECT 6, * FROM (
@@ -1212,7 +1265,8 @@ costs_checked AS MATERIALIZED (
             FROM (SELECT action FROM cost_lines GROUP BY action HAVING NOT bool_or(is_wildcard)) CROSS JOIN classes
             ANTI JOIN cost_lines USING (action, class))
         UNION ALL SELECT 8, * FROM (
-            SELECT format('The lines of "{}" for "{}" replace those for *, but lack their {}. Add that line, with 0 if it is free.',
+            SELECT format('The lines of "{}" for "{}" replace those for *, but lack their {}. '
+                || 'Add that line, with 0 if it is free.',
                 action, class, coalesce('cost times "' || times || '"', 'fixed cost'))
             FROM (SELECT action, place, times FROM cost_lines WHERE is_wildcard)
             JOIN (SELECT action, class FROM cost_lines WHERE NOT is_wildcard) USING (action)
@@ -1228,7 +1282,8 @@ costs_checked AS MATERIALIZED (
 ),
 cost_vectors AS (
     SELECT action, place, list(coalesce(own.cost, wildcard.cost, 0) ORDER BY class_id) AS by_class
-    FROM (SELECT DISTINCT action FROM cost_lines) CROSS JOIN (SELECT DISTINCT place FROM cost_lines) CROSS JOIN classes
+    FROM (SELECT DISTINCT action FROM cost_lines) CROSS JOIN (SELECT DISTINCT place FROM cost_lines)
+    CROSS JOIN (SELECT class, class_id FROM classes UNION ALL SELECT NULL, count(*) + 1 FROM classes)
     LEFT JOIN (SELECT action, place, class, cost FROM cost_lines) AS own USING (action, place, class)
     LEFT JOIN (SELECT action, place, cost FROM cost_lines WHERE is_wildcard) AS wildcard USING (action, place)
     GROUP BY ALL
@@ -1244,15 +1299,17 @@ cost_plan AS MATERIALIZED (
     ), settings, arguments, costs_checked
 ),
 row_multipliers AS (
-    SELECT row_id, list_transform(multiplier_places, lambda p: CASE WHEN p = 0 THEN 1 ELSE numbers[p] END) AS multipliers
+    SELECT row_id,
+        list_transform(multiplier_places, lambda p: CASE WHEN p = 0 THEN 1 ELSE numbers[p] END) AS multipliers
     FROM source_rows, (SELECT multiplier_places FROM cost_plan WHERE list_max(multiplier_places) > 0)
 ),
 risks AS (
     SELECT *, CASE WHEN cost_matrices IS NULL THEN list_transform(chances, lambda chance: 1 - chance)
-        ELSE list_transform(cost_matrices, lambda matrix: list_sum(list_transform(matrix, lambda by_class, m: list_dot_product(by_class, chances)
-            * CASE WHEN multipliers IS NULL THEN 1 WHEN isfinite(multipliers[m]) THEN multipliers[m] ELSE 'NaN'::DOUBLE END)))
+        ELSE list_transform(cost_matrices, lambda matrix: list_sum(list_transform(matrix, lambda by_class, m: list_dot_product(by_class, padded)
+            * CASE WHEN multipliers IS NULL THEN 1 WHEN isfinite(multipliers[m]) THEN multipliers[m]
+                ELSE 'NaN'::DOUBLE END)))
         END AS risks
-    FROM posterior LEFT JOIN row_multipliers USING (row_id), cost_plan
+    FROM (SELECT *, list_append(chances, 0) AS padded FROM posterior) LEFT JOIN row_multipliers USING (row_id), cost_plan
 ),
 choices AS (
     SELECT *, CASE WHEN cost_matrices IS NULL THEN best_id
@@ -1305,14 +1362,16 @@ WITH
     SELECT row_number() OVER () AS "sqlbayes row", * FROM query(CASE
         WHEN source IS NULL THEN 'SELECT NULL AS nothing LIMIT 0'
         WHEN regexp_matches(source, '(?i)^[\s(]*(select|from|with)\s') THEN source
-        WHEN regexp_full_match(source, '(\w+\.)*"([^"]|"")+"(\.(\w+|"([^"]|"")+"))*') THEN 'FROM ' || source
+        WHEN regexp_full_match(source, '(\w+\.)*"([^"]|"")+"(\.(\w+|"([^"]|"")+"))*')
+            THEN 'FROM ' || source
         ELSE 'FROM query_table(''' || replace(source, '''', '''''') || ''')' END)
 ),
 "sqlbayes model" AS MATERIALIZED (
     SELECT row_number() OVER () AS "sqlbayes row", * FROM query(CASE
         WHEN model IS NULL THEN 'SELECT NULL AS nothing LIMIT 0'
         WHEN regexp_matches(model, '(?i)^[\s(]*(select|from|with)\s') THEN model
-        WHEN regexp_full_match(model, '(\w+\.)*"([^"]|"")+"(\.(\w+|"([^"]|"")+"))*') THEN 'FROM ' || model
+        WHEN regexp_full_match(model, '(\w+\.)*"([^"]|"")+"(\.(\w+|"([^"]|"")+"))*')
+            THEN 'FROM ' || model
         ELSE 'FROM query_table(''' || replace(model, '''', '''''') || ''')' END)
 ),
 "sqlbayes arguments" AS (
@@ -1336,6 +1395,7 @@ source_header AS MATERIALIZED (
 source_rows AS NOT MATERIALIZED (
     SELECT "sqlbayes row" AS row_id,
         list_value(UNPACK(CASE
+            WHEN true THEN COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR
             WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'DOUBLE' THEN NULL
             WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) <> 'FLOAT' AND regexp_full_match(typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))), 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)')
                 AND abs(TRY_CAST(COLUMNS(* EXCLUDE ("sqlbayes row")) AS DOUBLE)) < 1e15 THEN NULL
@@ -1364,23 +1424,29 @@ model_checked AS MATERIALIZED (
             SELECT CASE
                 WHEN model IS NULL OR source IS NULL THEN 'Give the names of a model and of a source.'
                 WHEN format_number IS NULL
-                    THEN format('"{}" is not a model. Give the table that bayes_fit made first, and then the rows to score.', model)
+                    THEN format('"{}" is not a model. Give the table that bayes_fit made first, and then the rows to score.',
+                        model)
                 WHEN format_number <> 1
-                    THEN format('"{}" is a model of format {:g}, and these macros read format 1. Upgrade sqlbayes.', model, format_number)
+                    THEN format('"{}" is a model of format {:g}, and these macros read format 1. Upgrade sqlbayes.', model,
+                        format_number)
                 WHEN seals IS DISTINCT FROM [(size::DOUBLE, digest)]
-                    THEN format('The model "{}" was edited or cut short: its checksum does not match. Fit or copy it again.', model)
+                    THEN format('The model "{}" was edited or cut short: its checksum does not match. Fit or copy it again.',
+                        model)
                 WHEN model_kind NOT IN ('naive_bayes', 'lda', 'qda')
                     THEN format('"{}" is a {} model, which the bayes_ macros cannot score. Use its own macro, {}_predict.',
                         model, model_kind, replace(model, '"', ''))
                 END AS message
             FROM arguments, (
-                SELECT max(value) FILTER (statistic = 'format') AS format_number, max(text) FILTER (statistic = 'kind') AS model_kind,
+                SELECT max(value) FILTER (statistic = 'format') AS format_number,
+                    max(text) FILTER (statistic = 'kind') AS model_kind,
                     list((value, text)) FILTER (statistic = 'checksum') AS seals
                 FROM stored_rows
-            ), (SELECT count(*) AS size, sum(('0x' || md5(concat_ws(chr(31),
+            ), (
+                SELECT count(*) AS size, sum(('0x' || md5(concat_ws(chr(31),
                 statistic, coalesce(feature, chr(30)), coalesce(level, chr(30)), coalesce(feature2, chr(30)),
                 coalesce(level2, chr(30)), coalesce(class, chr(30)), coalesce((value + 0)::VARCHAR, chr(30)),
-                coalesce(text, chr(30))))[:15])::BIGINT)::VARCHAR AS digest FROM stored_rows WHERE statistic IS DISTINCT FROM 'checksum')
+                coalesce(text, chr(30))))[:15])::BIGINT)::VARCHAR AS digest
+                FROM stored_rows WHERE statistic IS DISTINCT FROM 'checksum')
             WHERE message IS NOT NULL)
     ) AS faults(priority, message)
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
@@ -1389,7 +1455,8 @@ model_checked AS MATERIALIZED (
 parameters AS MATERIALIZED (SELECT stored_rows.* FROM stored_rows, model_checked),
 classes AS MATERIALIZED (
     SELECT class, max(value) FILTER (statistic = 'class')::BIGINT AS class_id,
-        max(value) FILTER (statistic = 'intercept') AS intercept, max(value) FILTER (statistic = 'offset') AS block_offset
+        max(value) FILTER (statistic = 'intercept') AS intercept,
+        max(value) FILTER (statistic = 'offset') AS block_offset
     FROM parameters WHERE statistic IN ('class', 'intercept', 'offset') GROUP BY class
 ),
 label_column AS MATERIALIZED (
@@ -1411,7 +1478,8 @@ class_keys AS MATERIALIZED (
 settings AS MATERIALIZED (
     SELECT *, coalesce(list_position(class_names, positive_name), 2) AS positive_id
     FROM (
-        SELECT max(text) FILTER (statistic = 'kind') AS model_kind, max(value) FILTER (statistic = 'temperature') AS temperature,
+        SELECT max(text) FILTER (statistic = 'kind') AS model_kind,
+            max(value) FILTER (statistic = 'temperature') AS temperature,
             max(text) FILTER (statistic = 'option' AND level = 'positive') AS positive_name,
             max(text) FILTER (statistic = 'option' AND level = 'weight') AS weight_name,
             list(class ORDER BY value) FILTER (statistic = 'class') AS class_names
@@ -1424,14 +1492,16 @@ model_features AS MATERIALIZED (
         SELECT feature, max(value) FILTER (statistic = 'type')::BIGINT AS feature_id,
             max(text) FILTER (statistic = 'type') AS type, max(text) FILTER (statistic = 'storage') AS fitted_storage,
             coalesce(list(value) FILTER (statistic = 'edge'), []) AS edges,
-            max(value) FILTER (statistic = 'limit') AS bound, (max(value) FILTER (statistic = 'used') = 1) IS TRUE AS in_block
+            max(value) FILTER (statistic = 'limit') AS bound,
+            (max(value) FILTER (statistic = 'used') = 1) IS TRUE AS in_block
         FROM parameters WHERE statistic IN ('type', 'storage', 'edge', 'limit', 'used') GROUP BY feature)
 ),
 source_checked AS MATERIALIZED (
     SELECT true AS source_checked
     FROM (
         SELECT 1, * FROM (
-            SELECT format('The source lacks the model''s column {}. Its columns are {}.', concat('"', array_to_string(missing[:20], '", "'), '"', CASE WHEN len(missing) > 20 THEN ' and more' END), concat('"', array_to_string(names[:20], '", "'), '"', CASE WHEN len(names) > 20 THEN ' and more' END))
+            SELECT format('The source lacks the model''s column {}. Its columns are {}.', concat('"', array_to_string(missing[:20], '", "'), '"', CASE WHEN len(missing) > 20 THEN ' and more' END),
+                concat('"', array_to_string(names[:20], '", "'), '"', CASE WHEN len(names) > 20 THEN ' and more' END))
             FROM source_header, (SELECT list(feature ORDER BY feature_id) AS missing FROM model_features WHERE place IS NULL)
             WHERE missing IS NOT NULL)
         UNION ALL SELECT 2, * FROM (
@@ -1444,8 +1514,9 @@ source_checked AS MATERIALIZED (
         concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, message)), '\p{Cc}', '?', 'g'))) END
 ),
 feature_columns AS MATERIALIZED (
-    SELECT place, feature_id, feature, type, edges, bound, in_block, storage, sql_type,
-        CASE type WHEN 'categorical' THEN fitted_storage WHEN 'bernoulli' THEN 'boolean' ELSE storage END AS level_storage
+    SELECT place, feature_id, feature, type, edges, bound, in_block, storage,
+        CASE type WHEN 'categorical' THEN fitted_storage WHEN 'bernoulli' THEN 'boolean'
+            ELSE storage END AS level_storage
     FROM model_features JOIN source_columns USING (place), source_checked
 ),
 level_parameters AS MATERIALIZED (
@@ -1486,7 +1557,8 @@ level_terms AS NOT MATERIALIZED (
             FROM (
         SELECT * EXCLUDE (texts, numbers, places), unnest(places) AS place,
             unnest(list_select(texts, places)) AS text, unnest(list_select(numbers, places)) AS number
-        FROM source_rows, (SELECT list(DISTINCT place) AS places FROM feature_columns WHERE type IN ('categorical', 'bernoulli', 'binned') HAVING count(*) > 0)
+        FROM source_rows,
+            (SELECT list(DISTINCT place) AS places FROM feature_columns WHERE type IN ('categorical', 'bernoulli', 'binned') HAVING count(*) > 0)
     ) JOIN feature_columns USING (place))
     ) JOIN level_parameters USING (feature_id, match_key)
 ),
@@ -1507,7 +1579,8 @@ word_terms AS NOT MATERIALIZED (
             FROM (
         SELECT * EXCLUDE (texts, numbers, places), unnest(places) AS place,
             unnest(list_select(texts, places)) AS text, unnest(list_select(numbers, places)) AS number
-        FROM source_rows, (SELECT list(DISTINCT place) AS places FROM feature_columns WHERE type IN ('text', 'word_presence') HAVING count(*) > 0)
+        FROM source_rows,
+            (SELECT list(DISTINCT place) AS places FROM feature_columns WHERE type IN ('text', 'word_presence') HAVING count(*) > 0)
     ) JOIN feature_columns USING (place))
         WHERE words IS NOT NULL
     ) JOIN (
@@ -1518,7 +1591,8 @@ word_terms AS NOT MATERIALIZED (
 ),
 number_columns AS MATERIALIZED (
     SELECT list(feature_id ORDER BY feature_id) AS feature_ids, list(place ORDER BY feature_id) AS places,
-        list(coalesce(bound, 1e15) ORDER BY feature_id) AS bounds, list(type <> 'gaussian' ORDER BY feature_id) AS are_counts,
+        list(coalesce(bound, 1e15) ORDER BY feature_id) AS bounds,
+        list(type <> 'gaussian' ORDER BY feature_id) AS are_counts,
         list(in_block ORDER BY feature_id) AS are_in_block
     FROM feature_columns WHERE type IN ('gaussian', 'poisson', 'multinomial') HAVING count(*) > 0
 ),
@@ -1541,16 +1615,19 @@ readings AS (
 ),
 number_rows AS MATERIALIZED (
     SELECT row_id, CASE WHEN is_complete THEN in_block END AS block_xs,
-        CASE WHEN is_complete THEN list_transform(xs, lambda x, j: CASE WHEN NOT are_in_block[j] THEN x END) ELSE xs END AS xs
+        CASE WHEN is_complete THEN list_transform(xs, lambda x, j: CASE WHEN NOT are_in_block[j] THEN x END)
+            ELSE xs END AS xs
     FROM (
-        SELECT *, list_where(xs, are_in_block) AS in_block, list_count(in_block) = nullif(len(in_block), 0) AS is_complete
+        SELECT *, list_where(xs, are_in_block) AS in_block,
+            list_count(in_block) = nullif(len(in_block), 0) AS is_complete
         FROM readings)
 ),
 number_terms AS NOT MATERIALIZED (
     SELECT row_id, class_id, list_transform(xs, lambda x, j:
         constants[j] + slopes[j] * x - curvatures[j] * (x - locations[j]) * (x - locations[j])) AS terms
     FROM (FROM number_rows WHERE list_count(xs) > 0), (
-        SELECT class_id, list(log_normaliser - rate ORDER BY feature_id) AS constants, list(slope ORDER BY feature_id) AS slopes,
+        SELECT class_id, list(log_normaliser - rate ORDER BY feature_id) AS constants,
+            list(slope ORDER BY feature_id) AS slopes,
             list(curvature ORDER BY feature_id) AS curvatures, list(location ORDER BY feature_id) AS locations
         FROM number_parameters GROUP BY class_id)
 ),
@@ -1587,7 +1664,8 @@ block_scores AS (
     SELECT row_id, class_id, block_offset + list_sum(shares) AS term
     FROM quadratic_shares, settings WHERE model_kind = 'qda'
     UNION ALL
-    SELECT row_id, class_id, block_offset + list_dot_product(coefficients, list_transform(xs, lambda x, j: x - origins[j]))
+    SELECT row_id, class_id,
+        block_offset + list_dot_product(coefficients, list_transform(xs, lambda x, j: x - origins[j]))
     FROM complete_rows, block_parameters, settings WHERE model_kind = 'lda'
 ),
 word_scores AS (
@@ -1656,7 +1734,8 @@ named_classes AS MATERIALIZED (
      ELSE CASE WHEN regexp_full_match(spelled, '\s*[+-]?\d{1,38}\s*') THEN TRY_CAST(spelled AS HUGEINT)::VARCHAR
      WHEN regexp_full_match(spelled, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(spelled AS DOUBLE)) THEN NULL
      WHEN TRY_CAST(spelled AS DOUBLE) = floor(TRY_CAST(spelled AS DOUBLE)) AND abs(TRY_CAST(spelled AS DOUBLE)) < 1e15 THEN TRY_CAST(spelled AS DOUBLE)::BIGINT::VARCHAR
-     ELSE TRY_CAST(spelled AS DOUBLE)::VARCHAR END END END AS match_key FROM class_mentions AS naming, label_column)
+     ELSE TRY_CAST(spelled AS DOUBLE)::VARCHAR END END END AS match_key
+        FROM class_mentions AS naming, label_column)
     LEFT JOIN class_keys USING (storage, match_key) LEFT JOIN classes USING (class)
 ),
 request_checked AS MATERIALIZED (
@@ -1664,9 +1743,11 @@ request_checked AS MATERIALIZED (
     FROM (
         SELECT 1, * FROM (
             SELECT 'top must be a whole number, 1 or more.'
-            FROM arguments WHERE top IS NOT NULL AND (TRY_CAST(top AS DOUBLE) >= 1 AND TRY_CAST(top AS DOUBLE) % 1 = 0) IS NOT TRUE)
+            FROM arguments WHERE top IS NOT NULL
+                AND (TRY_CAST(top AS DOUBLE) >= 1 AND TRY_CAST(top AS DOUBLE) % 1 = 0) IS NOT TRUE)
         UNION ALL SELECT 2, * FROM (
-            SELECT format('{} names "{}", which is not a class. The classes are {}.', argument, spelled, concat('"', array_to_string(class_names[:20], '", "'), '"', CASE WHEN len(class_names) > 20 THEN ' and more' END))
+            SELECT format('{} names "{}", which is not a class. The classes are {}.', argument, spelled,
+                concat('"', array_to_string(class_names[:20], '", "'), '"', CASE WHEN len(class_names) > 20 THEN ' and more' END))
             FROM named_classes, settings WHERE class_id IS NULL)
         UNION ALL SELECT 3, * FROM (
             SELECT 'for_class and against_class name the same class. Give two different ones.'
@@ -1703,7 +1784,8 @@ amounts AS (
     SELECT row_id, feature_id, NULL AS word, class_id, term FROM level_terms
     UNION ALL SELECT row_id, unnest(feature_ids), NULL, class_id, unnest(terms) FROM number_terms, number_columns
     UNION ALL
-    SELECT row_id, CASE WHEN word = '' THEN 1000002 ELSE feature_id END, nullif(word, ''), class_id, term FROM word_amounts
+    SELECT row_id, CASE WHEN word = '' THEN 1000002 ELSE feature_id END, nullif(word, ''), class_id, term
+    FROM word_amounts
     UNION ALL
     SELECT row_id, unnest(feature_ids), NULL, class_id, unnest(shares) + unnest(log_normalisers)
     FROM quadratic_shares, block_columns
@@ -1717,22 +1799,21 @@ differences AS MATERIALIZED (
     SELECT row_id, feature_id, word,
         CASE WHEN feature_id = 0 THEN 1 ELSE temperature END
             * (sum(term) FILTER (class_id = for_id) - sum(term) FILTER (class_id = against_id)) AS difference
-    FROM amounts JOIN contrasts USING (row_id), settings
-    WHERE class_id IN (for_id, against_id)
+    FROM amounts LEFT JOIN contrasts USING (row_id), settings
+    WHERE class_id IN (for_id, against_id) OR for_id IS NULL
     GROUP BY row_id, feature_id, word, temperature
 ),
 terms AS (
-    SELECT row_id, feature_id, NULL AS word, feature AS term,
-        CASE WHEN sql_type = 'DOUBLE' THEN number::VARCHAR ELSE coalesce(text, CASE WHEN NOT isfinite(number) THEN NULL
-     WHEN number = floor(number) AND abs(number) < 1e15 THEN number::BIGINT::VARCHAR
-     ELSE number::VARCHAR END) END AS value
+    SELECT row_id, feature_id, NULL AS word, feature AS term, text AS value
     FROM (
         SELECT * EXCLUDE (texts, numbers, places), unnest(places) AS place,
             unnest(list_select(texts, places)) AS text, unnest(list_select(numbers, places)) AS number
-        FROM source_rows, (SELECT list(DISTINCT place) AS places FROM feature_columns WHERE type NOT IN ('text', 'word_presence') HAVING count(*) > 0)
+        FROM source_rows,
+            (SELECT list(DISTINCT place) AS places FROM feature_columns WHERE type NOT IN ('text', 'word_presence') HAVING count(*) > 0)
     ) JOIN feature_columns USING (place)
     UNION ALL
-    SELECT row_id, feature_id, word, feature, word FROM differences JOIN feature_columns USING (feature_id) WHERE word IS NOT NULL
+    SELECT row_id, feature_id, word, feature, word FROM differences JOIN feature_columns USING (feature_id)
+    WHERE word IS NOT NULL
     UNION ALL
     SELECT row_id, feature_id, NULL, term, NULL
     FROM row_ids, (
@@ -1754,7 +1835,8 @@ evidence_lines AS (
 ),
 ranked_lines AS MATERIALIZED (
     SELECT row_id, term, value, evidence, row_number() OVER (PARTITION BY row_id ORDER BY
-            feature_id <> 0, CASE WHEN top IS NOT NULL THEN abs(evidence) END DESC, feature_id, encode(word)) - 1 AS rank,
+            feature_id <> 0, CASE WHEN top IS NOT NULL THEN abs(evidence) END DESC, feature_id,
+            encode(word)) - 1 AS rank,
         (rank > TRY_CAST(top AS DOUBLE)) IS TRUE AS is_weak
     FROM evidence_lines, arguments
 ),
@@ -1776,21 +1858,24 @@ WITH
     SELECT row_number() OVER () AS "sqlbayes row", * FROM query(CASE
         WHEN source IS NULL THEN 'SELECT NULL AS nothing LIMIT 0'
         WHEN regexp_matches(source, '(?i)^[\s(]*(select|from|with)\s') THEN source
-        WHEN regexp_full_match(source, '(\w+\.)*"([^"]|"")+"(\.(\w+|"([^"]|"")+"))*') THEN 'FROM ' || source
+        WHEN regexp_full_match(source, '(\w+\.)*"([^"]|"")+"(\.(\w+|"([^"]|"")+"))*')
+            THEN 'FROM ' || source
         ELSE 'FROM query_table(''' || replace(source, '''', '''''') || ''')' END)
 ),
 "sqlbayes model" AS MATERIALIZED (
     SELECT row_number() OVER () AS "sqlbayes row", * FROM query(CASE
         WHEN model IS NULL THEN 'SELECT NULL AS nothing LIMIT 0'
         WHEN regexp_matches(model, '(?i)^[\s(]*(select|from|with)\s') THEN model
-        WHEN regexp_full_match(model, '(\w+\.)*"([^"]|"")+"(\.(\w+|"([^"]|"")+"))*') THEN 'FROM ' || model
+        WHEN regexp_full_match(model, '(\w+\.)*"([^"]|"")+"(\.(\w+|"([^"]|"")+"))*')
+            THEN 'FROM ' || model
         ELSE 'FROM query_table(''' || replace(model, '''', '''''') || ''')' END)
 ),
 "sqlbayes costs" AS MATERIALIZED (
     SELECT row_number() OVER () AS "sqlbayes row", * FROM query(CASE
         WHEN costs IS NULL THEN 'SELECT NULL AS nothing LIMIT 0'
         WHEN regexp_matches(costs, '(?i)^[\s(]*(select|from|with)\s') THEN costs
-        WHEN regexp_full_match(costs, '(\w+\.)*"([^"]|"")+"(\.(\w+|"([^"]|"")+"))*') THEN 'FROM ' || costs
+        WHEN regexp_full_match(costs, '(\w+\.)*"([^"]|"")+"(\.(\w+|"([^"]|"")+"))*')
+            THEN 'FROM ' || costs
         ELSE 'FROM query_table(''' || replace(costs, '''', '''''') || ''')' END)
 ),
 "sqlbayes arguments" AS (
@@ -1814,6 +1899,7 @@ source_header AS MATERIALIZED (
 source_rows AS NOT MATERIALIZED (
     SELECT "sqlbayes row" AS row_id,
         list_value(UNPACK(CASE
+            WHEN false THEN COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR
             WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'DOUBLE' THEN NULL
             WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) <> 'FLOAT' AND regexp_full_match(typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))), 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)')
                 AND abs(TRY_CAST(COLUMNS(* EXCLUDE ("sqlbayes row")) AS DOUBLE)) < 1e15 THEN NULL
@@ -1842,23 +1928,29 @@ model_checked AS MATERIALIZED (
             SELECT CASE
                 WHEN model IS NULL OR source IS NULL THEN 'Give the names of a model and of a source.'
                 WHEN format_number IS NULL
-                    THEN format('"{}" is not a model. Give the table that bayes_fit made first, and then the rows to score.', model)
+                    THEN format('"{}" is not a model. Give the table that bayes_fit made first, and then the rows to score.',
+                        model)
                 WHEN format_number <> 1
-                    THEN format('"{}" is a model of format {:g}, and these macros read format 1. Upgrade sqlbayes.', model, format_number)
+                    THEN format('"{}" is a model of format {:g}, and these macros read format 1. Upgrade sqlbayes.', model,
+                        format_number)
                 WHEN seals IS DISTINCT FROM [(size::DOUBLE, digest)]
-                    THEN format('The model "{}" was edited or cut short: its checksum does not match. Fit or copy it again.', model)
+                    THEN format('The model "{}" was edited or cut short: its checksum does not match. Fit or copy it again.',
+                        model)
                 WHEN model_kind NOT IN ('naive_bayes', 'lda', 'qda')
                     THEN format('"{}" is a {} model, which the bayes_ macros cannot score. Use its own macro, {}_predict.',
                         model, model_kind, replace(model, '"', ''))
                 END AS message
             FROM arguments, (
-                SELECT max(value) FILTER (statistic = 'format') AS format_number, max(text) FILTER (statistic = 'kind') AS model_kind,
+                SELECT max(value) FILTER (statistic = 'format') AS format_number,
+                    max(text) FILTER (statistic = 'kind') AS model_kind,
                     list((value, text)) FILTER (statistic = 'checksum') AS seals
                 FROM stored_rows
-            ), (SELECT count(*) AS size, sum(('0x' || md5(concat_ws(chr(31),
+            ), (
+                SELECT count(*) AS size, sum(('0x' || md5(concat_ws(chr(31),
                 statistic, coalesce(feature, chr(30)), coalesce(level, chr(30)), coalesce(feature2, chr(30)),
                 coalesce(level2, chr(30)), coalesce(class, chr(30)), coalesce((value + 0)::VARCHAR, chr(30)),
-                coalesce(text, chr(30))))[:15])::BIGINT)::VARCHAR AS digest FROM stored_rows WHERE statistic IS DISTINCT FROM 'checksum')
+                coalesce(text, chr(30))))[:15])::BIGINT)::VARCHAR AS digest
+                FROM stored_rows WHERE statistic IS DISTINCT FROM 'checksum')
             WHERE message IS NOT NULL)
     ) AS faults(priority, message)
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
@@ -1867,7 +1959,8 @@ model_checked AS MATERIALIZED (
 parameters AS MATERIALIZED (SELECT stored_rows.* FROM stored_rows, model_checked),
 classes AS MATERIALIZED (
     SELECT class, max(value) FILTER (statistic = 'class')::BIGINT AS class_id,
-        max(value) FILTER (statistic = 'intercept') AS intercept, max(value) FILTER (statistic = 'offset') AS block_offset
+        max(value) FILTER (statistic = 'intercept') AS intercept,
+        max(value) FILTER (statistic = 'offset') AS block_offset
     FROM parameters WHERE statistic IN ('class', 'intercept', 'offset') GROUP BY class
 ),
 label_column AS MATERIALIZED (
@@ -1889,7 +1982,8 @@ class_keys AS MATERIALIZED (
 settings AS MATERIALIZED (
     SELECT *, coalesce(list_position(class_names, positive_name), 2) AS positive_id
     FROM (
-        SELECT max(text) FILTER (statistic = 'kind') AS model_kind, max(value) FILTER (statistic = 'temperature') AS temperature,
+        SELECT max(text) FILTER (statistic = 'kind') AS model_kind,
+            max(value) FILTER (statistic = 'temperature') AS temperature,
             max(text) FILTER (statistic = 'option' AND level = 'positive') AS positive_name,
             max(text) FILTER (statistic = 'option' AND level = 'weight') AS weight_name,
             list(class ORDER BY value) FILTER (statistic = 'class') AS class_names
@@ -1902,14 +1996,16 @@ model_features AS MATERIALIZED (
         SELECT feature, max(value) FILTER (statistic = 'type')::BIGINT AS feature_id,
             max(text) FILTER (statistic = 'type') AS type, max(text) FILTER (statistic = 'storage') AS fitted_storage,
             coalesce(list(value) FILTER (statistic = 'edge'), []) AS edges,
-            max(value) FILTER (statistic = 'limit') AS bound, (max(value) FILTER (statistic = 'used') = 1) IS TRUE AS in_block
+            max(value) FILTER (statistic = 'limit') AS bound,
+            (max(value) FILTER (statistic = 'used') = 1) IS TRUE AS in_block
         FROM parameters WHERE statistic IN ('type', 'storage', 'edge', 'limit', 'used') GROUP BY feature)
 ),
 source_checked AS MATERIALIZED (
     SELECT true AS source_checked
     FROM (
         SELECT 1, * FROM (
-            SELECT format('The source lacks the model''s column {}. Its columns are {}.', concat('"', array_to_string(missing[:20], '", "'), '"', CASE WHEN len(missing) > 20 THEN ' and more' END), concat('"', array_to_string(names[:20], '", "'), '"', CASE WHEN len(names) > 20 THEN ' and more' END))
+            SELECT format('The source lacks the model''s column {}. Its columns are {}.', concat('"', array_to_string(missing[:20], '", "'), '"', CASE WHEN len(missing) > 20 THEN ' and more' END),
+                concat('"', array_to_string(names[:20], '", "'), '"', CASE WHEN len(names) > 20 THEN ' and more' END))
             FROM source_header, (SELECT list(feature ORDER BY feature_id) AS missing FROM model_features WHERE place IS NULL)
             WHERE missing IS NOT NULL)
         UNION ALL SELECT 2, * FROM (
@@ -1922,8 +2018,9 @@ source_checked AS MATERIALIZED (
         concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, message)), '\p{Cc}', '?', 'g'))) END
 ),
 feature_columns AS MATERIALIZED (
-    SELECT place, feature_id, feature, type, edges, bound, in_block, storage, sql_type,
-        CASE type WHEN 'categorical' THEN fitted_storage WHEN 'bernoulli' THEN 'boolean' ELSE storage END AS level_storage
+    SELECT place, feature_id, feature, type, edges, bound, in_block, storage,
+        CASE type WHEN 'categorical' THEN fitted_storage WHEN 'bernoulli' THEN 'boolean'
+            ELSE storage END AS level_storage
     FROM model_features JOIN source_columns USING (place), source_checked
 ),
 level_parameters AS MATERIALIZED (
@@ -1964,7 +2061,8 @@ level_terms AS NOT MATERIALIZED (
             FROM (
         SELECT * EXCLUDE (texts, numbers, places), unnest(places) AS place,
             unnest(list_select(texts, places)) AS text, unnest(list_select(numbers, places)) AS number
-        FROM source_rows, (SELECT list(DISTINCT place) AS places FROM feature_columns WHERE type IN ('categorical', 'bernoulli', 'binned') HAVING count(*) > 0)
+        FROM source_rows,
+            (SELECT list(DISTINCT place) AS places FROM feature_columns WHERE type IN ('categorical', 'bernoulli', 'binned') HAVING count(*) > 0)
     ) JOIN feature_columns USING (place))
     ) JOIN level_parameters USING (feature_id, match_key)
 ),
@@ -1985,7 +2083,8 @@ word_terms AS NOT MATERIALIZED (
             FROM (
         SELECT * EXCLUDE (texts, numbers, places), unnest(places) AS place,
             unnest(list_select(texts, places)) AS text, unnest(list_select(numbers, places)) AS number
-        FROM source_rows, (SELECT list(DISTINCT place) AS places FROM feature_columns WHERE type IN ('text', 'word_presence') HAVING count(*) > 0)
+        FROM source_rows,
+            (SELECT list(DISTINCT place) AS places FROM feature_columns WHERE type IN ('text', 'word_presence') HAVING count(*) > 0)
     ) JOIN feature_columns USING (place))
         WHERE words IS NOT NULL
     ) JOIN (
@@ -1996,7 +2095,8 @@ word_terms AS NOT MATERIALIZED (
 ),
 number_columns AS MATERIALIZED (
     SELECT list(feature_id ORDER BY feature_id) AS feature_ids, list(place ORDER BY feature_id) AS places,
-        list(coalesce(bound, 1e15) ORDER BY feature_id) AS bounds, list(type <> 'gaussian' ORDER BY feature_id) AS are_counts,
+        list(coalesce(bound, 1e15) ORDER BY feature_id) AS bounds,
+        list(type <> 'gaussian' ORDER BY feature_id) AS are_counts,
         list(in_block ORDER BY feature_id) AS are_in_block
     FROM feature_columns WHERE type IN ('gaussian', 'poisson', 'multinomial') HAVING count(*) > 0
 ),
@@ -2019,16 +2119,19 @@ readings AS (
 ),
 number_rows AS MATERIALIZED (
     SELECT row_id, CASE WHEN is_complete THEN in_block END AS block_xs,
-        CASE WHEN is_complete THEN list_transform(xs, lambda x, j: CASE WHEN NOT are_in_block[j] THEN x END) ELSE xs END AS xs
+        CASE WHEN is_complete THEN list_transform(xs, lambda x, j: CASE WHEN NOT are_in_block[j] THEN x END)
+            ELSE xs END AS xs
     FROM (
-        SELECT *, list_where(xs, are_in_block) AS in_block, list_count(in_block) = nullif(len(in_block), 0) AS is_complete
+        SELECT *, list_where(xs, are_in_block) AS in_block,
+            list_count(in_block) = nullif(len(in_block), 0) AS is_complete
         FROM readings)
 ),
 number_terms AS NOT MATERIALIZED (
     SELECT row_id, class_id, list_transform(xs, lambda x, j:
         constants[j] + slopes[j] * x - curvatures[j] * (x - locations[j]) * (x - locations[j])) AS terms
     FROM (FROM number_rows WHERE list_count(xs) > 0), (
-        SELECT class_id, list(log_normaliser - rate ORDER BY feature_id) AS constants, list(slope ORDER BY feature_id) AS slopes,
+        SELECT class_id, list(log_normaliser - rate ORDER BY feature_id) AS constants,
+            list(slope ORDER BY feature_id) AS slopes,
             list(curvature ORDER BY feature_id) AS curvatures, list(location ORDER BY feature_id) AS locations
         FROM number_parameters GROUP BY class_id)
 ),
@@ -2065,7 +2168,8 @@ block_scores AS (
     SELECT row_id, class_id, block_offset + list_sum(shares) AS term
     FROM quadratic_shares, settings WHERE model_kind = 'qda'
     UNION ALL
-    SELECT row_id, class_id, block_offset + list_dot_product(coefficients, list_transform(xs, lambda x, j: x - origins[j]))
+    SELECT row_id, class_id,
+        block_offset + list_dot_product(coefficients, list_transform(xs, lambda x, j: x - origins[j]))
     FROM complete_rows, block_parameters, settings WHERE model_kind = 'lda'
 ),
 word_scores AS (
@@ -2118,6 +2222,7 @@ costs_header AS MATERIALIZED (
 costs_rows AS NOT MATERIALIZED (
     SELECT "sqlbayes row" AS row_id,
         list_value(UNPACK(CASE
+            WHEN false THEN COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR
             WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'DOUBLE' THEN NULL
             WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) <> 'FLOAT' AND regexp_full_match(typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))), 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)')
                 AND abs(TRY_CAST(COLUMNS(* EXCLUDE ("sqlbayes row")) AS DOUBLE)) < 1e15 THEN NULL
@@ -2177,7 +2282,8 @@ cost_lines AS MATERIALIZED (
      ELSE CASE WHEN regexp_full_match(spelled, '\s*[+-]?\d{1,38}\s*') THEN TRY_CAST(spelled AS HUGEINT)::VARCHAR
      WHEN regexp_full_match(spelled, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(spelled AS DOUBLE)) THEN NULL
      WHEN TRY_CAST(spelled AS DOUBLE) = floor(TRY_CAST(spelled AS DOUBLE)) AND abs(TRY_CAST(spelled AS DOUBLE)) < 1e15 THEN TRY_CAST(spelled AS DOUBLE)::BIGINT::VARCHAR
-     ELSE TRY_CAST(spelled AS DOUBLE)::VARCHAR END END END AS match_key FROM written_costs AS naming, label_column)
+     ELSE TRY_CAST(spelled AS DOUBLE)::VARCHAR END END END AS match_key
+        FROM written_costs AS naming, label_column)
     LEFT JOIN class_keys USING (storage, match_key), settings), source_header
 ),
 costs_checked AS MATERIALIZED (
@@ -2192,8 +2298,8 @@ costs_checked AS MATERIALIZED (
             SELECT format('The costs need the columns action, actual and cost, or action and one per class. They have {}.',
                 concat('"', array_to_string(names[:20], '", "'), '"', CASE WHEN len(names) > 20 THEN ' and more' END))
             FROM cost_layout
-            WHERE has_costs AND (action_place IS NULL OR NOT is_long AND NOT EXISTS (FROM cost_lines WHERE class IS NOT NULL OR is_wildcard)
-                AND EXISTS (FROM costs_rows)))
+            WHERE has_costs AND EXISTS (FROM costs_rows) AND (action_place IS NULL
+                OR NOT is_long AND NOT EXISTS (FROM cost_lines WHERE class IS NOT NULL OR is_wildcard)))
         UNION ALL SELECT 4, * FROM (
             SELECT 'The costs have no lines. Add one per action and class.'
             FROM cost_layout WHERE has_costs AND NOT EXISTS (FROM cost_lines))
@@ -2202,10 +2308,13 @@ costs_checked AS MATERIALIZED (
                 WHEN action IS NULL THEN 'A line of the costs has no action. Fill it in or delete the line.'
                 WHEN spelled IS NULL THEN format('A cost of "{}" has no actual. Give a class, or * for all.', action)
                 WHEN class IS NULL AND NOT is_wildcard
-                    THEN format('The costs name "{}", which is not a class. The classes are {}.', spelled, concat('"', array_to_string(class_names[:20], '", "'), '"', CASE WHEN len(class_names) > 20 THEN ' and more' END))
-                WHEN isfinite(cost) IS NOT TRUE THEN format('The cost of "{}" for "{}" must be a finite number.', action, spelled)
+                    THEN format('The costs name "{}", which is not a class. The classes are {}.', spelled,
+                        concat('"', array_to_string(class_names[:20], '", "'), '"', CASE WHEN len(class_names) > 20 THEN ' and more' END))
+                WHEN isfinite(cost) IS NOT TRUE
+                    THEN format('The cost of "{}" for "{}" must be a finite number.', action, spelled)
                 WHEN place IS NULL OR place > 0 AND storages[place] <> 'number'
-                    THEN format('times in the costs names "{}", which is not a numeric column of the source.', coalesce(times, 'a number'))
+                    THEN format('times in the costs names "{}", which is not a numeric column of the source.',
+                        coalesce(times, 'a number'))
                 END AS message
             FROM cost_lines, settings, source_header WHERE message IS NOT NULL)
         UNION ALL SELECT 6, * FROM (
@@ -2216,7 +2325,8 @@ costs_checked AS MATERIALIZED (
             FROM (SELECT action FROM cost_lines GROUP BY action HAVING NOT bool_or(is_wildcard)) CROSS JOIN classes
             ANTI JOIN cost_lines USING (action, class))
         UNION ALL SELECT 8, * FROM (
-            SELECT format('The lines of "{}" for "{}" replace those for *, but lack their {}. Add that line, with 0 if it is free.',
+            SELECT format('The lines of "{}" for "{}" replace those for *, but lack their {}. '
+                || 'Add that line, with 0 if it is free.',
                 action, class, coalesce('cost times "' || times || '"', 'fixed cost'))
             FROM (SELECT action, place, times FROM cost_lines WHERE is_wildcard)
             JOIN (SELECT action, class FROM cost_lines WHERE NOT is_wildcard) USING (action)
@@ -2232,7 +2342,8 @@ costs_checked AS MATERIALIZED (
 ),
 cost_vectors AS (
     SELECT action, place, list(coalesce(own.cost, wildcard.cost, 0) ORDER BY class_id) AS by_class
-    FROM (SELECT DISTINCT action FROM cost_lines) CROSS JOIN (SELECT DISTINCT place FROM cost_lines) CROSS JOIN classes
+    FROM (SELECT DISTINCT action FROM cost_lines) CROSS JOIN (SELECT DISTINCT place FROM cost_lines)
+    CROSS JOIN (SELECT class, class_id FROM classes UNION ALL SELECT NULL, count(*) + 1 FROM classes)
     LEFT JOIN (SELECT action, place, class, cost FROM cost_lines) AS own USING (action, place, class)
     LEFT JOIN (SELECT action, place, cost FROM cost_lines WHERE is_wildcard) AS wildcard USING (action, place)
     GROUP BY ALL
@@ -2248,15 +2359,17 @@ cost_plan AS MATERIALIZED (
     ), settings, arguments, costs_checked
 ),
 row_multipliers AS (
-    SELECT row_id, list_transform(multiplier_places, lambda p: CASE WHEN p = 0 THEN 1 ELSE numbers[p] END) AS multipliers
+    SELECT row_id,
+        list_transform(multiplier_places, lambda p: CASE WHEN p = 0 THEN 1 ELSE numbers[p] END) AS multipliers
     FROM source_rows, (SELECT multiplier_places FROM cost_plan WHERE list_max(multiplier_places) > 0)
 ),
 risks AS (
     SELECT *, CASE WHEN cost_matrices IS NULL THEN list_transform(chances, lambda chance: 1 - chance)
-        ELSE list_transform(cost_matrices, lambda matrix: list_sum(list_transform(matrix, lambda by_class, m: list_dot_product(by_class, chances)
-            * CASE WHEN multipliers IS NULL THEN 1 WHEN isfinite(multipliers[m]) THEN multipliers[m] ELSE 'NaN'::DOUBLE END)))
+        ELSE list_transform(cost_matrices, lambda matrix: list_sum(list_transform(matrix, lambda by_class, m: list_dot_product(by_class, padded)
+            * CASE WHEN multipliers IS NULL THEN 1 WHEN isfinite(multipliers[m]) THEN multipliers[m]
+                ELSE 'NaN'::DOUBLE END)))
         END AS risks
-    FROM posterior LEFT JOIN row_multipliers USING (row_id), cost_plan
+    FROM (SELECT *, list_append(chances, 0) AS padded FROM posterior) LEFT JOIN row_multipliers USING (row_id), cost_plan
 ),
 choices AS (
     SELECT *, CASE WHEN cost_matrices IS NULL THEN best_id
@@ -2299,7 +2412,8 @@ actuals AS MATERIALIZED (
      ELSE CASE WHEN regexp_full_match(spelled, '\s*[+-]?\d{1,38}\s*') THEN TRY_CAST(spelled AS HUGEINT)::VARCHAR
      WHEN regexp_full_match(spelled, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(spelled AS DOUBLE)) THEN NULL
      WHEN TRY_CAST(spelled AS DOUBLE) = floor(TRY_CAST(spelled AS DOUBLE)) AND abs(TRY_CAST(spelled AS DOUBLE)) < 1e15 THEN TRY_CAST(spelled AS DOUBLE)::BIGINT::VARCHAR
-     ELSE TRY_CAST(spelled AS DOUBLE)::VARCHAR END END END AS match_key FROM row_labels AS naming, label_column)
+     ELSE TRY_CAST(spelled AS DOUBLE)::VARCHAR END END END AS match_key
+        FROM row_labels AS naming, label_column)
     LEFT JOIN class_keys USING (storage, match_key) LEFT JOIN classes USING (class) WHERE w > 0
 ),
 labels_checked AS MATERIALIZED (
@@ -2322,19 +2436,24 @@ labels_checked AS MATERIALIZED (
 ),
 outcomes AS MATERIALIZED (
     SELECT w, actual_id, best_id, scores, chances, CASE
+        WHEN is_decided IS NOT TRUE OR actual_id IS NULL AND NOT covers_unseen THEN NULL
         WHEN is_rejected THEN rejection
         WHEN cost_matrices IS NULL THEN (best_id IS DISTINCT FROM actual_id)::DOUBLE
-        WHEN is_decided THEN list_sum(list_transform(cost_matrices[action_id], lambda by_class, m: by_class[actual_id]
-            * CASE WHEN multipliers IS NULL THEN 1 WHEN isfinite(multipliers[m]) THEN multipliers[m] ELSE 'NaN'::DOUBLE END)) END AS real_cost
-    FROM actuals LEFT JOIN decisions USING (row_id)
+        ELSE list_sum(list_transform(cost_matrices[action_id], lambda by_class, m: by_class[coalesce(actual_id, -1)]
+            * CASE WHEN multipliers IS NULL THEN 1 WHEN isfinite(multipliers[m]) THEN multipliers[m]
+                ELSE 'NaN'::DOUBLE END)) END AS real_cost
+    FROM actuals LEFT JOIN decisions USING (row_id), (
+        SELECT count(DISTINCT action) = count(DISTINCT action) FILTER (is_wildcard) AS covers_unseen FROM cost_lines)
 ),
 class_odds AS (
-    SELECT w, class_id, class_id IS NOT DISTINCT FROM actual_id AS is_actual, list_max(rivals) AS highest,
-        CASE WHEN isinf(highest) THEN 'inf'::DOUBLE
-             ELSE scores[class_id] - highest - ln(list_sum(list_transform(rivals, lambda score: exp(score - highest)))) END AS odds
+    SELECT w, class_id, class_id IS NOT DISTINCT FROM actual_id AS is_actual, list_max(rivals) AS highest, CASE
+        WHEN scores IS NULL THEN 0
+        WHEN isinf(highest) THEN 'inf'::DOUBLE
+        ELSE scores[class_id] - highest - ln(list_sum(list_transform(rivals, lambda score: exp(score - highest))))
+        END AS odds
     FROM (
         SELECT *, list_transform(scores, lambda entry, k: CASE WHEN k = class_id THEN '-inf'::DOUBLE ELSE entry END) AS rivals
-        FROM outcomes, classes, settings WHERE scores IS NOT NULL AND (len(scores) > 2 OR class_id = positive_id))
+        FROM outcomes, classes, settings WHERE len(class_names) > 2 OR class_id = positive_id)
 ),
 class_areas AS (
     SELECT sum(hits * (misses_so_far - misses / 2)) / nullif(sum(hits) * sum(misses), 0) AS area

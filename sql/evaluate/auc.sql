@@ -1,12 +1,14 @@
 -- The area under each class's ROC curve, against the rest. Rows are ranked by log odds, which still tell them apart
 -- where probabilities round to 1.
 class_odds AS (
-    SELECT w, class_id, class_id IS NOT DISTINCT FROM actual_id AS is_actual, list_max(rivals) AS highest,
-        CASE WHEN isinf(highest) THEN 'inf'::DOUBLE
-             ELSE scores[class_id] - highest - ln(list_sum(list_transform(rivals, lambda score: exp(score - highest)))) END AS odds
+    SELECT w, class_id, class_id IS NOT DISTINCT FROM actual_id AS is_actual, list_max(rivals) AS highest, CASE
+        WHEN scores IS NULL THEN 0
+        WHEN isinf(highest) THEN 'inf'::DOUBLE
+        ELSE scores[class_id] - highest - ln(list_sum(list_transform(rivals, lambda score: exp(score - highest))))
+        END AS odds
     FROM (
         SELECT *, {{ without('scores', 'class_id') }} AS rivals
-        FROM outcomes, classes, settings WHERE scores IS NOT NULL AND (len(scores) > 2 OR class_id = positive_id))
+        FROM outcomes, classes, settings WHERE len(class_names) > 2 OR class_id = positive_id)
 ),
 class_areas AS (
     -- A tie counts half. A class that has all the rows, or none, has no area.

@@ -26,9 +26,12 @@ actuals AS MATERIALIZED (
     FROM label_column, settings WHERE NOT EXISTS (FROM actuals WHERE actual_id IS NOT NULL);
 {% endcall %},
 outcomes AS MATERIALIZED (
+    -- A row has no cost without a decision, nor if its class is unseen and some action has no line for *.
     SELECT w, actual_id, best_id, scores, chances, CASE
+        WHEN is_decided IS NOT TRUE OR actual_id IS NULL AND NOT covers_unseen THEN NULL
         WHEN is_rejected THEN rejection
         WHEN cost_matrices IS NULL THEN (best_id IS DISTINCT FROM actual_id)::DOUBLE
-        WHEN is_decided THEN {{ priced('cost_matrices[action_id]', 'by_class[actual_id]') }} END AS real_cost
-    FROM actuals LEFT JOIN decisions USING (row_id)
+        ELSE {{ priced('cost_matrices[action_id]', 'by_class[coalesce(actual_id, -1)]') }} END AS real_cost
+    FROM actuals LEFT JOIN decisions USING (row_id), (
+        SELECT count(DISTINCT action) = count(DISTINCT action) FILTER (is_wildcard) AS covers_unseen FROM cost_lines)
 ),

@@ -8,9 +8,11 @@ named_classes AS MATERIALIZED (
 ),
 {% call check('request_checked', after='source_checked') %}
     SELECT 'top must be a whole number, 1 or more.'
-    FROM arguments WHERE top IS NOT NULL AND (TRY_CAST(top AS DOUBLE) >= 1 AND TRY_CAST(top AS DOUBLE) % 1 = 0) IS NOT TRUE;
+    FROM arguments WHERE top IS NOT NULL
+        AND (TRY_CAST(top AS DOUBLE) >= 1 AND TRY_CAST(top AS DOUBLE) % 1 = 0) IS NOT TRUE;
 
-    SELECT format('{} names "{}", which is not a class. The classes are {}.', argument, spelled, {{ listed('class_names') }})
+    SELECT format('{} names "{}", which is not a class. The classes are {}.', argument, spelled,
+        {{ listed('class_names') }})
     FROM named_classes, settings WHERE class_id IS NULL;
 
     SELECT 'for_class and against_class name the same class. Give two different ones.'

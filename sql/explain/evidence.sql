@@ -14,7 +14,8 @@ amounts AS (
     SELECT row_id, feature_id, NULL AS word, class_id, term FROM level_terms
     UNION ALL SELECT row_id, unnest(feature_ids), NULL, class_id, unnest(terms) FROM number_terms, number_columns
     UNION ALL
-    SELECT row_id, CASE WHEN word = '' THEN {{ ABSENT }} ELSE feature_id END, nullif(word, ''), class_id, term FROM word_amounts
+    SELECT row_id, CASE WHEN word = '' THEN {{ ABSENT }} ELSE feature_id END, nullif(word, ''), class_id, term
+    FROM word_amounts
     UNION ALL
     SELECT row_id, unnest(feature_ids), NULL, class_id, unnest(shares) + unnest(log_normalisers)
     FROM quadratic_shares, block_columns
@@ -28,17 +29,17 @@ differences AS MATERIALIZED (
     SELECT row_id, feature_id, word,
         CASE WHEN feature_id = {{ PRIOR }} THEN 1 ELSE temperature END
             * (sum(term) FILTER (class_id = for_id) - sum(term) FILTER (class_id = against_id)) AS difference
-    FROM amounts JOIN contrasts USING (row_id), settings
-    WHERE class_id IN (for_id, against_id)
+    FROM amounts LEFT JOIN contrasts USING (row_id), settings
+    WHERE class_id IN (for_id, against_id) OR for_id IS NULL
     GROUP BY row_id, feature_id, word, temperature
 ),
 -- Every term but a word gets a line, with or without evidence.
 terms AS (
-    SELECT row_id, feature_id, NULL AS word, feature AS term,
-        CASE WHEN sql_type = 'DOUBLE' THEN number::VARCHAR ELSE coalesce(text, {{ number_level('number') }}) END AS value
+    SELECT row_id, feature_id, NULL AS word, feature AS term, text AS value
     FROM {{ cells('source_rows', 'feature_columns', "type NOT IN ('text', 'word_presence')") }}
     UNION ALL
-    SELECT row_id, feature_id, word, feature, word FROM differences JOIN feature_columns USING (feature_id) WHERE word IS NOT NULL
+    SELECT row_id, feature_id, word, feature, word FROM differences JOIN feature_columns USING (feature_id)
+    WHERE word IS NOT NULL
     UNION ALL
     SELECT row_id, feature_id, NULL, term, NULL
     FROM row_ids, (
@@ -61,7 +62,8 @@ evidence_lines AS (
 ranked_lines AS MATERIALIZED (
     -- The prior has rank 0, so `top` never hides it.
     SELECT row_id, term, value, evidence, row_number() OVER (PARTITION BY row_id ORDER BY
-            feature_id <> {{ PRIOR }}, CASE WHEN top IS NOT NULL THEN abs(evidence) END DESC, feature_id, encode(word)) - 1 AS rank,
+            feature_id <> {{ PRIOR }}, CASE WHEN top IS NOT NULL THEN abs(evidence) END DESC, feature_id,
+            encode(word)) - 1 AS rank,
         (rank > TRY_CAST(top AS DOUBLE)) IS TRUE AS is_weak
     FROM evidence_lines, arguments
 ),

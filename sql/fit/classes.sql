@@ -25,10 +25,12 @@ named_classes AS MATERIALIZED (SELECT argument, spelled, prior, class FROM {{ wi
         || 'unless features or types names them.'
     WHERE NOT EXISTS (FROM feature_columns);
 
-    SELECT format('lda and qda take at most 500 gaussian columns, and there are {}. Choose some with features.', count(*))
+    SELECT format('lda and qda take at most 500 gaussian columns, and there are {}. Choose some with features.',
+        count(*))
     FROM feature_columns WHERE in_block HAVING count(*) > 500;
 
-    SELECT 'Every row has a gap in a gaussian column, and lda and qda fit on complete rows. Exclude the emptiest columns.'
+    SELECT 'Every row has a gap in a gaussian column, and lda and qda fit on complete rows. '
+        || 'Exclude the emptiest columns.'
     WHERE NOT EXISTS (FROM class_counts);
 
     SELECT format('The target "{}" has only one class, "{}". A model needs two or more.', min(label_name), min(class))
@@ -58,7 +60,8 @@ class_rows AS (
     SELECT unnest(['class', 'count', 'prior', 'intercept']) AS statistic, class,
         unnest([class_id, class_size, prior, {{ safe_ln('prior') }}]) AS value
     FROM classes
-    UNION ALL BY NAME SELECT 'given_prior' AS statistic, class, prior AS value FROM named_classes WHERE argument = 'priors'
+    UNION ALL BY NAME SELECT 'given_prior' AS statistic, class, prior AS value FROM named_classes
+    WHERE argument = 'priors'
     UNION ALL BY NAME SELECT 'unlabelled' AS statistic, fsum(w) AS value FROM row_labels
         WHERE class IS NULL AND isfinite(w) AND w > 0
     UNION ALL BY NAME SELECT 'incomplete' AS statistic, fsum(w) AS value FROM incomplete_rows

@@ -35,7 +35,8 @@ scatters AS MATERIALIZED (
     ) AS products JOIN block_columns AS one ON one.i = products.i JOIN block_columns AS other ON other.i = products.j
 ),
 {% macro without_rounding(scatter, n, mean) -%}
-CASE WHEN {{ scatter }} <= {{ n }} * pow(4 * {{ EPSILON }} * {{ mean }}, 2) AND isfinite({{ scatter }}) THEN 0 ELSE {{ scatter }} END
+CASE WHEN {{ scatter }} <= {{ n }} * pow(4 * {{ EPSILON }} * {{ mean }}, 2) AND isfinite({{ scatter }}) THEN 0
+    ELSE {{ scatter }} END
 {%- endmacro %}
 -- A scatter that is within the rounding of the values themselves counts as zero.
 clean_moments AS (SELECT * REPLACE ({{ without_rounding('scatter', 'n', 'mean') }} AS scatter) FROM moments),

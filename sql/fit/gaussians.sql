@@ -5,7 +5,8 @@ gaussian_rows AS (
             THEN [location, variance, -0.5 * ln(variance), 0.5 / variance] ELSE [location, 0, 0, 0] END) AS value
     FROM variances LEFT JOIN used_columns USING (feature)
     UNION ALL BY NAME
-    SELECT DISTINCT 'limit' AS statistic, feature, abs(overall_mean) + 1e12 * sqrt(overall_variance) AS value FROM variances
+    SELECT DISTINCT 'limit' AS statistic, feature, abs(overall_mean) + 1e12 * sqrt(overall_variance) AS value
+    FROM variances
     UNION ALL BY NAME SELECT 'mean' AS statistic, feature, class, mean AS value FROM moments
     UNION ALL BY NAME SELECT 'scatter' AS statistic, feature, feature2, class, scatter AS value FROM scatters
 ),

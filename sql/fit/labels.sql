@@ -1,7 +1,8 @@
 -- Each row's class and weight, `w`.
 label_column AS MATERIALIZED (
     SELECT place AS label_place, name AS label_name, storage AS label_storage,
-        CASE WHEN regexp_full_match(sql_type, 'BOOLEAN|(TINY|SMALL|BIG)INT|INTEGER|FLOAT|DOUBLE|DECIMAL.*|DATE|TIMESTAMP|UUID')
+        CASE WHEN regexp_full_match(sql_type,
+            'BOOLEAN|(TINY|SMALL|BIG)INT|INTEGER|FLOAT|DOUBLE|DECIMAL.*|DATE|TIMESTAMP|UUID')
                  THEN sql_type
              WHEN sql_type IN ('UTINYINT', 'USMALLINT', 'UINTEGER') THEN 'BIGINT'
              WHEN sql_type IN ('UBIGINT', 'HUGEINT', 'UHUGEINT') THEN 'DECIMAL(38,0)'
@@ -12,7 +13,8 @@ label_column AS MATERIALIZED (
 ),
 -- Reading the label again in each pass is cheaper than joining it to rows of lists.
 weighed_rows AS NOT MATERIALIZED (
-    SELECT row_id, texts, numbers, {{ as_level('texts[label_place]', 'numbers[label_place]', 'label_storage') }} AS class,
+    SELECT row_id, texts, numbers,
+        {{ as_level('texts[label_place]', 'numbers[label_place]', 'label_storage') }} AS class,
         CASE WHEN weight_place IS NULL THEN 1 ELSE {{ number_at('weight_place') }} END AS w,
         isinf(numbers[label_place]) AS label_is_infinite
     FROM source_rows, label_column

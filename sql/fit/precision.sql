@@ -8,7 +8,8 @@ block_scales AS MATERIALIZED (
 ),
 owned_scatters AS (
     SELECT CASE WHEN model_kind = 'qda' THEN class_id ELSE 1 END AS owner, feature, feature2, sum(scatter) AS scatter
-    FROM (FROM scatters UNION ALL SELECT feature2, feature, class, scatter FROM scatters) JOIN classes USING (class), settings
+    FROM (FROM scatters UNION ALL SELECT feature2, feature, class, scatter FROM scatters)
+    JOIN classes USING (class), settings
     WHERE feature <> feature2 GROUP BY ALL
 ),
 correlations AS (
@@ -70,16 +71,19 @@ coefficients AS MATERIALIZED (
 block_rows AS (
     SELECT 'used' AS statistic, feature, is_used::DOUBLE AS value FROM used_columns
     UNION ALL BY NAME
-    SELECT 'precision' AS statistic, feature, feature2, CASE WHEN model_kind = 'qda' THEN class END AS class, entry AS value
+    SELECT 'precision' AS statistic, feature, feature2, CASE WHEN model_kind = 'qda' THEN class END AS class,
+        entry AS value
     FROM precisions, settings WHERE is_stored
     UNION ALL BY NAME
-    SELECT DISTINCT 'origin' AS statistic, feature, overall_mean AS value FROM variances, settings WHERE model_kind = 'lda'
+    SELECT DISTINCT 'origin' AS statistic, feature, overall_mean AS value FROM variances, settings
+    WHERE model_kind = 'lda'
     UNION ALL BY NAME
     SELECT 'coefficient' AS statistic, feature, class, coefficient AS value FROM coefficients
     UNION ALL BY NAME
     SELECT 'offset' AS statistic, class, -0.5 * fsum(distance * coefficient) AS value
     FROM coefficients JOIN centred_locations USING (feature, class) GROUP BY class
     UNION ALL BY NAME
-    SELECT 'offset' AS statistic, class, -0.5 * fsum(CASE WHEN is_used THEN ln(residual) + ln(variance) ELSE 0 END) AS value
+    SELECT 'offset' AS statistic, class,
+        -0.5 * fsum(CASE WHEN is_used THEN ln(residual) + ln(variance) ELSE 0 END) AS value
     FROM inverses, settings WHERE model_kind = 'qda' GROUP BY class
 ),

@@ -1,7 +1,8 @@
 -- Quantile bins: the edges of binned columns, and the histograms that `drift` compares with.
 sampled_rows AS MATERIALIZED (
     -- About 10,000 rows, and all of them if there are no more.
-    FROM counted_rows WHERE hash(row_id) % (SELECT count(*)::UBIGINT FROM row_labels WHERE class IS NOT NULL AND w > 0) < 10000
+    FROM counted_rows
+    WHERE hash(row_id) % (SELECT count(*)::UBIGINT FROM row_labels WHERE class IS NOT NULL AND w > 0) < 10000
 ),
 sampled_cells AS (
     SELECT place, {{ as_number() }} AS x, fsum(w) AS n
@@ -23,13 +24,14 @@ quantile_bins AS MATERIALIZED (
 bin_edges AS MATERIALIZED (
     SELECT feature, coalesce(given_edges, found, []) AS edges
     FROM feature_columns
-    LEFT JOIN (SELECT feature, list(least ORDER BY bin) AS found FROM quantile_bins WHERE bin > 0 GROUP BY ALL) USING (feature)
+    LEFT JOIN (SELECT feature, list(least ORDER BY bin) AS found FROM quantile_bins WHERE bin > 0 GROUP BY ALL)
+        USING (feature)
     WHERE type = 'binned'
 ),
 quantile_rows AS (
     SELECT 'edge' AS statistic, feature, generate_subscripts(edges, 1)::VARCHAR AS level, unnest(edges) AS value
     FROM bin_edges
     UNION ALL
-    SELECT 'histogram', feature, {{ number_level('least') }}, share * n
+    SELECT 'histogram', feature, least::VARCHAR, share * n
     FROM quantile_bins JOIN (SELECT feature, sum(n) AS n FROM totals GROUP BY ALL) USING (feature)
 ),

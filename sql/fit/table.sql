@@ -4,7 +4,8 @@ request_rows AS (
     UNION ALL BY NAME SELECT 'kind' AS statistic, model_kind AS text FROM settings
     UNION ALL BY NAME SELECT 'target' AS statistic, label_name AS feature, label_type AS text FROM label_column
     UNION ALL BY NAME SELECT 'type' AS statistic, feature, feature_id AS value, type AS text FROM feature_columns
-    UNION ALL BY NAME SELECT 'storage' AS statistic, feature, storage AS text FROM feature_columns WHERE type = 'categorical'
+    UNION ALL BY NAME SELECT 'storage' AS statistic, feature, storage AS text FROM feature_columns
+    WHERE type = 'categorical'
     UNION ALL BY NAME
     SELECT 'option' AS statistic, unnest(['smoothing', 'unbiased', 'shrinkage', 'bins', 'vocabulary', 'l2']) AS level,
         unnest([alpha, lost_degree, shrink, bin_count, word_count, 1]) AS value

@@ -35,6 +35,7 @@ totals AS MATERIALIZED (
     SELECT format('Column "{}" is {}, so it holds counts, but one is negative: {}.', feature, type, least)
     FROM totals WHERE type <> 'gaussian' AND least < 0;
 
-    SELECT format('Column "{}" is bernoulli, but holds "{}", which is not yes or no. Make it categorical.', feature, level)
+    SELECT format('Column "{}" is bernoulli, but holds "{}", which is not yes or no. Make it categorical.', feature,
+        level)
     FROM tallies WHERE type = 'bernoulli' AND NOT {{ is_blank('level') }} AND {{ as_boolean('level') }} IS NULL;
 {% endcall %},

@@ -24,7 +24,8 @@ word_estimates AS MATERIALIZED (
         coalesce((coalesce(rows_with, 0) + alpha) / trials, 0.5) AS present,
         -- Fractional weights can leave a trace where every row holds the word.
         documents - coalesce(rows_with, 0) AS rows_without,
-        coalesce((CASE WHEN rows_without > 1e-11 * documents THEN rows_without ELSE 0 END + alpha) / trials, 0.5) AS absent
+        coalesce((CASE WHEN rows_without > 1e-11 * documents THEN rows_without ELSE 0 END + alpha) / trials,
+            0.5) AS absent
     FROM known_words CROSS JOIN classes
     LEFT JOIN word_counts USING (feature, type, word, class)
     LEFT JOIN document_counts USING (feature, class), settings

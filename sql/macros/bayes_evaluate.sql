@@ -1,6 +1,7 @@
 -- One row of metrics, as scikit-learn defines them.
 {% call frame('bayes_evaluate', tables=['source', 'model', 'costs'], parameters=[
     'model', 'source', 'costs := NULL', 'reject_cost := NULL', "reject_action := 'reject'"]) %}
+{{ unpack('source') }},
 {% include 'score/scores.sql' %}
 {% include 'score/costs.sql' %}
 {% include 'score/decision.sql' %}

@@ -7,6 +7,7 @@
 {%- endset %}
 {% call frame('bayes_explain', tables=['source', 'model'], ending=ending, parameters=[
     'model', 'source', 'keep := NULL', 'top := NULL', 'for_class := NULL', 'against_class := NULL']) %}
+{{ unpack('source', prints_numbers=true) }},
 {% include 'score/scores.sql' %}
 {% include 'explain/contrast.sql' %}
 {% include 'explain/evidence.sql' %}

@@ -11,11 +11,13 @@
 {% call frame('bayes_predict', tables=['source', 'model', 'costs'], ending=ending, parameters=[
     'model', 'source', 'costs := NULL', 'reject_cost := NULL', "reject_action := 'reject'", 'keep := NULL',
     "prefix := ''"]) %}
+{{ unpack('source') }},
 {% include 'score/scores.sql' %}
 {% include 'score/costs.sql' %}
 {% include 'score/decision.sql' %}
 {% call check('output_checked', after='costs_checked') %}
-    {{ clashes('(keep IS NULL OR ' ~ is_kept() ~ ')', 'list_transform(' ~ OUTPUTS ~ ', lambda base: concat(prefix, base))',
+    {{ clashes('(keep IS NULL OR ' ~ is_kept() ~ ')',
+        'list_transform(' ~ OUTPUTS ~ ', lambda base: concat(prefix, base))',
         'Set prefix, or list the columns to keep in keep.') }};
 {% endcall %},
 outputs AS (

@@ -34,6 +34,7 @@ block_scores AS (
     SELECT row_id, class_id, block_offset + list_sum(shares) AS term
     FROM quadratic_shares, settings WHERE model_kind = 'qda'
     UNION ALL
-    SELECT row_id, class_id, block_offset + list_dot_product(coefficients, list_transform(xs, lambda x, j: x - origins[j]))
+    SELECT row_id, class_id,
+        block_offset + list_dot_product(coefficients, list_transform(xs, lambda x, j: x - origins[j]))
     FROM complete_rows, block_parameters, settings WHERE model_kind = 'lda'
 ),

@@ -36,8 +36,8 @@ cost_lines AS MATERIALIZED (
     SELECT format('The costs need the columns action, actual and cost, or action and one per class. They have {}.',
         {{ listed('names') }})
     FROM cost_layout
-    WHERE has_costs AND (action_place IS NULL OR NOT is_long AND NOT EXISTS (FROM cost_lines WHERE class IS NOT NULL OR is_wildcard)
-        AND EXISTS (FROM costs_rows));
+    WHERE has_costs AND EXISTS (FROM costs_rows) AND (action_place IS NULL
+        OR NOT is_long AND NOT EXISTS (FROM cost_lines WHERE class IS NOT NULL OR is_wildcard));
 
     SELECT 'The costs have no lines. Add one per action and class.'
     FROM cost_layout WHERE has_costs AND NOT EXISTS (FROM cost_lines);
@@ -46,10 +46,13 @@ cost_lines AS MATERIALIZED (
         WHEN action IS NULL THEN 'A line of the costs has no action. Fill it in or delete the line.'
         WHEN spelled IS NULL THEN format('A cost of "{}" has no actual. Give a class, or * for all.', action)
         WHEN class IS NULL AND NOT is_wildcard
-            THEN format('The costs name "{}", which is not a class. The classes are {}.', spelled, {{ listed('class_names') }})
-        WHEN isfinite(cost) IS NOT TRUE THEN format('The cost of "{}" for "{}" must be a finite number.', action, spelled)
+            THEN format('The costs name "{}", which is not a class. The classes are {}.', spelled,
+                {{ listed('class_names') }})
+        WHEN isfinite(cost) IS NOT TRUE
+            THEN format('The cost of "{}" for "{}" must be a finite number.', action, spelled)
         WHEN place IS NULL OR place > 0 AND storages[place] <> 'number'
-            THEN format('times in the costs names "{}", which is not a numeric column of the source.', coalesce(times, 'a number'))
+            THEN format('times in the costs names "{}", which is not a numeric column of the source.',
+                coalesce(times, 'a number'))
         END AS message
     FROM cost_lines, settings, source_header WHERE message IS NOT NULL;
 
@@ -60,7 +63,8 @@ cost_lines AS MATERIALIZED (
     FROM (SELECT action FROM cost_lines GROUP BY action HAVING NOT bool_or(is_wildcard)) CROSS JOIN classes
     ANTI JOIN cost_lines USING (action, class);
 
-    SELECT format('The lines of "{}" for "{}" replace those for *, but lack their {}. Add that line, with 0 if it is free.',
+    SELECT format('The lines of "{}" for "{}" replace those for *, but lack their {}. '
+        || 'Add that line, with 0 if it is free.',
         action, class, coalesce('cost times "' || times || '"', 'fixed cost'))
     FROM (SELECT action, place, times FROM cost_lines WHERE is_wildcard)
     JOIN (SELECT action, class FROM cost_lines WHERE NOT is_wildcard) USING (action)

@@ -1,8 +1,9 @@
 -- The action of least expected cost. The costs are folded into one row of lists, by action, multiplier and class,
--- so that rows are never multiplied by actions.
+-- so that rows are never multiplied by actions. One more class, last, stands for any that the model has not seen.
 cost_vectors AS (
     SELECT action, place, list(coalesce(own.cost, wildcard.cost, 0) ORDER BY class_id) AS by_class
-    FROM (SELECT DISTINCT action FROM cost_lines) CROSS JOIN (SELECT DISTINCT place FROM cost_lines) CROSS JOIN classes
+    FROM (SELECT DISTINCT action FROM cost_lines) CROSS JOIN (SELECT DISTINCT place FROM cost_lines)
+    CROSS JOIN (SELECT class, class_id FROM classes UNION ALL SELECT NULL, count(*) + 1 FROM classes)
     LEFT JOIN (SELECT action, place, class, cost FROM cost_lines) AS own USING (action, place, class)
     LEFT JOIN (SELECT action, place, cost FROM cost_lines WHERE is_wildcard) AS wildcard USING (action, place)
     GROUP BY ALL
@@ -18,15 +19,16 @@ cost_plan AS MATERIALIZED (
     ), settings, arguments, costs_checked
 ),
 row_multipliers AS (
-    SELECT row_id, list_transform(multiplier_places, lambda p: CASE WHEN p = 0 THEN 1 ELSE numbers[p] END) AS multipliers
+    SELECT row_id,
+        list_transform(multiplier_places, lambda p: CASE WHEN p = 0 THEN 1 ELSE numbers[p] END) AS multipliers
     FROM source_rows, (SELECT multiplier_places FROM cost_plan WHERE list_max(multiplier_places) > 0)
 ),
 risks AS (
     -- Without costs the actions are the classes, under 0/1 loss. A missing multiplier makes every risk NaN.
     SELECT *, CASE WHEN cost_matrices IS NULL THEN list_transform(chances, lambda chance: 1 - chance)
-        ELSE list_transform(cost_matrices, lambda matrix: {{ priced('matrix', 'list_dot_product(by_class, chances)') }})
+        ELSE list_transform(cost_matrices, lambda matrix: {{ priced('matrix', 'list_dot_product(by_class, padded)') }})
         END AS risks
-    FROM posterior LEFT JOIN row_multipliers USING (row_id), cost_plan
+    FROM (SELECT *, list_append(chances, 0) AS padded FROM posterior) LEFT JOIN row_multipliers USING (row_id), cost_plan
 ),
 choices AS (
     SELECT *, CASE WHEN cost_matrices IS NULL THEN best_id

@@ -5,11 +5,13 @@ model_features AS MATERIALIZED (
         SELECT feature, max(value) FILTER (statistic = 'type')::BIGINT AS feature_id,
             max(text) FILTER (statistic = 'type') AS type, max(text) FILTER (statistic = 'storage') AS fitted_storage,
             coalesce(list(value) FILTER (statistic = 'edge'), []) AS edges,
-            max(value) FILTER (statistic = 'limit') AS bound, (max(value) FILTER (statistic = 'used') = 1) IS TRUE AS in_block
+            max(value) FILTER (statistic = 'limit') AS bound,
+            (max(value) FILTER (statistic = 'used') = 1) IS TRUE AS in_block
         FROM parameters WHERE statistic IN ('type', 'storage', 'edge', 'limit', 'used') GROUP BY feature)
 ),
 {% call check('source_checked', after='model_checked') %}
-    SELECT format('The source lacks the model''s column {}. Its columns are {}.', {{ listed('missing') }}, {{ listed('names') }})
+    SELECT format('The source lacks the model''s column {}. Its columns are {}.', {{ listed('missing') }},
+        {{ listed('names') }})
     FROM source_header, (SELECT list(feature ORDER BY feature_id) AS missing FROM model_features WHERE place IS NULL)
     WHERE missing IS NOT NULL;
 
@@ -18,7 +20,8 @@ model_features AS MATERIALIZED (
     WHERE {{ is_nested('sql_type') }} OR {{ is_time('sql_type') }} AND type IN {{ NUMBER_TYPES }};
 {% endcall %},
 feature_columns AS MATERIALIZED (
-    SELECT place, feature_id, feature, type, edges, bound, in_block, storage, sql_type,
-        CASE type WHEN 'categorical' THEN fitted_storage WHEN 'bernoulli' THEN 'boolean' ELSE storage END AS level_storage
+    SELECT place, feature_id, feature, type, edges, bound, in_block, storage,
+        CASE type WHEN 'categorical' THEN fitted_storage WHEN 'bernoulli' THEN 'boolean'
+            ELSE storage END AS level_storage
     FROM model_features JOIN source_columns USING (place), source_checked
 ),

@@ -1,4 +1,5 @@
--- The terms of categorical, bernoulli and binned columns: a line per row, feature and class. What gives no evidence has no line.
+-- The terms of categorical, bernoulli and binned columns: a line per row, feature and class.
+-- What gives no evidence has no line.
 level_parameters AS MATERIALIZED (
     SELECT feature_id, class_id, value AS term, {{ match_key('level', 'level_storage', 'storage') }} AS match_key
     FROM parameters JOIN feature_columns USING (feature) JOIN classes USING (class)

@@ -1,5 +1,4 @@
 -- From a model and a source to each row's probabilities: the steps that all scoring macros share.
-{{ unpack('source') }},
 row_ids AS NOT MATERIALIZED (SELECT {{ ROW_ID }} AS row_id FROM "sqlbayes source"),
 {% include 'score/model.sql' %}
 {% include 'score/features.sql' %}

@@ -11,7 +11,8 @@
 query(CASE
         WHEN {{ argument }} IS NULL THEN 'SELECT NULL AS nothing LIMIT 0'
         WHEN regexp_matches({{ argument }}, '(?i)^[\s(]*(select|from|with)\s') THEN {{ argument }}
-        WHEN regexp_full_match({{ argument }}, '(\w+\.)*"([^"]|"")+"(\.(\w+|"([^"]|"")+"))*') THEN 'FROM ' || {{ argument }}
+        WHEN regexp_full_match({{ argument }}, '(\w+\.)*"([^"]|"")+"(\.(\w+|"([^"]|"")+"))*')
+            THEN 'FROM ' || {{ argument }}
         ELSE 'FROM query_table(''' || replace({{ argument }}, '''', '''''') || ''')' END)
 {%- endmacro %}
 

@@ -24,7 +24,8 @@ class_keys AS MATERIALIZED (
 
 -- Rows that have `spelled` and its `storage`, with the `class` that it names, or NULL.
 {% macro with_class(rows) -%}
-(SELECT naming.*, {{ match_key('spelled', 'storage', 'label_storage') }} AS match_key FROM {{ rows }} AS naming, label_column)
+(SELECT naming.*, {{ match_key('spelled', 'storage', 'label_storage') }} AS match_key
+        FROM {{ rows }} AS naming, label_column)
     LEFT JOIN class_keys USING (storage, match_key)
 {%- endmacro %}
 

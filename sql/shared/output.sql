@@ -1,4 +1,5 @@
--- The source's columns beside a macro's own. Their names are constants, so they can be written into the text of the last SELECT.
+-- The source's columns beside a macro's own. Their names are constants, so they can be written into
+-- the text of the last SELECT.
 
 {% macro quoted(name) -%}
 '"' || replace({{ name }}, '"', '""') || '"'

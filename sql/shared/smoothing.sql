@@ -1,6 +1,7 @@
 -- Laplace's estimate of a count's share among its peers. Where α = 0 would give 0 / 0, they are equally likely.
 {% macro smoothed_share(count, peers) -%}
 coalesce(
-            (coalesce({{ count }}, 0) + alpha) / nullif(sum(coalesce({{ count }}, 0) + alpha) OVER (PARTITION BY {{ peers }}), 0),
+            (coalesce({{ count }}, 0) + alpha)
+                / nullif(sum(coalesce({{ count }}, 0) + alpha) OVER (PARTITION BY {{ peers }}), 0),
             1 / count(*) OVER (PARTITION BY {{ peers }}))
 {%- endmacro %}

@@ -19,7 +19,7 @@ regexp_matches({{ sql_type }}, '\]$|^(STRUCT|TUPLE|MAP|UNION|BLOB|BIT|VARIANT|GE
 {%- endmacro %}
 
 -- The steps <argument>_columns, <argument>_header (one row) and <argument>_rows.
-{% macro unpack(argument) -%}
+{% macro unpack(argument, prints_numbers=false) -%}
 {% set cell = 'COLUMNS(* EXCLUDE (' ~ ROW_ID ~ '))' -%}
 {{ argument }}_columns AS MATERIALIZED (
     SELECT row_number() OVER () AS place, column_name AS name, column_type AS sql_type,
@@ -34,9 +34,11 @@ regexp_matches({{ sql_type }}, '\]$|^(STRUCT|TUPLE|MAP|UNION|BLOB|BIT|VARIANT|GE
         FROM {{ argument }}_columns)
 ),
 {{ argument }}_rows AS NOT MATERIALIZED (
-    -- Printing numbers is slow, so a number has a text only where its double would misspell it.
+    -- Printing numbers is slow, so unless that is asked for, a number has a text only
+    -- where its double would misspell it.
     SELECT {{ ROW_ID }} AS row_id,
         list_value(UNPACK(CASE
+            WHEN {{ prints_numbers | lower }} THEN {{ cell }}::VARCHAR
             WHEN typeof({{ cell }}) = 'DOUBLE' THEN NULL
             WHEN typeof({{ cell }}) <> 'FLOAT' AND regexp_full_match(typeof({{ cell }}), {{ NUMERIC_SQL_TYPE }})
                 AND abs(TRY_CAST({{ cell }} AS DOUBLE)) < 1e15 THEN NULL
@@ -69,6 +71,7 @@ CASE WHEN {{ name }} IS NOT NULL
 (
         SELECT * EXCLUDE (texts, numbers, places), unnest(places) AS place,
             unnest(list_select(texts, places)) AS text, unnest(list_select(numbers, places)) AS number
-        FROM {{ rows }}, (SELECT list(DISTINCT place) AS places FROM {{ columns }} WHERE {{ chosen }} HAVING count(*) > 0)
+        FROM {{ rows }},
+            (SELECT list(DISTINCT place) AS places FROM {{ columns }} WHERE {{ chosen }} HAVING count(*) > 0)
     ) JOIN {{ columns }} USING (place)
 {%- endmacro %}

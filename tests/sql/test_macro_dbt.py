@@ -27,7 +27,8 @@ def test_the_example_builds_and_its_view_follows_the_costs(dbt, scratch_checkout
     with duckdb.connect(project / "shop.duckdb") as shop:
         # A call costs 40 and saves a leaver's three months of fees.
         query = """
-            SELECT count(*), bool_and((action = 'call') = (probabilities['yes'] * 3 * monthly_fee > ?)) FROM decisions
+            SELECT count(*), bool_and((action = 'call') = (probabilities['yes'] * 3 * monthly_fee > ?))
+            FROM decisions
         """
         assert shop.execute(query, [40]).fetchall() == [(2000, True)]
         shop.execute("UPDATE retention_costs SET cost = 90 WHERE cost = 40")

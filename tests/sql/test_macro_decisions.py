@@ -65,3 +65,10 @@ def test_mean_cost_is_what_the_actions_really_cost(sql):
     sql.table("t", "y, colour, size", "('toss', 'red', 'L'), ('keep', 'blue', 'L'), (NULL, 'red', 'S')")
     call = "bayes_evaluate('m', 't', costs := 'c', reject_cost := 0.5)"
     assert sql(f"SELECT rows, accuracy, mean_cost FROM {call}") == [(2, 0, approx((1 + 0.5) / 2))]
+
+
+def test_an_unseen_class_is_wrong_and_costs_what_the_wildcard_says(sql):
+    sql.table("c", LONG, "('hold', '*', 7), ('hold', 'keep', 1)")
+    sql.table("t", "y, colour, size", "('keep', 'red', 'L'), ('mend', 'red', 'L')")
+    found = sql("SELECT accuracy, brier, mean_cost FROM bayes_evaluate('m', 't', costs := 'c')")
+    assert found == [(0.5, approx((1 / 9 + (4 / 9 + 1 / 9 + 1) / 2) / 2), 4)]
