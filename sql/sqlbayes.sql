@@ -1309,7 +1309,8 @@ risks AS (
             * CASE WHEN multipliers IS NULL THEN 1 WHEN isfinite(multipliers[m]) THEN multipliers[m]
                 ELSE 'NaN'::DOUBLE END)))
         END AS risks
-    FROM (SELECT *, list_append(chances, 0) AS padded FROM posterior) LEFT JOIN row_multipliers USING (row_id), cost_plan
+    FROM (SELECT *, list_append(chances, 0) AS padded FROM posterior)
+    LEFT JOIN row_multipliers USING (row_id), cost_plan
 ),
 choices AS (
     SELECT *, CASE WHEN cost_matrices IS NULL THEN best_id
@@ -2369,7 +2370,8 @@ risks AS (
             * CASE WHEN multipliers IS NULL THEN 1 WHEN isfinite(multipliers[m]) THEN multipliers[m]
                 ELSE 'NaN'::DOUBLE END)))
         END AS risks
-    FROM (SELECT *, list_append(chances, 0) AS padded FROM posterior) LEFT JOIN row_multipliers USING (row_id), cost_plan
+    FROM (SELECT *, list_append(chances, 0) AS padded FROM posterior)
+    LEFT JOIN row_multipliers USING (row_id), cost_plan
 ),
 choices AS (
     SELECT *, CASE WHEN cost_matrices IS NULL THEN best_id

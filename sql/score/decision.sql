@@ -28,7 +28,8 @@ risks AS (
     SELECT *, CASE WHEN cost_matrices IS NULL THEN list_transform(chances, lambda chance: 1 - chance)
         ELSE list_transform(cost_matrices, lambda matrix: {{ priced('matrix', 'list_dot_product(by_class, padded)') }})
         END AS risks
-    FROM (SELECT *, list_append(chances, 0) AS padded FROM posterior) LEFT JOIN row_multipliers USING (row_id), cost_plan
+    FROM (SELECT *, list_append(chances, 0) AS padded FROM posterior)
+    LEFT JOIN row_multipliers USING (row_id), cost_plan
 ),
 choices AS (
     SELECT *, CASE WHEN cost_matrices IS NULL THEN best_id

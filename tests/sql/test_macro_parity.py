@@ -110,7 +110,9 @@ def test_both_write_the_same_rows_and_score_each_others(sql, seed):
         del found["auc"]  # Rows that rule a class out tie in the macro, whereas Python orders them.
     assert found == approx({name: metrics[name] for name in found}, abs=within)
 
-    lines = "SELECT id, term, value, evidence FROM {} ORDER BY ALL"
+    # Where every rival is ruled out, none of them is the runner-up.
+    sql.store("contested", expected.loc[np.isfinite(expected.log_odds), ["id"]])
+    lines = "SELECT id, term, value, evidence FROM {} JOIN contested USING (id) ORDER BY ALL"
     assert_same(
         sql.frame(lines.format("bayes_explain('by_python', 'holdout', keep := ['id'])")),
         sql.frame(lines.format(f"({model.explain('holdout', keep=['id']).sql})")),
