@@ -63,10 +63,10 @@ def per_class(matrix: Floats, classes: Classes, auc: Floats) -> pd.DataFrame:
     )
 
 
-def curves(slices: pd.DataFrame, labels: list[Any]) -> tuple[Floats, pd.DataFrame, pd.DataFrame]:
+def curves(slices: pd.DataFrame, labels: dict[int, Any]) -> tuple[Floats, pd.DataFrame, pd.DataFrame]:
     """The AUC, the ROC curve and the lift curve of each ranked class."""
     areas, rocs, lifts = [], [], []
-    for position, label in enumerate(labels):
+    for position, label in labels.items():
         own = slices[slices["position"] == position].sort_values("log_odds", ascending=False)
         rows, hits = (
             np.cumsum(np.append(0.0, own[name].to_numpy(dtype=np.float64))) for name in ("rows", "hits")
@@ -78,7 +78,8 @@ def curves(slices: pd.DataFrame, labels: list[Any]) -> tuple[Floats, pd.DataFram
             "log_odds": log_odds,
         }
         recall, misses = ratio(hits, hits[-1], np.nan), rows - hits
-        areas.append(float(ratio(own["pairs"].sum(), hits[-1] * misses[-1], np.nan)))
+        inverted = own["depth"].sum() - hits[-1] ** 2 / 2  # Less the pairs of two hits.
+        areas.append(1 - float(ratio(inverted, hits[-1] * misses[-1], np.nan)))
         rocs.append(
             pd.DataFrame(
                 {
@@ -99,7 +100,7 @@ def curves(slices: pd.DataFrame, labels: list[Any]) -> tuple[Floats, pd.DataFram
     return np.array(areas), pd.concat(rocs, ignore_index=True), pd.concat(lifts, ignore_index=True)
 
 
-def calibration(bins: pd.DataFrame, labels: list[Any]) -> pd.DataFrame:
+def calibration(bins: pd.DataFrame, labels: dict[int, Any]) -> pd.DataFrame:
     bins = bins.astype(np.float64).sort_values(["position", "bin"], ignore_index=True)
     return pd.DataFrame(
         {

@@ -189,6 +189,7 @@ class Model:
     @public
     def forget(self, source: object) -> Model:
         """Unlearn rows that were fitted or added, as a refit without them would."""
+        self._current()
         self._change(source, "forget rows of", lifecycle.forgotten)
         return self
 
@@ -209,7 +210,7 @@ class Model:
         return Scorer(self._engine, self._current(), self._table)
 
     def _change(self, source: object, verb: str, how: Callable[[Fitted, Any], Fitted]) -> None:
-        counted_for = self._current()
+        counted_for = self._fitted
         lifecycle.require_counted(counted_for, verb)
         rows = lifecycle.count_batch(self._engine, counted_for, source)
 

@@ -145,7 +145,7 @@ def negation(condition: Sql) -> Sql:
 
 
 def not_null(value: Sql) -> Sql:
-    return negation(is_null(value))
+    return exp.Is(this=grouped(value), expression=NULL, negate=True)
 
 
 def every(*conditions: Sql) -> Sql:

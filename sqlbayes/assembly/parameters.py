@@ -49,8 +49,9 @@ class Parameters(ABC):
     def bin(self, feature: Feature, value: Sql) -> Sql:
         return bin_of(self.dialect.number, value, feature.edges)
 
-    def is_positive_first(self) -> Sql | bool:
-        return self.fitted.positive == 0
+    def positive(self) -> Sql:
+        """Of two classes, the position of the one that log odds are about."""
+        return s.integer(self.fitted.positive)
 
     def joins(self) -> list[exp.Join]:
         """What a step must join to see the numbers. Call it once all have been asked for."""
@@ -175,11 +176,12 @@ class Live(Sealed):
         )
         return s.case((s.not_null(value), s.cast(passed, "VARCHAR")))
 
-    def is_positive_first(self) -> Sql | bool:
+    def positive(self) -> Sql:
+        if len(self.fitted.classes) > 2:
+            return super().positive()
         given = layout.cell(layout.where(statistic="option", level="positive"), "text")
-        return self._add(
-            self._scalars, s.equal(given, s.text(self.fitted.classes.texts[0])), "positive_first"
-        )
+        is_first = s.equal(given, s.text(self.fitted.classes.texts[0]))
+        return self._add(self._scalars, s.subtract(s.integer(1), s.flag(is_first)), "positive")
 
     def joins(self) -> list[exp.Join]:
         model = s.table(self._model)

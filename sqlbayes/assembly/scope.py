@@ -1,6 +1,6 @@
 """The scope of a log-sum: a row's inputs, the model's numbers, and lookups of one in the other."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from sqlglot import exp
@@ -44,7 +44,7 @@ class Scope:
         self.dialect = parameters.dialect
         self.reader = Reader(self.dialect)
         self.words: dict[Key, Words] = {}
-        self._stages: dict[str, dict[str, Sql]] = {"inputs": {}, "prepared": {}}
+        self._stages: dict[str, dict[str, Sql]] = {"inputs": {}, "prepared": {}, "measurements": {}}
         self._known: dict[tuple[str, tuple[str, ...]], Sql] = {}
         self._lookups: dict[Key, Scores] = {}
         self._joins: list[exp.Join] = []
@@ -68,6 +68,12 @@ class Scope:
     def prepared(self, value: Callable[[], Sql], *name: str) -> Sql:
         """A value made from inputs, computed once under that name."""
         return self._stage("prepared", value, name)
+
+    def before_lookups(self, terms: Sequence[Scores]) -> Scores:
+        """The sum of terms that look nothing up, computed in a step of its own."""
+        names = [self.pipeline.names.like("measured", text) for text in self.fitted.classes.texts]
+        self._stages["measurements"].update({name: s.add(*own) for name, *own in zip(names, *terms, strict=True)})
+        return [s.column(name) for name in names]
 
     def number(self, feature: Feature, limit: Callable[[], Sql] | None = None) -> Sql:
         """The column as a finite double within ±`limit`, or NULL."""

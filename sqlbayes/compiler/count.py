@@ -221,4 +221,6 @@ def with_folds(
         rows.dialect.call("abs", s.remainder(rows.dialect.call("shuffle", [rows.target.sql]), folds)), folds
     )
     fold = s.cast(s.remainder(s.add(place, s.cast(start, "BIGINT")), folds), "INTEGER")
-    return s.select(*values, s.named(fold, name), source=rows.source.named(), where=rows.has_label)
+    dealt = s.select(*values, s.named(fold, name), source=rows.source.named(), where=rows.has_label)
+    # Stored in order of fold, each fold's rows are read without touching the others'.
+    return s.select(s.STAR, source=s.subquery(dealt, "dealt"), order=[s.column(name)])

@@ -107,47 +107,48 @@ def outcomes(rows: Sql, multipliers: int, limit: int) -> Query:
 
 
 def _per_class(dialect: Dialect, rows: Sql, prefix: str, ranked: list[int]) -> tuple[Sql, Sql]:
-    """A row per row and ranked class, and whether the row is of that class."""
+    """A row per row and ranked class, with the class's `position`, and whether the row is of that class."""
     cells = unpivot(dialect, rows, [s.column(f"{prefix}{k}") for k in ranked], ACTUAL, WEIGHT)
-    return cells, s.flag(s.equal(ACTUAL, s.add(POSITION, s.integer(ranked[0]))))
+    position = s.named(s.add(POSITION, s.integer(ranked[0])), "position")
+    shifted = s.subquery(s.select(position, VALUE, ACTUAL, WEIGHT, source=cells), "classes")
+    return shifted, s.flag(s.equal(ACTUAL, POSITION))
 
 
-def ranking(dialect: Dialect, rows: Sql, ranked: list[int]) -> Query:
-    """For each class, slices of the rows from the best ranked down, and each slice's exact share of the AUC."""
-    cells, is_hit = _per_class(dialect, rows, "rank", ranked)
-    hits, size, above, hits_above = map(s.column, ("hits", "rows", "above", "hits_above"))
-    ties = s.select(
-        POSITION,
-        VALUE,
-        _weighted(is_hit, "hits"),
-        s.named(s.total(WEIGHT), "rows"),
-        source=cells,
-        group=[POSITION, VALUE],
-    )
+def ranking(dialect: Dialect, rows: Sql, ranked: list[int], size: float, *, weighted: bool) -> Query:
+    """For each class, slices of the rows from the best ranked down. `size` is the weight of all the rows.
 
-    def running(value: Sql) -> Sql:
-        return s.subtract(s.running_total(value, partition=[POSITION], order=[s.descending(VALUE)]), value)
+    `depth` sums, over a slice's hits, the weight of the rows that outrank each, ties counting half. The AUC
+    follows from it exactly.
+    """
+    if len(ranked) > dialect.most_scans:
+        return _slices(dialect, *_per_class(dialect, rows, "rank", ranked), [POSITION], size, weighted)
+    # A sort per class is twice as fast as one sort in partitions.
+    parts = [_slices(dialect, *_per_class(dialect, rows, "rank", [k]), [], size, weighted) for k in ranked]
+    return s.union_all(parts)
 
-    everything = s.subquery(s.select(s.total(WEIGHT), source=rows))
-    ordered = s.select(
-        s.STAR,
-        s.named(running(size), "above"),
-        s.named(running(hits), "hits_above"),
-        source=s.subquery(ties, "ties"),
-    )
-    part = dialect.call(
-        "floor", s.divide(s.multiply(s.add(above, size), s.integer(CURVE_POINTS)), everything)
-    )
+
+def _slices(dialect: Dialect, cells: Sql, is_hit: Sql, partition: list[Sql], size: float, weighted: bool) -> Query:
+    def window(call: Sql, order: Sql) -> Sql:
+        return s.over(call, partition=partition, order=[order])
+
+    everything, best_first = dialect.number(size), s.descending(VALUE)
+    if weighted:
+        above = s.subtract(everything, window(s.total(WEIGHT), VALUE))
+        reached = window(s.total(WEIGHT), best_first)
+    else:
+        above = s.subtract(window(s.function("RANK"), best_first), s.integer(1))
+        reached = s.multiply(window(s.function("CUME_DIST"), best_first), everything)
+    places = {"hit": is_hit, "above": above, "reached": reached}
+    ordered = s.select(POSITION, VALUE, WEIGHT, *map(s.named, places.values(), places), source=cells)
+    hit, above, reached = map(s.column, places)
+    part = dialect.call("floor", s.multiply(reached, dialect.number(CURVE_POINTS / size)))
     sliced = s.select(s.STAR, s.named(part, "slice"), source=s.subquery(ordered, "ordered"))
-    # Each miss is outranked by the hits above it, and by half of those that tie with it.
-    pairs = s.multiply(s.subtract(size, hits), s.add(hits_above, s.multiply(dialect.number(0.5), hits)))
     return s.select(
         POSITION,
         s.named(s.function("MIN", VALUE), "log_odds"),
-        *(
-            s.named(s.total(value), name)
-            for name, value in {"rows": size, "hits": hits, "pairs": pairs}.items()
-        ),
+        s.named(s.total(WEIGHT), "rows"),
+        _weighted(hit, "hits"),
+        _weighted(s.multiply(dialect.number(0.5), hit, s.add(above, reached)), "depth"),
         source=s.subquery(sliced, "sliced"),
         group=[POSITION, s.column("slice")],
     )

@@ -38,12 +38,9 @@ def explain(parameters: Parameters, question: Question) -> Query:
         for term in terms
     }
     shown = [_shown(scope, term) for term in terms]
-    positive_first = len(scope.fitted.classes) == 2 and parameters.is_positive_first()
     carried = {
         pipeline.names.like("heat"): score.tempered(scope, dialect.number(1)),
-        pipeline.names.like("positive"): s.integer(not positive_first)
-        if isinstance(positive_first, bool)
-        else s.subtract(s.integer(1), s.flag(positive_first)),
+        pipeline.names.like("positive"): parameters.positive(),
     }
     heat, positive = map(s.column, carried)
     sides = _sides(scope, score.log_sum(scope, {**lists, **carried}), question, positive)

@@ -4,7 +4,7 @@ from sqlbayes import syntax as s
 from sqlbayes.assembly import parameters
 from sqlbayes.assembly.parameters import ModelTable
 from sqlbayes.assembly.pipeline import MACRO_ARGUMENTS, MACRO_PREFIX, Pipeline
-from sqlbayes.compiler import cost_table, decide, decide_live, predict
+from sqlbayes.compiler import cost_table, decide, decide_live, predict, score
 from sqlbayes.compiler.decide import Decision, Reject
 from sqlbayes.compiler.predict import Wanted
 from sqlbayes.compiler.score import LOWEST, Posterior
@@ -42,7 +42,7 @@ def body(fitted: Fitted, table: ModelTable) -> Query:
     rows = s.select(s.STAR, *copies, source=verbatim('QUERY_TABLE(source) AS "scored"'))
     pipeline = Pipeline(DUCKDB, Relation(rows, columns), reads=table.parts, in_macro=True)
     pipeline.start()
-    posterior, positive_first = predict.scored(parameters.stored(pipeline, fitted, table))
+    posterior = score.scored(parameters.stored(pipeline, fitted, table))
     classes, wanted = fitted.classes, Wanted((), Costs())
     reject = Reject(s.cast(_REJECT_COST, "DOUBLE"), s.cast(_REJECT_ACTION, "VARCHAR"))
 
@@ -61,7 +61,7 @@ def body(fitted: Fitted, table: ModelTable) -> Query:
     check = pipeline.aside(
         "call_check", _call_check(classes, predict.output_names(DUCKDB, classes, wanted), reject)
     )
-    added = predict.outputs(DUCKDB, classes, posterior, positive_first, decision, wanted)
+    added = predict.outputs(DUCKDB, classes, posterior, decision, wanted)
     return pipeline.finish(
         s.select(verbatim(_THEIRS), *added, source=s.table(pipeline.last), joins=[s.join(s.table(check))])
     )

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from sqlbayes import syntax as s
 from sqlbayes.assembly.parameters import Parameters
 from sqlbayes.assembly.pipeline import Names, Pipeline
-from sqlbayes.assembly.scope import Scope
 from sqlbayes.compiler import decide, decide_live, score
 from sqlbayes.compiler.decide import Decision, Reject
 from sqlbayes.compiler.score import Posterior
@@ -33,29 +32,10 @@ class Wanted:
 def predict(parameters: Parameters, wanted: Wanted, *, ordered: bool) -> Query:
     pipeline = parameters.pipeline
     row = pipeline.start(numbered=ordered)
-    posterior, positive_first = scored(parameters)
-    return finish(pipeline, parameters.fitted.classes, posterior, positive_first, wanted, row)
+    return finish(pipeline, parameters.fitted.classes, score.scored(parameters), wanted, row)
 
 
-def scored(parameters: Parameters) -> tuple[Posterior, Sql | bool]:
-    """Add the steps up to the posterior. Also give whether the first of two classes is the positive one."""
-    pipeline, classes = parameters.pipeline, parameters.fitted.classes
-    positive_first = len(classes) == 2 and parameters.is_positive_first()
-    also = {}
-    if not isinstance(positive_first, bool):
-        name = pipeline.names.like("reversed")
-        also, positive_first = {name: positive_first}, s.column(name)
-    return score.posterior(pipeline, classes, score.log_sum(Scope(parameters), also)), positive_first
-
-
-def finish(
-    pipeline: Pipeline,
-    classes: Classes,
-    posterior: Posterior,
-    positive_first: Sql | bool,
-    wanted: Wanted,
-    row: Sql | None,
-) -> Query:
+def finish(pipeline: Pipeline, classes: Classes, posterior: Posterior, wanted: Wanted, row: Sql | None) -> Query:
     decision = None
     if wanted.costs and wanted.costs.table:
         decision = decide_live.decide(pipeline, classes, posterior, wanted.costs, wanted.costs.table)
@@ -63,7 +43,7 @@ def finish(
         decision = decide.decide(
             pipeline, classes, posterior, wanted.costs.matrix, Reject.of(pipeline.dialect, wanted.costs)
         )
-    added = outputs(pipeline.dialect, classes, posterior, positive_first, decision, wanted)
+    added = outputs(pipeline.dialect, classes, posterior, decision, wanted)
     columns = [*(column.sql for column in wanted.keep), *added]
     return pipeline.finish(
         s.select(*columns, source=s.table(pipeline.last), order=[] if row is None else [row])
@@ -85,7 +65,6 @@ def outputs(
     dialect: Dialect,
     classes: Classes,
     posterior: Posterior,
-    positive_first: Sql | bool,
     decision: Decision | None,
     wanted: Wanted,
 ) -> list[Sql]:
@@ -93,7 +72,7 @@ def outputs(
     values = [
         s.pick(posterior.choice, classes.literals()),
         posterior.confidence,
-        score.unbounded(dialect, _log_odds(posterior, positive_first)),
+        score.unbounded(dialect, posterior.log_odds),
         *posterior.probabilities,
     ]
     if wanted.scores:
@@ -116,16 +95,6 @@ def unclashing(dialect: Dialect, classes: Classes, wanted: Wanted) -> Wanted:
     """The same, without the source's columns that would clash, for a call that has no prefix to offer."""
     taken = {name.lower() for name in output_names(dialect, classes, wanted)}
     return replace(wanted, keep=tuple(column for column in wanted.keep if column.name.lower() not in taken))
-
-
-def _log_odds(posterior: Posterior, positive_first: Sql | bool) -> Sql:
-    if len(posterior.scores) > 2:
-        return s.subtract(posterior.best, posterior.runner_up)
-    first, second = posterior.scores
-    forward, backward = s.subtract(second, first), s.subtract(first, second)
-    if isinstance(positive_first, bool):
-        return s.case((s.not_null(posterior.best), backward if positive_first else forward))
-    return s.case((s.is_null(posterior.best), s.NULL), (positive_first, backward), otherwise=forward)
 
 
 def _fitting(dialect: Dialect, name: str) -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from sqlbayes import likelihoods
 from sqlbayes import syntax as s
+from sqlbayes.assembly.parameters import Parameters
 from sqlbayes.assembly.pipeline import Pipeline
 from sqlbayes.assembly.scope import Scope, Scores
 from sqlbayes.dialects import Dialect
@@ -15,6 +16,7 @@ from sqlbayes.values import Classes
 TIE = 1e-12
 """Scores this close, and costs this close relative to their size, differ only by rounding."""
 LOWEST = -1e300
+_SECOND = s.integer(1)
 
 
 def tempered(scope: Scope, evidence: Sql) -> Sql:
@@ -27,7 +29,11 @@ def tempered(scope: Scope, evidence: Sql) -> Sql:
 
 def log_sum(scope: Scope, also: Mapping[str, Sql] | None = None) -> Scores:
     """Add the steps up to each class's score. `also` are further columns that use the scope."""
-    terms = [term.scores for family in likelihoods.scoring(scope.fitted.spec) for term in family.terms(scope)]
+    families = likelihoods.scoring(scope.fitted.spec)
+    computed = [term.scores for family in families if not family.looks_up for term in family.terms(scope)]
+    terms = [term.scores for family in families if family.looks_up for term in family.terms(scope)]
+    # Arithmetic is faster before the joins, which then carry one sum per class in place of every column.
+    terms += [scope.before_lookups(computed)] if computed and terms else computed
     intercepts = scope.parameters.vector(Key("intercept"))
     scores = {
         scope.pipeline.names.like("score", text): s.add(intercept, tempered(scope, s.add(*evidence)))
@@ -86,9 +92,26 @@ class Posterior:
     total: Sql
     probabilities: Scores
     confidence: Sql
+    log_odds: Sql
 
 
-def posterior(pipeline: Pipeline, classes: Classes, scores: Scores) -> Posterior:
+def scored(parameters: Parameters) -> Posterior:
+    """Add the steps from the source to the posterior."""
+    pipeline, classes, positive = parameters.pipeline, parameters.fitted.classes, parameters.positive()
+    also = {} if positive.is_int else {pipeline.names.like("positive_class"): positive}
+    scores = log_sum(Scope(parameters), also)
+    return posterior(pipeline, classes, scores, next(map(s.column, also), positive))
+
+
+def _log_odds(scores: Scores, best: Sql, runner_up: Sql, positive: Sql) -> Sql:
+    if len(scores) > 2:
+        return s.subtract(best, runner_up)
+    sides = [s.subtract(*scores), s.subtract(*reversed(scores))]
+    return s.case((s.not_null(best), sides[int(positive.name)] if positive.is_int else s.pick(positive, sides)))
+
+
+def posterior(pipeline: Pipeline, classes: Classes, scores: Scores, positive: Sql = _SECOND) -> Posterior:
+    """`positive` is the position of the class that the log odds of two are about."""
     dialect, names = pipeline.dialect, pipeline.names
     (top,) = pipeline.compute("ranking", top=dialect.greatest(*scores))
     (best,) = pipeline.compute(
@@ -105,7 +128,7 @@ def posterior(pipeline: Pipeline, classes: Classes, scores: Scores) -> Posterior
     shares = {
         names.like("p", text): s.divide(value, total) for text, value in zip(classes.texts, odds, strict=True)
     }
-    *probabilities, confidence = pipeline.extend(
-        "posterior", {**shares, names.like("confidence"): s.divide(dialect.number(1), total)}
-    )
-    return Posterior(scores, best, choice, runner_up, odds, total, probabilities, confidence)
+    shares[names.like("confidence")] = s.divide(dialect.number(1), total)
+    shares[names.like("log_odds")] = _log_odds(scores, best, runner_up, positive)
+    *probabilities, confidence, log_odds = pipeline.extend("posterior", shares)
+    return Posterior(scores, best, choice, runner_up, odds, total, probabilities, confidence, log_odds)

@@ -82,6 +82,9 @@ class Linear:
 class Likelihood(ABC):
     """A family, for those features of a spec that belong to it."""
 
+    looks_up = True
+    """Whether its terms read grids, and are not arithmetic on the row alone."""
+
     def __init__(self, spec: Spec, features: tuple[Feature, ...]) -> None:
         self.spec = spec
         self.features = features

@@ -19,6 +19,8 @@ _LARGEST_COUNT = 1e15
 
 
 class _Counts(Likelihood):
+    looks_up = False
+
     def measures(self, source: Relation, reader: Reader) -> Iterator[Measure]:
         for feature in self.features:
             column = source.column(feature.name)

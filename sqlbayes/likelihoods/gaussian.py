@@ -21,6 +21,8 @@ _REACH = 1e12
 
 
 class Gaussian(Likelihood):
+    looks_up = False
+
     def measures(self, source: Relation, reader: Reader) -> Iterator[Measure]:
         for feature in self.features:
             yield from base.number_faults(source.column(feature.name), reader)

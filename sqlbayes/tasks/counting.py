@@ -26,6 +26,7 @@ from sqlbayes.values import Classes
 
 MOST_FOLDS = 200
 _MOST_FETCHED = 20_000_000
+_HISTOGRAM_SAMPLE = 3_000  # Its noise adds about 0.003 to a stability index.
 _M = TypeVar("_M")
 
 
@@ -214,8 +215,9 @@ class Counter:
         names = [feature.name for feature in self._spec.of_type("gaussian", "poisson", "multinomial")]
         if not names:
             return
-        source, share = rows.rows(), sample_size(len(names)) / self.size
-        if share < 1:
+        source, most = rows.rows(), sample_size(len(names))
+        if self.size > most:
+            share = min(most, _HISTOGRAM_SAMPLE) / self.size
             sample = dialect.call("sample", rows.source.named(), s.decimal(100 * share))
             source = s.subquery(
                 s.select(s.STAR, source=s.subquery(sample, "sample"), where=rows.condition), "labelled"

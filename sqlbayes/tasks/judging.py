@@ -51,10 +51,11 @@ def judge(engine: Engine, scored: Scored, rows: Labelled, costs: Costs | None) -
         raise Error(
             f"The column {quoted(rows.target.name)} in {rows.source.description} holds no labels to judge by. Give labelled rows."
         )
-    labels = [classes.values[k] for k in ranked]
-    areas, roc, lift = metrics.curves(engine.frame(evaluate.ranking(dialect, table, ranked)), labels)
     matrix = metrics.confusion_matrix(outcomes, len(classes))
     size = matrix.sum()
+    labels = {k: classes.value_of(classes.texts[k]) for k in ranked}
+    slices = evaluate.ranking(dialect, table, ranked, size, weighted=rows.weight is not None)
+    areas, roc, lift = metrics.curves(engine.frame(slices), labels)
     figures = {
         "rows": metrics.whole_if_possible(size).item(),
         "accuracy": float(matrix.diagonal()[:-1].sum() / size),

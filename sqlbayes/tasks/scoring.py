@@ -9,7 +9,7 @@ from sqlbayes import options
 from sqlbayes.assembly import parameters
 from sqlbayes.assembly.parameters import ModelTable, Parameters, Written
 from sqlbayes.assembly.pipeline import Pipeline
-from sqlbayes.compiler import explain, predict
+from sqlbayes.compiler import explain, predict, score
 from sqlbayes.compiler.count import Labelled
 from sqlbayes.compiler.explain import Question
 from sqlbayes.compiler.predict import Wanted
@@ -139,7 +139,7 @@ class Scorer:
         matching.warn_of_strangers(self.engine, fitted, source)
         numbers = self.parameters(source, Use.RUN)
         numbers.pipeline.start()
-        posterior, _ = predict.scored(numbers)
+        posterior = score.scored(numbers)
         priors = fitted.parameters.vector(Key("prior"))
         return judging.judge(
             self.engine,
