@@ -1,9 +1,10 @@
 """A dialect: how one engine spells the operations that standard SQL leaves open, and what it can hold."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import sqlglot
 from sqlglot import exp
@@ -21,6 +22,7 @@ STANDARD = {
     "floor": "FLOOR({0})",
     "sign": "SIGN({0})",
     "square": "({0} * {0})",
+    "not_tiny": "{0}",  # The number, or zero if it is so small that the engine would refuse its square.
     "greatest": "GREATEST({0})",
     "least": "LEAST({0})",
     "lower": "LOWER({0})",
@@ -60,12 +62,20 @@ class Dialect:
     """Up to this many columns are counted by a scan each; more are unpivoted in one."""
     longest_name: int | None = None
     """In bytes."""
-    folds_names: bool = False
-    """Whether a name without quotes means its lower case."""
+    unquoted: Callable[[str], str] = str
+    """The name that one without quotes stands for."""
+    spellings: Mapping[type[Sql], Callable[[Generator, Any], str]] = field(default_factory=dict)
+    """How to write the nodes that sqlglot would write wrongly for our purpose."""
+
+    def _new_generator(self, *, pretty: bool = False) -> Generator:
+        generator = sqlglot.Dialect.get_or_raise(self.name).generator(pretty=pretty, max_text_width=100)
+        if self.spellings:  # Not a subclass, which sqlglot's compiled build would refuse.
+            generator._dispatch = {**generator._dispatch, **self.spellings}
+        return generator
 
     @cached_property
     def _generator(self) -> Generator:
-        return sqlglot.Dialect.get_or_raise(self.name).generator()
+        return self._new_generator()
 
     def can(self, operation: str) -> bool:
         return operation in self.operations
@@ -106,5 +116,5 @@ class Dialect:
         return values[0] if len(values) == 1 else self.call(operation, values)
 
     def render(self, tree: Sql, *, pretty: bool = False) -> str:
-        generator = sqlglot.Dialect.get_or_raise(self.name).generator(pretty=pretty, max_text_width=100)
+        generator = self._new_generator(pretty=pretty)
         return generator.generate(tree, copy=False).replace(Generator.SENTINEL_LINE_BREAK, "\n")

@@ -42,9 +42,7 @@ def parse_name(name: object, dialect: Dialect) -> Name:
             f'{quoted(name)} is not a name. Write it as table, schema.table or "catalog"."schema"."table".'
         )
     parts = tuple(
-        double.replace('""', '"')
-        or back.replace("``", "`")
-        or (bare.lower() if dialect.folds_names else bare)
+        double.replace('""', '"') or back.replace("``", "`") or dialect.unquoted(bare)
         for double, back, bare in re.findall(_NAME_PART, name)
     )
     if dialect.longest_name and any(len(part.encode()) > dialect.longest_name for part in parts):
@@ -125,6 +123,9 @@ class Engine(ABC):
         """Make a lasting change to the named table, wholly or not at all."""
         self.require_writable()
         return self._atomically(name, work)
+
+    def refresh(self, name: Name) -> None:  # noqa: B027
+        """Forget what is cached about a table that another connection may have replaced."""
 
     def files(self) -> list[Path]:
         """The files on this machine that hold the database, which no output may overwrite."""

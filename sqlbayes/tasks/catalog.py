@@ -64,6 +64,7 @@ def require_model(engine: Engine, name: Name) -> None:
 def read(engine: Engine, name: Name, known: Stored | None = None) -> Stored:
     """The stored model. `known` is an earlier reading, which is kept if the table has not changed since."""
     table = s.table(*name)
+    engine.refresh(name)
     if known is None or engine.kind_of(name) is None:
         require_model(engine, name)
     else:

@@ -1,0 +1,265 @@
+"""Spark, in this process or through Spark Connect.
+
+Spark has no transactions. A table is replaced by writing a draft and renaming twice, so one version is whole
+at every moment, and a view in the catalog serves as a lock.
+"""
+
+from __future__ import annotations
+
+import re
+import time
+from collections.abc import Callable
+from contextlib import closing, suppress
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+from pyspark.errors import PySparkException
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql.types import StructField
+
+from sqlbayes import layout
+from sqlbayes import syntax as s
+from sqlbayes.dialects.spark import SPARK
+from sqlbayes.engines.base import Kind, Name, T, shown
+from sqlbayes.engines.remote import Remote, one_line
+from sqlbayes.errors import Error, quoted, require, warn
+from sqlbayes.relation import Column, Relation, Storage, storage_of
+from sqlbayes.syntax import Query
+
+LOCK, DRAFT, BACKUP = (f"__sqlbayes_{role}" for role in ("lock", "new", "old"))
+"""The endings of the names that stand beside a table while it is changed."""
+LOCK_SECONDS = 120.0
+SWAP_SECONDS = 5.0
+_PAUSE = 0.2
+_TYPES = {"INT": "INTEGER", "STRING": "VARCHAR", "TIMESTAMP_NTZ": "TIMESTAMP"}
+_DRIVERS = ("pyspark", "py4j", "grpc")
+
+
+def connect(database: object, *, read_only: bool) -> Spark:
+    if not isinstance(database, str):
+        if type(database).__name__.endswith("SparkSession"):
+            return Spark(database, own=False)  # type: ignore[arg-type]
+        raise Error(f"Cannot use a {type(database).__name__}. Give a SparkSession, or an sc:// URL.")
+    session = _open(database)
+    if isinstance(session, str):  # Raised here, the error has no chain that could show a token.
+        raise Error(f"Cannot connect to Spark: {session} Check the URL, and that Spark Connect is running.")
+    return Spark(session, own=True)
+
+
+def _open(url: str) -> SparkSession | str:
+    """A session, or why there is none."""
+    client, sessions = (
+        require(f"pyspark.sql.connect.{module}", "spark", "Spark Connect") for module in ("client", "session")
+    )
+    try:
+        address = client.DefaultChannelBuilder(url)
+    except (PySparkException, ValueError):
+        return "the URL cannot be read. Write it as sc://host:15002, or sc://host:443/;token=TOKEN."
+    try:
+        # A session would try a wrong address for ten minutes.
+        with closing(client.SparkConnectClient(address, retry_policy={"max_retries": 3})) as probe:
+            probe.get_configs("spark.sql.ansi.enabled")
+        session: SparkSession = sessions.SparkSession(url)
+    except Exception as failure:
+        return one_line(str(failure), re.findall(r"=([^;]+)", url))
+    return session
+
+
+def _column(field: StructField) -> Column:
+    name = field.dataType.simpleString().upper()
+    if name == "TIMESTAMP" or name.startswith(("INTERVAL", "TIME(")):
+        return Column(field.name, Storage.DATE, plain=False)
+    if storage_of(portable := _TYPES.get(name, name)):
+        return Column.typed(field.name, portable)
+    is_text = name.startswith(("STRING", "CHAR", "VARCHAR", "VOID"))
+    return Column(field.name, Storage.TEXT if is_text else Storage.OTHER, plain=False)
+
+
+def _beside(name: Name, ending: str) -> Name:
+    return (*name[:-1], name[-1] + ending)
+
+
+class Spark(Remote):
+    dialect = SPARK
+
+    def __init__(self, session: SparkSession, *, own: bool) -> None:
+        super().__init__()
+        self._session = session
+        self._own = own
+
+    # Running
+
+    def _execute(self, sql: str) -> None:
+        self._session.sql(sql)  # A command runs at once.
+
+    def _rows(self, sql: str) -> list[tuple[Any, ...]]:
+        return [tuple(row) for row in self._session.sql(sql).collect()]
+
+    def _arrow(self, sql: str) -> pa.Table:
+        return self._session.sql(sql).toArrow()
+
+    def _columns(self, sql: str) -> tuple[Column, ...]:
+        return tuple(map(_column, self._session.sql(sql).schema.fields))
+
+    def _explained(self, failure: Exception) -> BaseException | None:
+        if type(failure).__module__.partition(".")[0] not in _DRIVERS:
+            return None
+        text = str(failure)
+        if ours := re.search(r"\[USER_RAISED_EXCEPTION\] (.*?) SQLSTATE", text, re.DOTALL):
+            return Error(one_line(ours[1]))
+        cause = re.search(r"\[[A-Z_.]{6,}\] .*", text, re.DOTALL)
+        message = re.split(r" SQLSTATE|\n\s*(?:at |JVM stacktrace|== SQL)", cause[0] if cause else text)[0]
+        return Error(f"Spark says: {one_line(message)}")
+
+    def _disconnect(self) -> None:
+        if self._own:
+            with suppress(PySparkException):
+                self._session.stop()
+
+    # The catalog
+
+    def _exists(self, name: Name) -> bool:
+        with self.explaining():
+            return self._session.catalog.tableExists(self.spelled(name))
+
+    def kind_of(self, name: Name) -> Kind | None:
+        if not (self._exists(name) or self._reappears(name)):
+            return None
+        with self.explaining():
+            table = self._session.catalog.getTable(self.spelled(name))
+        return "VIEW" if table.isTemporary or table.tableType == "VIEW" else "TABLE"
+
+    def _reappears(self, name: Name) -> bool:
+        """Wait for a swap that is between its two renames, or undo one that was cut short there."""
+        backup, deadline = _beside(name, BACKUP), time.monotonic() + SWAP_SECONDS
+        while self._exists(backup) and not self._exists(name):
+            if time.monotonic() < deadline:
+                time.sleep(_PAUSE)
+            elif self.read_only:
+                raise Error(
+                    f"A change of {quoted(shown(name))} was cut short, and it now has the name "
+                    f"{quoted(shown(backup))}. Connect with write access, which puts it back."
+                )
+            else:
+                self._rename(backup, name)
+                warn(f"A change of {quoted(shown(name))} was cut short. It is back as it was before.")
+        return self._exists(name)
+
+    def tables(self, with_columns: tuple[str, ...] = ()) -> list[Name]:
+        with self.explaining():
+            home = self._session.catalog.currentDatabase()
+        found: set[Name] = set()
+        for (schema,) in self.rows("SHOW SCHEMAS"):
+            with suppress(Error):  # It may be closed to this user.
+                for _, own, temporary, *_ in self.rows(f"SHOW TABLES IN {self.spelled([schema])}"):
+                    if own not in self._temporary and not own.endswith((LOCK, DRAFT)):
+                        own = own.removesuffix(BACKUP)
+                        found.add((own,) if temporary or schema == home else (schema, own))
+        return [name for name in sorted(found) if not with_columns or self._has(name, with_columns)]
+
+    def _has(self, name: Name, columns: tuple[str, ...]) -> bool:
+        try:
+            self._reappears(name)
+            return set(columns) <= {column.name for column in self.columns(s.table(*name))}
+        except Error:  # A broken view, or a table that is closed to this user.
+            return False
+
+    def refresh(self, name: Name) -> None:
+        if self._exists(name):
+            self.execute(f"REFRESH TABLE {self.spelled(name)}")
+
+    # Writing
+
+    def _atomically(self, name: Name, work: Callable[[], T]) -> T:
+        if not all(re.fullmatch(r"\w+", part, re.ASCII) for part in name[-2:]):
+            raise Error(
+                f"Spark's catalog refuses the name {quoted(shown(name))}. Use only A to Z, digits and underscores."
+            )
+        self.make_schema(name)
+        lock, deadline = _beside(name, LOCK), time.monotonic() + LOCK_SECONDS
+        while not self._take(lock):
+            if time.monotonic() > deadline:
+                raise Error(
+                    f"Another job is changing {quoted(shown(name))}. Try again when it ends. If it was killed, "
+                    f"remove its lock: DROP VIEW {self.spelled(lock)}"
+                )
+            time.sleep(_PAUSE)
+        try:
+            self.refresh(name)
+            return work()
+        finally:
+            self.drop(lock, "VIEW")
+
+    def _take(self, lock: Name) -> bool:
+        """Of those who create a view at once, the catalog lets one succeed."""
+        try:
+            self.execute(f"CREATE VIEW {self.spelled(lock)} AS SELECT 1 AS held")
+        except Error as failure:
+            if "ALREADY_EXISTS" in str(failure) or self._exists(lock):
+                return False
+            raise
+        return True
+
+    def make_schema(self, name: Name) -> None:
+        with self.explaining():
+            if len(name) > 1 and not self._session.catalog.databaseExists(self.spelled(name[:-1])):
+                super().make_schema(name)
+
+    def create(self, kind: Kind, name: Name, query: Query) -> None:
+        with self.explaining():
+            if self._exists(name) and self._session.catalog.getTable(self.spelled(name)).isTemporary:
+                raise Error(f"{quoted(shown(name))} is a temporary view. Drop it, or choose another name.")
+        if kind == "VIEW":
+            self.execute(f"CREATE OR REPLACE VIEW {self.spelled(name)} AS {SPARK.render(query, pretty=True)}")
+            return
+        draft, backup = _beside(name, DRAFT), _beside(name, BACKUP)
+        self.drop(draft)
+        self.execute(f"CREATE TABLE {self.spelled(draft)} AS {SPARK.render(query)}")
+        try:
+            if self._exists(name):
+                self.drop(backup)
+                self._rename(name, backup)
+            self._rename(draft, name)
+        except BaseException:
+            if self._exists(backup) and not self._exists(name):
+                self._rename(backup, name)
+            self.drop(draft)
+            raise
+        self.drop(backup)
+
+    def _rename(self, old: Name, new: Name) -> None:
+        self.execute(f"ALTER TABLE {self.spelled(old)} RENAME TO {self.spelled(new[-2:])}")
+
+    def drop(self, name: Name, kind: Kind = "TABLE") -> None:
+        if kind == "TABLE" and not name[-1].endswith((DRAFT, BACKUP)):
+            super().drop(_beside(name, BACKUP))  # Left behind, it would be put back.
+        super().drop(name, kind)
+
+    def write_model(self, name: Name, rows: pd.DataFrame) -> None:
+        kinds = {"VARCHAR": pa.string(), "DOUBLE": pa.float64()}
+        schema = pa.schema({column: kinds[kind] for column, kind in layout.COLUMNS.items()})
+        held = self._view(lambda: self._frame_of(rows, schema).coalesce(1))
+        self.create("TABLE", name, s.select(s.STAR, source=held.named()))
+
+    def hold(self, relation: Relation) -> Relation:
+        # A checkpoint, unlike a cache, never computes its rows again, which might give others.
+        with self._running(s.select(s.STAR, source=relation.named())) as sql:
+            held = self._view(lambda: self._session.sql(sql).localCheckpoint())
+        return replace(
+            relation, rows=held.rows, reads=frozenset(), durable=False, read_once=False, leases=held.leases
+        )
+
+    def hold_frame(self, frame: pd.DataFrame) -> Relation:
+        return self._view(lambda: self._frame_of(frame, None))
+
+    def _frame_of(self, frame: pd.DataFrame, schema: pa.Schema | None) -> DataFrame:
+        return self._session.createDataFrame(pa.Table.from_pandas(frame, schema, preserve_index=False))
+
+    def _view(self, rows: Callable[[], DataFrame]) -> Relation:
+        name = self.temporary_name()
+        with self.explaining():
+            rows().createTempView(name)
+        lease = self.lease(name, lambda: self._session.catalog.dropTempView(name))
+        return Relation(s.table(name), (), durable=False, leases=(lease,))
