@@ -61,14 +61,19 @@ def write(engine: Engine, query: Query, path: str | os.PathLike[str], inputs: It
     with replacing(path, [*inputs, *engine.files()]) as partial:
         if suffix == ".xlsx":
             workbook.write(engine, query, partial)
-            return
-        options = _FORMATS[suffix] + (f", COMPRESSION {compression}" if compression else "")
-        if isinstance(engine, DuckDB):
-            _copy(engine, query, partial, options)
-            return
-        with closing(DuckDB.open()) as local:
-            rows = local.register(engine.arrow(query))
-            _copy(local, s.select(s.STAR, source=rows.named()), partial, options)
+        else:
+            copy(engine, query, partial, suffix, compression)
+
+
+def copy(engine: Engine, query: Query, path: Path, suffix: str, compression: str | None = None) -> None:
+    """Write straight to a path, which may be a pipe, in the format of the suffix."""
+    options = _FORMATS[suffix] + (f", COMPRESSION {compression}" if compression else "")
+    if isinstance(engine, DuckDB):
+        _copy(engine, query, path, options)
+        return
+    with closing(DuckDB.open()) as local:
+        rows = local.register(engine.arrow(query))
+        _copy(local, s.select(s.STAR, source=rows.named()), path, options)
 
 
 def _copy(engine: DuckDB, query: Query, path: Path, options: str) -> None:

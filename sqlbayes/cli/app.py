@@ -1,0 +1,85 @@
+"""The commands, gathered into one program."""
+
+import dataclasses
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any, get_type_hints
+
+import typer
+
+import sqlbayes
+from sqlbayes.cli import judging, managing, scoring
+
+Command = Callable[..., None]
+
+PANELS: dict[str, list[Command]] = {
+    "Fit and decide": [managing.fit, scoring.predict, scoring.explain, scoring.export],
+    "Judge": [judging.evaluate, judging.report, judging.cross_validate, judging.compare, judging.drift],
+    "Keep current": [managing.update, managing.forget, managing.merge],
+    "Inspect": [
+        managing.models,
+        managing.describe,
+        managing.parameters,
+        managing.coefficients,
+        managing.points,
+    ],
+    "Manage": [managing.save, managing.load, managing.drop, managing.install],
+}
+
+
+def _parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
+    """Those of a function or a dataclass, with their annotations evaluated."""
+    hints = get_type_hints(function, include_extras=True)
+    return [p.replace(annotation=hints[p.name]) for p in inspect.signature(function).parameters.values()]
+
+
+def _flattened(command: Command) -> Command:
+    """The command as Typer needs it. A dataclass, which is a group of options, gives way to its fields."""
+    own = _parameters(command)
+    groups = {p.name: p.annotation for p in own if dataclasses.is_dataclass(p.annotation)}
+    flat = [
+        member.replace(kind=p.kind)
+        for p in own
+        for member in (_parameters(p.annotation) if p.name in groups else [p])
+    ]
+
+    @functools.wraps(command)
+    def call(**given: Any) -> None:
+        gathered = {
+            name: group(**{member.name: given.pop(member.name) for member in _parameters(group)})
+            for name, group in groups.items()
+        }
+        command(**given, **gathered)
+
+    call.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
+    call.__annotations__ = {p.name: p.annotation for p in flat}
+    return call
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"sqlbayes {sqlbayes.__version__}")
+        raise typer.Exit
+
+
+def _program(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Turn a labelled table into least-cost decisions, inside the database that holds it.
+
+    First: sqlbayes fit customers.csv --target churned --name churn
+
+    Then: sqlbayes predict churn prospects.csv --costs costs.csv
+    """
+
+
+def command_tree() -> Any:
+    app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
+    app.callback()(_program)
+    for panel, commands in PANELS.items():
+        for command in commands:
+            app.command(rich_help_panel=panel)(_flattened(command))
+    return typer.main.get_command(app)

@@ -1,0 +1,86 @@
+"""One run of the command line. However it ends, the user gets at most one message about it."""
+
+import os
+import signal
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+from sqlbayes.errors import Error
+
+_FAILED, _MISUSED, _SIGNALLED = 1, 2, 128
+_PIPE_CLOSED = _SIGNALLED + 13  # As a shell reports a program that SIGPIPE ended.
+
+
+def main() -> int:
+    """Run the command in `sys.argv`, and give its exit status."""
+    signals: list[int] = []
+
+    def stop(number: int, frame: object) -> None:
+        signal.signal(number, signal.SIG_DFL)  # A second one does not wait for the tidying up.
+        signals.append(number)
+        raise KeyboardInterrupt
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        if signal.getsignal(number) is not signal.SIG_IGN:
+            signal.signal(number, stop)
+    try:
+        return _run(sys.argv[1:] or ["--help"])
+    except (Exception, KeyboardInterrupt) as failure:
+        _discard_output()
+        if not signals:  # A library may have turned the interruption into an error of its own.
+            return _explain(failure)
+        _complain("Stopped.")
+        return _SIGNALLED + signals[0]
+
+
+def _run(words: Sequence[str]) -> int:
+    import typer
+
+    from sqlbayes.cli.app import command_tree
+
+    def show_warning(message: Warning | str, *where: Any) -> None:
+        _complain(str(message), "Warning")
+
+    warnings.showwarning = show_warning  # type: ignore[assignment]
+    for word in words:
+        if any("\ud800" <= letter <= "\udfff" for letter in word):
+            raise Error("An argument is not valid UTF-8. Retype it, or rename the file that it names.")
+    commands = command_tree()
+    try:
+        with commands.make_context("sqlbayes", list(words)) as context:
+            commands.invoke(context)
+    except typer.Exit as done:
+        return done.exit_code
+    return 0
+
+
+def _explain(failure: BaseException) -> int:
+    if isinstance(failure, BrokenPipeError):
+        return _PIPE_CLOSED  # The reader has all that it wants, as with `| head`.
+    # Typer's class for these has moved from release to release.
+    if usage := getattr(failure, "format_message", None):
+        path = getattr(getattr(failure, "ctx", None), "command_path", "sqlbayes")
+        sentence = usage().rstrip()
+        _complain(f"{sentence}{'' if sentence.endswith(('.', '?')) else '.'} See {path} --help.", "Error")
+        return _MISUSED
+    if isinstance(failure, MemoryError):
+        _complain("There is not enough memory. Use fewer columns, or a larger machine.", "Error")
+    elif isinstance(failure, Error | OSError):
+        _complain(str(failure), "Error")
+    else:
+        raise failure
+    return _FAILED
+
+
+def _complain(message: str, label: str = "") -> None:
+    from sqlbayes.cli import terminal
+
+    terminal.tell(message, label)
+
+
+def _discard_output() -> None:
+    """Keep Python from failing once more at exit, over output that it cannot flush."""
+    if sys.stdout:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

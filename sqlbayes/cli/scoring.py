@@ -1,0 +1,88 @@
+"""Commands that apply a model to rows."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from sqlbayes.cli import connecting
+from sqlbayes.cli.arguments import Address, ColumnOptions, CostOptions, ModelName, Source
+from sqlbayes.cli.connecting import DEFAULT_DATABASE
+from sqlbayes.cli.output import ResultOutput, report_done
+from sqlbayes.errors import quoted
+
+
+def predict(
+    model: ModelName,
+    source: Source,
+    *,
+    pricing: CostOptions,
+    columns: ColumnOptions,
+    output: ResultOutput,
+    db: Address = DEFAULT_DATABASE,
+) -> None:
+    """Score each row, and with costs choose its action.
+
+    Example: sqlbayes predict churn prospects.csv --costs costs.csv --out whom_to_call.csv
+    """
+    with connecting.stored_model(db, model, "Scoring", write=output.changes_database) as stored:
+        output.result(stored.predict(source, **pricing.keywords(), **columns.keywords()))
+
+
+def explain(
+    model: ModelName,
+    source: Source,
+    *,
+    keep: Annotated[
+        list[str] | None, Option(metavar="COLUMN", help="Add this column of the source. Repeatable.")
+    ] = None,
+    top: Annotated[
+        int | None,
+        Option(metavar="NUMBER", help="Keep this many of a row's strongest terms, and sum the rest."),
+    ] = None,
+    for_class: Annotated[str | None, Option(metavar="CLASS", help="The class that evidence is for.")] = None,
+    against_class: Annotated[
+        str | None, Option(metavar="CLASS", help="The class that it is against.")
+    ] = None,
+    output: ResultOutput,
+    db: Address = DEFAULT_DATABASE,
+) -> None:
+    """Split each row's log odds into the evidence of its columns and words.
+
+    Example: sqlbayes explain churn prospects.csv --keep id --top 3
+    """
+    with connecting.stored_model(db, model, "Explaining", write=output.changes_database) as stored:
+        output.result(
+            stored.explain(
+                source, keep=keep or None, top=top, for_class=for_class, against_class=against_class
+            )
+        )
+
+
+def export(
+    model: ModelName,
+    table: Annotated[str, Argument(metavar="TABLE", help="The table that the query will score.")],
+    *,
+    dialect: Annotated[
+        str,
+        Option("--dialect", metavar="DIALECT", help="The SQL to write, such as duckdb, postgres or spark."),
+    ],
+    out: Annotated[str | None, Option(metavar="FILE", help="Write the query to this file instead.")] = None,
+    pricing: CostOptions,
+    columns: ColumnOptions,
+    db: Address = DEFAULT_DATABASE,
+) -> None:
+    """Print one SELECT with the parameters written in, for another database.
+
+    Example: sqlbayes export churn prospects --dialect postgres --out churn.sql
+    """
+    from sqlbayes.cli import streams
+    from sqlbayes.tasks import outputs
+
+    with connecting.stored_model(db, model, "Exporting") as stored:
+        query = stored.export(table, dialect=dialect, **pricing.keywords(), **columns.keywords())
+        if out is None:
+            streams.write_text(query)
+            return
+        with outputs.replacing(out, connecting.input_files(stored._engine, pricing.costs)) as partial:
+            partial.write_bytes(f"{query}\n".encode())
+    report_done(f"Wrote {quoted(out)}.")

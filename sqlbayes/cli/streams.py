@@ -1,0 +1,102 @@
+"""Standard output. A pipe or a file gets faithful UTF-8; a terminal gets control characters spelled out."""
+
+import codecs
+import json
+import os
+import re
+import stat
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from sqlbayes.cli import terminal
+from sqlbayes.engines import Engine
+from sqlbayes.errors import Error, printable
+from sqlbayes.syntax import Query
+from sqlbayes.tasks import outputs
+
+_BLOCK_BYTES = 1 << 16
+_STRING_OR_NON_NUMBER = re.compile(rb'("[^"\\]*(?:\\.[^"\\]*)*")|-?Infinity|-?NaN')
+
+
+def write_bytes(data: bytes) -> None:
+    try:
+        if sys.stdout is None:
+            raise BrokenPipeError
+        if not stat.S_ISREG(os.fstat(sys.stdout.fileno()).st_mode):
+            terminal.end_progress_bar()
+        rest = memoryview(data)
+        while rest:  # Unbuffered, a write may take only a part.
+            rest = rest[sys.stdout.buffer.write(rest) :]
+        sys.stdout.buffer.flush()
+    except BrokenPipeError:
+        raise
+    except OSError as failure:
+        raise Error(
+            f"Cannot write the results: {failure.strerror}. Free some space, or send them elsewhere."
+        ) from failure
+
+
+def _write_lines(lines: bytes) -> None:
+    if sys.stdout and sys.stdout.isatty():
+        harmless = "\n".join(map(printable, codecs.decode(lines, errors="replace").split("\n")))
+        lines = harmless.encode(sys.stdout.encoding, "backslashreplace")
+    write_bytes(lines)
+
+
+def write_text(text: str) -> None:
+    _write_lines(f"{text}\n".encode())
+
+
+def write_record(record: dict[str, Any]) -> None:
+    _write_lines(_valid_json(f"{json.dumps(record, indent=2, default=str)}\n".encode()))
+
+
+def _valid_json(lines: bytes) -> bytes:
+    """JSON has no infinity and no NaN, so they become null."""
+    if b"Infinity" not in lines and b"NaN" not in lines:
+        return lines
+    return _STRING_OR_NON_NUMBER.sub(lambda found: found[1] or b"null", lines)
+
+
+def write_rows(engine: Engine, query: Query, suffix: str) -> None:
+    """Pass on the CSV or JSON that the engine writes, as it comes."""
+
+    def relay(written: BinaryIO) -> None:
+        with written:
+            for lines in _whole_lines(written):
+                _write_lines(_valid_json(lines) if suffix == ".json" else lines)
+
+    connect = _through_pipe if Path("/dev/fd").is_dir() else _through_file
+    connect(lambda path: outputs.copy(engine, query, path, suffix), relay)
+
+
+def _whole_lines(stream: BinaryIO) -> Iterator[bytes]:
+    while block := stream.read(_BLOCK_BYTES):
+        yield block + stream.readline()
+
+
+def _through_pipe(produce: Callable[[Path], None], consume: Callable[[BinaryIO], None]) -> None:
+    # The engine does not open /dev/stdout itself, as that would empty a file that is being appended to.
+    reading, writing = os.pipe()
+    threads = ThreadPoolExecutor(1)
+    consumed = threads.submit(consume, os.fdopen(reading, "rb"))
+    try:
+        try:
+            produce(Path(f"/dev/fd/{writing}"))
+        finally:
+            os.close(writing)
+    except Error:
+        consumed.result()  # If the reader failed first, that is the cause.
+        raise
+    consumed.result()
+
+
+def _through_file(produce: Callable[[Path], None], consume: Callable[[BinaryIO], None]) -> None:
+    with tempfile.TemporaryDirectory(prefix="sqlbayes-") as folder:
+        path = Path(folder, "rows")
+        produce(path)
+        consume(path.open("rb"))
