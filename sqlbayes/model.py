@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from sqlbayes import describing, store
+from sqlbayes import describing, report, store
 from sqlbayes.assembly.parameters import ModelTable
 from sqlbayes.compiler import predict
 from sqlbayes.compiler.predict import Wanted
@@ -159,6 +159,19 @@ class Model:
         return Evaluation(
             scorer.judge(relation, priced), lambda: Result(engine, scorer.prediction(relation, wanted))
         )
+
+    @public
+    def report(
+        self,
+        source: object,
+        path: str | os.PathLike[str],
+        *,
+        costs: object = None,
+        reject_cost: float | None = None,
+        reject_action: str = "reject",
+    ) -> None:
+        """Judge the model on labelled rows, in one HTML file with charts that opens with no network."""
+        report.write(self._scorer(), self.name, source, path, Pricing(costs, reject_cost, reject_action))
 
     @public
     def drift(self, source: object) -> pd.DataFrame:

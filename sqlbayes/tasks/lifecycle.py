@@ -48,7 +48,7 @@ def updated(fitted: Fitted, batch: Sheet, name: str | None) -> Fitted:
             f"These rows bring the new class {listed(new)}, which {fixed} cannot cover. Fit the model again."
         )
     spec = replace(fitted.spec, label_type=_wide_enough(fitted.classes, new))
-    changed = _recounted(replace(fitted, spec=spec), arithmetic.add(spec, [fitted.counts, batch]))
+    changed = recounted(replace(fitted, spec=spec), arithmetic.add(spec, [fitted.counts, batch]))
     return replace(changed, batches=fitted.batches | ({name} if name is not None else set()))
 
 
@@ -60,7 +60,7 @@ def announce_classes(before: Fitted, after: Fitted) -> None:
 
 
 def forgotten(fitted: Fitted, batch: Sheet) -> Fitted:
-    return _recounted(fitted, arithmetic.subtract(fitted.spec, fitted.counts, batch))
+    return recounted(fitted, arithmetic.subtract(fitted.spec, fitted.counts, batch))
 
 
 def merged(models: Sequence[Fitted]) -> Fitted:
@@ -118,7 +118,7 @@ def _reordered(counts: Sheet, spec: Spec) -> Sheet:
     return replace(counts, vectors={ordered(key): values for key, values in counts.vectors.items()})
 
 
-def _recounted(fitted: Fitted, counts: Sheet) -> Fitted:
+def recounted(fitted: Fitted, counts: Sheet) -> Fitted:
     training.check_size(fitted.spec, Classes(counts.classes, fitted.spec.label_type))
     parameters = likelihoods.derive(fitted.spec, counts)
     if fitted.spec.options.calibrate:

@@ -1,0 +1,129 @@
+"""What the model decides over a plane of two features, found by scoring a grid in a private database."""
+
+from contextlib import closing
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from sqlbayes import syntax as s
+from sqlbayes.compiler.predict import Wanted
+from sqlbayes.costs import Costs
+from sqlbayes.engines import DuckDB
+from sqlbayes.options import NUMERIC_TYPES, WORD_TYPES
+from sqlbayes.relation import Column
+from sqlbayes.report import distributions
+from sqlbayes.report.distributions import Scale
+from sqlbayes.report.subject import Subject
+from sqlbayes.sheet import Floats, Key, ratio
+from sqlbayes.spec import Feature, Fitted
+from sqlbayes.syntax import Sql
+from sqlbayes.tasks import lifecycle
+from sqlbayes.tasks.scoring import Scorer, Use
+
+_DOT_BINS = 44
+_CANDIDATES = 6
+_FINEST_SIDE = 240
+_MOST_SCORES = 1_000_000
+
+
+@dataclass(frozen=True)
+class Regions:
+    across: Scale
+    up: Scale
+    actions: list[str]
+    chosen: NDArray[np.intp]
+    """By row and column of an even grid over the scales: the action's place, or −1 where there is none."""
+    dots: Floats
+    """The judged rows by class that is shown, bin of `up`, and bin of `across`."""
+    multipliers: dict[str, float]
+    """Where the columns that multiply costs were held."""
+
+
+def regions(subject: Subject) -> Regions | None:
+    """Over the two strongest numeric features, if there are two."""
+    scales = distributions.scales(subject, subject.strongest(*NUMERIC_TYPES)[:_CANDIDATES], _DOT_BINS)
+    if len(scales) < 2:
+        return None
+    across, up = scales[:2]
+    width, height = len(across.edges) - 1, len(up.edges) - 1
+    cell = s.add(s.multiply(up.bin(subject), s.integer(width)), across.bin(subject))
+    (dots,) = distributions.count_by_class(subject, [cell], [width * height])
+
+    side = min(_FINEST_SIDE, int((_MOST_SCORES / len(subject.fitted.classes)) ** 0.5))
+    points = np.meshgrid(*(np.linspace(scale.edges[0], scale.edges[-1], side) for scale in (across, up)))
+    grid = pd.DataFrame({across.feature.name: points[0].ravel(), up.feature.name: points[1].ravel()})
+    multipliers = _mean_multipliers(subject, list(grid.columns))
+    chosen, actions = pd.factorize(_decide(subject, grid, multipliers), sort=True)
+    return Regions(
+        across, up, list(actions), chosen.reshape(side, side), dots.reshape(-1, height, width), multipliers
+    )
+
+
+def _mean_multipliers(subject: Subject, axes: list[str]) -> dict[str, float]:
+    matrix = subject.costs.matrix if subject.costs else None
+    on_axes = [subject.rows.source.column(name) for name in axes]
+    names = [column.name for column in (matrix.times if matrix else ()) if column and column not in on_axes]
+    means = [s.function("AVG", distributions.number_of(subject, name)) for name in names]
+    found = subject.engine.aggregates(means, subject.rows.rows())
+    return {name: float(mean or 0) for name, mean in zip(names, found, strict=True)}
+
+
+def _on_plane(fitted: Fitted, axes: list[str]) -> Fitted:
+    """A counted model knows what it would say from two columns alone. A block of counts stays whole."""
+    if not fitted.is_counted:
+        return fitted
+    kept = tuple(f for f in fitted.spec.features if f.name in axes or f.type == "multinomial")
+    return lifecycle.recounted(replace(fitted, spec=replace(fitted.spec, features=kept)), fitted.counts)
+
+
+def _typical(fitted: Fitted, feature: Feature) -> float | str | None:
+    """Where a column that is off the plane is held: at its mean or commonest level, if it must have a value."""
+    counts, name = fitted.counts, feature.name
+    if fitted.is_counted or feature.type in WORD_TYPES:
+        return None
+    if feature.type == "binned":
+        return feature.edges[len(feature.edges) // 2] if feature.edges else 0.0
+    if feature.type in NUMERIC_TYPES:
+        rows = counts.vector(Key("count", name))
+        sums = rows * counts.vector(Key("mean", name)) + counts.vector(Key("sum", name))
+        return float(ratio(sums.sum(), rows.sum()))
+    levels = counts.grid(Key("count", name))
+    return str(levels.levels[levels.values.sum(axis=1).argmax()]) if len(levels.levels) else None
+
+
+def _decide(subject: Subject, grid: pd.DataFrame, multipliers: dict[str, float]) -> pd.Series:
+    """The action at each point of the grid."""
+    axes, source = list(grid.columns), subject.rows.source
+    fitted = _on_plane(subject.fitted, axes)
+    # By the source's own columns, since a feature and a multiplier may spell one name in two ways.
+    held = {source.column(f.name): _typical(fitted, f) for f in fitted.spec.features}
+    held |= {source.column(name): mean for name, mean in multipliers.items()}
+    point = Column.typed(source.fresh_name("point"), "BIGINT")
+    with closing(DuckDB.open()) as engine:
+
+        def constant(value: float | str | None) -> Sql:
+            if isinstance(value, float):
+                return engine.dialect.number(value)
+            return s.cast(s.NULL if value is None else s.text(value), "VARCHAR")
+
+        values = {column: constant(value) for column, value in held.items()}
+        values |= {source.column(axes[0]): s.column("x"), source.column(axes[1]): s.column("y")}
+        values[point] = s.column("index")
+        frame = engine.register(grid.set_axis(["x", "y"], axis=1).reset_index())
+        query = s.select(
+            *(s.named(value, column.name) for column, value in values.items()), source=frame.named()
+        )
+        plane = frame.derived(query)
+        plane = replace(plane, columns=engine.columns(plane.named()))
+
+        costs = replace(subject.costs or Costs(), table=None)
+        if costs.matrix:
+            times = tuple(column and plane.column(column.name) for column in costs.matrix.times)
+            costs = replace(costs, matrix=replace(costs.matrix, times=times))
+        compiled = Scorer(engine, fitted, None).prediction(plane, Wanted((point,), costs)).compile(Use.RUN)
+        decided = s.select(
+            s.column("action"), source=s.subquery(compiled.query, "decided"), order=[point.sql]
+        )
+        return engine.frame(decided)["action"]

@@ -1,0 +1,70 @@
+"""What a report is about, and which of its classes and features there is room to draw."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from sqlbayes import describing
+from sqlbayes.compiler.count import Labelled
+from sqlbayes.costs import Costs
+from sqlbayes.engines import Engine
+from sqlbayes.spec import Feature, Fitted
+from sqlbayes.tasks.judging import Judgement
+
+# After Okabe and Ito, whose colours stay apart under the common kinds of colour blindness.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7b5bb6", "#8c6d31")
+GREY = "#8a94a3"
+_MOST_CLASSES = 6
+
+
+@dataclass(frozen=True)
+class Series:
+    """A class that the charts show."""
+
+    position: int
+    text: str
+    colour: str
+
+
+@dataclass(frozen=True)
+class Subject:
+    engine: Engine
+    fitted: Fitted
+    name: str | None
+    rows: Labelled
+    costs: Costs | None
+    judgement: Judgement
+    remarks: list[str]
+
+    def commonest_classes(self, most: int) -> list[int]:
+        """Their positions, in the classes' own order."""
+        sizes = self.judgement.frames["per_class"]["rows"].to_numpy(dtype=np.float64)
+        return sorted(np.argsort(-sizes, kind="stable")[:most].tolist())
+
+    @cached_property
+    def series(self) -> list[Series]:
+        texts = self.fitted.classes.texts
+        places = self.commonest_classes(_MOST_CLASSES)
+        if len(texts) == 2:  # The positive class takes the warm colour.
+            places.sort(key=lambda place: place == self.fitted.positive)
+        return [Series(place, texts[place], colour) for place, colour in zip(places, COLOURS, strict=False)]
+
+    @cached_property
+    def strengths(self) -> dict[str, float]:
+        """The information value of each term, strongest first."""
+        return describing.information_values(self.fitted)
+
+    def strongest(self, *types: str) -> list[Feature]:
+        return sorted(self.fitted.spec.of_type(*types), key=lambda f: -self.strengths.get(f.name, 0.0))
+
+    @cached_property
+    def action_colours(self) -> dict[str, str]:
+        """An action that is best for a class shares its colour. Those that are not here are grey."""
+        matrix = self.costs.matrix if self.costs else None
+        if matrix is None:
+            return {series.text: series.colour for series in self.series}
+        best = matrix.values.sum(axis=1)[:, :-1].argmin(axis=0)
+        colours = {matrix.actions[best[series.position]]: series.colour for series in self.series}
+        others = (action for action in matrix.actions if action not in colours)
+        return colours | dict(zip(others, COLOURS[len(self.series) :], strict=False))

@@ -1,0 +1,79 @@
+"""The page's tables, cut to the commonest classes where there are many."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from sqlbayes.display import Table
+from sqlbayes.report.subject import Subject
+from sqlbayes.report.wording import label, number, percent, score
+
+_MOST_LINES = 12
+_MOST_COLUMNS = 8
+
+
+@dataclass(frozen=True)
+class Cell:
+    rows: float
+    share: float
+    """Of the rows of its actual class."""
+    is_right: bool
+
+
+@dataclass(frozen=True)
+class Confusion:
+    predictions: Sequence[str]
+    lines: Sequence[tuple[str, Sequence[Cell]]]
+
+
+def confusion(subject: Subject) -> Confusion:
+    """The last line and column, if they hold any rows, gather the classes that are not shown."""
+    classes, cells = subject.fitted.classes, subject.judgement.frames["confusion"]
+    shown, values = subject.commonest_classes(_MOST_COLUMNS), classes.values
+    places = {values[position]: place for place, position in enumerate(shown)}
+
+    def placed(labels: pd.Series) -> list[int]:
+        return [places.get(value, len(shown)) for value in labels.tolist()]
+
+    counts = np.zeros((len(shown) + 1, len(shown) + 1))
+    np.add.at(counts, (placed(cells["actual"]), placed(cells["prediction"])), cells["rows"])
+    names = [label(classes.texts[position], 20) for position in shown]
+    width, height = (len(shown) + bool(edge.any()) for edge in (counts[:, -1], counts[-1]))
+    lines = [
+        (name, [Cell(rows, rows / (line.sum() or 1), a == p < len(shown)) for p, rows in enumerate(line)])
+        for a, (name, line) in enumerate(zip([*names, "(other)"], counts[:height, :width], strict=False))
+    ]
+    return Confusion([*names, "(other)" if len(shown) < len(classes) else "(none)"][:width], lines)
+
+
+def per_class(subject: Subject) -> Table:
+    texts, frame = subject.fitted.classes.texts, subject.judgement.frames["per_class"]
+    forms = {"rows": number, "precision": percent, "recall": percent, "auc": score}
+    lines = [
+        [label(texts[position]), *(form(frame[name].iloc[position]) for name, form in forms.items())]
+        for position in subject.commonest_classes(_MOST_LINES)
+    ]
+    return Table(["Class", "Rows", "Precision", "Recall", "AUC"], lines, range(1, 5), len(texts) - len(lines))
+
+
+def costs(subject: Subject) -> Table | None:
+    given, texts = subject.costs, subject.fitted.classes.texts
+    if given is None or given.matrix is None:
+        return None
+    matrix, shown = given.matrix, subject.commonest_classes(_MOST_COLUMNS)
+
+    def formula(action: int, position: int) -> str:
+        parts = zip(matrix.values[action, :, position].tolist(), matrix.times, strict=True)
+        terms = [number(cost) + (f" × {label(times.name)}" if times else "") for cost, times in parts if cost]
+        return " + ".join(terms).replace("+ −", "− ") or "0"
+
+    lines = [
+        [label(action), *(formula(place, position) for position in shown)]
+        for place, action in enumerate(matrix.actions[:_MOST_LINES])
+    ]
+    if given.reject_cost is not None:
+        lines.append([label(given.reject_action), *[number(given.reject_cost)] * len(shown)])
+    heading = ["Action", *(f"If {label(texts[position], 20)}" for position in shown)]
+    return Table(heading, lines, range(1, len(heading)), len(matrix.actions) - _MOST_LINES)
