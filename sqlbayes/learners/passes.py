@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from sqlglot import exp
 
 from sqlbayes import syntax as s
 from sqlbayes.assembly.pipeline import Pipeline
@@ -91,7 +92,7 @@ class Design:
 
     @property
     def prior_scores(self) -> Floats:
-        return np.log(self.class_rows / self.class_rows[0])[self.scored]
+        return np.asarray(np.log(self.class_rows / self.class_rows[0])[self.scored])
 
     @property
     def residuals(self) -> list[Sql]:
@@ -168,7 +169,10 @@ class Design:
         """Narrow the rows to `row` and these products, each times the weight."""
         parts = numbered("part", len(products))
         values = (s.multiply(WEIGHT, *factors) for factors in products)
-        pipeline.advance("parts", s.select(ROW, *renamed(values, parts), source=s.table(pipeline.last)))
+        query = s.select(ROW, *renamed(values, parts), source=s.table(pipeline.last))
+        # Without this fence, DuckDB 2.0 takes seconds to order the next join when there are many classes.
+        query.set("offset", exp.Offset(expression=s.integer(0)))
+        pipeline.advance("parts", query)
         return parts
 
     def _scores(self, pipeline: Pipeline, coefficients: Floats) -> list[Sql]:

@@ -137,6 +137,9 @@ class Learned(Likelihood):
     def _scores(self, scope: Scope, feature: Feature) -> Scores:
         if feature.type in WORD_TYPES:
             return scope.word_sums(feature, weights_of(feature), distinct=self.counts_each_word_once(feature))
+        if not scope.fitted.parameters.grid(weights_of(feature)).values.any():
+            scope.column(feature)  # It needs no lookup, but must be there like any other.
+            return [scope.dialect.number(0)] * len(scope.fitted.classes)
         return scope.lookup(weights_of(feature), self._level(scope, feature))
 
     def _level(self, scope: Scope, feature: Feature) -> Sql:

@@ -1,6 +1,7 @@
 """Scoring a scorecard: a table for each column, with numbers in bins, and for some pairs of columns."""
 
 from collections.abc import Iterator
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -64,7 +65,7 @@ class Scorecard(Learned):
         """A table of a pair, sorted, with both levels in one readable name."""
         grid = fitted.parameters.grid(key)
         ranks, names = [], []
-        for feature, levels in ((first, grid.levels), (second, pd.Index(grid.levels2))):
+        for feature, levels in ((first, grid.levels), (second, cast(pd.Index, grid.levels2))):
             edges = self._band_edges(fitted, feature)
             ranks.append(
                 pd.factorize(levels, sort=True)[0] if edges is None else bin_levels(edges).get_indexer(levels)

@@ -59,6 +59,22 @@ def test_a_column_of_rare_levels_cannot_remember_the_labels(db):
     assert excess_loss(db, lambda x: 2 * x.a, with_noise) < 0.01
 
 
+def test_many_columns_of_noise_do_little_harm(db):
+    random = np.random.default_rng(2)
+
+    def with_noise(rows):
+        return rows.join(pd.DataFrame(random.integers(8, size=(len(rows), 60))).add_prefix("noise"))
+
+    assert excess_loss(db, lambda x: 2 * x.a, with_noise) < 0.01
+
+
+@pytest.mark.parametrize(("weight", "fault"), [(1e-3, "loosely"), (1e3, "closely")])
+def test_weights_that_are_no_frequencies_get_a_warning(db, weight, fault):
+    rows, _ = simulated(lambda x: x.a, rows=500, columns="a")
+    with pytest.warns(sqlbayes.DataWarning, match=f"divide them by their mean.*{fault}"):
+        db.fit(rows.assign(w=weight), "y", kind="scorecard", weight="w")
+
+
 def test_a_clean_threshold_is_found_exactly(db):
     rows = pd.DataFrame({"x": np.arange(5_000) / 10})
     rows["y"] = rows.x >= 123.4

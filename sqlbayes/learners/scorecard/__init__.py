@@ -12,14 +12,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from sqlbayes import syntax as s
 from sqlbayes.compiler.count import Labelled
 from sqlbayes.engines import Engine
+from sqlbayes.errors import quoted, warn
 from sqlbayes.learners.passes import for_every_class
 from sqlbayes.learners.scorecard import binning, pairs, terms
 from sqlbayes.learners.scorecard.columns import Counted
 from sqlbayes.learners.scorecard.pairs import Pair
 from sqlbayes.learners.scorecard.terms import Table
-from sqlbayes.learners.scorecard.weighting import weigh
+from sqlbayes.learners.scorecard.weighting import at_prior, weigh, with_hurdles
 from sqlbayes.learners.staging import Stager
 from sqlbayes.likelihoods.learned import rows_of, weights_of
 from sqlbayes.likelihoods.scorecard import Scorecard
@@ -27,31 +29,35 @@ from sqlbayes.sheet import Floats, Grid, Key, Sheet
 from sqlbayes.spec import Spec
 
 DEFAULT_PAIRS = 32
+_ODD_SCALE = 10
+_FINE_BINS = 32
 
 
 def fit(engine: Engine, spec: Spec, rows: Labelled, counts: Sheet) -> tuple[Spec, Sheet]:
     class_rows = counts.vector(Key("count"))
     spec = _with_edges(engine, spec, rows, float(class_rows.sum()))
+    _warn_of_scale(engine, spec, rows, float(class_rows.sum()))
     stager = Stager(engine, rows, Scorecard(spec, spec.features), counts)
     blocks = stager.tables(spec.features)
     design = terms.leaving_out(stager.design(), residuals=False)
     cell_rows, scored = design.counts(stager.size), slice(len(design.scored))
     columns = [Counted(block, cell_rows[block.cells], class_rows) for block in blocks]
-    intercepts = Table(slice(0, 1), terms.intercepts(len(class_rows)))
-    tables = [column.table() for column in columns]
-    first = weigh(design, [intercepts, *tables])
+    tables = [Table(slice(0, 1), terms.intercepts(len(class_rows))), *(column.table() for column in columns)]
+    prior = at_prior(design, tables)
+    tables = with_hurdles(tables, prior)
+    first = weigh(design, tables, prior)
 
     design = terms.leaving_out(design.with_residuals(first.coefficients), residuals=True)
     residuals, curvatures = -first.sums.slopes[:, scored], first.sums.curvatures
-    tables = [
+    tables[1:] = (
         table.extended(terms.corrections(residuals[table.cells], curvatures[table.cells], column.kernels))
-        for column, table in zip(columns, tables, strict=True)
-    ]
+        for column, table in zip(columns, tables[1:], strict=True)
+    )
     most = DEFAULT_PAIRS if spec.options.pairs is None else spec.options.pairs
     candidates = pairs.candidates(columns, for_every_class(first.coefficients[:, scored]))
     chosen, entries = pairs.choose(design, candidates, most, stager.size)
     design = replace(design, entries=(*design.entries, *filter(None, [entries])))
-    second = weigh(design, [intercepts, *tables, *(pair.table for pair in chosen)], first)
+    second = weigh(design, [*tables, *(pair.table for pair in chosen)], first)
 
     weights = for_every_class(second.coefficients[:, scored])
     parameters = Sheet(counts.classes, vectors={Key("intercept"): weights[0]})
@@ -70,8 +76,23 @@ def _with_edges(engine: Engine, spec: Spec, rows: Labelled, total: float) -> Spe
     if not names:
         return spec
     found = engine.frame(binning.slices(rows, names, total))
-    edges = {name: binning.edges(own) for name, own in found.groupby(np.array(names)[found["position"]])}
+    edges = {names[int(own["position"].iloc[0])]: binning.edges(own) for _, own in found.groupby("position")}
     return replace(spec, features=tuple(replace(f, edges=edges.get(f.name, f.edges)) for f in spec.features))
+
+
+def _warn_of_scale(engine: Engine, spec: Spec, rows: Labelled, total: float) -> None:
+    """Warn of weights that can hardly be frequencies, as how far to trust each bin follows from its rows."""
+    if spec.options.weight is None:
+        return
+    (size,) = engine.aggregates([s.count()], rows.rows())
+    # Rows that were counted up into frequencies seldom have a finely measured column.
+    is_fine = any(len(feature.edges) >= _FINE_BINS for feature in spec.features)
+    if total < size / _ODD_SCALE or (is_fine and total > size * _ODD_SCALE):
+        warn(
+            f"The weight {quoted(spec.options.weight)} averages {total / size:.3g}, and a scorecard takes "
+            "each row for that many. If the weights are not frequencies, divide them by their mean, or it "
+            f"will fit too {'closely' if total > size else 'loosely'}."
+        )
 
 
 def _write_column(parameters: Sheet, column: Counted, weights: Floats) -> None:
@@ -86,7 +107,7 @@ def _write_column(parameters: Sheet, column: Counted, weights: Floats) -> None:
 def _write_pair(parameters: Sheet, pair: Pair, weights: Floats, rows: Floats) -> None:
     names = [side.column.block.feature.name for side in (pair.first, pair.second)]
     left, right = np.divmod(np.arange(len(weights)), len(pair.second))
-    kept = weights.any(axis=1) | rows.any(axis=1)
+    kept = np.flatnonzero(np.hstack([weights, rows]).any(axis=1))
     for statistic, values in {"weight": weights, "bin_rows": rows}.items():
         grid = Grid(pair.first.levels[left], values, pair.second.levels[right])
         parameters.grids[Key(statistic, *names)] = grid.where(kept)

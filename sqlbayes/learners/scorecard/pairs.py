@@ -16,7 +16,7 @@ from sqlbayes.learners.passes import Design
 from sqlbayes.learners.relations import CELL, ROW, WEIGHT, numbered, renamed, same_row, stage, with_integers
 from sqlbayes.learners.scorecard import terms
 from sqlbayes.learners.scorecard.columns import Counted, smoother
-from sqlbayes.learners.scorecard.terms import PRIOR_CURVATURE, Table
+from sqlbayes.learners.scorecard.terms import PRIOR_CURVATURE, Kernel, Table
 from sqlbayes.likelihoods.learned import bin_levels
 from sqlbayes.relation import Relation
 from sqlbayes.sheet import Floats
@@ -26,6 +26,8 @@ _FEWEST_CANDIDATES, _MOST_CANDIDATES = 16, 64
 _MOST_PRODUCTS = 100_000_000
 """Rows × classes × candidates², which is what comparing every pair costs."""
 _WIDTH = 0.2
+_LENIENCE = 30
+"""A pair that gets through by chance does little harm, as it must still earn a weight."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,16 +99,17 @@ def choose(
         return sums[offsets[i] : offsets[i + 1], offsets[j] : offsets[j + 1]]
 
     gains = {(i, j): round(_interaction(of_pair(i, j)), 6) for j in range(len(banded)) for i in range(j)}
+    best = _credible(gains, most)
+    if not best:
+        return [], None
     pairs, lines = [], []
-    for i, j in sorted(gains, key=lambda pair: -gains[pair])[:most]:
+    for i, j in best:
         first, second, size = banded[i], banded[j], len(banded[i]) * len(banded[j])
         residuals, curvatures = of_pair(i, j).reshape(size, 2, -1).swapaxes(0, 1)
-        smoothed = (
-            [np.kron(first.kernel, second.kernel)]
-            if first.column.is_number or second.column.is_number
-            else []
-        )
-        table = Table(slice(start, start + size), terms.corrections(residuals, curvatures, [None, *smoothed]))
+        kernels: list[Kernel] = [None]
+        if first.column.is_number or second.column.is_number:
+            kernels.append(np.kron(first.kernel, second.kernel).astype(float))
+        table = Table(slice(start, start + size), terms.corrections(residuals, curvatures, kernels))
         pairs.append(Pair(first, second, table))
         # The cell of the bands a and b, as they are numbered over all columns, is base + a × width + b.
         lines.append((i, j, start - offsets[i] * len(second) - offsets[j], len(second)))
@@ -114,6 +117,13 @@ def choose(
     return pairs, _stage_entries(
         design, bands, pd.DataFrame(lines, columns=["first", "second", "base", "width"])
     )
+
+
+def _credible(gains: dict[tuple[int, int], float], most: int) -> list[tuple[int, int]]:
+    """The best pairs, as far down as they beat what chance would give among so many."""
+    ranked = sorted(gains, key=lambda pair: -gains[pair])[:most]
+    passing = (n for n, pair in enumerate(ranked, 1) if gains[pair] > math.log(len(gains) / n / _LENIENCE))
+    return ranked[: max(passing, default=0)]
 
 
 def _interaction(sums: Floats) -> float:

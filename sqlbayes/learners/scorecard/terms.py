@@ -30,6 +30,8 @@ class Table:
     cells: slice
     terms: Floats
     """By term, cell and channel."""
+    hurdle: float = 0.0
+    """By how many standard errors a term must help before it gets any weight."""
 
     def extended(self, terms: Floats) -> "Table":
         return replace(self, terms=np.concatenate([self.terms, terms]))

@@ -4,14 +4,15 @@ The parameters are a matrix with a row per table and a column per term, padded w
 within a table follows from sums per cell. That between tables is learned from the steps, as in BFGS.
 """
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sqlbayes.learners.descent import Point, Secant, descend
 from sqlbayes.learners.passes import Design, Sums
+from sqlbayes.learners.scorecard.active_set import Curvature, bounded_step
 from sqlbayes.learners.scorecard.terms import Table, coupling
 from sqlbayes.sheet import Floats
 
@@ -19,7 +20,7 @@ _L1, _L2 = 1.0, 2.0
 # Looser than this shows in the held-out loss. Tighter only costs queries.
 _TOLERANCE = 2e-4
 _MOST_PASSES = 25
-_MOST_EXCHANGES = 12
+_INVERTIBLE = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,41 +32,67 @@ class Weighted(Point):
     """For each table, the curvature among its terms."""
 
 
-def weigh(design: Design, tables: Sequence[Table], earlier: Weighted | None = None) -> Weighted:
-    """Fit the weights. The first table holds the intercepts; `earlier` fitted the leading ones."""
-    width = max(len(table.terms) for table in tables)
-    used = np.arange(width) < np.array([[len(table.terms)] for table in tables])
-    penalised = used.copy()
-    penalised[0] = False
-    start = np.zeros(used.shape)
-    if earlier:
-        start[: len(earlier.parameters), : earlier.parameters.shape[1]] = earlier.parameters
-    else:
-        start[0, : len(design.scored)] = design.prior_scores
+def at_prior(design: Design, tables: Sequence[Table]) -> Weighted:
+    """The fit of the intercepts alone, which are the terms of the first table."""
+    loss = _Loss(design, tables)
+    weights = np.zeros(loss.used.shape)
+    weights[0, : len(design.scored)] = design.prior_scores
+    return loss.visit(weights)
 
-    channels = len(design.channels)
 
-    def visit(weights: Floats) -> Weighted:
-        folded = [
-            np.tensordot(own[: len(t.terms)], t.terms, 1) for own, t in zip(weights, tables, strict=True)
-        ]
-        coefficients = np.concatenate(folded)[:, :channels]
-        sums = design.sums(coefficients)
-        gradient = penalised * (_L1 + _L2 * weights)
-        blocks = np.eye(width) * np.where(penalised, _L2, 1e-6)[:, None]
-        for place, table in enumerate(tables):
-            size = len(table.terms)
-            gradient[place, :size] += np.tensordot(table.terms[..., :channels], sums.slopes[table.cells], 2)
-            blocks[place, :size, :size] += _curvature(table, sums, centred=place > 0)
-        penalty = (penalised * (_L1 * weights + _L2 / 2 * weights**2)).sum()
-        return Weighted(weights, sums.loss + penalty, gradient, coefficients, sums, blocks)
+def with_hurdles(tables: Sequence[Table], prior: Weighted) -> list[Table]:
+    """The tables, with a hurdle for those that look no better than the luckiest of as many noisy ones."""
+    errors = np.sqrt(prior.blocks.diagonal(axis1=1, axis2=2))
+    is_evident = (-prior.gradient / errors)[1:].max(axis=1) > _luckiest(len(tables) - 1)
+    # The more columns do matter, the likelier it is that a doubtful one does too.
+    hurdle = _luckiest((~is_evident).sum() / (1 + is_evident.sum()))
+    return [tables[0], *(replace(t, hurdle=0 if is_evident[i] else hurdle) for i, t in enumerate(tables[1:]))]
+
+
+def weigh(design: Design, tables: Sequence[Table], earlier: Weighted) -> Weighted:
+    """Fit the weights, from an `earlier` fit of the leading tables and terms."""
+    loss = _Loss(design, tables)
+    for place, table in enumerate(tables):
+        if table.hurdle:
+            errors = np.sqrt(_curvature(table, earlier.sums, centred=True).diagonal())
+            loss.l1[place, : len(errors)] = np.maximum(_L1, table.hurdle * errors)
+    start = np.zeros(loss.used.shape)
+    start[: len(earlier.parameters), : earlier.parameters.shape[1]] = earlier.parameters
 
     def propose(point: Weighted, secants: list[Secant]) -> Floats:
-        step = _bounded_step(point, _Curvature.of(point.blocks, secants), used, penalised)
+        step = bounded_step(point, Curvature.of(point.blocks, secants), loss.used, loss.penalised)
         # Until a step has shown how much the tables repeat each other, each may not claim its full share.
         return step if secants else step / np.sqrt(len(tables))
 
-    return descend(start, visit, propose, tolerance=_TOLERANCE, most_visits=_MOST_PASSES).point
+    return descend(start, loss.visit, propose, tolerance=_TOLERANCE, most_visits=_MOST_PASSES).point
+
+
+def _luckiest(trials: float) -> float:
+    """About the greatest of so many standard normal draws."""
+    return math.sqrt(2 * math.log(max(trials, 1)))
+
+
+class _Loss:
+    """The log loss, with L1 and L2 penalties on all weights but the intercepts."""
+
+    def __init__(self, design: Design, tables: Sequence[Table]) -> None:
+        self._design, self._tables = design, tables
+        sizes = np.array([len(table.terms) for table in tables])
+        self.used = np.arange(sizes.max()) < sizes[:, None]
+        self.penalised = self.used & (np.arange(len(tables)) > 0)[:, None]
+        self.l1 = _L1 * self.penalised
+
+    def visit(self, weights: Floats) -> Weighted:
+        terms = [table.terms[..., : len(self._design.channels)] for table in self._tables]
+        coefficients = np.concatenate([np.tensordot(weights[i, : len(t)], t, 1) for i, t in enumerate(terms)])
+        sums, l2 = self._design.sums(coefficients), _L2 * self.penalised
+        gradient = self.l1 + l2 * weights
+        blocks = np.eye(weights.shape[1]) * (l2 + _INVERTIBLE)[:, None]
+        for place, (table, own) in enumerate(zip(self._tables, terms, strict=True)):
+            gradient[place, : len(own)] += np.tensordot(own, sums.slopes[table.cells], 2)
+            blocks[place, : len(own), : len(own)] += _curvature(table, sums, centred=place > 0)
+        penalty = float((self.l1 * weights + l2 * weights**2 / 2).sum())
+        return Weighted(weights, sums.loss + penalty, gradient, coefficients, sums, blocks)
 
 
 def _curvature(table: Table, sums: Sums, *, centred: bool) -> Floats:
@@ -76,55 +103,3 @@ def _curvature(table: Table, sums: Sums, *, centred: bool) -> Floats:
         evidence = evidence - evidence.mean(axis=-1, keepdims=True)
     scaled = (evidence * np.sqrt(curvatures * coupling(scored))).reshape(len(evidence), -1)
     return np.asarray(scaled @ scaled.T)
-
-
-@dataclass(frozen=True, eq=False)
-class _Curvature:
-    """A block diagonal matrix, plus Σ v vᵀ / d over some vectors v and divisors d."""
-
-    blocks: Floats
-    vectors: Floats
-    divisors: Floats
-
-    @classmethod
-    def of(cls, blocks: Floats, secants: list[Secant]) -> "_Curvature":
-        """The blocks, after a BFGS update for each secant."""
-        matrix = cls(blocks, np.zeros((*blocks.shape[:2], 0)), np.zeros(0))
-        for secant in secants:
-            expected = matrix.times(secant.step)
-            divisors = [np.vdot(secant.step, secant.change), -np.vdot(secant.step, expected)]
-            matrix = cls(
-                blocks,
-                np.dstack([matrix.vectors, secant.change, expected]),
-                np.append(matrix.divisors, divisors),
-            )
-        return matrix
-
-    def times(self, step: Floats) -> Floats:
-        along = np.tensordot(step, self.vectors, 2) / self.divisors
-        return np.asarray((self.blocks @ step[..., None])[..., 0] + self.vectors @ along)
-
-    def solve(self, target: Floats, free: NDArray[np.bool_]) -> Floats:
-        """The solution in the free places, with zeros in the others, by Woodbury's identity."""
-        blocks = np.where(free[:, :, None] & free[:, None, :], self.blocks, np.eye(free.shape[1]))
-        solved = np.linalg.solve(blocks, np.dstack([target, self.vectors]) * free[..., None])
-        products = np.tensordot(self.vectors, solved, ([0, 1], [0, 1]))
-        along = np.linalg.solve(np.diag(self.divisors) + products[:, 1:], products[:, 0])
-        return np.asarray(solved[..., 0] - solved[..., 1:] @ along)
-
-
-def _bounded_step(
-    point: Point, curvature: _Curvature, used: NDArray[np.bool_], bounded: NDArray[np.bool_]
-) -> Floats:
-    """The step to the least of the quadratic model, found by exchanging terms in and out of an active set."""
-    target = curvature.times(point.parameters) - point.gradient
-    free = used & (~bounded | (point.parameters > 0) | (point.gradient < 0))
-    exchanges = 0
-    while True:
-        weights = curvature.solve(target, free)
-        leaving = free & bounded & (weights < 0)
-        # Exchanges can cycle, so in the end terms may only leave.
-        joining = used & ~free & (curvature.times(weights) < target) & (exchanges < _MOST_EXCHANGES)
-        if not (leaving | joining).any():
-            return weights - point.parameters
-        free, exchanges = free ^ (leaving | joining), exchanges + 1
