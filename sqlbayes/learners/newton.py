@@ -14,8 +14,8 @@ from sqlbayes import syntax as s
 from sqlbayes.learners.descent import Outcome, Point, Secant, descend
 from sqlbayes.learners.passes import Design
 from sqlbayes.learners.relations import CELL, ROW, numbered, renamed, same_row
+from sqlbayes.learners.sampling import sample
 from sqlbayes.sheet import Floats, ratio
-from sqlbayes.syntax import Sql
 
 MOST_PASSES = 300
 _MOST_DENSE = 1_200
@@ -27,7 +27,6 @@ _RARE = 0.005
 _MOST_SECANTS = 20
 _TOLERANCE, _MANY_CELLS_TOLERANCE = 1e-11, 1e-8
 _SINGULAR = 1e-12
-_PRIME, _SCRAMBLE = 1_000_003, 618_034
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,12 +69,13 @@ class _Proposer:
         self._is_coupled = design.classes <= _MOST_COUPLED_CLASSES
         size = len(design.scored)
         self._class_pairs = np.triu_indices(size) if self._is_coupled else np.diag_indices(size)
-        self._sample = self._affordable_share()
+        self._share = self._affordable_share()
+        self._sample = sample(design, self._share)
         self._inverse: _Inverse | None = None
         self._loss_then = np.inf
 
     def __call__(self, point: Visited, secants: list[Secant]) -> Floats:
-        is_exact = self._sample == 1 and self._is_coupled and point.parameters.size <= _MOST_DENSE
+        is_exact = self._share == 1 and self._is_coupled and point.parameters.size <= _MOST_DENSE
         # While the loss still falls fast, the curvature changes too much for old steps to tell anything.
         if self._inverse is None or is_exact or point.loss < 0.9 * self._loss_then:
             self._inverse, self._loss_then = self._invert(point), point.loss
@@ -101,7 +101,7 @@ class _Proposer:
         cells = _dense_cells(point.diagonal)
         hessian = self._hessian(point.parameters, cells)
         exact, penalty = point.diagonal[cells].ravel(), self._penalty[cells].ravel()
-        if self._sample < 1:
+        if self._share < 1:
             # The sample may miss a rare cell, or with no penalty leave a direction flat that is not.
             missed = np.where(hessian.diagonal() < exact / 2, exact - hessian.diagonal(), 0)
             penalty = penalty + missed + (0 if penalty.any() else 1e-6 * exact)
@@ -110,7 +110,7 @@ class _Proposer:
         )
 
     def _hessian(self, theta: Floats, cells: NDArray[np.intp]) -> Floats:
-        design = self._design if self._sample == 1 else self._design.only(self._is_sampled())
+        design = self._sample
         pipeline, probabilities = design.posterior(theta)
         p = [probabilities[k] for k in design.scored]
         left, right = self._class_pairs
@@ -137,12 +137,8 @@ class _Proposer:
         first, second = np.searchsorted(cells, found[:, :2].T)[..., None]
         hessian = np.zeros((len(cells), len(p), len(cells), len(p)))
         for a, b in ((first, second), (second, first)):
-            hessian[a, left, b, right] = hessian[a, right, b, left] = found[:, 2:] / self._sample
+            hessian[a, left, b, right] = hessian[a, right, b, left] = found[:, 2:] / self._share
         return hessian.reshape(len(cells) * len(p), -1)
-
-    def _is_sampled(self) -> Sql:
-        scrambled = s.remainder(s.multiply(s.remainder(ROW, _PRIME), s.integer(_SCRAMBLE)), _PRIME)
-        return s.compare(scrambled, "<", s.integer(round(self._sample * _PRIME)))
 
 
 def _dense_cells(diagonal: Floats) -> NDArray[np.intp]:

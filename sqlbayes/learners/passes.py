@@ -76,6 +76,8 @@ class Design:
     has_amounts: bool
     class_rows: Floats
     extra_channels: tuple[Channel, ...] = ()
+    emphasis: tuple[Sql, ...] = ()
+    """In a sample, a factor of each row's weight that makes up for its chance of being drawn."""
 
     @property
     def classes(self) -> int:
@@ -107,14 +109,6 @@ class Design:
     def all_entries(self) -> Sql:
         parts = [s.select(s.STAR, source=part.named()) for part in self.entries]
         return s.subquery(s.union_all(parts), "entries")
-
-    def only(self, condition: Sql) -> "Design":
-        """The design of the rows whose `row` meets a condition."""
-        rows, *entries = (
-            part.derived(s.select(s.STAR, source=part.named(), where=condition))
-            for part in (self.rows, *self.entries)
-        )
-        return replace(self, rows=rows, entries=tuple(entries))
 
     def fetch(self, query: Query) -> Floats:
         return self.engine.frame(query).to_numpy(dtype=float)
@@ -164,11 +158,10 @@ class Design:
         shares = {f"p{k}": s.divide(value, total) for k, value in enumerate(odds)}
         return pipeline, pipeline.extend("posterior", {**shares, "loss": loss})[:-1]
 
-    @staticmethod
-    def weighted_parts(pipeline: Pipeline, products: Sequence[Sequence[Sql]]) -> list[Sql]:
+    def weighted_parts(self, pipeline: Pipeline, products: Sequence[Sequence[Sql]]) -> list[Sql]:
         """Narrow the rows to `row` and these products, each times the weight."""
         parts = numbered("part", len(products))
-        values = (s.multiply(WEIGHT, *factors) for factors in products)
+        values = (s.multiply(WEIGHT, *self.emphasis, *factors) for factors in products)
         query = s.select(ROW, *renamed(values, parts), source=s.table(pipeline.last))
         # Without this fence, DuckDB 2.0 takes seconds to order the next join when there are many classes.
         query.set("offset", exp.Offset(expression=s.integer(0)))

@@ -75,6 +75,13 @@ def test_weights_that_are_no_frequencies_get_a_warning(db, weight, fault):
         db.fit(rows.assign(w=weight), "y", kind="scorecard", weight="w")
 
 
+def test_weights_from_a_sample_suit_the_whole_table_and_its_rare_class(db):
+    rows, truth = simulated(lambda x: 2 * x.a * x.b + x.a - 4, rows=220_000, columns="ab")
+    found = db.fit(rows, "y", kind="scorecard").predict(rows).df().p_true
+    assert found.mean() == approx(rows.y.mean(), rel=0.01)
+    assert np.abs(found - truth).mean() < 0.1 * truth.mean()
+
+
 def test_a_clean_threshold_is_found_exactly(db):
     rows = pd.DataFrame({"x": np.arange(5_000) / 10})
     rows["y"] = rows.x >= 123.4

@@ -7,6 +7,7 @@
 The weighted terms of each column or pair then fold into one table.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -16,12 +17,13 @@ from sqlbayes import syntax as s
 from sqlbayes.compiler.count import Labelled
 from sqlbayes.engines import Engine
 from sqlbayes.errors import quoted, warn
-from sqlbayes.learners.passes import for_every_class
+from sqlbayes.learners.passes import Design, for_every_class
+from sqlbayes.learners.sampling import sample
 from sqlbayes.learners.scorecard import binning, pairs, terms
 from sqlbayes.learners.scorecard.columns import Counted
 from sqlbayes.learners.scorecard.pairs import Pair
 from sqlbayes.learners.scorecard.terms import Table
-from sqlbayes.learners.scorecard.weighting import at_prior, weigh, with_hurdles
+from sqlbayes.learners.scorecard.weighting import Weighted, at_prior, weigh, with_hurdles
 from sqlbayes.learners.staging import Stager
 from sqlbayes.likelihoods.learned import rows_of, weights_of
 from sqlbayes.likelihoods.scorecard import Scorecard
@@ -29,6 +31,8 @@ from sqlbayes.sheet import Floats, Grid, Key, Sheet
 from sqlbayes.spec import Spec
 
 DEFAULT_PAIRS = 32
+_MOST_WEIGHED_ROWS = 100_000
+"""The terms come from every row. Their weights are few, and a sample of this size settles them."""
 _ODD_SCALE = 10
 _FINE_BINS = 32
 
@@ -36,38 +40,56 @@ _FINE_BINS = 32
 def fit(engine: Engine, spec: Spec, rows: Labelled, counts: Sheet) -> tuple[Spec, Sheet]:
     class_rows = counts.vector(Key("count"))
     spec = _with_edges(engine, spec, rows, float(class_rows.sum()))
-    _warn_of_scale(engine, spec, rows, float(class_rows.sum()))
+    (size,) = engine.aggregates([s.count()], rows.rows())
+    _warn_of_scale(spec, float(class_rows.sum()) / size)
     stager = Stager(engine, rows, Scorecard(spec, spec.features), counts)
     blocks = stager.tables(spec.features)
     design = terms.leaving_out(stager.design(), residuals=False)
-    cell_rows, scored = design.counts(stager.size), slice(len(design.scored))
+    cell_rows = design.counts(stager.size)
     columns = [Counted(block, cell_rows[block.cells], class_rows) for block in blocks]
-    tables = [Table(slice(0, 1), terms.intercepts(len(class_rows))), *(column.table() for column in columns)]
+
+    share = _MOST_WEIGHED_ROWS / size
+    tables, first = _weigh_columns(sample(design, share), columns)
+    sums = first.sums if share >= 1 else design.sums(first.coefficients)
+    design = terms.leaving_out(design.with_residuals(first.coefficients), residuals=True)
+    tables[1:] = (column.corrected(table, sums) for column, table in zip(columns, tables[1:], strict=True))
+
+    most = DEFAULT_PAIRS if spec.options.pairs is None else spec.options.pairs
+    chosen, design = pairs.choose(
+        design, pairs.candidates(columns, _evidence(design, first)), most, stager.size
+    )
+    second = weigh(sample(design, share), [*tables, *(pair.table for pair in chosen)], first)
+    return spec, _parameters(design, counts.classes, columns, chosen, _evidence(design, second))
+
+
+def _weigh_columns(design: Design, columns: Sequence[Counted]) -> tuple[list[Table], Weighted]:
+    """The table of the intercepts and that of each column, and their fit."""
+    tables = [Table(slice(0, 1), terms.intercepts(design.classes)), *(column.table() for column in columns)]
     prior = at_prior(design, tables)
     tables = with_hurdles(tables, prior)
-    first = weigh(design, tables, prior)
+    return tables, weigh(design, tables, prior)
 
-    design = terms.leaving_out(design.with_residuals(first.coefficients), residuals=True)
-    residuals, curvatures = -first.sums.slopes[:, scored], first.sums.curvatures
-    tables[1:] = (
-        table.extended(terms.corrections(residuals[table.cells], curvatures[table.cells], column.kernels))
-        for column, table in zip(columns, tables[1:], strict=True)
-    )
-    most = DEFAULT_PAIRS if spec.options.pairs is None else spec.options.pairs
-    candidates = pairs.candidates(columns, for_every_class(first.coefficients[:, scored]))
-    chosen, entries = pairs.choose(design, candidates, most, stager.size)
-    design = replace(design, entries=(*design.entries, *filter(None, [entries])))
-    second = weigh(design, [*tables, *(pair.table for pair in chosen)], first)
 
-    weights = for_every_class(second.coefficients[:, scored])
-    parameters = Sheet(counts.classes, vectors={Key("intercept"): weights[0]})
+def _evidence(design: Design, fit: Weighted) -> Floats:
+    """What each cell adds to each class, for a row that was not learned from."""
+    return for_every_class(fit.coefficients[:, : len(design.scored)])
+
+
+def _parameters(
+    design: Design,
+    classes: tuple[str, ...],
+    columns: Sequence[Counted],
+    chosen: Sequence[Pair],
+    weights: Floats,
+) -> Sheet:
+    parameters = Sheet(classes, vectors={Key("intercept"): weights[0]})
     for column in columns:
         _write_column(parameters, column, weights[column.block.cells])
     if used := [pair for pair in chosen if weights[pair.table.cells].any()]:
         cell_rows = design.counts(len(weights))
         for pair in used:
             _write_pair(parameters, pair, weights[pair.table.cells], cell_rows[pair.table.cells])
-    return spec, parameters
+    return parameters
 
 
 def _with_edges(engine: Engine, spec: Spec, rows: Labelled, total: float) -> Spec:
@@ -80,18 +102,15 @@ def _with_edges(engine: Engine, spec: Spec, rows: Labelled, total: float) -> Spe
     return replace(spec, features=tuple(replace(f, edges=edges.get(f.name, f.edges)) for f in spec.features))
 
 
-def _warn_of_scale(engine: Engine, spec: Spec, rows: Labelled, total: float) -> None:
+def _warn_of_scale(spec: Spec, mean_weight: float) -> None:
     """Warn of weights that can hardly be frequencies, as how far to trust each bin follows from its rows."""
-    if spec.options.weight is None:
-        return
-    (size,) = engine.aggregates([s.count()], rows.rows())
     # Rows that were counted up into frequencies seldom have a finely measured column.
     is_fine = any(len(feature.edges) >= _FINE_BINS for feature in spec.features)
-    if total < size / _ODD_SCALE or (is_fine and total > size * _ODD_SCALE):
+    if mean_weight < 1 / _ODD_SCALE or (is_fine and mean_weight > _ODD_SCALE):
         warn(
-            f"The weight {quoted(spec.options.weight)} averages {total / size:.3g}, and a scorecard takes "
+            f"The weight {quoted(spec.options.weight)} averages {mean_weight:.3g}, and a scorecard takes "
             "each row for that many. If the weights are not frequencies, divide them by their mean, or it "
-            f"will fit too {'closely' if total > size else 'loosely'}."
+            f"will fit too {'closely' if mean_weight > 1 else 'loosely'}."
         )
 
 

@@ -1,11 +1,12 @@
 """A column of a scorecard: its cells, the resolutions at which they are seen, and their terms."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
+from sqlbayes.learners.passes import Sums
 from sqlbayes.learners.scorecard import binning, terms
 from sqlbayes.learners.scorecard.terms import Kernel, Table
 from sqlbayes.learners.staging import Block
@@ -79,6 +80,14 @@ class Counted:
         if self.is_number and self.block.feature.edges:
             found += terms.trends(self.counts, self._standard_scores(), self.class_rows)
         return Table(self.block.cells, np.array(found))
+
+    def corrected(self, table: Table, sums: Sums) -> Table:
+        """The column's table, with terms for what a fit with these sums still gets wrong in it."""
+        curvatures = sums.curvatures[table.cells]
+        residuals = -sums.slopes[table.cells, : curvatures.shape[1]]
+        return replace(
+            table, terms=np.vstack([table.terms, terms.corrections(residuals, curvatures, self.kernels)])
+        )
 
     def _standard_scores(self) -> Floats:
         """The middle of each bin, standardised, and 0 for the missing one."""

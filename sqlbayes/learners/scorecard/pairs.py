@@ -5,7 +5,7 @@ In such a table a column has bands, which are few: runs of its bins, or its comm
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -85,12 +85,10 @@ def candidates(columns: Sequence[Counted], evidence: Floats) -> list[Banded]:
     ]
 
 
-def choose(
-    design: Design, banded: Sequence[Banded], most: int, start: int
-) -> tuple[list[Pair], Relation | None]:
-    """The pairs that promise most, with cells numbered from `start`, and the entries of those cells."""
+def choose(design: Design, banded: Sequence[Banded], most: int, start: int) -> tuple[list[Pair], Design]:
+    """The pairs that promise most, with cells numbered from `start`, and the design with those cells."""
     if not most or len(banded) < 2:
-        return [], None
+        return [], design
     offsets = np.cumsum([0, *map(len, banded)])
     bands = _stage_bands(design, banded, offsets)
     sums = _sums(design, bands, offsets[-1])
@@ -101,7 +99,7 @@ def choose(
     gains = {(i, j): round(_interaction(of_pair(i, j)), 6) for j in range(len(banded)) for i in range(j)}
     best = _credible(gains, most)
     if not best:
-        return [], None
+        return [], design
     pairs, lines = [], []
     for i, j in best:
         first, second, size = banded[i], banded[j], len(banded[i]) * len(banded[j])
@@ -114,9 +112,8 @@ def choose(
         # The cell of the bands a and b, as they are numbered over all columns, is base + a × width + b.
         lines.append((i, j, start - offsets[i] * len(second) - offsets[j], len(second)))
         start += size
-    return pairs, _stage_entries(
-        design, bands, pd.DataFrame(lines, columns=["first", "second", "base", "width"])
-    )
+    entries = _stage_entries(design, bands, pd.DataFrame(lines, columns=["first", "second", "base", "width"]))
+    return pairs, replace(design, entries=(*design.entries, entries))
 
 
 def _credible(gains: dict[tuple[int, int], float], most: int) -> list[tuple[int, int]]:

@@ -33,9 +33,6 @@ class Table:
     hurdle: float = 0.0
     """By how many standard errors a term must help before it gets any weight."""
 
-    def extended(self, terms: Floats) -> "Table":
-        return replace(self, terms=np.concatenate([self.terms, terms]))
-
 
 def leaving_out(design: Design, *, residuals: bool) -> Design:
     """The design with the channels that take back a row's label, and perhaps its residuals."""
