@@ -13,6 +13,7 @@ from sqlbayes import describing, report, store
 from sqlbayes.assembly.parameters import ModelTable
 from sqlbayes.compiler import predict
 from sqlbayes.compiler.predict import Wanted
+from sqlbayes.dialects import dialect_named
 from sqlbayes.engines import Engine
 from sqlbayes.engines.base import shown
 from sqlbayes.errors import Error, quoted, warn
@@ -22,6 +23,7 @@ from sqlbayes.result import Result
 from sqlbayes.session import public
 from sqlbayes.spec import Fitted
 from sqlbayes.tasks import catalog, drift, lifecycle, outputs, training
+from sqlbayes.tasks.export import Exporter
 from sqlbayes.tasks.pricing import Pricing
 from sqlbayes.tasks.scoring import Scorer, kept_columns
 
@@ -121,6 +123,30 @@ class Model:
         )
         kept = relation.columns if keep is None else kept_columns(relation, keep)
         return Result(self._engine, scorer.prediction(relation, Wanted(kept, priced, str(prefix), scores)))
+
+    @public
+    def export(
+        self,
+        table: str,
+        *,
+        dialect: str,
+        costs: object = None,
+        reject_cost: float | None = None,
+        reject_action: str = "reject",
+        keep: Sequence[str] | None = None,
+        prefix: str = "",
+        scores: bool = False,
+    ) -> str:
+        """`predict` as one SELECT with the parameters written in, to run where sqlbayes is not.
+
+        Args:
+            table: The name of the table to score, or a query in that dialect. It need not exist here.
+            dialect: `duckdb`, `postgres`, `spark`, `sqlite`, `clickhouse`, `snowflake` or `bigquery`.
+            costs: A table's name is joined when the query runs, and need not exist here. Other costs are
+                written in.
+        """
+        pricing = Pricing(costs, reject_cost, reject_action)
+        return Exporter(self._scorer(), dialect_named(dialect)).sql(table, pricing, keep, str(prefix), scores)
 
     @public
     def explain(

@@ -66,6 +66,8 @@ class Column:
     """Whether the engine's own type is that one. An enum, for one, is not."""
     alias: str | None = None
     """Another name that queries must read it by."""
+    assumed: bool = False
+    """Whether it is in a table that cannot be seen from here, and so may really be of any type."""
 
     @classmethod
     def typed(cls, name: str, portable_type: str, *, plain: bool = True) -> Column:

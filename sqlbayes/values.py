@@ -10,6 +10,7 @@ import re
 import uuid
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,7 @@ NUMBER = r"^\s*[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?\s*$"
 _WHOLE = r"^-?[1-9][0-9]*$"
 _SPELLINGS = {"true": ("true", "t", "yes", "y", "1", "1.0"), "false": ("false", "f", "no", "n", "0", "0.0")}
 _LARGEST = 1.7976931348623157e308
+_LARGEST_FLOAT = 3.4e38
 _LARGEST_WHOLE = 1e15
 _MOST_ALIASES = 200
 
@@ -60,6 +62,13 @@ def aliases(levels: Iterable[str], origin: str) -> dict[str, str]:
     return {
         value: found[0] for value, found in meanings.items() if value and len(found) == 1 and found != [value]
     }
+
+
+def _true_and_false(levels: Iterable[str]) -> dict[str, str]:
+    """If the levels are just these two words, each by its lower case: a spreadsheet saves `true` as `TRUE`."""
+    first = list(islice(levels, 3))
+    spellings = {level.lower(): level for level in first}
+    return spellings if len(first) == 2 and spellings.keys() == _SPELLINGS.keys() else {}
 
 
 @dataclass(frozen=True)
@@ -139,6 +148,8 @@ class Reader:
     def number(self, column: Column) -> Sql:
         """A double, which may be NaN or infinite."""
         self._refuse_nested(column)
+        if column.assumed:
+            return self.dialect.call("any_number", column.sql)
         if column.storage is Storage.DATE:
             raise Error(
                 f"The column {quoted(column.name)} holds dates or times. Turn it into a number first."
@@ -170,7 +181,8 @@ class Reader:
             return s.case((self.is_finite(value), value))
         inside = s.compare(self.dialect.call("abs", value), "<=", limit)
         return s.case(
-            (inside, value), (self.is_finite(value), s.multiply(self.dialect.call("sign", value), limit))
+            (inside, self.dialect.call("not_tiny", value)),
+            (self.is_finite(value), s.multiply(self.dialect.call("sign", value), limit)),
         )
 
     def is_filled(self, column: Column) -> Sql:
@@ -185,6 +197,8 @@ class Reader:
     def level(self, column: Column, origin: str | None = None, levels: Iterable[str] = ()) -> Sql:
         """A value's one text among `levels`, which came from `origin`; by default, from this column."""
         storage, origin = column.storage, origin or column.storage.origin
+        if column.assumed:
+            return self._level_of_assumed(column, origin, list(levels))
         if storage is Storage.UNKNOWN:
             return self._level_of_any_type(column, origin, levels)
         if storage is Storage.BOOLEAN:
@@ -196,6 +210,8 @@ class Reader:
             own = self._number_text(exact)
         else:
             own = self.text(column)
+        if origin == storage.origin == "text" and (spellings := _true_and_false(levels)):
+            return self._spelled_as(self.dialect.call("lower", own), spellings, otherwise=own)
         if origin == storage.origin or (storage is Storage.BOOLEAN and origin == "number"):
             return own
         if origin == "boolean":
@@ -224,12 +240,29 @@ class Reader:
             otherwise=own,
         )
 
-    def _number_text(self, value: Sql) -> Sql:
+    def _level_of_assumed(self, column: Column, origin: str, levels: list[str]) -> Sql:
+        """In a query that is valid whatever the column's type, and however the engine prints a fraction."""
+        own, dialect = self.text(column), self.dialect
+        if origin == "boolean":
+            return self._boolean_text(own)
+        if origin == "text":
+            spellings = aliases(levels, "boolean")  # A loader may have turned yes and no into booleans.
+            return self._spelled_as(own, spellings if len(spellings) == len(levels) else {})
+        fractions = {float(level): level for level in levels if not re.fullmatch(r"-?[0-9]+", level)}
+        narrowed = {float(np.float32(x)): level for x, level in fractions.items() if abs(x) < _LARGEST_FLOAT}
+        known = ((dialect.number(x), s.text(level)) for x, level in (narrowed | fractions).items())
+        is_text = column.storage is Storage.TEXT and dialect.can("parse_number")
+        value = dialect.call("parse_number", own) if is_text else self.number(column)
+        is_whole = dialect.call("is_whole", own) if dialect.can("is_whole") else self.matches(own, _WHOLE)
+        whole = s.case((is_whole, own), otherwise=self._number_text(value, s.NULL))
+        return s.coalesce(s.case(*known, of=value), whole) if fractions else whole
+
+    def _number_text(self, value: Sql, fraction: Sql | None = None) -> Sql:
         small = s.compare(self.dialect.call("abs", value), "<", self.dialect.number(_LARGEST_WHOLE))
         whole = s.every(small, s.equal(value, self.dialect.call("floor", value)))
         return s.case(
             (whole, s.cast(s.cast(value, "BIGINT"), "VARCHAR")),
-            (self.is_finite(value), self.dialect.call("fraction_text", value)),
+            (self.is_finite(value), fraction or self.dialect.call("fraction_text", value)),
         )
 
     def _boolean_text(self, text: Sql) -> Sql:
@@ -239,11 +272,13 @@ class Reader:
         )
 
     @staticmethod
-    def _spelled_as(text: Sql, spellings: dict[str, str]) -> Sql:
+    def _spelled_as(text: Sql, spellings: dict[str, str], otherwise: Sql | None = None) -> Sql:
         if len(spellings) > _MOST_ALIASES:
             return text
         return s.case(
-            *((s.text(value), s.text(level)) for value, level in spellings.items()), of=text, otherwise=text
+            *((s.text(value), s.text(level)) for value, level in spellings.items()),
+            of=text,
+            otherwise=otherwise or text,
         )
 
     @staticmethod

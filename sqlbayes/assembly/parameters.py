@@ -9,7 +9,7 @@ from sqlglot import exp
 
 from sqlbayes import layout
 from sqlbayes import syntax as s
-from sqlbayes.assembly.pipeline import MACRO_ARGUMENTS, Names, Pipeline, plain
+from sqlbayes.assembly.pipeline import Names, Pipeline, plain
 from sqlbayes.errors import quoted
 from sqlbayes.relation import Relation
 from sqlbayes.sheet import Key
@@ -30,7 +30,12 @@ class Parameters(ABC):
         self.pipeline = pipeline
         self.fitted = fitted
         self.dialect = pipeline.dialect
-        names = Names(["level", "level2", "key", "word", *MACRO_ARGUMENTS])
+        prefix = self.dialect.lookup_prefix
+        self.level_column, self.level2_column, self.key_column = (
+            prefix + n for n in ("level", "level2", "key")
+        )
+        own = [self.level_column, self.level2_column, self.key_column, "word"]
+        names = Names([*own, "true", "false"], prefix)
         self.class_columns = [names.like(text) for text in fitted.classes.texts]
 
     def number(self, key: Key) -> Sql:
@@ -77,7 +82,9 @@ class Written(Parameters):
 
     def table(self, key: Key) -> Query:
         grid = self.fitted.parameters.grid(key)
-        levels = {"level": grid.levels} | ({} if grid.levels2 is None else {"level2": grid.levels2})
+        levels = {self.level_column: grid.levels} | (
+            {} if grid.levels2 is None else {self.level2_column: grid.levels2}
+        )
         names = [*levels, *self.class_columns]
         if self._hold and grid.values.size > _MOST_WRITTEN_CELLS:
             frame = pd.DataFrame(
@@ -102,6 +109,8 @@ class ModelTable:
 
     parts: tuple[str, ...]
     checksum: str
+    rows: Sql | None = None
+    """What a query reads in place of the name, if that is decided later."""
 
     @property
     def name(self) -> str:
@@ -114,7 +123,7 @@ class Sealed(Parameters):
     def __init__(self, pipeline: Pipeline, fitted: Fitted, table: ModelTable) -> None:
         super().__init__(pipeline, fitted)
         self._table = table
-        self._model = pipeline.aside("model", s.select(s.STAR, source=s.table(*table.parts)))
+        self._model = pipeline.aside("model", s.select(s.STAR, source=table.rows or s.table(*table.parts)))
 
     def table(self, key: Key) -> Query:
         levels = [s.column("level"), *([] if key.feature2 is None else [s.column("level2")])]

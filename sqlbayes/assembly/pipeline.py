@@ -10,8 +10,6 @@ from sqlbayes.dialects import Dialect
 from sqlbayes.relation import Relation
 from sqlbayes.syntax import Query, Sql
 
-MACRO_ARGUMENTS = ("source", "costs", "reject_cost", "reject_action")
-"""In a macro, these take the place of any column of the same name that is not qualified."""
 MACRO_PREFIX = "_bayes_"
 """Starts every name of our own where the source's names are not known."""
 
@@ -49,13 +47,16 @@ class Pipeline:
         """`reads` are the names of tables other than the source's that the query will read."""
         self.dialect = dialect
         self.source = source
+        unseen = in_macro or any(column.assumed for column in source.columns)
         self.names = Names(
-            (column.alias or column.name for column in source.columns), MACRO_PREFIX if in_macro else "_"
+            (column.alias or column.name for column in source.columns), MACRO_PREFIX if unseen else "_"
         )
         self.leases: list[object] = list(source.leases)
         self._step_prefix = MACRO_PREFIX if in_macro else ""
         self._steps = s.Steps([*source.reads, *reads])
         self.last = ""
+        self.added: list[str] = []
+        """The columns that `extend` has put beside the source's."""
 
     def start(self, *, numbered: bool = False) -> Sql | None:
         """Read the source, and return the column that numbers its rows if one is asked for."""
@@ -77,6 +78,7 @@ class Pipeline:
         """Add a step with these new columns, whose names came from `names`, and return them."""
         if columns:
             added = (s.named(value, column) for column, value in columns.items())
+            self.added += columns
             carried = s.all_of(self.last) if joins else s.STAR
             self.advance(name, s.select(carried, *added, source=s.table(self.last), joins=joins))
         return [s.column(column) for column in columns]

@@ -72,7 +72,9 @@ class Scope:
     def before_lookups(self, terms: Sequence[Scores]) -> Scores:
         """The sum of terms that look nothing up, computed in a step of its own."""
         names = [self.pipeline.names.like("measured", text) for text in self.fitted.classes.texts]
-        self._stages["measurements"].update({name: s.add(*own) for name, *own in zip(names, *terms, strict=True)})
+        self._stages["measurements"].update(
+            {name: s.add(*own) for name, *own in zip(names, *terms, strict=True)}
+        )
         return [s.column(name) for name in names]
 
     def number(self, feature: Feature, limit: Callable[[], Sql] | None = None) -> Sql:
@@ -142,12 +144,16 @@ class Scope:
 
     def _join(self, grid: Key, level: Sql, level2: Sql | None) -> Scores:
         step = self._grid_step(grid)
-        keys = {"level": level} | ({} if level2 is None else {"level2": level2})
-        match = s.every(*(s.equal(s.column(name, step), value) for name, value in keys.items()))
+        keys = {self.parameters.level_column: level, self.parameters.level2_column: level2}
+        match = s.every(*(s.equal(s.column(name, step), value) for name, value in keys.items() if value))
         self._joins.append(s.join(s.table(step), match, left=True))
         return [s.column(name, step) for name in self.parameters.class_columns]
 
     def _search(self, grid: Key, level: Sql) -> Scores:
+        if not self.dialect.can("position"):
+            cells, number = self.fitted.parameters.grid(grid), self.dialect.number
+            texts = [s.text(text) for text in cells.levels]
+            return [s.case(*zip(texts, map(number, own), strict=True), of=level) for own in cells.values.T]
         levels, values = self.parameters.lists(grid)
         column = self.pipeline.names.like(str(grid.feature), "place")
         self._stages["prepared"][column] = self.dialect.call("position", levels, level)
@@ -161,20 +167,27 @@ class Scope:
             source=s.table(self.pipeline.last),
             distinct=True,
         )
-        split = self.dialect.call("distinct_words" if words.distinct else "words", s.column("text"))
-        found = self.pipeline.aside(
-            f"{name}_words", s.select(key, s.named(split, "word"), source=s.subquery(texts, "texts"))
+        split, joins = (
+            self.dialect.call("distinct_words" if words.distinct else "words", s.column("text")),
+            [],
         )
+        if self.dialect.joins_words:
+            split, joins = s.column("value", "split"), [s.join(s.named(split, "split"))]
+        each = s.select(
+            s.column("key", "texts"), s.named(split, "word"), source=s.subquery(texts, "texts"), joins=joins
+        )
+        found = self.pipeline.aside(f"{name}_words", each)
         known = self._grid_step(words.grid)
         values = [s.column(column, known) for column in self.parameters.class_columns]
-        match = s.join(s.table(known), s.equal(s.column("level", known), word))
+        match = s.join(s.table(known), s.equal(s.column(self.parameters.level_column, known), word))
         words.step = self.pipeline.aside(
             f"{name}_known_words", s.select(key, word, *values, source=s.table(found), joins=[match])
         )
         totals = (s.named(s.total(s.column(column)), column) for column in self.parameters.class_columns)
+        own_key = self.parameters.key_column
         sums = self.pipeline.aside(
-            f"{name}_sums", s.select(key, *totals, source=s.table(words.step), group=[key])
+            f"{name}_sums", s.select(s.named(key, own_key), *totals, source=s.table(words.step), group=[key])
         )
         return s.join(
-            s.table(sums, alias=words.sums), s.equal(s.column("key", words.sums), words.digest), left=True
+            s.table(sums, alias=words.sums), s.equal(s.column(own_key, words.sums), words.digest), left=True
         )

@@ -155,7 +155,7 @@ def _problems(read: str, cells: str, classes: str, multipliers: Query, reject: R
     size = s.subquery(s.select(s.named(s.count(), "lines"), source=entries), "size")
     actions = s.subquery(s.select(ACTION, source=entries, distinct=True), "actions")
     priced = s.subquery(
-        s.select(s.named(ACTION, "priced"), s.named(class_, "met"), source=s.table(cells)), "met"
+        s.select(s.named(ACTION, "priced"), s.named(class_, "met"), source=s.table(cells)), "pairs"
     )
     is_met = s.every(s.equal(s.column("priced"), ACTION), s.equal(s.column("met"), class_))
     found = [

@@ -137,7 +137,8 @@ def moments(rows: Labelled, layout: Layout, wanted: slice, centres: Relation | N
     `centres` has `fold`, `class` and a column per feature, which is subtracted first.
     """
     gaps = [s.column(f"x{j}") for j in range(len(layout.features))]
-    values = [rows.reader.known_number(rows.source.column(name)) for name in layout.features]
+    numbers = (rows.reader.known_number(rows.source.column(name)) for name in layout.features)
+    values = [rows.dialect.call("not_tiny", number) for number in numbers]
     source = rows.narrowed(*(s.named(value, gap.name) for value, gap in zip(values, gaps, strict=True)))
     if centres:
         same_class = s.equal(s.column("class", "centres"), rows.class_text(LABEL))

@@ -34,24 +34,65 @@ def decide(
         pipeline, cost_table.entries(dialect, table, classes), classes, multipliers, reject
     )
 
-    def multiplier(times: Sql) -> Sql:
-        return s.case(*zip(names, map(reader.finite_number, columns), strict=True), of=times)
+    values = [reader.finite_number(column) for column in columns]
+    if any(column.name.lower() in ("place", "rank", "action", "times", *lines.costs) for column in columns):
+        # Beside a line, such a name would be taken for the line's own.
+        values = pipeline.extend("multipliers", {pipeline.names.like("times"): value for value in values})
 
-    return by_lists(pipeline, posterior, lines, multiplier if columns else None)
+    def multiplier(times: Sql) -> Sql:
+        return s.case(*zip(names, values, strict=True), of=times)
+
+    shape = by_lists if dialect.can("fold") else by_windows
+    return shape(pipeline, posterior, lines, multiplier if columns else None)
 
 
 def line_cost(pipeline: Pipeline, posterior: Posterior, lines: Lines, multiplier: Multiplier | None) -> Sql:
-    """The expected cost of the line that has the alias `line`. It is NaN where its multiplier is missing."""
+    """The expected cost of the line that has the alias `_line_`. It is NaN where its multiplier is missing."""
     pairs = zip(lines.costs, posterior.probabilities, strict=True)
-    expected = s.add(*(s.multiply(s.column(cost, "line"), p) for cost, p in pairs))
+    expected = s.add(*(s.multiply(s.column(cost, "_line_"), p) for cost, p in pairs))
     if multiplier is None:
         return expected
-    dialect, times = pipeline.dialect, s.column("times", "line")
+    dialect, times = pipeline.dialect, s.column("times", "_line_")
     factor = s.case(
         (s.equal(times, FIXED), dialect.number(1)),
         otherwise=s.coalesce(multiplier(times), dialect.call("nan")),
     )
     return s.multiply(factor, expected)
+
+
+def by_windows(
+    pipeline: Pipeline, posterior: Posterior, lines: Lines, multiplier: Multiplier | None
+) -> Decision:
+    """For an engine without lists: each row meets every line, and one of those pairs is kept."""
+    dialect, compute = pipeline.dialect, pipeline.compute
+    # A left join, so that the check is still run when there are no lines.
+    joins = [s.join(s.table(lines.step, alias="_line_"), s.equal(s.integer(1), s.integer(1)), left=True)]
+    (row,) = compute("numbered", [s.join(s.table(lines.check))], row=dialect.call("row_number"))
+    fields = {f"line_{name}": s.column(name, "_line_") for name in ("place", "rank", "action")}
+    cost, place, rank, name = compute(
+        "line_costs", joins, line_cost=line_cost(pipeline, posterior, lines, multiplier), **fields
+    )
+
+    def least_of(value: Sql) -> Sql:
+        return s.over(s.function("MIN", value), partition=[row])
+
+    risk, complete = compute(
+        "risk",
+        risk=s.over(s.total(cost), partition=[row, rank]),
+        complete=least_of(s.flag(Reader(dialect).is_finite(cost))),
+    )
+    (least,) = compute("least_risk", least=s.case((s.equal(complete, s.integer(1)), least_of(risk))))
+    ties = s.compare(risk, "<=", within_tie(dialect, least))
+    (chosen,) = compute("decision", chosen=least_of(s.case((ties, rank))))
+    action, next_best = compute(
+        "action",
+        action_name=least_of(s.case((s.equal(rank, chosen), name))),
+        next_best=least_of(s.case((s.compare(rank, "<>", chosen), risk))),
+    )
+    pipeline.advance(
+        "once", s.select(s.STAR, source=s.table(pipeline.last), where=s.equal(place, s.integer(1)))
+    )
+    return Decision(s.subtract(chosen, s.integer(1)), action, least, saving(dialect, next_best, least))
 
 
 def by_lists(
@@ -65,9 +106,12 @@ def by_lists(
     )
 
     def folded(step: str, fields: list[str], **others: Sql) -> tuple[str, list[Sql]]:
-        values = {"lines": call("fold", [s.column(field, "line") for field in ("place", *fields)]), **others}
+        values = {
+            "lines": call("fold", [s.column(field, "_line_") for field in ("place", *fields)]),
+            **others,
+        }
         columns = {pipeline.names.like("cost", name): value for name, value in values.items()}
-        query = s.select(*map(s.named, columns.values(), columns), source=s.table(step, alias="line"))
+        query = s.select(*map(s.named, columns.values(), columns), source=s.table(step, alias="_line_"))
         return pipeline.aside(f"{step.strip('_')}_folded", query), [s.column(name) for name in columns]
 
     line_step, (line_list, scaled) = folded(lines.step, ["times", *lines.costs], scaled=IS_SCALED)
@@ -88,7 +132,7 @@ def by_lists(
             "each",
             spans,
             s.table(actions),
-            call("slice_sum", costs, s.column("first", "line"), s.column("final", "line")),
+            call("slice_sum", costs, s.column("first", "_line_"), s.column("final", "_line_")),
         )
         complete = Reader(dialect).is_finite(call("greatest_of", costs))
         (risks,) = pipeline.compute(

@@ -1,5 +1,6 @@
 """The scoring query: the source's columns, the posterior and the decision."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -35,7 +36,9 @@ def predict(parameters: Parameters, wanted: Wanted, *, ordered: bool) -> Query:
     return finish(pipeline, parameters.fitted.classes, score.scored(parameters), wanted, row)
 
 
-def finish(pipeline: Pipeline, classes: Classes, posterior: Posterior, wanted: Wanted, row: Sql | None) -> Query:
+def finish(
+    pipeline: Pipeline, classes: Classes, posterior: Posterior, wanted: Wanted, row: Sql | None
+) -> Query:
     decision = None
     if wanted.costs and wanted.costs.table:
         decision = decide_live.decide(pipeline, classes, posterior, wanted.costs, wanted.costs.table)
@@ -99,7 +102,7 @@ def unclashing(dialect: Dialect, classes: Classes, wanted: Wanted) -> Wanted:
 
 def _fitting(dialect: Dialect, name: str) -> str:
     """The name, cut if need be so that it fits the engine even with a numbered suffix."""
-    name = name.replace("\0", "")
+    name = re.sub(dialect.unfit_in_names, "_", name)
     if dialect.longest_name is None or len(name.encode()) <= dialect.longest_name:
         return name
     return name.encode()[: dialect.longest_name - 5].decode(errors="ignore")

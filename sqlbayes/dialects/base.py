@@ -29,6 +29,13 @@ STANDARD = {
     "trim": "TRIM({0})",
     "by_code_point": "{0}",  # Text, as a key that sorts by code point.
     "digest": "MD5({0})",  # A short key that stands for a text.
+    # Of a value of any type. It is NULL for blank text, and may fail on other text that is no number.
+    "any_number": "CASE WHEN TRIM(CAST({0} AS VARCHAR)) <> '' THEN CAST({0} AS DOUBLE PRECISION) END",
+    # A query of the rows of {0}, with the column {1} as blank text if they lack it.
+    "with_column": (
+        'SELECT * FROM (SELECT *, 1 AS "_same" FROM {0}) AS "listed" '
+        'NATURAL LEFT JOIN (SELECT 1 AS "_same", \'\' AS {1}) AS "blank"'
+    ),
     "infinity": "CAST('Infinity' AS DOUBLE)",
     "nan": "CAST('NaN' AS DOUBLE)",
     "row_number": "ROW_NUMBER() OVER ()",
@@ -38,14 +45,18 @@ STANDARD = {
 _PURPOSES = {
     "words": "a text column",
     "distinct_words": "a text column",
-    "array": "this many categorical columns",
-    "fold": "a cost table that is joined when the query runs",
 }
 
 
 def verbatim(sql: str) -> Sql:
     """SQL that is already rendered. Formatting leaves its line breaks alone, as they may be inside text."""
     return exp.Var(this=sql.replace("\n", Generator.SENTINEL_LINE_BREAK))
+
+
+AS_BUILT: dict[type[Sql], Callable[[Generator, Any], str]] = {
+    exp.Select: lambda generator, select: generator.select_sql(select)
+}
+"""Spellings that skip sqlglot's rewriting of queries, which cannot see into what is `verbatim`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +73,14 @@ class Dialect:
     """Up to this many columns are counted by a scan each; more are unpivoted in one."""
     longest_name: int | None = None
     """In bytes."""
+    unfit_in_names: str = "\0"
+    """A pattern of what a column's name cannot hold."""
+    joins_words: bool = False
+    """Whether `words` and `distinct_words` are joined, as rows with a `value`, and not selected."""
+    lookup_prefix: str = ""
+    """Starts the names of a lookup's columns, where a join would rename a source's column of the same name."""
+    capital_columns: bool = False
+    """Whether a column that was made without quotes must be named in capitals."""
     unquoted: Callable[[str], str] = str
     """The name that one without quotes stands for."""
     spellings: Mapping[type[Sql], Callable[[Generator, Any], str]] = field(default_factory=dict)

@@ -12,6 +12,7 @@ DUCKDB = Dialect(
         # Values
         "without_nan": "CASE WHEN ISNAN({0}) THEN NULL ELSE {0} END",
         "parse_number": "TRY_CAST({0} AS DOUBLE)",  # NULL for text that is no number.
+        "any_number": "TRY_CAST({0} AS DOUBLE)",
         "fraction_text": "CAST({0} AS VARCHAR)",  # The shortest exact form of a double, as Python's repr.
         "matches": "REGEXP_MATCHES({0}, {1})",  # Whether the pattern occurs anywhere in the text.
         "digest": "MD5_NUMBER({0})",
@@ -25,6 +26,7 @@ DUCKDB = Dialect(
         "unpivot_pairs": 'UNNEST(RANGE({0})) AS "position", UNNEST([{1}]) AS "value", UNNEST([{2}]) AS "other"',
         # A query of about {1} percent of the rows of {0}, a table or subquery with an alias.
         "sample": "SELECT * FROM {0} USING SAMPLE {1} PERCENT (BERNOULLI, 0)",
+        "all_except": "* EXCLUDE ({0})",
         # Lists, whose positions count from 1.
         "array": "[{0}]",
         "collect": "LIST({0} ORDER BY {1})",  # An aggregate; NULL or empty over no rows.
@@ -36,10 +38,10 @@ DUCKDB = Dialect(
         "first_at_most": "LIST_POSITION(LIST_TRANSFORM({0}, lambda risk: risk <= {1}), TRUE)",
         "least_except": "LIST_MIN(LIST_FILTER({0}, lambda risk, place: place <> {1}))",
         "slice_sum": "LIST_SUM({0}[{1}:{2}])",
-        # `fold` aggregates the columns {0} of a small step, read under the alias "line", in order of "place".
+        # `fold` aggregates the columns {0} of a small step, read under the alias "_line_", in order of "place".
         # `each` lists the value {2} for every line of that fold {0}, which came from the step {1}.
-        "fold": 'LIST("line" ORDER BY "line"."place")',
-        "each": 'LIST_TRANSFORM({0}, lambda "line": {2})',
+        "fold": 'LIST("_line_" ORDER BY "_line_"."place")',
+        "each": 'LIST_TRANSFORM({0}, lambda "_line_": {2})',
         # The sum that seals a model's table: of the columns {0}, over the rows that meet {1}.
         "checksum": "CAST(SUM(CAST('0x' || MD5(CONCAT_WS(CHR(31), {0}))[:15] AS BIGINT)) FILTER (WHERE {1}) AS TEXT)",
     },

@@ -4,6 +4,9 @@ import re
 import unicodedata
 from functools import cache
 
+CONTEXT_FREE = "REPLACE(REPLACE({}, 'Σ', 'σ'), 'İ', 'i')"
+"""Text to lower-case by Unicode's full rules, which would give a final sigma, and two characters for İ."""
+
 _LAST_IN_USE = 0x323AF  # Beyond it, only the variation selectors are letters, marks or digits.
 _VARIATION_SELECTORS = "\U000e0100-\U000e01ef"
 

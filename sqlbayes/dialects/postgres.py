@@ -64,6 +64,8 @@ POSTGRES = Dialect(
             'SELECT * FROM (SELECT *, ROW_NUMBER() OVER () AS "_sampled" FROM {0}) AS "numbered" '
             'WHERE HASHINT8("_sampled") < CAST({1} / 100 * 4294967296 - 2147483648 AS BIGINT)'
         ),
+        "whole_row": "COALESCE({0}.*)",  # The row of the table {0} as one value, and that as columns again.
+        "unpacked": "({0}).*",
         "array": "ARRAY[{0}]",
         "collect": "ARRAY_AGG({0} ORDER BY {1})",
         "element": "({0})[{1}]",
@@ -76,7 +78,7 @@ POSTGRES = Dialect(
         "slice_sum": f'(SELECT SUM("_item") FROM {_ITEMS} WHERE "_at" BETWEEN {{1}} AND {{2}})',
         # An array of records cannot be taken apart, so `each` reads the step itself.
         "fold": "COUNT(*)",
-        "each": 'ARRAY(SELECT {2} FROM {1} AS "line" ORDER BY "line"."place")',
+        "each": 'ARRAY(SELECT {2} FROM {1} AS "_line_" ORDER BY "_line_"."place")',
     },
     double="'{}'::FLOAT8",
     fence=True,

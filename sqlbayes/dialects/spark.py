@@ -3,12 +3,12 @@
 from sqlglot import exp
 from sqlglot.generator import Generator
 
-from sqlbayes.dialects.base import STANDARD, Dialect
+from sqlbayes.dialects import letters
+from sqlbayes.dialects.base import AS_BUILT, STANDARD, Dialect
 from sqlbayes.errors import Error, quoted
 
-# Left to itself, LOWER gives a final sigma, and two characters for the dotted I.
-_LOWER = "LOWER(REPLACE(REPLACE({0}, 'Σ', 'σ'), 'İ', 'i'))"
-_WORDS = rf"SPLIT({_LOWER}, '[^\\p{{{{L}}}}\\p{{{{M}}}}\\p{{{{N}}}}]+')"
+_TEXT = letters.CONTEXT_FREE.format("{0}")
+_WORDS = rf"SPLIT(LOWER({_TEXT}), '[^\\pL\\pM\\pN]+')"
 
 # Java writes 1.0E-4 and 1.0E20 where Python writes 0.0001 and 1e+20.
 _FRACTION_TEXT = (
@@ -28,7 +28,7 @@ def _identifier(generator: Generator, identifier: exp.Identifier) -> str:
     if "${" in identifier.name:
         raise Error(
             f"Spark would read the ${{…}} in the name {quoted(identifier.name)} as a variable. "
-            "Rename that column, table or class."
+            "Rename that column or table."
         )
     return generator.identifier_sql(identifier)
 
@@ -41,6 +41,9 @@ SPARK = Dialect(
         "without_nan": "NANVL({0}, NULL)",
         # A cast alone would read 5d and 5f as 5, as Java does.
         "parse_number": "CASE WHEN NOT {0} RLIKE '[0-9.][dDfF]|[xX]' THEN TRY_CAST({0} AS DOUBLE) END",
+        "any_number": "TRY_CAST({0} AS DOUBLE)",
+        "with_column": STANDARD["with_column"].replace('"', "`"),
+        "all_except": "* EXCEPT ({0})",
         "fraction_text": _FRACTION_TEXT,
         "matches": r"({0} RLIKE REPLACE({1}, '$', '\\z'))",  # Java's $ also matches before a last line break.
         "shuffle": "XXHASH64({0})",
@@ -63,10 +66,11 @@ SPARK = Dialect(
         "least_except": "ARRAY_MIN(FILTER({0}, (`_x`, `_at`) -> `_at` + 1 <> {1}))",
         "slice_sum": "AGGREGATE(SLICE({0}, {1}, {2} - {1} + 1), 0D, (`_sum`, `_x`) -> `_sum` + `_x`)",
         "fold": "ARRAY_SORT(COLLECT_LIST(STRUCT({0})))",
-        "each": "TRANSFORM({0}, `line` -> {2})",
+        "each": "TRANSFORM({0}, `_line_` -> {2})",
     },
     double="{}D",
     most_columns=2_000,
     most_scans=1,
-    spellings={exp.Literal: _literal, exp.Identifier: _identifier},
+    unfit_in_names=r"\0|\$(?=\{)",
+    spellings={**AS_BUILT, exp.Literal: _literal, exp.Identifier: _identifier},
 )

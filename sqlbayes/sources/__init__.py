@@ -14,7 +14,7 @@ import sqlglot
 from sqlglot.tokens import TokenType
 
 from sqlbayes import syntax as s
-from sqlbayes.dialects import verbatim
+from sqlbayes.dialects import Dialect, verbatim
 from sqlbayes.engines import DuckDB, Engine
 from sqlbayes.engines.base import parse_name, shown
 from sqlbayes.errors import Error, listed, quoted, require, suggestion
@@ -41,14 +41,18 @@ class Hints:
 NO_HINTS = Hints()
 
 
+def is_query(source: object) -> bool:
+    return isinstance(source, str) and bool(_QUERY.match(source))
+
+
 def is_in_database(source: object) -> bool:
     """Whether the source is a name or a query, and not a file or a frame."""
-    return isinstance(source, str) and bool(_QUERY.match(source) or not is_file(source))
+    return isinstance(source, str) and (is_query(source) or not is_file(source))
 
 
 def open_source(engine: Engine, source: object, hints: Hints = NO_HINTS) -> Relation:
-    if isinstance(source, str) and _QUERY.match(source):
-        relation = _query(engine, source)
+    if isinstance(source, str) and is_query(source):
+        relation = query_relation(engine.dialect, source)
     elif isinstance(source, str) and (not is_file(source) or _is_table(engine, source)):
         relation = _table(engine, source)
     elif not isinstance(engine, DuckDB):
@@ -84,9 +88,9 @@ def _table(engine: Engine, source: str) -> Relation:
     return Relation(s.table(*name), (), f"the table {quoted(source)}", frozenset(name))
 
 
-def _query(engine: Engine, source: str) -> Relation:
+def query_relation(dialect: Dialect, source: str) -> Relation:
     try:
-        tokens = sqlglot.tokenize(source, engine.dialect.name)
+        tokens = sqlglot.tokenize(source, dialect.name)
     except sqlglot.errors.TokenError as failure:
         raise Error("The query cannot be read: a quote or a comment is not closed.") from failure
     while tokens[-1].token_type is TokenType.SEMICOLON:

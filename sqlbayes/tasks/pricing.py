@@ -23,15 +23,19 @@ class Pricing:
     reject_cost: float | None = None
     reject_action: str = "reject"
 
+    def rejection(self) -> tuple[float | None, str]:
+        """The cost of the reject action, if there is one, and its name."""
+        cost = None if self.reject_cost is None else finite(self.reject_cost, "reject_cost")
+        return cost, str(self.reject_action)
+
     def read(self, engine: Engine, classes: Classes, scored: Relation) -> Costs | None:
         if self.costs is None and self.reject_cost is None:
             return None
-        reject_cost = None if self.reject_cost is None else finite(self.reject_cost, "reject_cost")
+        reject_cost, action = self.rejection()
         matrix, table, paths = None, None, ()
         if self.costs is not None:
             lines, table, paths = _lines(engine, self.costs, classes)
             matrix = rules.matrix(lines, classes, scored)
-        action = str(self.reject_action)
         if reject_cost is not None and action in (matrix.actions if matrix else classes.texts):
             raise Error(
                 f"There already is an action {quoted(action)}. Give the reject option another name with reject_action."
