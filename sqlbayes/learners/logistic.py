@@ -28,6 +28,8 @@ _NUMBER_CELLS = pd.Index(["", MISSING], dtype=object)
 _REACH = 1e12
 """In standard deviations: how far a value may go at `predict`, so that no score overflows."""
 _STILL_MOVING = 0.005
+_PERFECT = 1e-9
+"""A mean log loss that only separated classes reach."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +57,7 @@ def fit(engine: Engine, spec: Spec, rows: Labelled, counts: Sheet) -> tuple[Spec
     start = np.zeros((stager.size, len(design.scored)))
     start[0] = design.prior_scores
     outcome = newton.minimise(design, start, spec.options.l2)
-    _check(outcome, spec, [*numbers, *tables])
+    _check(outcome, spec, [*numbers, *tables], cell_rows[0])
     theta = for_every_class(outcome.point.parameters + (outcome.next_step if outcome.converged else 0))
 
     parameters = Sheet(counts.classes, vectors={Key("intercept"): theta[0]})
@@ -106,12 +108,15 @@ def _scales(stager: Stager, values: Sequence[Sql]) -> list[_Scale]:
     return [_Scale(*parts) for parts in zip((least + mean).tolist(), deviation.tolist(), strict=True)]
 
 
-def _check(outcome: Outcome[newton.Visited], spec: Spec, blocks: Sequence[Block]) -> None:
-    theta, step = outcome.point.parameters, np.abs(outcome.next_step[1:]).max(axis=1, initial=0)
-    # Where a coefficient is bound for infinity, the loss stops falling, but the steps do not get shorter.
-    if not spec.options.l2 and step.max(initial=0) > _STILL_MOVING * max(1, np.abs(theta).max()):
+def _check(outcome: Outcome[newton.Visited], spec: Spec, blocks: Sequence[Block], rows: float) -> None:
+    theta = outcome.point.parameters[1:]
+    moving = (np.abs(outcome.next_step[1:]) / np.abs(theta).clip(min=1)).max(axis=1, initial=0)
+    # Where a coefficient is bound for infinity, the loss vanishes, or levels off while the steps stay long.
+    is_perfect = outcome.point.loss < _PERFECT * rows
+    if not spec.options.l2 and (is_perfect or moving.max(initial=0) > _STILL_MOVING):
+        culprit = 1 + int((np.abs(theta).max(axis=1) if is_perfect else moving).argmax())
         raise Error(
-            f"With l2=0 there is no best fit: {_cell_name(1 + int(step.argmax()), blocks)} separates the "
+            f"With l2=0 there is no best fit: {_cell_name(culprit, blocks)} separates the "
             "classes, alone or with other columns, so its coefficient grows without end. Give l2 a value "
             "above 0."
         )

@@ -1,8 +1,8 @@
 """Newton's method for softmax regression: each step is a query for the gradient, and one for the Hessian.
 
-The Hessian is exact while that is cheap. Beyond that it comes from a sample of the rows and covers only the
-commonest cells, with a diagonal for the rest, and L-BFGS corrects it. The gradient is always exact, so the
-optimum is the same.
+A Hessian that is costly serves for several steps, and L-BFGS corrects it. One that is too costly comes from a
+sample of the rows, or covers only the commonest cells, with a diagonal for the rest. The gradient is always
+exact, so the optimum is the same.
 """
 
 from dataclasses import dataclass
@@ -23,9 +23,11 @@ _MOST_DENSE = 1_200
 _MOST_COUPLED_CLASSES = 40
 """With more, there would be too many columns for the curvature between classes."""
 _MOST_PRODUCTS = 50_000_000
+_CHEAP = 10
+"""A Hessian that fits the budget this many times is taken at every step."""
 _RARE = 0.005
 _MOST_SECANTS = 20
-_TOLERANCE, _MANY_CELLS_TOLERANCE = 1e-11, 1e-8
+_TOLERANCE, _MANY_CELLS_TOLERANCE = 1e-12, 1e-8
 _SINGULAR = 1e-12
 
 
@@ -69,22 +71,23 @@ class _Proposer:
         self._is_coupled = design.classes <= _MOST_COUPLED_CLASSES
         size = len(design.scored)
         self._class_pairs = np.triu_indices(size) if self._is_coupled else np.diag_indices(size)
-        self._share = self._affordable_share()
+        affordable, least = self._shares()
+        self._share = min(1.0, max(affordable, least))
+        self._is_cheap = affordable >= _CHEAP and self._is_coupled and penalty.size <= _MOST_DENSE
         self._sample = sample(design, self._share)
         self._inverse: _Inverse | None = None
         self._loss_then = np.inf
 
     def __call__(self, point: Visited, secants: list[Secant]) -> Floats:
-        is_exact = self._share == 1 and self._is_coupled and point.parameters.size <= _MOST_DENSE
         # While the loss still falls fast, the curvature changes too much for old steps to tell anything.
-        if self._inverse is None or is_exact or point.loss < 0.9 * self._loss_then:
+        if self._inverse is None or self._is_cheap or point.loss < 0.9 * self._loss_then:
             self._inverse, self._loss_then = self._invert(point), point.loss
             secants.clear()
         del secants[:-_MOST_SECANTS]
         return -_corrected(self._inverse, secants, point.gradient)
 
-    def _affordable_share(self) -> float:
-        """The share of the rows whose products fit the budget, but enough for a Hessian of full rank."""
+    def _shares(self) -> tuple[float, float]:
+        """The share of the rows whose products fit the budget, and that which gives a Hessian full rank."""
         size = s.cast(s.count(), "DOUBLE")
         sizes = s.subquery(
             s.select(s.named(size, "size"), source=self._design.all_entries(), group=[ROW]), "sizes"
@@ -95,7 +98,7 @@ class _Proposer:
         )
         # Joining two entries costs about as much as four sums.
         affordable = _MOST_PRODUCTS / (products / 2 * (4 + len(self._class_pairs[0])))
-        return float(min(1, max(affordable, 4 * min(self._penalty.size, _MOST_DENSE) / rows)))
+        return float(affordable), 4 * min(self._penalty.size, _MOST_DENSE) / float(rows)
 
     def _invert(self, point: Visited) -> _Inverse:
         cells = _dense_cells(point.diagonal)
