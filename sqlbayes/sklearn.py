@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sqlbayes import arithmetic, likelihoods, options
+from sqlbayes import arithmetic, options
 from sqlbayes.engines import DuckDB
 from sqlbayes.errors import Error, counted, listed, quoted, require, suggestion, warn
 from sqlbayes.model import Model
@@ -49,7 +49,7 @@ class InvalidInput(Error, ValueError):
 
 @contextmanager
 def _private_engine() -> Iterator[DuckDB]:
-    """A database for one call, so that the estimator holds no connection to pickle or to share among threads."""
+    """A database for one call, so that the estimator holds no connection to pickle or to share."""
     try:
         with closing(DuckDB.open()) as engine:
             yield engine
@@ -120,7 +120,7 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> BayesClassifier:
         """Learn from these rows alone. `sample_weight` are frequency weights."""
-        vars(self).pop("_fitted", None)
+        self.__dict__.pop("_fitted", None)
         rows, labels = self._frame(X, reset=True), _labels(y)
         self.classes_ = np.unique(labels)
         if len(self.classes_) < 2:

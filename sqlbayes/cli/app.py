@@ -37,7 +37,7 @@ def _parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
 def _flattened(command: Command) -> Command:
     """The command as Typer needs it. A dataclass, which is a group of options, gives way to its fields."""
     own = _parameters(command)
-    groups = {p.name: p.annotation for p in own if dataclasses.is_dataclass(p.annotation)}
+    groups: dict[str, Any] = {p.name: p.annotation for p in own if dataclasses.is_dataclass(p.annotation)}
     flat = [
         member.replace(kind=p.kind)
         for p in own

@@ -70,7 +70,7 @@ def for_reading(address: str, activity: str) -> Iterator[Database]:
 @contextmanager
 def for_writing(address: str, activity: str) -> Iterator[Database]:
     """A database that is created if need be, and removed again if the command fails to put anything in it."""
-    new_file, is_litter = _absent_file(address), False
+    new_file, database, is_litter = _absent_file(address), None, False
     try:
         with _opened(address, activity, read_only=False) as database:
             try:
@@ -79,10 +79,15 @@ def for_writing(address: str, activity: str) -> Iterator[Database]:
                 with suppress(Error):
                     is_litter = new_file is not None and not database._engine.tables()
                 raise
+    except Error as failure:
+        # Opening may fail after making the file. But one that is locked was just made by another process.
+        is_litter |= database is None and "is locked" not in str(failure)
+        raise
     finally:
         if new_file and is_litter:
             for path in (new_file, new_file.with_name(f"{new_file.name}.wal")):
-                path.unlink(missing_ok=True)
+                with suppress(OSError):
+                    path.unlink()
 
 
 def input_files(engine: Engine, *sources: str | None) -> list[Path]:

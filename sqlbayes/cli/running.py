@@ -1,47 +1,37 @@
 """One run of the command line. However it ends, the user gets at most one message about it."""
 
 import os
-import signal
 import sys
 import warnings
 from collections.abc import Sequence
 from typing import Any
 
+from sqlbayes.cli.signals import Stopper
 from sqlbayes.errors import Error
 
-_FAILED, _MISUSED, _SIGNALLED = 1, 2, 128
-_PIPE_CLOSED = _SIGNALLED + 13  # As a shell reports a program that SIGPIPE ended.
+_FAILED, _MISUSED = 1, 2
+_PIPE_CLOSED = 141  # As a shell reports a program that SIGPIPE ended.
 
 
 def main() -> int:
     """Run the command in `sys.argv`, and give its exit status."""
-    signals: list[int] = []
-
-    def stop(number: int, frame: object) -> None:
-        signal.signal(number, signal.SIG_DFL)  # A second one does not wait for the tidying up.
-        signals.append(number)
-        raise KeyboardInterrupt
-
-    for number in (signal.SIGINT, signal.SIGTERM):
-        if signal.getsignal(number) is not signal.SIG_IGN:
-            signal.signal(number, stop)
+    stopper = Stopper(lambda: _complain("Stopped."))
     try:
         return _run(sys.argv[1:] or ["--help"])
     except (Exception, KeyboardInterrupt) as failure:
         _discard_output()
-        if not signals:  # A library may have turned the interruption into an error of its own.
-            return _explain(failure)
-        _complain("Stopped.")
-        return _SIGNALLED + signals[0]
+        # A library may have turned the interruption into an error of its own.
+        return _explain(failure) if stopper.received is None else stopper.conclude(stopper.received)
 
 
 def _run(words: Sequence[str]) -> int:
     import typer
 
+    from sqlbayes.cli import terminal
     from sqlbayes.cli.app import command_tree
 
     def show_warning(message: Warning | str, *where: Any) -> None:
-        _complain(str(message), "Warning")
+        terminal.tell(str(message), "Warning")
 
     warnings.showwarning = show_warning  # type: ignore[assignment]
     for word in words:
@@ -77,6 +67,7 @@ def _explain(failure: BaseException) -> int:
 def _complain(message: str, label: str = "") -> None:
     from sqlbayes.cli import terminal
 
+    terminal.end_progress_bar()
     terminal.tell(message, label)
 
 

@@ -6,8 +6,8 @@ import os
 import random
 import re
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +18,7 @@ from sqlbayes import store
 from sqlbayes import syntax as s
 from sqlbayes.dialects.duckdb import DUCKDB
 from sqlbayes.engines.base import Engine, Kind, Name, T
+from sqlbayes.engines.interrupts import on_signal
 from sqlbayes.errors import Error, printable, quoted, require
 from sqlbayes.relation import Column, Relation, Storage, storage_of
 
@@ -101,6 +102,12 @@ class DuckDB(Engine):
     def _columns(self, sql: str) -> tuple[Column, ...]:
         return tuple(_column(name, type_name) for name, type_name, *_ in self._rows(f"DESCRIBE {sql}"))
 
+    @contextmanager
+    def explaining(self) -> Iterator[None]:
+        # After Ctrl-C, DuckDB 2 waits for the tasks that are running, and only an interrupt cuts those short.
+        with super().explaining(), on_signal(self.connection.interrupt):
+            yield
+
     def _explained(self, failure: Exception) -> BaseException | None:
         explained = _explained(failure)
         if isinstance(explained, KeyboardInterrupt):
@@ -145,13 +152,17 @@ class DuckDB(Engine):
         )
         return sorted({tuple(parts) for (parts,) in found if parts[-1] not in self._temporary})
 
+    def _names_database(self, name: Name) -> bool:
+        if len(name) != 2:
+            return len(name) == 3
+        return (name[0].lower(),) in self.rows("SELECT lower(database_name) FROM duckdb_databases()")
+
+    def home_of(self, name: Name) -> str | None:
+        """The database that a name reaches, unless the name says so itself."""
+        return None if self._names_database(name) else str(self.rows("SELECT current_database()")[0][0])
+
     def make_schema(self, name: Name) -> None:
-        attached = (
-            {row[0].lower() for row in self.rows("SELECT database_name FROM duckdb_databases()")}
-            if name[1:]
-            else ()
-        )
-        if len(name) != 2 or name[0].lower() not in attached:
+        if len(name) != 2 or not self._names_database(name):
             super().make_schema(name)
 
     def _atomically(self, name: Name, work: Callable[[], T]) -> T:

@@ -16,8 +16,8 @@ from sqlbayes.report.wording import label, number
 from sqlbayes.sheet import ratio
 
 _HALF_WIDTH, _THIRD_WIDTH, _FULL_WIDTH = 5.0, 3.3, 10.0
+_DOT_SHIFT = np.array([0.0055, 0.007])  # Of each axis.
 _CERTAIN = 1e100  # With no smoothing, a level that a class lacks is evidence without bound.
-REGION_OPACITY = 0.2
 
 
 def bars(
@@ -105,14 +105,18 @@ def plane(found: Regions, series: Sequence[Series], colours: Sequence[str]) -> M
         grid = [np.linspace(scale.edges[0], scale.edges[-1], len(found.chosen)) for scale in scales]
         for place, colour in enumerate(colours):
             inside = (found.chosen == place).astype(float)
-            axes.contourf(*grid, inside, levels=[0.5, 1.5], colors=[colour], alpha=REGION_OPACITY)
+            axes.contourf(*grid, inside, levels=[0.5, 1.5], colors=[colour], alpha=0.2)
+            if not inside.all():
+                axes.contour(*grid, inside, levels=[0.5], colors="white", linewidths=1.2)
         for order, (own, rows) in enumerate(zip(series, found.dots, strict=True)):
             # Each class sits a little off the middle of its cell, so that none hides another.
             turn = 2 * np.pi * order / len(series)
             up, across = np.nonzero(rows)
             x, y = (
-                scale.edges[bins] + (0.5 + 0.2 * shift) * (scale.edges[1] - scale.edges[0])
-                for scale, bins, shift in zip(scales, (across, up), (np.cos(turn), np.sin(turn)), strict=True)
+                (scale.edges[bins] + scale.edges[bins + 1]) / 2 + shift * np.ptp(scale.edges)
+                for scale, bins, shift in zip(
+                    scales, (across, up), _DOT_SHIFT * [np.cos(turn), np.sin(turn)], strict=True
+                )
             )
             areas = np.maximum(110 * rows[up, across] / (found.dots.max() or 1), 3)
             for area in np.unique(

@@ -17,7 +17,6 @@ from sqlbayes.spec import Feature
 from sqlbayes.syntax import Sql
 
 _MOST_LEVELS = 8
-_LARGEST = 1e150  # Beyond it, neither a sum nor a chart's axis is safe from overflow.
 
 
 @dataclass(frozen=True)
@@ -48,14 +47,9 @@ class Distribution:
     levels: Sequence[str] = ()
 
 
-def number_of(subject: Subject, name: str) -> Sql:
-    rows = subject.rows
-    return rows.reader.finite_number(rows.source.column(name), rows.dialect.number(_LARGEST))
-
-
 def scales(subject: Subject, features: Sequence[Feature], bins: int) -> list[Scale]:
     """A scale for each numeric feature that has a value."""
-    dialect, values = subject.engine.dialect, [number_of(subject, feature.name) for feature in features]
+    dialect, values = subject.engine.dialect, [subject.number(feature.name) for feature in features]
     facts = [
         s.function(aggregate, of)
         for value in values

@@ -99,7 +99,8 @@ def _plane(subject: Subject) -> Plane | None:
             else "The other columns are held at their mean or commonest value."
         )
     notes += [
-        f"Costs take {label(name)} at its mean, {number(mean)}." for name, mean in found.multipliers.items()
+        f"Costs take {label(column.name)} at its mean, {number(mean)}."
+        for column, mean in found.multipliers.items()
     ]
     legend = {label(action): colour for action, colour in colours.items() if colour != GREY}
     if grey := [action for action, colour in colours.items() if colour == GREY]:
@@ -145,7 +146,7 @@ def _curves(subject: Subject) -> list[Panel]:
 
 def _strengths(subject: Subject) -> Markup | None:
     values = list(subject.strengths.items())[:_MOST_STRENGTHS]
-    return charts.bars("The strongest features", values, [COLOURS[0]]) if values else None
+    return charts.bars("The strongest features", values, [COLOURS[0]]) if len(values) > 1 else None
 
 
 def _words(subject: Subject) -> list[Panel]:

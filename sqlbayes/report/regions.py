@@ -37,7 +37,7 @@ class Regions:
     """By row and column of an even grid over the scales: the action's place, or −1 where there is none."""
     dots: Floats
     """The judged rows by class that is shown, bin of `up`, and bin of `across`."""
-    multipliers: dict[str, float]
+    multipliers: dict[Column, float]
     """Where the columns that multiply costs were held."""
 
 
@@ -54,20 +54,12 @@ def regions(subject: Subject) -> Regions | None:
     side = min(_FINEST_SIDE, int((_MOST_SCORES / len(subject.fitted.classes)) ** 0.5))
     points = np.meshgrid(*(np.linspace(scale.edges[0], scale.edges[-1], side) for scale in (across, up)))
     grid = pd.DataFrame({across.feature.name: points[0].ravel(), up.feature.name: points[1].ravel()})
-    multipliers = _mean_multipliers(subject, list(grid.columns))
+    on_axes = [subject.rows.source.column(name) for name in grid.columns]
+    multipliers = {column: mean for column, mean in subject.multipliers.items() if column not in on_axes}
     chosen, actions = pd.factorize(_decide(subject, grid, multipliers), sort=True)
     return Regions(
         across, up, list(actions), chosen.reshape(side, side), dots.reshape(-1, height, width), multipliers
     )
-
-
-def _mean_multipliers(subject: Subject, axes: list[str]) -> dict[str, float]:
-    matrix = subject.costs.matrix if subject.costs else None
-    on_axes = [subject.rows.source.column(name) for name in axes]
-    names = [column.name for column in (matrix.times if matrix else ()) if column and column not in on_axes]
-    means = [s.function("AVG", distributions.number_of(subject, name)) for name in names]
-    found = subject.engine.aggregates(means, subject.rows.rows())
-    return {name: float(mean or 0) for name, mean in zip(names, found, strict=True)}
 
 
 def _on_plane(fitted: Fitted, axes: list[str]) -> Fitted:
@@ -79,7 +71,7 @@ def _on_plane(fitted: Fitted, axes: list[str]) -> Fitted:
 
 
 def _typical(fitted: Fitted, feature: Feature) -> float | str | None:
-    """Where a column that is off the plane is held: at its mean or commonest level, if it must have a value."""
+    """Where a column off the plane is held: at its mean or commonest level, if it must have a value."""
     counts, name = fitted.counts, feature.name
     if fitted.is_counted or feature.type in WORD_TYPES:
         return None
@@ -93,13 +85,13 @@ def _typical(fitted: Fitted, feature: Feature) -> float | str | None:
     return str(levels.levels[levels.values.sum(axis=1).argmax()]) if len(levels.levels) else None
 
 
-def _decide(subject: Subject, grid: pd.DataFrame, multipliers: dict[str, float]) -> pd.Series:
+def _decide(subject: Subject, grid: pd.DataFrame, multipliers: dict[Column, float]) -> pd.Series:
     """The action at each point of the grid."""
     axes, source = list(grid.columns), subject.rows.source
     fitted = _on_plane(subject.fitted, axes)
     # By the source's own columns, since a feature and a multiplier may spell one name in two ways.
     held = {source.column(f.name): _typical(fitted, f) for f in fitted.spec.features}
-    held |= {source.column(name): mean for name, mean in multipliers.items()}
+    held.update(multipliers)
     point = Column.typed(source.fresh_name("point"), "BIGINT")
     with closing(DuckDB.open()) as engine:
 

@@ -19,7 +19,8 @@ class Cell:
     rows: float
     share: float
     """Of the rows of its actual class."""
-    is_right: bool
+    outcome: str
+    """`right`, `wrong`, or `mixed` among the classes that are not shown."""
 
 
 @dataclass(frozen=True)
@@ -37,12 +38,17 @@ def confusion(subject: Subject) -> Confusion:
     def placed(labels: pd.Series) -> list[int]:
         return [places.get(value, len(shown)) for value in labels.tolist()]
 
+    def outcome(actual: int, predicted: int) -> str:
+        if actual == predicted < len(shown):
+            return "right"
+        return "mixed" if actual == predicted and len(shown) < len(classes) else "wrong"
+
     counts = np.zeros((len(shown) + 1, len(shown) + 1))
     np.add.at(counts, (placed(cells["actual"]), placed(cells["prediction"])), cells["rows"])
     names = [label(classes.texts[position], 20) for position in shown]
     width, height = (len(shown) + bool(edge.any()) for edge in (counts[:, -1], counts[-1]))
     lines = [
-        (name, [Cell(rows, rows / (line.sum() or 1), a == p < len(shown)) for p, rows in enumerate(line)])
+        (name, [Cell(rows, rows / (line.sum() or 1), outcome(a, p)) for p, rows in enumerate(line)])
         for a, (name, line) in enumerate(zip([*names, "(other)"], counts[:height, :width], strict=False))
     ]
     return Confusion([*names, "(other)" if len(shown) < len(classes) else "(none)"][:width], lines)

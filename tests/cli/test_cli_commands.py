@@ -1,0 +1,166 @@
+"""Each command does what its Python twin does."""
+
+import inspect
+import io
+import json
+import math
+import subprocess
+import sys
+from pathlib import Path
+
+import duckdb
+import pandas as pd
+import pytest
+
+import sqlbayes
+from sqlbayes import options
+from sqlbayes.cli import reference
+from sqlbayes.cli.app import command_tree
+
+ROOT = Path(__file__).parents[2]
+COMMANDS = command_tree().commands
+SUN, RAIN = 18 / 23, 4 / 9
+
+
+def read(text):
+    return pd.read_csv(io.StringIO(text))
+
+
+def test_every_public_call_has_a_command_with_all_its_options():
+    fit_options = set(inspect.signature(options._checked).parameters) - {"target"}
+    for owner in (sqlbayes.Database, sqlbayes.Model):
+        for name, twin in inspect.getmembers(owner, inspect.isfunction):
+            if name.startswith("_") or name in ("close", "model"):
+                continue
+            parameters = inspect.signature(twin).parameters
+            wanted = {key for key, p in parameters.items() if p.kind is p.KEYWORD_ONLY}
+            if "fit_options" in parameters:
+                wanted |= fit_options - ({"kind"} if name == "compare" else set())
+            assert wanted <= {parameter.name for parameter in COMMANDS[name.replace("_", "-")].params}, name
+
+
+def test_the_manual_is_current():
+    assert (ROOT / "docs" / "cli.md").read_text(encoding="utf-8") == reference.page()
+
+
+def test_help_loads_no_heavy_library():
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "sqlbayes", "--help"],
+        capture_output=True,
+        encoding="utf-8",
+    )
+    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert done.returncode == 0 and "cross-validate" in done.stdout and "typer" in loaded
+    assert not loaded & {"pandas", "numpy", "duckdb", "sqlglot"}
+
+
+@pytest.mark.parametrize(
+    "costs", ["costs.csv", """'{"go": {"no": 10, "yes": 0}, "stay": {"no": 0, "yes": 5}}'"""]
+)
+def test_decisions(call, costs):
+    rows = read(
+        call(f"predict play days.csv --costs {costs} --reject-cost 2.2 --reject-action ask --keep sky")
+    )
+    assert list(rows.p_yes) == pytest.approx([SUN] * 2 + [RAIN] * 3)
+    assert list(rows.action) == ["go"] * 2 + ["ask"] * 3  # 50/23 is under 2.2, and 20/9 is over it.
+    assert "play" not in rows
+
+
+def test_results_as_a_file_a_table_a_view_and_a_query(call):
+    for destination in ("--out o.parquet", "--table t", "--table t --replace"):
+        assert call(f"predict play days.csv {destination}") == ""
+    call("predict play 'SELECT sky FROM t' --view v")
+    query = call("predict play v --keep sky --sql")
+    exported = call("export play t --dialect duckdb --keep sky")
+    with duckdb.connect("sqlbayes.duckdb") as connection:
+        for source in ("'o.parquet'", "t", "v", f"({query})", f"({exported})"):
+            assert connection.execute(f"SELECT max(p_yes) FROM {source}").fetchall() == [
+                (pytest.approx(SUN),)
+            ]
+
+
+def test_fit_options_are_read_from_text(call, folder):
+    (folder / "mixed.csv").write_text("y,a=b,note\n0,1,red fox\n0,2,red hen\n1,3,blue fox\n1,9,blue jay\n")
+    (folder / "words.txt").write_text("red\nblue\n")
+    call(
+        "fit mixed.csv --target y --name m --bins a=b=2.5,5 --type note=text --vocabulary words.txt "
+        "--priors 0=0.25 --priors 1=0.75 --positive 0 --smoothing 0.5"
+    )
+    assert json.loads(call("describe m --format json"))["features"] == {"a=b": "binned", "note": "text"}
+    # The prior, then bins of 2.5/3.5 and 0.5/3.5, then "red" at 2.5/3 and 0.5/3.
+    assert read(call("predict m mixed.csv")).log_odds[0] == pytest.approx(math.log(1 / 3 * 5 * 5))
+
+
+def test_a_models_life(call):
+    for line in (
+        "update play days.csv --batch monday",
+        "update play days.csv --batch monday",
+        "save play play.parquet",
+        "load play.parquet --name copy",
+        "forget play days.csv",
+        "merge play copy --name both",
+        "drop copy",
+    ):
+        call(line)
+    assert {m["name"]: m["rows"] for m in json.loads(call("models --format json"))} == {"both": 15, "play": 5}
+
+
+def test_judging(call):
+    metrics = json.loads(call("evaluate play days.csv --costs costs.csv --format json"))
+    assert (metrics["accuracy"], metrics["mean_cost"]) == (0.8, 1)
+    assert list(read(call("evaluate play days.csv --show confusion")).rows) == [2, 0, 1, 2]
+    assert list(read(call("drift play days.csv")).psi) == [0]
+    evidence = read(call("explain play days.csv --for-class no --against-class yes"))
+    assert evidence[evidence.row == 1].evidence.sum() == pytest.approx(math.log(5 / 18))
+    call("report play days.csv --out r.html")
+    assert "right for 80.0% of the rows" in Path("r.html").read_text(encoding="utf-8")
+
+
+def test_inspecting(call):
+    assert list(read(call("parameters play")).query("parameter == 'prior'").value) == [0.4, 0.6]
+    assert read(call("coefficients play")).set_index("term").coefficient["sky=sun"] == pytest.approx(
+        math.log(2.4)
+    )
+    assert "naive_bayes model of play" in call("describe play --format table")
+    call("fit days.csv --target play --name card --kind scorecard --positive no")
+    assert {"bin", "woe", "points"} <= set(read(call("points card --base 500")))
+
+
+def test_validation_needs_no_database(call, folder):
+    (folder / "sqlbayes.duckdb").unlink()
+    (folder / "split.csv").write_text(
+        "x,y,part\n" + "".join(f"{i + 0.5},{i < 6},{i % 2}\n" for i in range(12))
+    )
+    assert read(call("cross-validate split.csv --target y --folds part --exclude part")).rows[0] == 12
+    ranking = read(call("compare split.csv --target y --folds 2 --feature x --kind lda --kind qda"))
+    assert set(ranking.kind) == {"lda", "qda"}
+    assert call("models --format json").split() == ["[", "]"]
+    assert not (folder / "sqlbayes.duckdb").exists()
+
+
+def test_install_in_the_database_that_the_environment_names(call, monkeypatch):
+    monkeypatch.setenv("SQLBAYES_DB", "other.duckdb")
+    call("install")
+    with duckdb.connect("other.duckdb") as connection:
+        assert connection.execute("FROM duckdb_functions() WHERE function_name = 'bayes_fit'").fetchall()
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("fit days.csv --target play --name m --type sky", "COLUMN=TYPE, not 'sky'"),
+        ("fit days.csv --target play --name m --type sky=text --type sky=poisson", "'sky' twice"),
+        ("fit days.csv --target play --name m --bins many", "bins must be"),
+        ("fit days.csv --target play --name m --vocabulary absent.txt", "'absent.txt' is neither"),
+        ("predict play days.csv --costs {go}", "not valid JSON"),
+        ("""predict play days.csv --costs '{"go": {"*": 1}, "go": {"*": 2}}'""", "'go' twice"),
+        ("predict play days.csv --out o.csv --view v", "--out and --view cannot"),
+        ("evaluate play days.csv --out days.csv", "never overwritten"),
+        ("drift play d*.csv --out days.csv", "never overwritten"),
+        ("export play t --dialect duckdb --costs costs.csv --out costs.csv", "never overwritten"),
+        ("report play days.csv --out sqlbayes.duckdb", "never overwritten"),
+    ],
+)
+def test_mistakes_are_named(call, line, message):
+    with pytest.raises(sqlbayes.Error, match=message):
+        call(line)

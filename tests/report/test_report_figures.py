@@ -1,0 +1,105 @@
+"""The numbers behind the charts, against arithmetic and pandas."""
+
+import math
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from sqlbayes.report import distributions, headline, regions, tables, words
+from sqlbayes.report.subject import Subject
+from sqlbayes.tasks.pricing import Pricing
+
+
+def subject_of(model, source, **pricing):
+    scorer = model._scorer()
+    relation = scorer.open(source)
+    costs = Pricing(**pricing).read(scorer.engine, scorer.fitted.classes, relation)
+    judgement = scorer.judge(relation, costs)
+    return Subject(scorer.engine, scorer.fitted, None, scorer.labelled(relation), costs, judgement, [])
+
+
+def decided(subject):
+    """The coordinates of the grid's points, and the action at each."""
+    found = regions.regions(subject)
+    sides = (np.linspace(*scale.edges[[0, -1]], len(found.chosen)) for scale in (found.across, found.up))
+    return *np.meshgrid(*sides), np.array(found.actions)[found.chosen]
+
+
+@pytest.mark.parametrize("kind", ["naive_bayes", "lda", "qda"])
+def test_the_reject_band_lies_where_the_odds_are_under_four_to_one(db, mirrored, kind):
+    x, y, actions = decided(subject_of(db.fit(mirrored, "label", kind=kind), mirrored, reject_cost=0.2))
+    expected = np.where(abs(2 * x + y) < math.log(4), "reject", np.where(2 * x + y > 0, "b", "a"))
+    assert (actions == expected).all()
+
+
+def test_a_multiplier_is_held_at_its_mean(db, mirrored):
+    costs = pd.DataFrame(
+        [("act", "*", 1, None), ("wait", "a", 0, None), ("wait", "b", 1, "amount")],
+        columns=["action", "actual", "cost", "times"],
+    )
+    subject = subject_of(db.fit(mirrored, "label"), mirrored.assign(amount=[1, 7] * 4), costs=costs)
+    x, y, actions = decided(subject)
+    assert ((actions == "act") == (2 * x + y > math.log(1 / 3))).all()  # 1 < 4 · P(b)
+    assert tables.costs(subject).rows == [["act", "1", "1"], ["wait", "0", "1 × amount"]]
+
+
+def test_distributions_are_the_weighted_rows_of_each_class(db):
+    random = np.random.default_rng(0)
+    rows = pd.DataFrame(
+        {
+            "y": random.integers(0, 2, 300) == 1,
+            "x": np.where(random.random(300) < 0.1, np.nan, random.random(300)),
+            "c": random.choice(["u", "v", None], 300),
+            "w": random.integers(0, 4, 300),
+        }
+    )
+    subject = subject_of(db.fit(rows, "y", weight="w"), rows.replace({"c": {"v": "new"}}))
+    x, c = distributions.distributions(subject, subject.fitted.spec.features, bins=7)
+    assert c.levels == ["u", "(other)", "(missing)"]
+    for place, (_, own) in enumerate(rows.groupby("y")):
+        assert list(x.rows[place]) == list(np.histogram(own.x, x.edges, weights=own.w)[0])
+        assert list(c.rows[place]) == list(own.groupby("c", dropna=False).w.sum())
+
+
+def test_an_outlier_does_not_flatten_a_histogram(db):
+    rows = pd.DataFrame({"y": ["a", "b"] * 50, "x": np.linspace(0, 1, 100)})
+    subject = subject_of(db.fit(rows, "y"), rows.replace({"x": {1.0: 1e300}}))
+    (x,) = distributions.distributions(subject, subject.fitted.spec.features, bins=10)
+    assert x.edges[-1] < 3 and x.rows.sum() == 100 and x.rows[1, -1] == 1
+
+
+def test_words_by_their_log_odds(db):
+    rows = pd.DataFrame({"y": ["ham", "spam"], "body": ["see you now", "win win now"]})
+    subject = subject_of(db.fit(rows, "y", types={"body": "text"}), rows)
+    ham, spam = words.strongest(subject, subject.fitted.spec.features[0])
+    assert ham.evidence == pytest.approx({"see": math.log(2), "you": math.log(2)})
+    assert spam.evidence == pytest.approx({"win": math.log(3)})
+
+
+@pytest.mark.parametrize(
+    ("act", "wait", "verdict", "saved"),
+    [
+        # It acts where 2x + y > 0: on three of the four b, and one of the four a.
+        ({"a": 4, "b": 0}, {"a": 0, "b": 4}, "costs 50.0% less than choosing “act”", "8"),
+        ({"a": 4, "b": -4}, {"a": 0, "b": 0}, "costs 1 a row less than choosing “act”", "8"),
+        ({"a": 0, "b": 0}, {"a": 1, "b": 1}, "costs the same as choosing “act”", "0"),
+    ],
+)
+def test_the_verdict(db, mirrored, act, wait, verdict, saved):
+    subject = subject_of(db.fit(mirrored, "label"), mirrored, costs={"act": act, "wait": wait})
+    assert verdict in headline.verdict(subject)
+    assert headline.cards(subject)[0].figure == saved
+
+
+def test_a_loss_is_called_one(db, mirrored):
+    swapped = mirrored.assign(label=mirrored.label[::-1].to_numpy())
+    subject = subject_of(db.fit(mirrored, "label"), swapped, reject_cost=0.5)
+    assert "50.0% more than" in headline.verdict(subject) and headline.cards(subject)[0].title == "Lost"
+
+
+def test_confusion_has_a_line_for_an_unseen_class(db, mirrored):
+    rows = pd.concat([mirrored, pd.DataFrame({"label": ["c"], "x": [9.0], "y": [0.0]})])
+    lines = tables.confusion(subject_of(db.fit(mirrored, "label"), rows)).lines
+    counts = {name: [cell.rows for cell in cells] for name, cells in lines}
+    assert counts == {"a": [3, 1], "b": [1, 3], "(other)": [0, 1]}
