@@ -75,7 +75,7 @@ def _without_outliers(subject: Subject, feature: Feature, low: float, high: floa
     deciles = histograms.bins_of(histogram)[0][1:].tolist() if histogram else feature.edges
     if len(deciles) < 4:
         return low, high
-    margin = 1.5 * (deciles[-1] - deciles[0])
+    margin = 0.8 * (deciles[-1] - deciles[0])
     inner_low, inner_high = max(low, deciles[0] - margin), min(high, deciles[-1] + margin)
     return (inner_low, inner_high) if inner_low < inner_high else (low, high)
 

@@ -91,7 +91,9 @@ def _plane(subject: Subject) -> Plane | None:
     if found is None:
         return None
     colours = {action: subject.action_colours.get(action, GREY) for action in found.actions}
-    notes = ["The shading is the decision, and the dots are the judged rows: the larger, the more."]
+    notes = [
+        "The shading is the decision. Dots are the judged rows, sized by count, with outliers at the edge."
+    ]
     if len(subject.fitted.spec.features) > 2:
         notes.append(
             "The shading goes by these two columns alone; a row's own decision uses them all."

@@ -24,7 +24,7 @@ from sqlbayes.tasks.scoring import Scorer, Use
 
 _DOT_BINS = 44
 _CANDIDATES = 6
-_FINEST_SIDE = 240
+_FINEST_SIDE = 400
 _MOST_SCORES = 1_000_000
 
 

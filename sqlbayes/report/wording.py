@@ -15,7 +15,7 @@ def number(value: float) -> str:
     if size >= 1e15 or size < 1:
         written = f"{value + 0.0:.3g}"
     else:
-        written = f"{value:,.0f}" if size >= 1000 or float(value).is_integer() else f"{value:,.2f}"
+        written = f"{value:,.0f}" if size >= 1000 or round(size, 2) % 1 == 0 else f"{value:,.2f}"
     return written.replace("-", "−")
 
 
