@@ -143,7 +143,16 @@ class Reader:
     def text(self, column: Column) -> Sql:
         self._refuse_nested(column)
         is_text = column.storage is Storage.TEXT and column.type == "VARCHAR" and column.plain
+        if self._may_be_collated(column):
+            return self.dialect.call("exact_text", column.sql)
         return column.sql if is_text else s.cast(column.sql, "VARCHAR")
+
+    def grouping(self, column: Column) -> Sql:
+        """The column as it is stored, or as text if its collation could take two levels for one."""
+        return self.text(column) if self._may_be_collated(column) else column.sql
+
+    def _may_be_collated(self, column: Column) -> bool:
+        return column.storage is Storage.TEXT and not column.plain and self.dialect.can("exact_text")
 
     def number(self, column: Column) -> Sql:
         """A double, which may be NaN or infinite."""
@@ -210,8 +219,8 @@ class Reader:
             own = self._number_text(exact)
         else:
             own = self.text(column)
-        if origin == storage.origin == "text" and (spellings := _true_and_false(levels)):
-            return self._spelled_as(self.dialect.call("lower", own), spellings, otherwise=own)
+        if origin == storage.origin == "text":
+            return self._text_level(own, levels)
         if origin == storage.origin or (storage is Storage.BOOLEAN and origin == "number"):
             return own
         if origin == "boolean":
@@ -237,8 +246,12 @@ class Reader:
             (is_boolean, self._spelled_as(own, aliases(levels, "boolean"))),
             (is_integer, self._spelled_as(own, numbers)),
             (self.matches(type_name, "^(DOUBLE|FLOAT|DECIMAL)"), self._spelled_as(fraction, numbers)),
-            otherwise=own,
+            otherwise=self._text_level(own, levels),
         )
+
+    def _text_level(self, text: Sql, levels: Iterable[str]) -> Sql:
+        spellings = _true_and_false(levels)
+        return self._spelled_as(self.dialect.call("lower", text), spellings, text) if spellings else text
 
     def _level_of_assumed(self, column: Column, origin: str, levels: list[str]) -> Sql:
         """In a query that is valid whatever the column's type, and however the engine prints a fraction."""

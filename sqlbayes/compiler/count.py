@@ -67,7 +67,7 @@ class Labelled:
     @property
     def carried(self) -> list[Sql]:
         """`label`, and `fold` and `weight` where there are such."""
-        values = {"label": self.target.sql, "fold": self.fold, "weight": self.weight}
+        values = {"label": self.reader.grouping(self.target), "fold": self.fold, "weight": self.weight}
         return [s.named(value, name) for name, value in values.items() if value is not None]
 
     def narrowed(self, *values: Sql) -> Sql:
@@ -165,27 +165,23 @@ def moments(rows: Labelled, layout: Layout, wanted: slice, centres: Relation | N
 def levels(rows: Labelled, wanted: Sequence[LevelCount], limit: int) -> Query:
     """`position` among the wanted, `level` and `rows`."""
     size = s.named(s.cast(rows.count(), "DOUBLE"), "rows")
-    if len(wanted) > rows.dialect.most_scans:
-        texts = [
-            measure.level(measure.stored) if measure.stored.name else measure.value for measure in wanted
-        ]
-        cells = unpivot(rows.dialect, rows.source.named(), texts, *rows.carried, where=rows.condition)
-        named = [POSITION, s.named(VALUE, "level"), size]
-        return s.select(
-            *rows.heading, *named, source=cells, group=[*rows.groups, POSITION, VALUE], limit=limit
-        )
-    # Values are grouped as they are stored, and only the groups are turned into text.
-    queries = [
-        s.select(
-            *rows.heading,
-            s.named(s.integer(position), "position"),
-            s.named(measure.level(replace(measure.stored, name="value")), "level"),
-            size,
-            source=rows.narrowed(s.named(measure.value, "value")),
-            group=[*rows.groups, VALUE],
-        )
-        for position, measure in enumerate(wanted)
-    ]
+
+    def counted(position: Sql, level: Sql, source: Sql, *group: Sql) -> Query:
+        named = [s.named(position, "position"), s.named(level, "level"), size]
+        return s.select(*rows.heading, *named, source=source, group=[*rows.groups, *group])
+
+    queries = []
+    if len(wanted) <= rows.dialect.most_scans:
+        # Values are grouped as they are stored, and only the groups are turned into text.
+        for position, measure in enumerate(wanted):
+            level = measure.level(replace(measure.stored, name="value"))
+            queries.append(counted(s.integer(position), level, rows.narrowed(s.named(measure.value, "value")), VALUE))
+    else:
+        texts = [measure.level(measure.stored) if measure.stored.name else measure.value for measure in wanted]
+        for start in range(0, len(texts), width := rows.dialect.widest_unpivot):
+            part = texts[start : start + width]
+            cells = unpivot(rows.dialect, rows.source.named(), part, *rows.carried, where=rows.condition)
+            queries.append(counted(s.add(POSITION, s.integer(start)), VALUE, cells, POSITION, VALUE))
     return s.select(s.STAR, source=s.subquery(s.union_all(queries), "counts"), limit=limit)
 
 

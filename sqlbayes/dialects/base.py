@@ -68,17 +68,22 @@ class Dialect:
     fence: bool = False
     """Whether each step needs `OFFSET 0`, lest the planner copy its expressions into every later use."""
     most_columns: int = 20_000
+    most_aggregates: int = 20_000
+    """In one query, where several narrower ones are faster."""
     most_joins: int = 48
     most_scans: int = 40
-    """Up to this many columns are counted by a scan each; more are unpivoted in one."""
+    """Up to this many columns are counted by a scan each; more are unpivoted, `widest_unpivot` to a scan."""
+    widest_unpivot: int = 20_000
     longest_name: int | None = None
     """In bytes."""
     unfit_in_names: str = "\0"
     """A pattern of what a column's name cannot hold."""
+    joins_costs_slowly: bool = False
+    """Whether a query that is run at once does better to have a cost table's lines written in."""
     joins_words: bool = False
     """Whether `words` and `distinct_words` are joined, as rows with a `value`, and not selected."""
     lookup_prefix: str = ""
-    """Starts the names of a lookup's columns, where a join would rename a source's column of the same name."""
+    """Starts the names of a lookup's columns, where a join would rename a source's of the same name."""
     capital_columns: bool = False
     """Whether a column that was made without quotes must be named in capitals."""
     unquoted: Callable[[str], str] = str

@@ -15,7 +15,7 @@ BIGQUERY = Dialect(
         "any_number": "SAFE_CAST({0} AS FLOAT64)",
         "matches": "REGEXP_CONTAINS({0}, {1})",
         "fail": "ERROR({0})",
-        "with_column": "SELECT * FROM {0} FULL UNION ALL BY NAME SELECT '' AS {1} FROM UNNEST([1]) WHERE FALSE",
+        "with_column": "SELECT * FROM {0} FULL UNION ALL BY NAME SELECT '' AS {1} FROM (SELECT 1) WHERE FALSE",
         "words": f"UNNEST(ARRAY(SELECT {_WORDS}))",
         "distinct_words": f"UNNEST(ARRAY(SELECT DISTINCT {_WORDS}))",
         "all_except": "* EXCEPT ({0})",

@@ -18,6 +18,7 @@ DUCKDB = Dialect(
         "digest": "MD5_NUMBER({0})",
         "shuffle": "HASH({0})",  # A repeatable scramble of a list of values.
         "fail": "ERROR({0})",  # A condition that raises its text as an error.
+        "quantiles": "QUANTILE_DISC({0}, LIST_TRANSFORM(RANGE({1}), lambda i: i / {1}))",  # Optional.
         "type_name": "TYPEOF({0})",
         # Rows. These stand alone in a select list, and give a row per item.
         "words": f"UNNEST({_WORDS})",  # It may give empty strings too.
@@ -45,4 +46,6 @@ DUCKDB = Dialect(
         # The sum that seals a model's table: of the columns {0}, over the rows that meet {1}.
         "checksum": "CAST(SUM(CAST('0x' || MD5(CONCAT_WS(CHR(31), {0}))[:15] AS BIGINT)) FILTER (WHERE {1}) AS TEXT)",
     },
+    most_aggregates=300,
+    widest_unpivot=20,
 )

@@ -41,6 +41,7 @@ POSTGRES = Dialect(
         "not_tiny": _NOT_TINY,
         "square": f"({_NOT_TINY} * {_NOT_TINY})",
         "by_code_point": '{0} COLLATE "C"',
+        "exact_text": '(CAST({0} AS TEXT) COLLATE "C")',  # Any value as text that equals only itself.
         "infinity": "'Infinity'::FLOAT8",
         "nan": "'NaN'::FLOAT8",
         "without_nan": "NULLIF({0}, 'NaN'::FLOAT8)",
@@ -84,6 +85,7 @@ POSTGRES = Dialect(
     fence=True,
     most_columns=1_000,
     longest_name=63,
+    joins_costs_slowly=True,
     unquoted=lambda name: name.encode().lower().decode(),  # Only ASCII letters are folded.
     spellings={exp.Literal: _literal},
 )

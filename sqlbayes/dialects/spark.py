@@ -38,6 +38,7 @@ SPARK = Dialect(
     {
         **STANDARD,
         "row_number": "ROW_NUMBER() OVER (ORDER BY MONOTONICALLY_INCREASING_ID())",
+        "exact_text": "CAST({0} AS STRING)",
         "without_nan": "NANVL({0}, NULL)",
         # A cast alone would read 5d and 5f as 5, as Java does.
         "parse_number": "CASE WHEN NOT {0} RLIKE '[0-9.][dDfF]|[xX]' THEN TRY_CAST({0} AS DOUBLE) END",
@@ -52,11 +53,12 @@ SPARK = Dialect(
         "distinct_words": f"EXPLODE(ARRAY_DISTINCT({_WORDS}))",
         "unpivot": "POSEXPLODE(ARRAY({1})) AS (`position`, `value`)",
         "unpivot_pairs": (
-            "INLINE(ARRAYS_ZIP(SEQUENCE(0, {0} - 1), ARRAY({1}), ARRAY({2}))) AS (`position`, `value`, `other`)"
+            "INLINE(ARRAYS_ZIP(SEQUENCE(0, {0} - 1), ARRAY({1}), ARRAY({2}))) "
+            "AS (`position`, `value`, `other`)"
         ),
         "sample": "SELECT * FROM (SELECT * FROM {0}) TABLESAMPLE ({1} PERCENT) REPEATABLE (0)",
         "array": "ARRAY({0})",
-        "collect": "TRANSFORM(ARRAY_SORT(COLLECT_LIST(STRUCT({1} AS `at`, {0} AS `item`))), `_x` -> `_x`.`item`)",
+        "collect": "TRANSFORM(ARRAY_SORT(COLLECT_LIST(STRUCT({1} AS `k`, {0} AS `v`))), `_x` -> `_x`.`v`)",
         "element": "GET({0}, CAST({1} AS INT) - 1)",
         "position": "NULLIF(ARRAY_POSITION({0}, {1}), 0)",
         "edges_passed": "COALESCE(ARRAY_SIZE(FILTER({0}, `_x` -> `_x` <= {1})), 0)",
@@ -71,6 +73,7 @@ SPARK = Dialect(
     double="{}D",
     most_columns=2_000,
     most_scans=1,
+    joins_costs_slowly=True,
     unfit_in_names=r"\0|\$(?=\{)",
     spellings={**AS_BUILT, exp.Literal: _literal, exp.Identifier: _identifier},
 )

@@ -38,7 +38,7 @@ _REMEDIES = {
     "2BP01": "Drop what depends on it first, or choose another name.",
     "40001": "Another transaction changed it first. Roll back, and try again.",
     "40P01": "Roll back, and try again.",
-    "22003": "A value is too large or too small for PostgreSQL's arithmetic. Rescale that column, or make it NULL.",
+    "22003": "A value is too large or too small to compute with. Rescale its column, or make it NULL.",
     "54011": "Use fewer columns or classes, or score a query that selects fewer.",
     "54000": "Use fewer columns or classes, or keep fewer.",
     "57014": "Raise statement_timeout, if that ended it.",
@@ -141,9 +141,19 @@ class Postgres(Remote):
 
     def _columns(self, sql: str) -> tuple[Column, ...]:
         fields, _ = self._fetch(sql)
-        kinds = ", ".join({str(field.type_code) for field in fields}) or "0"
+        if not fields:
+            return ()
+        kinds = ", ".join({str(field.type_code) for field in fields})
         categories = dict(self._rows(f"SELECT oid, typcategory::TEXT FROM pg_type WHERE oid IN ({kinds})"))
-        return tuple(postgres_types.column(field, categories[field.type_code]) for field in fields)
+        names = [f"c{place}" for place in range(len(fields))]
+        tests = ", ".join(f"""pg_collation_for({name}::TEXT) = '"default"'""" for name in names)
+        (ordinary,) = self._rows(
+            f"SELECT {tests} FROM (SELECT) AS one LEFT JOIN ({sql}) AS no_rows ({', '.join(names)}) ON FALSE"
+        )
+        return tuple(
+            postgres_types.column(field, categories[field.type_code], collated=not is_ordinary)
+            for field, is_ordinary in zip(fields, ordinary, strict=True)
+        )
 
     def _explained(self, failure: Exception) -> BaseException | None:
         if not isinstance(failure, psycopg.Error):
@@ -172,7 +182,8 @@ class Postgres(Remote):
         wanted = POSTGRES.render(POSTGRES.call("array", [s.text(name) for name in with_columns]))
         found = self.rows(
             f"SELECT n.nspname, c.relname, pg_table_is_visible(c.oid) FROM {_RELATIONS} "
-            "AND n.nspname NOT IN ('pg_catalog', 'information_schema') AND NOT pg_is_other_temp_schema(n.oid) "
+            "AND n.nspname NOT IN ('pg_catalog', 'information_schema') "
+            "AND NOT pg_is_other_temp_schema(n.oid) "
             "AND has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(c.oid, 'SELECT') "
             f"AND ARRAY(SELECT attname::TEXT FROM pg_attribute WHERE attrelid = c.oid) @> {wanted}::TEXT[]"
         )
@@ -226,8 +237,11 @@ class Postgres(Remote):
 
     def _can_hold(self) -> bool:
         """Whether a temporary table can be made. On a standby, every transaction is read-only."""
-        check = "has_database_privilege(current_database(), 'TEMP') AND current_setting('transaction_read_only') = 'off'"
-        return bool(self.rows(f"SELECT {check}")[0][0])
+        ((allowed, read_only),) = self.rows(
+            "SELECT has_database_privilege(current_database(), 'TEMP'), "
+            "current_setting('transaction_read_only')"
+        )
+        return bool(allowed and read_only == "off")
 
     def hold(self, relation: Relation) -> Relation:
         if not self._can_hold():
@@ -248,7 +262,7 @@ class Postgres(Remote):
 
     def _copy(self, name: Name, frame: pd.DataFrame) -> None:
         names = ", ".join(self.spelled([column]) for column in frame.columns)
-        columns = (frame[column].to_numpy(dtype=object, na_value=None).tolist() for column in frame.columns)
+        columns = (pa.array(frame[column], from_pandas=True).to_pylist() for column in frame.columns)
         with (
             self._running(f"COPY {self.spelled(name)} ({names}) FROM STDIN") as sql,
             self._cursor() as cursor,

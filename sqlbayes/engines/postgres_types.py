@@ -39,10 +39,10 @@ def _decimal(field: psycopg.Column) -> tuple[int, int] | None:
     return (digits, scale) if 0 <= scale <= digits and 0 < digits <= _MOST_DIGITS else None
 
 
-def column(field: psycopg.Column, category: str) -> Column:
+def column(field: psycopg.Column, category: str, *, collated: bool) -> Column:
     name = _type_name(field)
     if name in _TYPES:
-        return Column.typed(field.name, _TYPES[name][0])
+        return Column.typed(field.name, _TYPES[name][0], plain=not collated)
     if name == "numeric":
         size = _decimal(field)
         return Column.typed(field.name, "DECIMAL({},{})".format(*size) if size else "DOUBLE", plain=False)

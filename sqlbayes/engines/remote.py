@@ -23,7 +23,8 @@ class Remote(Engine):
         table = self._arrow(sql)
         numbered = table.rename_columns([f"c{place}" for place in range(table.num_columns)])
         with closing(self._local.connection.cursor()) as cursor:
-            return cursor.from_arrow(numbered).df().set_axis(table.column_names, axis="columns")
+            rows: pd.DataFrame = cursor.from_arrow(numbered).df()
+        return rows.set_axis(table.column_names, axis="columns")
 
     def close(self) -> None:
         super().close()

@@ -161,8 +161,8 @@ class Spark(Remote):
 
     def _has(self, name: Name, columns: tuple[str, ...]) -> bool:
         try:
-            self._reappears(name)
-            return set(columns) <= {column.name for column in self.columns(s.table(*name))}
+            self.kind_of(name)  # It puts back a table that is under its backup's name.
+            return set(columns) <= {row[0] for row in self.rows(f"SHOW COLUMNS IN {self.spelled(name)}")}
         except Error:  # A broken view, or a table that is closed to this user.
             return False
 
@@ -175,15 +175,16 @@ class Spark(Remote):
     def _atomically(self, name: Name, work: Callable[[], T]) -> T:
         if not all(re.fullmatch(r"\w+", part, re.ASCII) for part in name[-2:]):
             raise Error(
-                f"Spark's catalog refuses the name {quoted(shown(name))}. Use only A to Z, digits and underscores."
+                f"Spark's catalog refuses the name {quoted(shown(name))}. "
+                "Use only A to Z, digits and underscores."
             )
         self.make_schema(name)
         lock, deadline = _beside(name, LOCK), time.monotonic() + LOCK_SECONDS
         while not self._take(lock):
             if time.monotonic() > deadline:
                 raise Error(
-                    f"Another job is changing {quoted(shown(name))}. Try again when it ends. If it was killed, "
-                    f"remove its lock: DROP VIEW {self.spelled(lock)}"
+                    f"Another job is changing {quoted(shown(name))}. Try again when it ends. "
+                    f"If it was killed, remove its lock: DROP VIEW {self.spelled(lock)}"
                 )
             time.sleep(_PAUSE)
         try:

@@ -1,5 +1,7 @@
 """Columns of levels: categorical, Bernoulli and binned."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
@@ -59,7 +61,7 @@ class Categorical(Likelihood):
             else:
                 yield from base.number_faults(column, reader) if feature.origin == "number" else ()
                 yield LevelCount(
-                    feature.name, column.sql, column, lambda c, f=feature: level_of(f, c, reader)
+                    feature.name, reader.grouping(column), column, lambda c, f=feature: level_of(f, c, reader)
                 )  # type: ignore[misc]
 
     def check(self, counts: Sheet) -> None:
@@ -93,8 +95,8 @@ class Categorical(Likelihood):
                     f"The column {quoted(feature.name)} has levels that differ only by case or spaces, and are "
                     f"counted apart: {listed(alike, 4)}. If they are one level, clean the column."
                 )
-            first = pd.Series(levels[:_MOST_INSPECTED], dtype=object)
-            others = first[~first.str.match(NUMBER).astype(bool)]
+            first = levels[:_MOST_INSPECTED].tolist()
+            others = [level for level in first if not re.match(NUMBER, level)]
             if len(first) >= 20 and 0 < len(others) <= len(first) / 10:
                 yield (
                     f"The column {quoted(feature.name)} is categorical, though it holds numbers but for "
@@ -147,10 +149,8 @@ def _named(feature: Feature, fitted: Fitted) -> Grid:
 
 def _alike(levels: pd.Index) -> list[str]:
     """Levels that another one equals but for letter case or spaces."""
-    if len(levels) < 2:
-        return []
-    folded = levels.str.strip().str.lower()
-    if (folded == levels).all():
-        return []
-    repeated = folded.duplicated(keep=False)
-    return [level for _, level in sorted(zip(folded[repeated], levels[repeated], strict=True))]
+    if len(levels) > _MOST_INSPECTED and (levels.str.strip().str.lower() == levels).all():
+        return []  # With many levels, this is much the quicker test.
+    folded = [(level.strip().lower(), level) for level in levels.tolist()]
+    uses = Counter(plain for plain, _ in folded)
+    return [level for _, level in sorted(pair for pair in folded if uses[pair[0]] > 1)]

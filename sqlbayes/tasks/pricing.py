@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sqlbayes import costs as rules
@@ -13,6 +13,8 @@ from sqlbayes.errors import Error, quoted
 from sqlbayes.relation import Relation
 from sqlbayes.sources import Hints, is_in_database, open_source
 from sqlbayes.values import Classes, Reader, finite
+
+_MOST_WRITTEN_COSTS, _MOST_WRITTEN_ACTIONS = 2_000, 100
 
 
 @dataclass(frozen=True)
@@ -36,11 +38,27 @@ class Pricing:
         if self.costs is not None:
             lines, table, paths = _lines(engine, self.costs, classes)
             matrix = rules.matrix(lines, classes, scored)
-        if reject_cost is not None and action in (matrix.actions if matrix else classes.texts):
-            raise Error(
-                f"There already is an action {quoted(action)}. Give the reject option another name with reject_action."
-            )
-        return Costs(matrix, table, reject_cost, action, paths)
+        return _unclashing(Costs(matrix, table, reject_cost, action, paths), classes)
+
+
+def for_one_run(engine: Engine, costs: Costs | None, classes: Classes, scored: Relation) -> Costs | None:
+    """A small cost table as it is at this moment, to be written in where joining it is slow."""
+    if not (costs and costs.table and engine.dialect.joins_costs_slowly):
+        return costs
+    matrix = rules.matrix(_table_lines(engine, costs.table, classes), classes, scored)
+    if matrix.values.size > _MOST_WRITTEN_COSTS or len(matrix.actions) > _MOST_WRITTEN_ACTIONS:
+        return costs
+    return _unclashing(replace(costs, matrix=matrix, table=None), classes)
+
+
+def _unclashing(costs: Costs, classes: Classes) -> Costs:
+    actions = costs.matrix.actions if costs.matrix else classes.texts
+    if costs.reject_cost is not None and costs.reject_action in actions:
+        raise Error(
+            f"There already is an action {quoted(costs.reject_action)}. "
+            "Give the reject option another name with reject_action."
+        )
+    return costs
 
 
 def _lines(
@@ -55,20 +73,23 @@ def _lines(
             engine = stack.enter_context(closing(DuckDB.open()))
         hints = Hints(numbers=["cost", *classes.texts], texts=["action", "actual", "times"])
         table = CostTable.of(open_source(engine, costs, hints), classes)
-        reader = Reader(engine.dialect)
-        actual = table.actual.sql if table.actual else s.NULL
-        values = [reader.level(table.action), actual, reader.text(table.times) if table.times else s.NULL]
-        values += [reader.finite_number(column) for column in table.costs]
-        named = (s.named(value, f"c{place}") for place, value in enumerate(values))
-        found = engine.rows(s.select(*named, source=table.relation.named(), limit=rules.MOST_LINES + 1))
+        return _table_lines(engine, table, classes), table if is_live else None, table.relation.paths
+
+
+def _table_lines(engine: Engine, table: CostTable, classes: Classes) -> list[Line]:
+    reader = Reader(engine.dialect)
+    actual = table.actual.sql if table.actual else s.NULL
+    values = [reader.level(table.action), actual, reader.text(table.times) if table.times else s.NULL]
+    values += [reader.finite_number(column) for column in table.costs]
+    named = (s.named(value, f"c{place}") for place, value in enumerate(values))
+    found = engine.rows(s.select(*named, source=table.relation.named(), limit=rules.MOST_LINES + 1))
     if len(found) > rules.MOST_LINES:
         raise Error(
             f"The costs have over {rules.MOST_LINES:,} lines. Is {table.relation.description} a cost table?"
         )
     headings = [rules.heading_class(column.name, classes) for column in table.costs]
-    lines = [
+    return [
         (action, own if table.actual else heading, cost, times)
         for action, own, times, *prices in found
         for heading, cost in zip(headings, prices, strict=True)
     ]
-    return lines, table if is_live else None, table.relation.paths

@@ -1,7 +1,7 @@
 """Plans: scoring queries that are checked now, and compiled when it is known what they are for."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from pathlib import Path
 
@@ -21,7 +21,7 @@ from sqlbayes.sheet import Key
 from sqlbayes.sources import open_source
 from sqlbayes.spec import Fitted
 from sqlbayes.syntax import Query
-from sqlbayes.tasks import judging, matching, specifying
+from sqlbayes.tasks import judging, matching, pricing, specifying
 from sqlbayes.tasks.judging import Judgement, Scored
 from sqlbayes.values import Reader
 
@@ -89,7 +89,12 @@ class Scorer:
 
         def compile_for(use: Use) -> Compiled:
             numbers = self.parameters(source, use, table.relation.reads if table else frozenset())
-            query = predict.predict(numbers, wanted, ordered=source.ordered and use is not Use.VIEW)
+            costs = wanted.costs
+            if use is Use.RUN:
+                costs = pricing.for_one_run(self.engine, costs, self.fitted.classes, source)
+            query = predict.predict(
+                numbers, replace(wanted, costs=costs), ordered=source.ordered and use is not Use.VIEW
+            )
             return Compiled(query, numbers.pipeline.leases)
 
         return Plan(

@@ -1,4 +1,4 @@
-"""DuckDB and SQLite are always tried. With SQLBAYES_ENGINES=all so are the others, and a missing one fails."""
+"""DuckDB and SQLite are always tried. SQLBAYES_ENGINES=all adds the others, and fails without one."""
 
 import os
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 NAN, INFINITY = float("nan"), float("inf")
-CLASSES = ["it's", "b\\", "Ω ${a}"]
+CLASSES = ["it's", "b\\", "Ω 100%"]
 PLANS = ["basic", "Basic", "100%", "${env:HOME}", "o'clock", "back\\slash\n", "日本語"]
 WORDS = [
     "ΟΔΟΣ",

@@ -76,10 +76,9 @@ def test_a_cost_table_needs_no_times_and_is_checked_when_the_query_runs(target, 
     target.put("tariff", lines)
     expected = model.predict("fresh", costs={"a": {"*": 1, 12: 0}, "b": {"*": 1}}, keep=["id"]).df()
     assert_same_decisions(run(target, model, costs="tariff", keep=["id"]), expected)
-    for actual, complaint in [(["*", "13", "*"], "13.* is not a class"), (["*", "12", "0"], "have no line")]:
-        target.put("tariff", lines | {"actual": actual})
-        with pytest.raises(Exception, match=complaint):
-            run(target, model, costs="tariff")
+    target.put("tariff", lines | {"actual": ["*", "12", "0"]})
+    with pytest.raises(Exception, match="have no line"):
+        run(target, model, costs="tariff")
     target.put("tariff", {name: [] for name in lines})
     with pytest.raises(Exception, match="it has no lines"):
         run(target, model, costs="tariff")

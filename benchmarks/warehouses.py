@@ -1,0 +1,116 @@
+"""The workloads on PostgreSQL and Spark, each on a server that is started for it on this machine."""
+
+import io
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import data
+import duckdb
+import numpy as np
+import pandas as pd
+import peers
+from harness import Comparison, Settings, agreement, timed
+from pyarrow import csv
+
+import sqlbayes
+
+sys.path.append(str(Path(__file__).parents[1] / "tests" / "engines"))
+from engine_servers import postgres_server, spark_session
+
+CHECKED_ROWS = 1_000
+SMOOTHING = 1e-9  # MLlib smooths one-hot columns as one block, so the two sides agree only near zero.
+
+
+def postgres(settings: Settings) -> Iterator[Comparison]:
+    import psycopg
+
+    with postgres_server() as url, psycopg.connect(url, autocommit=True) as connection:
+        rows = duckdb.sql(data.table(settings.rows(1_000_000)))
+        types = (str(kind).replace("DOUBLE", "FLOAT8") for kind in rows.types)
+        connection.execute(
+            f"CREATE TABLE t ({', '.join(map(' '.join, zip(rows.columns, types, strict=True)))})"
+        )
+        with tempfile.NamedTemporaryFile(suffix=".csv") as file:
+            rows.write_csv(file.name)
+            with connection.cursor().copy("COPY t FROM STDIN (FORMAT CSV, HEADER)") as copy:
+                copy.write(Path(file.name).read_bytes())
+        connection.execute("VACUUM ANALYZE t")
+
+        def fetch(where: str = "") -> pd.DataFrame:
+            """COPY into Arrow's reader, which is far faster than a cursor."""
+            text = io.BytesIO()
+            with connection.cursor().copy(
+                f"COPY (SELECT * FROM t {where}) TO STDOUT (FORMAT CSV, HEADER)"
+            ) as copy:
+                text.writelines(copy)
+            text.seek(0)
+            return csv.read_csv(text).to_pandas()
+
+        db = sqlbayes.connect(connection)
+        made: dict[str, Any] = {}
+        ours, theirs = timed(
+            settings,
+            lambda: made.update(ours=db.fit("t", "y", exclude=["id"])),
+            lambda: made.update(peer=peers.FrameNB(fetch())),
+        )
+        first = f"WHERE id < {CHECKED_ROWS}"
+        scored = made["ours"].predict(f"SELECT * FROM t {first}", keep=["id"]).df()
+        difference = agreement(_probabilities(scored), made["peer"].predict(fetch(f"{first} ORDER BY id")))
+        yield Comparison("PostgreSQL: `fit`", ours, "COPY out, scikit-learn", theirs, 1, difference)
+
+
+def spark(settings: Settings) -> Iterator[Comparison]:
+    with (
+        spark_session("local[*]", **{"spark.driver.memory": "6g"}) as session,
+        tempfile.TemporaryDirectory() as folder,
+    ):
+        duckdb.sql(data.table(settings.rows(5_000_000))).write_parquet(f"{folder}/t.parquet")
+        session.read.parquet(f"{folder}/t.parquet").write.saveAsTable("t")
+        db = sqlbayes.connect(session)
+
+        def in_sql() -> None:
+            model = db.fit("t", "y", exclude=["id"], smoothing=SMOOTHING)
+            model.predict("t", keep=["id"]).to_table("ours", replace=True)
+
+        def by_mllib() -> None:
+            _mllib_scores(session.table("t")).write.saveAsTable("theirs", mode="overwrite")
+
+        ours, theirs = timed(settings, in_sql, by_mllib)
+        sides = (session.table(name).where(f"id < {CHECKED_ROWS}").toArrow() for name in ("ours", "theirs"))
+        difference = agreement(*(_probabilities(side.to_pandas()) for side in sides))
+        yield Comparison("Spark: `fit`, and score to a table", ours, "MLlib", theirs, 1.5, difference)
+
+
+def _mllib_scores(rows: Any) -> Any:
+    """MLlib's NaiveBayes takes one type of column, so the posteriors of two are multiplied."""
+    from pyspark.ml import Pipeline, feature
+    from pyspark.ml.classification import NaiveBayes
+    from pyspark.ml.functions import vector_to_array
+
+    levelled, numeric = ([name for name in rows.columns if name[0] == first] for first in "cx")
+    codes, flags = ([f"{name}_{role}" for name in levelled] for role in ("code", "flags"))
+    unused = {"predictionCol": "", "rawPredictionCol": "", "smoothing": SMOOTHING}
+    stages = [
+        feature.StringIndexer(
+            inputCols=["y", *levelled], outputCols=["label", *codes], stringOrderType="alphabetAsc"
+        ),
+        feature.OneHotEncoder(inputCols=codes, outputCols=flags, dropLast=False),
+        feature.VectorAssembler(inputCols=flags, outputCol="levels"),
+        feature.VectorAssembler(inputCols=numeric, outputCol="numbers"),
+        NaiveBayes(featuresCol="levels", probabilityCol="by_levels", **unused),
+        NaiveBayes(featuresCol="numbers", probabilityCol="by_numbers", modelType="gaussian", **unused),
+    ]
+    model = Pipeline(stages=stages).fit(rows)
+    priors = np.exp(model.stages[-1].pi.toArray()).tolist()
+    both = model.transform(rows).select(
+        "id", *(vector_to_array(n).alias(n) for n in ("by_levels", "by_numbers"))
+    )
+    odds = [both["by_levels"][k] * both["by_numbers"][k] / prior for k, prior in enumerate(priors)]
+    return both.select("id", *((value / sum(odds)).alias(f"p_{k}") for k, value in enumerate(odds)))
+
+
+def _probabilities(scored: pd.DataFrame) -> np.ndarray:
+    return scored.sort_values("id").filter(regex="^p_").to_numpy()

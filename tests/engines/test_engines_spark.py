@@ -1,0 +1,115 @@
+"""What is Spark's own: its settings, its catalog, changes without transactions, Connect and executors."""
+
+import subprocess
+import sys
+import traceback
+from pathlib import Path
+
+import pytest
+from engine_cases import FEW, assert_same
+from engine_servers import free_port
+
+import sqlbayes
+
+PAIRS = "SELECT * FROM (VALUES ('a', 'u'), ('b', 'v')) AS t(y, c)"
+
+ON_EXECUTORS = """
+import sqlbayes
+from engine_servers import QUICK_START, spark_session
+
+with spark_session("local-cluster[2,1,1024]", **QUICK_START) as session:
+    rows = "SELECT id % 2 AS y, id % 2 * 4 + id % 4 DIV 2 * 2 + 1 AS x FROM RANGE(0, 400, 1, 4)"
+    sqlbayes.connect(session).fit(rows, "y").predict("SELECT 3 AS x").to_table("scored")
+    print(session.table("scored").first().log_odds)
+"""
+
+
+@pytest.fixture
+def db(spark):
+    with sqlbayes.connect(spark.connection) as db:
+        yield db
+
+
+@pytest.fixture
+def engine(spark, monkeypatch):
+    """The engine's module, made impatient."""
+    from sqlbayes.engines import spark as module
+
+    monkeypatch.setattr(module, "LOCK_SECONDS", 0)
+    monkeypatch.setattr(module, "SWAP_SECONDS", 0)
+    return module
+
+
+def test_through_spark_connect(spark, spark_port, here):
+    with sqlbayes.connect(f"sc://127.0.0.1:{spark_port}") as db:
+        model, expected = (each.fit("labelled", "y", name="remote", **FEW) for each in (db, here))
+        assert_same(model.predict("fresh").df(), expected.predict("fresh").df())
+        assert model.evaluate("fresh").metrics == pytest.approx(expected.evaluate("fresh").metrics)
+        with pytest.raises(sqlbayes.Error, match="nonesuch"):
+            db.fit("SELECT nonesuch", "y")
+
+
+def test_a_token_never_shows(spark):
+    for url in (f"sc://127.0.0.1:{free_port()}/;token=hunter2", "sc://127.0.0.1/x;token=hunter2"):
+        with pytest.raises(sqlbayes.Error, match="Cannot connect") as caught:
+            sqlbayes.connect(url)
+        assert "hunter2" not in "".join(traceback.format_exception(caught.value))
+
+
+def test_on_separate_executors(spark):
+    """Each class has the values 1 and 3, or 5 and 7, so at 3 the log odds are ((3 − 2)² − (3 − 6)²) / 2."""
+    command = [sys.executable, "-c", ON_EXECUTORS]
+    run = subprocess.run(command, cwd=Path(__file__).parent, capture_output=True, text=True, timeout=300)
+    assert run.returncode == 0, run.stderr
+    assert float(run.stdout.split()[-1]) == pytest.approx(-4)
+
+
+def test_without_ansi_mode_and_with_collations(spark):
+    session = spark.connection.newSession()
+    session.conf.set("spark.sql.ansi.enabled", "false")
+    before = dict(session.conf.getAll)
+    rows = "SELECT y COLLATE UTF8_LCASE AS y, c COLLATE UTF8_LCASE AS c, d FROM VALUES ('a', 'u', 1e-7D), ('A', 'U', 0.5D) t(y, c, d)"  # noqa: E501
+    with sqlbayes.connect(session) as db:
+        model = db.fit(rows, "y", types={"d": "categorical"})
+        assert set(model.parameters().level.dropna()) == {"u", "U", "1e-07", "0.5"}
+        assert list(model.predict(rows).df().confidence) == pytest.approx([0.8, 0.8])
+    assert dict(session.conf.getAll) == before
+    assert not session.sql("SHOW VIEWS").where("isTemporary").collect()
+
+
+def test_names(db):
+    with pytest.raises(sqlbayes.Error, match="Use only A to Z"):
+        db.fit(PAIRS, "y", name='"my model"')
+    db.fit(PAIRS, "y", name="Cased")
+    assert db.model("CASED").classes == ["a", "b"]
+    assert list(db.fit("SELECT * FROM VALUES ('a', 1), ('A', 2) t(y, x)", "y").predict("SELECT 1 x").df())[
+        -2:
+    ] == ["p_A", "p_a_2"]
+
+
+def test_a_class_is_not_taken_for_a_variable(spark, db):
+    rows = spark.put("dollars", {"y": ["${env:HOME}", "b"], "c": ["u", "v"]})
+    found = db.fit(rows, "y").predict("SELECT 'u' AS c").df()
+    assert (found.prediction[0], found["p__{env:HOME}"][0]) == ("${env:HOME}", pytest.approx(2 / 3))
+
+
+def test_a_failed_write_leaves_the_old_table(spark, db):
+    model = db.fit("labelled", "y", features=["z"])
+    model.predict("SELECT 1 AS z").to_table("kept")
+    with pytest.raises(sqlbayes.Error, match="disk on fire"):
+        model.predict("SELECT CAST(RAISE_ERROR('disk on fire') AS INT) AS z").to_table("kept", replace=True)
+    assert list(spark.query("SELECT z FROM kept").z) == [1]
+    assert list(spark.query("SHOW TABLES LIKE 'kept*'").tableName) == ["kept"]
+
+
+def test_a_job_that_was_killed_in_the_middle_of_a_swap(spark, db, engine):
+    model = db.fit(PAIRS, "y", name="swapped")
+    spark.run(f"CREATE VIEW swapped{engine.LOCK} AS SELECT 1 AS held")
+    spark.run(f"CREATE TABLE swapped{engine.DRAFT} AS SELECT * FROM swapped")
+    spark.run(f"ALTER TABLE swapped RENAME TO swapped{engine.BACKUP}")
+    with pytest.warns(sqlbayes.DataWarning, match="back as it was"):
+        assert db.model("swapped").classes == ["a", "b"]
+    with pytest.raises(sqlbayes.Error, match="remove its lock") as caught:
+        model.update(PAIRS)
+    spark.run(str(caught.value).rpartition(": ")[2])
+    assert model.update(PAIRS).version == 1
