@@ -27,6 +27,7 @@ def sample(design: Design, share: float) -> Design:
     return replace(
         design,
         rows=rows,
+        class_rows=share * design.class_rows,
         entries=(stage(engine, entries, rows, *design.entries),),
         emphasis=(s.pick(LABEL, map(engine.dialect.number, share / rates)),),
     )

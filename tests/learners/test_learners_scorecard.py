@@ -86,7 +86,7 @@ def test_a_clean_threshold_is_found_exactly(db):
     rows = pd.DataFrame({"x": np.arange(5_000) / 10})
     rows["y"] = rows.x >= 123.4
     assert db.fit(rows, "y", kind="scorecard").predict(rows).df().p_true.to_numpy() == approx(
-        1.0 * rows.y, abs=0.01
+        1.0 * rows.y, abs=1e-4
     )
 
 

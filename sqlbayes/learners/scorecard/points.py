@@ -32,7 +32,7 @@ def points(fitted: Fitted, base: float, odds: float, double: float) -> pd.DataFr
         share = constant / len(sharing) if name in sharing else 0
         tables.append(_lines(name, list(weights.levels), rows.sum(axis=1), woe, share + own))
     card = pd.concat(tables, ignore_index=True)
-    card.attrs["neutral_points"] = constant / len(sharing) if sharing else 0.0
+    card.attrs["neutral_points"] = float(constant) / len(sharing) if sharing else 0.0
     return card
 
 

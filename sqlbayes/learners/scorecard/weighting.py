@@ -17,6 +17,8 @@ from sqlbayes.learners.scorecard.terms import Table, coupling
 from sqlbayes.sheet import Floats
 
 _L1, _L2 = 1.0, 2.0
+# Penalties guard against noise. Where so little is unexplained, the label follows a rule, and has none.
+_RULE = _EASED = 0.01
 # Looser than this shows in the held-out loss. Tighter only costs queries.
 _TOLERANCE = 2e-4
 _MOST_PASSES = 25
@@ -30,6 +32,8 @@ class Weighted(Point):
     sums: Sums
     blocks: Floats
     """For each table, the curvature among its terms."""
+    unexplained: float
+    """The log loss, as a share of what the intercepts alone would leave."""
 
 
 def at_prior(design: Design, tables: Sequence[Table]) -> Weighted:
@@ -51,11 +55,11 @@ def with_hurdles(tables: Sequence[Table], prior: Weighted) -> list[Table]:
 
 def weigh(design: Design, tables: Sequence[Table], earlier: Weighted) -> Weighted:
     """Fit the weights, from an `earlier` fit of the leading tables and terms."""
-    loss = _Loss(design, tables)
+    loss = _Loss(design, tables, _EASED if earlier.unexplained < _RULE else 1.0)
     for place, table in enumerate(tables):
         if table.hurdle:
             errors = np.sqrt(_curvature(table, earlier.sums, centred=True).diagonal())
-            loss.l1[place, : len(errors)] = np.maximum(_L1, table.hurdle * errors)
+            loss.l1[place, : len(errors)] = np.maximum(loss.l1[place, 0], table.hurdle * errors)
     start = np.zeros(loss.used.shape)
     start[: len(earlier.parameters), : earlier.parameters.shape[1]] = earlier.parameters
 
@@ -75,24 +79,25 @@ def _luckiest(trials: float) -> float:
 class _Loss:
     """The log loss, with L1 and L2 penalties on all weights but the intercepts."""
 
-    def __init__(self, design: Design, tables: Sequence[Table]) -> None:
+    def __init__(self, design: Design, tables: Sequence[Table], strength: float = 1.0) -> None:
         self._design, self._tables = design, tables
         sizes = np.array([len(table.terms) for table in tables])
         self.used = np.arange(sizes.max()) < sizes[:, None]
         self.penalised = self.used & (np.arange(len(tables)) > 0)[:, None]
-        self.l1 = _L1 * self.penalised
+        self.l1, self._l2 = strength * _L1 * self.penalised, strength * _L2 * self.penalised
 
     def visit(self, weights: Floats) -> Weighted:
         terms = [table.terms[..., : len(self._design.channels)] for table in self._tables]
         coefficients = np.concatenate([np.tensordot(weights[i, : len(t)], t, 1) for i, t in enumerate(terms)])
-        sums, l2 = self._design.sums(coefficients), _L2 * self.penalised
+        sums, l2 = self._design.sums(coefficients), self._l2
         gradient = self.l1 + l2 * weights
         blocks = np.eye(weights.shape[1]) * (l2 + _INVERTIBLE)[:, None]
         for place, (table, own) in enumerate(zip(self._tables, terms, strict=True)):
             gradient[place, : len(own)] += np.tensordot(own, sums.slopes[table.cells], 2)
             blocks[place, : len(own), : len(own)] += _curvature(table, sums, centred=place > 0)
         penalty = float((self.l1 * weights + l2 * weights**2 / 2).sum())
-        return Weighted(weights, sums.loss + penalty, gradient, coefficients, sums, blocks)
+        unexplained = sums.loss / self._design.prior_loss
+        return Weighted(weights, sums.loss + penalty, gradient, coefficients, sums, blocks, unexplained)
 
 
 def _curvature(table: Table, sums: Sums, *, centred: bool) -> Floats:
