@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from sqlbayes.errors import Error, listed, quoted, suggestion
+from sqlbayes.errors import Error, listed, quoted, suggestion, warn
 from sqlbayes.relation import Column, Relation, Storage, find
 from sqlbayes.sheet import Floats
 from sqlbayes.values import Classes, finite
@@ -38,14 +38,20 @@ class CostTable:
         if relation.has("actual") or (relation.has("cost") and not named):
             actual, cost = (relation.column(name, "cost table's column") for name in ("actual", "cost"))
             return cls(relation, action, actual, (cost,), times)
+        notes = [column.name for column in others if column not in named and column.storage is Storage.TEXT]
         strangers = [column.name for column in others if column not in named]
-        if strangers or not named:
+        if named and notes == strangers:
+            if notes:
+                warn(
+                    f"Ignored {listed(notes)} in {relation.description}: it is not a class, and holds no costs."
+                )
+        else:
             raise Error(
                 "A cost table has the columns action, actual and cost, or action and a column per class "
                 f"({listed(classes.texts)}), but {relation.description} has "
                 f"{listed(strangers) if strangers else 'only action'}."
             )
-        return cls(relation, action, None, others, times)
+        return cls(relation, action, None, tuple(named), times)
 
 
 def heading_class(name: str, classes: Classes) -> str | None:

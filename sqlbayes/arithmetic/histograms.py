@@ -6,13 +6,19 @@ import pandas as pd
 from sqlbayes.sheet import Floats, Grid
 
 BINS = 10
-FINE_BINS = 200
+FINE_BINS = 100
 """For rows that will be poured into bins that a model already has."""
 
 
 def histogram(lows: Floats, counts: Floats) -> Grid:
     order = np.argsort(lows)
     return Grid(pd.Index([repr(float(low)) for low in lows[order]], dtype=object), counts[order])
+
+
+def of_points(points: Floats, bins: int) -> Grid:
+    """Quantile bins of values that each stand for as many rows."""
+    lows, counts = np.unique(points, return_counts=True)
+    return _coarse(lows, counts.astype(np.float64), bins)
 
 
 def bins_of(grid: Grid) -> tuple[Floats, Floats]:
@@ -41,7 +47,7 @@ def _spread(lows: Floats, counts: Floats, pieces: int = 20) -> tuple[Floats, Flo
     return points.ravel(), np.repeat(counts / pieces, pieces)
 
 
-def _coarse(lows: Floats, counts: Floats) -> Grid:
-    bins = np.floor(BINS * (np.cumsum(counts) - counts / 2) / max(counts.sum(), 1e-300))
-    starts = np.flatnonzero(np.diff(bins, prepend=-1))
+def _coarse(lows: Floats, counts: Floats, bins: int = BINS) -> Grid:
+    places = np.floor(bins * (np.cumsum(counts) - counts / 2) / max(counts.sum(), 1e-300))
+    starts = np.flatnonzero(np.diff(places, prepend=-1))
     return histogram(lows[starts], np.add.reduceat(counts, starts) if len(starts) else counts)

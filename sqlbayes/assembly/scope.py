@@ -14,6 +14,8 @@ from sqlbayes.spec import Feature
 from sqlbayes.syntax import Sql
 from sqlbayes.values import Reader
 
+_SHORT_LIST = 32
+
 Scores = list[Sql]
 """A value for each class."""
 
@@ -54,9 +56,9 @@ class Scope:
             if key.statistic in _LOOKED_UP and key.feature2 is None
         }
         # A planner cannot take hundreds of joins, so the smallest grids are searched as lists.
-        self._searched = set(
-            sorted(grids, key=lambda key: -len(grids[key].levels))[self.dialect.most_joins :]
-        )
+        largest = sorted(grids, key=lambda key: -len(grids[key].levels))
+        joined = {key for key in largest[: self.dialect.most_joins] if len(grids[key].levels) > _SHORT_LIST}
+        self._searched = set(grids) - joined if len(grids) > self.dialect.most_joins else set()
 
     def column(self, feature: Feature) -> Column:
         return self.pipeline.source.column(feature.name, "model's column")

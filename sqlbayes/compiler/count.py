@@ -175,9 +175,13 @@ def levels(rows: Labelled, wanted: Sequence[LevelCount], limit: int) -> Query:
         # Values are grouped as they are stored, and only the groups are turned into text.
         for position, measure in enumerate(wanted):
             level = measure.level(replace(measure.stored, name="value"))
-            queries.append(counted(s.integer(position), level, rows.narrowed(s.named(measure.value, "value")), VALUE))
+            queries.append(
+                counted(s.integer(position), level, rows.narrowed(s.named(measure.value, "value")), VALUE)
+            )
     else:
-        texts = [measure.level(measure.stored) if measure.stored.name else measure.value for measure in wanted]
+        texts = [
+            measure.level(measure.stored) if measure.stored.name else measure.value for measure in wanted
+        ]
         for start in range(0, len(texts), width := rows.dialect.widest_unpivot):
             part = texts[start : start + width]
             cells = unpivot(rows.dialect, rows.source.named(), part, *rows.carried, where=rows.condition)

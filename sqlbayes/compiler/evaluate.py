@@ -56,7 +56,7 @@ def judged(
         "brier": s.add(*(dialect.call("square", error) for error in errors), s.flag(s.is_null(actual))),
         **{f"times{t}": rows.reader.finite_number(column) for t, column in enumerate(times) if column},
         **{f"p{k}": p[k] for k in ranked},
-        **{f"rank{k}": s.or_zero(ranks[k]) for k in ranked},
+        **{f"rank{k}": s.or_zero(score.unbounded(dialect, ranks[k])) for k in ranked},
     }
     weighed = (
         [] if rows.weight is None else [s.compare(rows.weight, ">", zero), rows.reader.is_finite(rows.weight)]
@@ -127,7 +127,9 @@ def ranking(dialect: Dialect, rows: Sql, ranked: list[int], size: float, *, weig
     return s.union_all(parts)
 
 
-def _slices(dialect: Dialect, cells: Sql, is_hit: Sql, partition: list[Sql], size: float, weighted: bool) -> Query:
+def _slices(
+    dialect: Dialect, cells: Sql, is_hit: Sql, partition: list[Sql], size: float, weighted: bool
+) -> Query:
     def window(call: Sql, order: Sql) -> Sql:
         return s.over(call, partition=partition, order=[order])
 

@@ -1,9 +1,17 @@
-"""The body of a model's own DuckDB macro: `predict`, for tables whose columns are known only when it is called."""
+"""A model's own DuckDB macro: `predict`, for tables whose columns are known only when it is called.
+
+The macro hands its query to `query()` as text, with the arguments spliced in. So no column can be mistaken for an
+argument, and DuckDB 1.4, which cannot reopen a macro of many steps, can store it.
+"""
+
+import re
+import uuid
+from dataclasses import replace
 
 from sqlbayes import syntax as s
 from sqlbayes.assembly import parameters
 from sqlbayes.assembly.parameters import ModelTable
-from sqlbayes.assembly.pipeline import MACRO_ARGUMENTS, MACRO_PREFIX, Pipeline
+from sqlbayes.assembly.pipeline import MACRO_PREFIX, Pipeline
 from sqlbayes.compiler import cost_table, decide, decide_live, predict, score
 from sqlbayes.compiler.decide import Decision, Reject
 from sqlbayes.compiler.predict import Wanted
@@ -16,31 +24,73 @@ from sqlbayes.spec import Fitted
 from sqlbayes.syntax import Query, Sql
 from sqlbayes.values import Classes, Reader, aliases
 
-SIGNATURE = "source, costs := NULL, reject_cost := NULL, reject_action := 'reject'"
 MARK = f"{MACRO_PREFIX}model_check"
 """Every such macro has a step of this name, which tells it from a macro of someone else's."""
 
-_SOURCE, _COSTS, _REJECT_COST, _REJECT_ACTION = map(verbatim, MACRO_ARGUMENTS)
+_HOLE = f"hole_{uuid.uuid4().hex}_"  # No name or value of a user's holds this.
+_SOURCE, _COSTS, _REJECT_COST, _REJECT_ACTION = (
+    verbatim(_HOLE + name) for name in ("source", "costs", "reject_cost", "reject_action")
+)
 _THEIRS = f"COLUMNS(lambda name: NOT STARTS_WITH(name, '{MACRO_PREFIX}'))"
 _NUMERIC = "'^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL.*)$'"
-_SOURCE_COLUMNS = "(DESCRIBE SELECT * FROM QUERY_TABLE(source))"
-_NUMBERS = f"LIST_VALUE(UNPACK(CASE WHEN REGEXP_MATCHES(TYPEOF(COLUMNS(*)), {_NUMERIC}) THEN TRY_CAST(COLUMNS(*) AS DOUBLE) END))"
-# Each cell of the cost table, as text. Without one, a table of one free action stands in.
-_COST_TABLE = "QUERY(CASE WHEN costs IS NULL THEN 'SELECT 0 AS action, 0 AS \"*\"' ELSE 'FROM QUERY_TABLE(''' || REPLACE(costs, '''', '''''') || ''')' END)"
+_SOURCE_COLUMNS = f"(DESCRIBE SELECT * FROM ({_HOLE}source))"
+_NUMBERS = (
+    f"LIST_VALUE(UNPACK(CASE WHEN REGEXP_MATCHES(TYPEOF(COLUMNS(*)), {_NUMERIC}) "
+    "THEN TRY_CAST(COLUMNS(*) AS DOUBLE) END))"
+)
 _COST_ROWS = (
-    "SELECT LIST_VALUE(UNPACK(ALIAS(COLUMNS(*)))) AS headings, LIST_VALUE(UNPACK(CAST(COLUMNS(*) AS VARCHAR))) AS cells, "
-    f"LIST_VALUE(UNPACK(TYPEOF(COLUMNS(*)))) AS types FROM {_COST_TABLE}"
+    "SELECT LIST_VALUE(UNPACK(ALIAS(COLUMNS(*)))) AS headings, "
+    "LIST_VALUE(UNPACK(CAST(COLUMNS(*) AS VARCHAR))) AS cells, "
+    f"LIST_VALUE(UNPACK(TYPEOF(COLUMNS(*)))) AS types FROM ({_HOLE}cost_rows)"
 )
 
 
-def body(fitted: Fitted, table: ModelTable) -> Query:
-    columns = tuple(
-        Column(f.name, Storage.UNKNOWN, alias=f"{MACRO_PREFIX}in{i}")
-        for i, f in enumerate(fitted.spec.features)
+def _literal(argument: str) -> str:
+    """SQL that gives the text of an argument as a literal."""
+    return f"""COALESCE('''' || REPLACE(CAST({argument} AS VARCHAR), '''', '''''') || '''', 'NULL')"""
+
+
+def _rows_of(argument: str) -> str:
+    """SQL that gives the text of a query of the rows that an argument names: a query, a table or a file."""
+    return (
+        rf"CASE WHEN REGEXP_MATCHES({argument}, '(?i)^[\s(]*(select|from|with)\s') THEN {argument} || CHR(10) "
+        rf"""WHEN REGEXP_FULL_MATCH({argument}, '(\w+\.)*"([^"]|"")+"(\.(\w+|"([^"]|"")+"))*') """
+        f"THEN 'FROM ' || {argument} ELSE 'FROM QUERY_TABLE(' || {_literal(argument)} || ')' END"
     )
-    copies = (s.named(s.column(column.name, "scored"), str(column.alias)) for column in columns)
-    rows = s.select(s.STAR, *copies, source=verbatim('QUERY_TABLE(source) AS "scored"'))
-    pipeline = Pipeline(DUCKDB, Relation(rows, columns), reads=table.parts, in_macro=True)
+
+
+def definition(name: tuple[str, ...], fitted: Fitted, table: ModelTable, home: str | None) -> str:
+    """The CREATE statement. `home` is the model's database, if its name does not say."""
+
+    def text_of(*parts: str) -> str:
+        return DUCKDB.render(s.text("FROM " + DUCKDB.render(s.table(*parts))))
+
+    # A name with its database would not survive renaming the file, so it serves only where the file is attached.
+    own = text_of(*table.parts)
+    found = (
+        f"CASE CURRENT_DATABASE() WHEN 'memory' THEN {text_of(home, *table.parts)} ELSE {own} END"
+        if home
+        else own
+    )
+    fillings = {
+        "source": _rows_of("source"),
+        "model": f"CASE WHEN model IS NULL THEN {found} ELSE {_rows_of('model')} END",
+        # Without costs, a table of one free action stands in.
+        "cost_rows": f"""CASE WHEN costs IS NULL THEN 'SELECT 0 AS action, 0 AS "*"' ELSE {_rows_of("costs")} END""",
+        **{argument: _literal(argument) for argument in ("costs", "reject_cost", "reject_action")},
+    }
+    stored = replace(table, rows=s.subquery(verbatim(f"{_HOLE}model")))
+    pieces = re.split(rf"{_HOLE}([a-z_]+)", DUCKDB.render(_body(fitted, stored)))
+    joined = ", ".join(
+        fillings[piece] if i % 2 else DUCKDB.render(s.text(piece)) for i, piece in enumerate(pieces)
+    )
+    signature = "source, costs := NULL, reject_cost := NULL, reject_action := 'reject', model := NULL"
+    return f"CREATE OR REPLACE MACRO {DUCKDB.render(s.table(*name))}({signature}) AS TABLE FROM QUERY(CONCAT({joined}))"
+
+
+def _body(fitted: Fitted, table: ModelTable) -> Query:
+    columns = tuple(Column(feature.name, Storage.UNKNOWN) for feature in fitted.spec.features)
+    pipeline = Pipeline(DUCKDB, Relation(_SOURCE, columns), reads=table.parts, in_macro=True)
     pipeline.start()
     posterior = score.scored(parameters.stored(pipeline, fitted, table))
     classes, wanted = fitted.classes, Wanted((), Costs())

@@ -107,7 +107,9 @@ def _log_odds(scores: Scores, best: Sql, runner_up: Sql, positive: Sql) -> Sql:
     if len(scores) > 2:
         return s.subtract(best, runner_up)
     sides = [s.subtract(*scores), s.subtract(*reversed(scores))]
-    return s.case((s.not_null(best), sides[int(positive.name)] if positive.is_int else s.pick(positive, sides)))
+    return s.case(
+        (s.not_null(best), sides[int(positive.name)] if positive.is_int else s.pick(positive, sides))
+    )
 
 
 def posterior(pipeline: Pipeline, classes: Classes, scores: Scores, positive: Sql = _SECOND) -> Posterior:

@@ -95,9 +95,7 @@ class DuckDB(Engine):
         return self.connection.execute(sql).df()
 
     def _arrow(self, sql: str) -> pa.Table:
-        require("pyarrow", "arrow", "An Arrow table")
-        result = self.connection.execute(sql).arrow()
-        return result.read_all() if hasattr(result, "read_all") else result
+        return require("pyarrow", "arrow", "An Arrow table").table(self.connection.sql(sql))
 
     def _columns(self, sql: str) -> tuple[Column, ...]:
         return tuple(_column(name, type_name) for name, type_name, *_ in self._rows(f"DESCRIBE {sql}"))

@@ -58,14 +58,12 @@ class Gaussian(Likelihood):
         constants = (
             scope.parameters.vector(Key(n, feature.name)) for n in ("log_normaliser", "curvature", "location")
         )
-        return [
-            s.or_zero(
-                s.subtract(
-                    height, s.multiply(curvature, scope.dialect.call("square", s.subtract(value, mean)))
-                )
-            )
-            for height, curvature, mean in zip(*constants, strict=True)
-        ]
+        scores = []
+        for height, curvature, mean in zip(*constants, strict=True):
+            # As (c · d) · d: DuckDB's planner hashes every d · d alike, and takes quadratic time over many.
+            gap = s.subtract(value, mean)
+            scores.append(s.or_zero(s.subtract(height, s.multiply(curvature, gap, gap))))
+        return scores
 
     def describe(self, fitted: Fitted, shown: Sheet) -> None:
         for feature in self.features:

@@ -11,6 +11,7 @@ from sqlbayes.assembly.parameters import ModelTable
 from sqlbayes.engines import Engine
 from sqlbayes.engines.base import Name, shown
 from sqlbayes.errors import Error, quoted, suggestion
+from sqlbayes.metrics import whole_if_possible
 from sqlbayes.spec import Fitted
 from sqlbayes.tasks import macros
 
@@ -47,7 +48,9 @@ def listing(engine: Engine) -> pd.DataFrame:
     found = [
         (shown(name), *engine.aggregates(list(facts.values()), s.table(*name))) for name in names(engine)
     ]
-    return pd.DataFrame(found, columns=["name", *facts]).convert_dtypes(convert_string=False)
+    return pd.DataFrame(found, columns=["name", *facts]).assign(
+        rows=lambda frame: whole_if_possible(frame["rows"])
+    )
 
 
 def require_model(engine: Engine, name: Name) -> None:

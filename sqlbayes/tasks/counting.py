@@ -1,6 +1,5 @@
 """Running the GROUP BY queries of training, and filing what they give in a sheet per fold."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
@@ -12,7 +11,7 @@ from sqlbayes import arithmetic, likelihoods
 from sqlbayes import syntax as s
 from sqlbayes.arithmetic import histograms
 from sqlbayes.arithmetic.moments import WORST_CONDITION, Layout, Moments
-from sqlbayes.compiler import count, profile
+from sqlbayes.compiler import count
 from sqlbayes.compiler.count import Labelled
 from sqlbayes.engines import Engine
 from sqlbayes.errors import Error, counted, quoted, warn
@@ -21,12 +20,11 @@ from sqlbayes.likelihoods.base import Fault, LevelCount, Total, WordCount
 from sqlbayes.relation import Relation
 from sqlbayes.sheet import Floats, Grid, Key, Sheet, ratio
 from sqlbayes.spec import MOST_CELLS, MOST_CLASSES, MOST_LEVELS, Spec
-from sqlbayes.tasks.specifying import sample_size
+from sqlbayes.tasks.sketching import sketch
 from sqlbayes.values import Classes
 
 MOST_FOLDS = 200
 _MOST_FETCHED = 20_000_000
-_HISTOGRAM_SAMPLE = 3_000  # Its noise adds about 0.003 to a stability index.
 _M = TypeVar("_M")
 
 
@@ -71,7 +69,9 @@ class Counter:
         self._check(of_type(Fault))
         if self.classes:
             self._count_totals(of_type(Total))
-            self._count_moments(arithmetic.layout_of(self._spec))
+            layout = arithmetic.layout_of(self._spec)
+            for chunk in [slice(None)] if layout.full else self._chunks(len(layout.features), each=3):
+                self._count_moments(Layout(layout.features[chunk], layout.full))
             if levels := of_type(LevelCount):
                 keys = [Key("count", measure.feature) for measure in levels]
                 self._file_levels(keys, self._engine.frame(count.levels(rows, levels, _MOST_FETCHED)))
@@ -136,8 +136,9 @@ class Counter:
         for place, sheet in enumerate(self._sheets):
             sheet.put(keys, values[:, place])
 
-    def _chunks(self, size: int) -> list[slice]:
-        most = self._engine.dialect.most_columns
+    def _chunks(self, size: int, each: int = 1) -> list[slice]:
+        """Runs of things, of `each` aggregates, that one query can take."""
+        most = min(self._engine.dialect.most_columns, self._engine.dialect.most_aggregates) // each
         return [slice(start, start + most) for start in range(0, size, most)]
 
     def _count_totals(self, totals: Sequence[Total]) -> None:
@@ -211,28 +212,14 @@ class Counter:
                 sheet.grids[key] = Grid(index, part)
 
     def _count_histograms(self, bins: int) -> None:
-        rows, dialect = self._rows, self._engine.dialect
         names = [feature.name for feature in self._spec.of_type("gaussian", "poisson", "multinomial")]
-        if not names:
-            return
-        source, most = rows.rows(), sample_size(len(names))
-        if self.size > most:
-            share = min(most, _HISTOGRAM_SAMPLE) / self.size
-            sample = dialect.call("sample", rows.source.named(), s.decimal(100 * share))
-            source = s.subquery(
-                s.select(s.STAR, source=s.subquery(sample, "sample"), where=rows.condition), "labelled"
-            )
-        values = [rows.reader.known_number(rows.source.column(name)) for name in names]
-        found = defaultdict(list)
-        for position, *figures in self._engine.rows(
-            profile.quantile_bins(dialect, source, values, rows.weight, bins)
-        ):
-            found[names[position]].append(figures)
-        sheet = self._sheets[0]
-        for name, figures in found.items():
-            lows, counts = np.array(figures, dtype=np.float64).T
-            filled = sheet.vector(Key("count", name)).sum()
-            sheet.grids[Key("histogram", name)] = histograms.histogram(lows, counts * (filled / counts.sum()))
+        found, sheet = (
+            sketch(self._engine, self._rows, self.size, names, bins) if names else {},
+            self._sheets[0],
+        )
+        for name, grid in found.items():
+            scale = sheet.vector(Key("count", name)).sum() / grid.values.sum()
+            sheet.grids[Key("histogram", name)] = Grid(grid.levels, grid.values * scale)
 
 
 def _too_many(key: Key) -> Error:

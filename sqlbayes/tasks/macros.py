@@ -16,7 +16,7 @@ def _name_for(model: Name) -> Name:
 def create(engine: Engine, fitted: Fitted, table: ModelTable) -> None:
     if not isinstance(engine, DuckDB):
         return
-    name, render = _name_for(table.parts), engine.dialect.render
+    name = _name_for(table.parts)
     if name[-1].lower() == "bayes_predict" or any(
         macro.MARK not in text for text in engine.macro_definitions(name)
     ):
@@ -25,8 +25,7 @@ def create(engine: Engine, fitted: Fitted, table: ModelTable) -> None:
             "Give the model another name to get one."
         )
         return
-    query = render(macro.body(fitted, table))
-    engine.execute(f"CREATE OR REPLACE MACRO {render(s.table(*name))}({macro.SIGNATURE}) AS TABLE {query}")
+    engine.execute(macro.definition(name, fitted, table, engine.home_of(table.parts)))
 
 
 def drop(engine: Engine, model: Name) -> None:

@@ -19,11 +19,6 @@ from sqlbayes.syntax import Sql
 from sqlbayes.values import Classes
 
 
-def sample_size(columns: int) -> int:
-    """How many rows to look at where a sample will do."""
-    return max(1_000, min(10_000, 600_000 // max(columns, 1)))
-
-
 def request_hints(request: Request) -> Hints:
     def of_type(*types: str) -> list[str]:
         return [name for name, kind in request.types.items() if kind in types]
@@ -66,6 +61,8 @@ def specify(engine: Engine, source: Relation, request: Request) -> Spec:
     target = source.column(request.target, "target")
     weight = None if request.options.weight is None else source.column(request.options.weight, "weight")
     rows = Labelled(engine.dialect, source, target, weight)
+    if weight and not weight.storage.is_number:
+        raise Error(f"The weight {quoted(weight.name)} must be a numeric column. Cast it, or name another.")
     rows.reader.text(target)  # Refuses a nested one.
     given = {source.column(name, "column of types"): kind for name, kind in request.types.items()}
     edges = {source.column(name, "column of bins"): values for name, values in request.edges.items()}
@@ -180,7 +177,7 @@ def _inferred(
 
 def _settled_profiles(engine: Engine, rows: Labelled, columns: Sequence[Column]) -> dict[Column, Profile]:
     """Profiles of the whole table, for the columns that its first rows leave in doubt."""
-    size = sample_size(len(columns))
+    size = max(200, min(10_000, 200_000 // max(len(columns), 1)))
     seen, head = _profiles(engine, rows, rows.rows(limit=size), columns)
     doubtful = [column for column in columns if inference.needs_whole(column, head[column])]
     whole = head if seen < size else _profiles(engine, rows, rows.rows(), doubtful)[1] if doubtful else {}

@@ -69,16 +69,20 @@ def cross_validate(
             engine.hold_frame if use is Use.RUN else None,
         )
         priors = likelihoods.priors(spec, Sheet(classes.texts, vectors={Key("count"): counter.class_rows}))
-        return Scored(pipeline, score.posterior(pipeline, classes, scores, s.integer(positive)), classes, positive, priors)
+        return Scored(
+            pipeline,
+            score.posterior(pipeline, classes, scores, s.integer(positive)),
+            classes,
+            positive,
+            priors,
+        )
 
     def compile_for(use: Use) -> Compiled:
         done = scored(use)
         kept = predict.unclashing(
             engine.dialect, classes, Wanted(tuple(c for c in rows.source.columns if c != row), costs)
         )
-        query = predict.finish(
-            done.pipeline, classes, done.posterior, kept, row.sql if row else None
-        )
+        query = predict.finish(done.pipeline, classes, done.posterior, kept, row.sql if row else None)
         return Compiled(query, done.pipeline.leases)
 
     plan = Plan(compile_for, replace(rows.source, index=given.index, paths=given.paths), costs)

@@ -106,8 +106,6 @@ def test_both_write_the_same_rows_and_score_each_others(sql, seed):
 
     metrics = model.evaluate("holdout", costs="c", reject_cost=0.225).metrics
     found = sql.frame(f"FROM bayes_evaluate({deciding})").iloc[0].to_dict()
-    if options.get("smoothing") == 0:
-        del found["auc"]  # Rows that rule a class out tie in the macro, whereas Python orders them.
     assert found == approx({name: metrics[name] for name in found}, abs=within)
 
     # Where every rival is ruled out, none of them is the runner-up.

@@ -1,0 +1,47 @@
+"""The compiler needs no connection, and what it writes can be read."""
+
+import sqlite3
+
+import numpy as np
+import pandas as pd
+import pytest
+import sqlglot
+from pytest import approx
+
+from sqlbayes import likelihoods
+from sqlbayes import syntax as s
+from sqlbayes.assembly.parameters import Written
+from sqlbayes.assembly.pipeline import Pipeline
+from sqlbayes.compiler.predict import Wanted, predict
+from sqlbayes.costs import Costs
+from sqlbayes.dialects import NAMES, dialect_named
+from sqlbayes.options import Options
+from sqlbayes.relation import Column, Relation
+from sqlbayes.sheet import Grid, Key, Sheet
+from sqlbayes.spec import Feature, Fitted, Spec
+
+
+def compiled(dialect_name):
+    spec = Spec("y", "VARCHAR", (Feature("sky", "categorical", "text"),), Options())
+    grid = Grid(pd.Index(["sun", "rain"]), np.array([[0.0, 3], [2, 1]]))
+    counts = Sheet(
+        ("stay", "walk"), vectors={Key("count"): np.array([2.0, 4])}, grids={Key("count", "sky"): grid}
+    )
+    dialect = dialect_named(dialect_name)
+    pipeline = Pipeline(dialect, Relation(s.table("days"), (Column.typed("sky", "VARCHAR"),)))
+    parameters = Written(pipeline, Fitted(spec, counts, likelihoods.derive(spec, counts)))
+    return dialect.render(predict(parameters, Wanted((), Costs(reject_cost=0.1)), ordered=False), pretty=True)
+
+
+@pytest.mark.parametrize("dialect", NAMES)
+def test_scoring_is_one_select_in_named_steps(dialect):
+    (query,) = sqlglot.parse(compiled(dialect), dialect)
+    assert {"source", "evidence", "posterior", "risk"} <= {step.alias for step in query.ctes}
+
+
+def test_long_sums_nest_and_keep_their_value():
+    terms = [s.subtract(s.integer(n), s.add(s.integer(1), s.integer(-2))) for n in range(5000)]
+    sql = dialect_named("sqlite").render(
+        s.select(s.divide(s.add(*terms), s.multiply(s.decimal(2), s.integer(5))))
+    )
+    assert sqlite3.connect(":memory:").execute(sql).fetchall() == [(approx(5000 * 5001 / 2 / 10),)]
