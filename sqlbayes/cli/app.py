@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import inspect
 from collections.abc import Callable
-from typing import Annotated, Any, get_type_hints
+from typing import Annotated, Any
 
 import typer
 
@@ -30,8 +30,7 @@ PANELS: dict[str, list[Command]] = {
 
 def _parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
     """Those of a function or a dataclass, with their annotations evaluated."""
-    hints = get_type_hints(function, include_extras=True)
-    return [p.replace(annotation=hints[p.name]) for p in inspect.signature(function).parameters.values()]
+    return list(inspect.signature(function, eval_str=True).parameters.values())
 
 
 def _flattened(command: Command) -> Command:
