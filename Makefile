@@ -4,15 +4,19 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 # ENGINES=all also tests on PostgreSQL, Spark and the export dialects, and fails if one is missing.
 ENGINES ?= duckdb
-TEST_EXTRAS := test$(if $(filter all,$(ENGINES)), test-engines)
+export SQLBAYES_ENGINES := $(ENGINES)
+# dbt and the emulators pin other versions of our dependencies, so each has an environment of its own.
+HELPERS := $(VENV)/emulators/ready $(VENV)/dbt/ready
+export SQLBAYES_EMULATORS_PYTHON := $(abspath $(VENV)/emulators/bin/python)
+export PATH := $(PATH):$(abspath $(VENV)/dbt/bin)
 
 .PHONY: demo test lint bench clean
 
 demo: $(VENV)/.has-report
 	@$(BIN)/python examples/screening.py report.html
 
-test: $(TEST_EXTRAS:%=$(VENV)/.has-%)
-	SQLBAYES_ENGINES=$(ENGINES) $(BIN)/pytest -q -n 2 --dist loadgroup $(ARGS)
+test: $(VENV)/.has-test $(if $(filter all,$(ENGINES)),$(VENV)/.has-test-engines $(HELPERS))
+	$(BIN)/pytest -q -n 2 --dist loadfile $(ARGS)
 
 lint: $(VENV)/.has-lint
 	$(BIN)/ruff check .
@@ -32,4 +36,14 @@ $(BIN)/python:
 
 $(VENV)/.has-%: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	@touch $@
+
+$(VENV)/emulators/ready: tests/engines/emulators.txt
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet --requirement $<
+	@touch $@
+
+$(VENV)/dbt/ready: pyproject.toml
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet --editable ".[dbt]"
 	@touch $@

@@ -129,9 +129,7 @@ def on_indicators(estimator: BaseEstimator, table: Table) -> BaseEstimator:
 def boosting(table: Table) -> BaseEstimator:
     levels = OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=np.nan, max_categories=255)
     categorical = list(range(len(table.columns("categorical")))) or None
-    trees = HistGradientBoostingClassifier(
-        early_stopping=True, categorical_features=categorical, random_state=0
-    )
+    trees = HistGradientBoostingClassifier(early_stopping=True, categorical_features=categorical, random_state=0)
     return make_pipeline(encoded(table, levels, "passthrough"), trees)
 
 
@@ -165,9 +163,7 @@ def measure(table: Table, method: Method) -> dict[str, float]:
 
 def markdown(figures: pd.DataFrame, form: str) -> str:
     lines = [["", *figures.columns], ["---", *["---:"] * figures.shape[1]]]
-    lines += [
-        [name, *("" if np.isnan(v) else format(v, form) for v in row)] for name, row in figures.iterrows()
-    ]
+    lines += [[name, *("" if np.isnan(v) else format(v, form) for v in row)] for name, row in figures.iterrows()]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
@@ -186,9 +182,7 @@ def report(results: pd.DataFrame, classes: pd.Series) -> Iterator[str]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--target", action="append", default=[], metavar="TABLE=COLUMN")
     parser.add_argument("--only", action="append", default=[], metavar="TABLE")

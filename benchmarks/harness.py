@@ -45,9 +45,7 @@ class Comparison:
         return self.peer.seconds / self.ours.seconds
 
 
-def timed(
-    settings: Settings, *sides: Callable[[], object], before: Callable[[], object] | None = None
-) -> list[Timing]:
+def timed(settings: Settings, *sides: Callable[[], object], before: Callable[[], object] | None = None) -> list[Timing]:
     """Time each side, taking them in turn so that a noisy moment hits all alike. `before` is not timed."""
     runs: list[list[Timing]] = [[] for _ in sides]
     for _ in range(settings.repeats):

@@ -26,9 +26,7 @@ class EncodedNB(ClassifierMixin, BaseEstimator):
     def fit_parts(self, codes: np.ndarray, numbers: np.ndarray, y: np.ndarray) -> "EncodedNB":
         sizes = np.bincount(y)
         self.classes_, self.log_prior_ = np.arange(len(sizes)), np.log(sizes / len(y))
-        self.categorical_ = (
-            CategoricalNB(min_categories=self.levels).fit(codes, y) if codes.shape[1] else None
-        )
+        self.categorical_ = CategoricalNB(min_categories=self.levels).fit(codes, y) if codes.shape[1] else None
         self.gaussian_ = GaussianNB(var_smoothing=0).fit(numbers, y) if numbers.shape[1] else None
         return self
 

@@ -33,11 +33,7 @@ def measure(name: str, settings: Settings) -> list[Comparison]:
 
 
 def line(row: Comparison) -> str:
-    target = (
-        ""
-        if row.target is None
-        else f"{row.target:.2g}" + ("" if row.ratio >= row.target else ", **missed**")
-    )
+    target = "" if row.target is None else f"{row.target:.2g}" + ("" if row.ratio >= row.target else ", **missed**")
     cells = [
         row.workload,
         f"{row.ours.seconds:.2f}",

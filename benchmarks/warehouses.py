@@ -30,9 +30,7 @@ def postgres(settings: Settings) -> Iterator[Comparison]:
     with postgres_server() as url, psycopg.connect(url, autocommit=True) as connection:
         rows = duckdb.sql(data.table(settings.rows(1_000_000)))
         types = (str(kind).replace("DOUBLE", "FLOAT8") for kind in rows.types)
-        connection.execute(
-            f"CREATE TABLE t ({', '.join(map(' '.join, zip(rows.columns, types, strict=True)))})"
-        )
+        connection.execute(f"CREATE TABLE t ({', '.join(map(' '.join, zip(rows.columns, types, strict=True)))})")
         with tempfile.NamedTemporaryFile(suffix=".csv") as file:
             rows.write_csv(file.name)
             with connection.cursor().copy("COPY t FROM STDIN (FORMAT CSV, HEADER)") as copy:
@@ -42,9 +40,7 @@ def postgres(settings: Settings) -> Iterator[Comparison]:
         def fetch(where: str = "") -> pd.DataFrame:
             """COPY into Arrow's reader, which is far faster than a cursor."""
             text = io.BytesIO()
-            with connection.cursor().copy(
-                f"COPY (SELECT * FROM t {where}) TO STDOUT (FORMAT CSV, HEADER)"
-            ) as copy:
+            with connection.cursor().copy(f"COPY (SELECT * FROM t {where}) TO STDOUT (FORMAT CSV, HEADER)") as copy:
                 text.writelines(copy)
             text.seek(0)
             return csv.read_csv(text).to_pandas()
@@ -94,9 +90,7 @@ def _mllib_scores(rows: Any) -> Any:
     codes, flags = ([f"{name}_{role}" for name in levelled] for role in ("code", "flags"))
     unused = {"predictionCol": "", "rawPredictionCol": "", "smoothing": SMOOTHING}
     stages = [
-        feature.StringIndexer(
-            inputCols=["y", *levelled], outputCols=["label", *codes], stringOrderType="alphabetAsc"
-        ),
+        feature.StringIndexer(inputCols=["y", *levelled], outputCols=["label", *codes], stringOrderType="alphabetAsc"),
         feature.OneHotEncoder(inputCols=codes, outputCols=flags, dropLast=False),
         feature.VectorAssembler(inputCols=flags, outputCol="levels"),
         feature.VectorAssembler(inputCols=numeric, outputCol="numbers"),
@@ -105,9 +99,7 @@ def _mllib_scores(rows: Any) -> Any:
     ]
     model = Pipeline(stages=stages).fit(rows)
     priors = np.exp(model.stages[-1].pi.toArray()).tolist()
-    both = model.transform(rows).select(
-        "id", *(vector_to_array(n).alias(n) for n in ("by_levels", "by_numbers"))
-    )
+    both = model.transform(rows).select("id", *(vector_to_array(n).alias(n) for n in ("by_levels", "by_numbers")))
     odds = [both["by_levels"][k] * both["by_numbers"][k] / prior for k, prior in enumerate(priors)]
     return both.select("id", *((value / sum(odds)).alias(f"p_{k}") for k, value in enumerate(odds)))
 

@@ -62,9 +62,7 @@ class Bench:
     ) -> Iterator[Comparison]:
         """Compare `fit` and `predict` with a peer's."""
         made: dict[str, Any] = {}
-        fits = timed(
-            self.settings, lambda: made.update(ours=self.fit(**options)), lambda: made.update(peer=fit())
-        )
+        fits = timed(self.settings, lambda: made.update(ours=self.fit(**options)), lambda: made.update(peer=fit()))
         scores = timed(
             self.settings,
             lambda: made.update(p=predict(made["peer"])),
@@ -75,22 +73,16 @@ class Bench:
         yield Comparison(f"{name}: `fit`", fits[0], PEER, fits[1], targets[0], difference)
         yield Comparison(f"{name}: `predict`", scores[1], PEER, scores[0], targets[1], difference)
 
-    def against_naive_bayes(
-        self, name: str, targets: tuple[float, float], **options: Any
-    ) -> Iterator[Comparison]:
+    def against_naive_bayes(self, name: str, targets: tuple[float, float], **options: Any) -> Iterator[Comparison]:
         frame = self.frame()
-        return self.against(
-            name, lambda: peers.FrameNB(frame), lambda peer: peer.predict(frame), targets, **options
-        )
+        return self.against(name, lambda: peers.FrameNB(frame), lambda peer: peer.predict(frame), targets, **options)
 
 
 def mixed(settings: Settings) -> Iterator[Comparison]:
     bench = Bench(settings, data.table(settings.rows(5_000_000)))
     yield from bench.against_naive_bayes("Naive Bayes", (4, 2))
     con = bench.con
-    fit, read = timed(
-        settings, bench.fit, lambda: con.sql("SELECT MAX(COLUMNS(* EXCLUDE id)) FROM t").fetchall()
-    )
+    fit, read = timed(settings, bench.fit, lambda: con.sql("SELECT MAX(COLUMNS(* EXCLUDE id)) FROM t").fetchall())
     yield Comparison("Naive Bayes: `fit`", fit, "one read of the columns", read)
 
     def by_export() -> None:
@@ -134,9 +126,7 @@ def generic_macros(settings: Settings) -> Iterator[Comparison]:
     bench = Bench(settings, data.table(settings.rows(500_000)))
     con, model = bench.con, bench.fit(name="m")
     bench.db.install()
-    fit = timed(
-        settings, lambda: con.sql("FROM bayes_fit('t', 'y', exclude := ['id'])").fetchall(), bench.fit
-    )
+    fit = timed(settings, lambda: con.sql("FROM bayes_fit('t', 'y', exclude := ['id'])").fetchall(), bench.fit)
     generic = "CREATE TABLE scored AS SELECT id, probabilities, confidence FROM bayes_predict('m', 't')"
     score = timed(settings, lambda: con.execute(generic), lambda: bench.score(model), before=bench.clear)
     yield Comparison("`bayes_fit`, 500,000 rows", fit[0], "Python's `fit`", fit[1])
@@ -166,10 +156,7 @@ def text(settings: Settings) -> Iterator[Comparison]:
     bench = Bench(settings, data.texts(settings.rows(500_000)))
     frame = bench.frame()
     bodies = frame["body"].tolist()
-    for family, estimator in {
-        "text": naive_bayes.MultinomialNB,
-        "word_presence": naive_bayes.BernoulliNB,
-    }.items():
+    for family, estimator in {"text": naive_bayes.MultinomialNB, "word_presence": naive_bayes.BernoulliNB}.items():
         peer = make_pipeline(CountVectorizer(), estimator())
         yield from bench.against(
             f"500,000 texts as `{family}`",
@@ -191,21 +178,14 @@ def cross_validation(settings: Settings) -> Iterator[Comparison]:
         made.update(y=y, p=model_selection.cross_val_predict(peer, x, y, cv=10, method="predict_proba"))
 
     ours, peer = timed(
-        settings,
-        lambda: made.update(ours=bench.db.cross_validate("t", "y", exclude=["id"], folds=10)),
-        theirs,
+        settings, lambda: made.update(ours=bench.db.cross_validate("t", "y", exclude=["id"], folds=10)), theirs
     )
     # The two deal their folds differently, so the losses agree only up to sampling.
     difference = agreement(
         made["ours"].metrics["log_loss"], metrics.log_loss(made["y"], made["p"]), 50 / len(frame) ** 0.75
     )
     yield Comparison(
-        "10-fold `cross_validate`, metrics and curves included",
-        ours,
-        "`cross_val_predict`",
-        peer,
-        10,
-        difference,
+        "10-fold `cross_validate`, metrics and curves included", ours, "`cross_val_predict`", peer, 10, difference
     )
 
 
@@ -227,9 +207,7 @@ def extremes(settings: Settings) -> Iterator[Comparison]:
         "1,000 numeric columns": data.table(rows, levels=(), numeric=1_000),
         "1,000 categorical columns": data.table(rows, levels=(2, 5, 10, 20) * 250, numeric=0),
         "500 classes": data.table(rows, levels=(5, 20, 100), numeric=5, classes=min(500, rows // 50)),
-        "A million levels": data.table(
-            settings.rows(3_000_000), levels=(settings.rows(1_060_000),), numeric=2
-        ),
+        "A million levels": data.table(settings.rows(3_000_000), levels=(settings.rows(1_060_000),), numeric=2),
     }
     for name, query in tables.items():
         yield from Bench(settings, query).against_naive_bayes(name, (0.5, 0.5))
@@ -246,9 +224,7 @@ def out_of_core(settings: Settings) -> Iterator[Comparison]:
                 db = sqlbayes.connect(con)
 
                 def work(db: sqlbayes.Database = db, path: Path = path) -> None:
-                    db.fit(path, "y", exclude=["id"]).predict(path, keep=["id"]).to_table(
-                        "scored", replace=True
-                    )
+                    db.fit(path, "y", exclude=["id"]).predict(path, keep=["id"]).to_table("scored", replace=True)
 
                 tracemalloc.start()
                 timings += timed(Settings(repeats=1), work)
@@ -256,11 +232,7 @@ def out_of_core(settings: Settings) -> Iterator[Comparison]:
                 tracemalloc.stop()
     small, large = (Timing(timing.seconds, heap) for timing, heap in zip(timings, heaps, strict=True))
     yield Comparison(
-        "50 million rows from Parquet in 1 GB (one run; memory is Python's heap)",
-        large,
-        "5 million",
-        small,
-        1 / 11,
+        "50 million rows from Parquet in 1 GB (one run; memory is Python's heap)", large, "5 million", small, 1 / 11
     )
 
 

@@ -53,9 +53,7 @@ def learning_curves(db: sqlbayes.Database, world: World, repeats: int) -> pd.Dat
     for size in np.repeat(SIZES, repeats):
         train = sample(world, random, size)
         models = {kind: db.fit(train, "label", kind=kind, **options) for kind, options in KINDS.items()}
-        losses.append(
-            {"rows": size} | {kind: m.evaluate(test).metrics["log_loss"] for kind, m in models.items()}
-        )
+        losses.append({"rows": size} | {kind: m.evaluate(test).metrics["log_loss"] for kind, m in models.items()})
     return pd.DataFrame(losses).groupby("rows").mean()
 
 

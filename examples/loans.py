@@ -1,4 +1,4 @@
-"""Lending, where a decision's cost scales with the amount, and a view follows the cost table. The loans are simulated."""
+"""Lending, where the cost scales with the amount, and a view follows the cost table. The loans are simulated."""
 
 import duckdb
 import numpy as np
@@ -33,7 +33,9 @@ con.execute("""
 db = sqlbayes.connect(con)
 model = db.fit(loans, "outcome", name="risk", types={"late_payments": "poisson"}, positive="bad")
 model.predict("applications", costs="costs").to_view("offers")
-offers = "SELECT id, amount, round(p_bad, 3) AS p_bad, action, round(expected_cost) AS expected_cost FROM offers ORDER BY id"
+offers = (
+    "SELECT id, amount, round(p_bad, 3) AS p_bad, action, round(expected_cost) AS expected_cost FROM offers ORDER BY id"
+)
 print(con.sql(offers).df().to_string(index=False))
 
 print("\nWith collateral, a bad loan loses only 40%. There is no refit:")

@@ -23,16 +23,12 @@ model = db.fit("SELECT * FROM cases WHERE case_no % 2 = 1", "diagnosis", exclude
 
 priced = model.evaluate(held_out, costs=COSTS).metrics
 cautious = model.evaluate(held_out, costs=COSTS, **SECOND_TEST).metrics
-print(
-    f"Naive Bayes on {priced['rows']} held-out cases: accuracy {priced['accuracy']:.1%}, AUC {priced['auc']:.3f}"
-)
+print(f"Naive Bayes on {priced['rows']} held-out cases: accuracy {priced['accuracy']:.1%}, AUC {priced['auc']:.3f}")
 print("A missed tumour costs 100, a needless biopsy 10, a second test 2.\n")
 print("Mean cost per case")
 print(f"  {priced['single_action_cost']:5.2f}  the same action for everyone ({priced['single_action']})")
 print(f"  {priced['most_probable_cost']:5.2f}  acting on the most probable class")
-print(
-    f"  {priced['mean_cost']:5.2f}  least expected cost: biopsy above P = {priced['probability_threshold']:.2f}"
-)
+print(f"  {priced['mean_cost']:5.2f}  least expected cost: biopsy above P = {priced['probability_threshold']:.2f}")
 print(f"  {cautious['mean_cost']:5.2f}  the same, with a second test for the doubtful cases\n")
 
 model.predict(held_out, costs=COSTS, **SECOND_TEST).to_view("decisions")

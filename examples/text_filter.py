@@ -19,9 +19,7 @@ MAIL = [
     "Thanks for the draft, I will reply after lunch",
 ]
 labelled = pd.DataFrame({"body": SPAM + MAIL, "label": ["spam"] * len(SPAM) + ["mail"] * len(MAIL)})
-inbox = pd.DataFrame(
-    {"body": ["Claim a FREE cash prize", "Draft invoice for the meeting", "Free for lunch now?"]}
-)
+inbox = pd.DataFrame({"body": ["Claim a FREE cash prize", "Draft invoice for the meeting", "Free for lunch now?"]})
 
 with sqlbayes.connect() as db:
     model = db.fit(labelled, "label", types={"body": "text"})

@@ -42,9 +42,7 @@ class CostTable:
         strangers = [column.name for column in others if column not in named]
         if named and notes == strangers:
             if notes:
-                warn(
-                    f"Ignored {listed(notes)} in {relation.description}: it is not a class, and holds no costs."
-                )
+                warn(f"Ignored {listed(notes)} in {relation.description}: it is not a class, and holds no costs.")
         else:
             raise Error(
                 "A cost table has the columns action, actual and cost, or action and a column per class "
@@ -66,9 +64,7 @@ def heading_class(name: str, classes: Classes) -> str | None:
 def lines_of(costs: Mapping[Any, Any]) -> list[Line]:
     for action, row in costs.items():
         if not isinstance(row, Mapping):
-            raise Error(
-                f"The costs of the action {quoted(action)} must map each class to a cost, as in {{'yes': 5}}."
-            )
+            raise Error(f"The costs of the action {quoted(action)} must map each class to a cost, as in {{'yes': 5}}.")
     return [(action, actual, cost, None) for action, row in costs.items() for actual, cost in row.items()]
 
 
@@ -118,9 +114,7 @@ def matrix(lines: Iterable[Line], classes: Classes, scored: Relation) -> CostMat
         if (type(actual), actual) not in positions:
             role = f"The cost of the action {quoted(action)}"
             positions[type(actual), actual] = star if actual == ANY_CLASS else classes.position(actual, role)
-        multiplier = (
-            _multiplier(scored, str(times).strip()) if times is not None and str(times).strip() else None
-        )
+        multiplier = _multiplier(scored, str(times).strip()) if times is not None and str(times).strip() else None
         cells = by_action.setdefault(action, {}).setdefault(positions[type(actual), actual], {})
         if multiplier in cells:
             raise Error(f"The costs have more than one line for {line}. Keep one.")
@@ -131,9 +125,7 @@ def matrix(lines: Iterable[Line], classes: Classes, scored: Relation) -> CostMat
         raise Error("The costs have no lines. Give a cost for each action and class.")
 
     actions = sorted(by_action)
-    multipliers = tuple(
-        dict.fromkeys([None, *(m for a in by_action.values() for cells in a.values() for m in cells)])
-    )
+    multipliers = tuple(dict.fromkeys([None, *(m for a in by_action.values() for cells in a.values() for m in cells)]))
     values = np.zeros((len(actions), len(multipliers), star + 1))
     for a, action in enumerate(actions):
         general = by_action[action].get(star, {})
@@ -141,9 +133,7 @@ def matrix(lines: Iterable[Line], classes: Classes, scored: Relation) -> CostMat
             cells = by_action[action].get(k, general)
             _check_cover(action, text, cells, list(general))
             values[a, :, k] = [cells.get(multiplier, 0.0) for multiplier in multipliers]
-        values[a, :, star] = (
-            [general.get(multiplier, 0.0) for multiplier in multipliers] if general else np.nan
-        )
+        values[a, :, star] = [general.get(multiplier, 0.0) for multiplier in multipliers] if general else np.nan
     return CostMatrix(tuple(actions), multipliers, values)
 
 

@@ -57,13 +57,7 @@ class Database:
 
     @public
     def fit(
-        self,
-        source: object,
-        target: str,
-        *,
-        name: str | None = None,
-        replace: bool = False,
-        **fit_options: Any,
+        self, source: object, target: str, *, name: str | None = None, replace: bool = False, **fit_options: Any
     ) -> Model:
         """Learn to predict the `target` column of a table, view, query, file or frame.
 
@@ -115,9 +109,7 @@ class Database:
         return self._keep(fitted, parts, replace)
 
     @public
-    def merge(
-        self, models: Iterable[Model | str], *, name: str | None = None, replace: bool = False
-    ) -> Model:
+    def merge(self, models: Iterable[Model | str], *, name: str | None = None, replace: bool = False) -> Model:
         """The model of all the rows that these models, or models of these names, were fitted on."""
         if isinstance(models, str | Model):
             raise Error("merge takes a list of models or of their names, as in merge(['north', 'south']).")
@@ -174,9 +166,7 @@ class Database:
         """Create the macros `bayes_fit`, `bayes_predict`, `bayes_explain` and `bayes_evaluate`."""
         engine = self._engine
         if not isinstance(engine, DuckDB):
-            raise Error(
-                f"The bayes_ macros need DuckDB. On {engine.dialect.name}, give analysts a view with to_view."
-            )
+            raise Error(f"The bayes_ macros need DuckDB. On {engine.dialect.name}, give analysts a view with to_view.")
         script = resources.files("sqlbayes.sql").joinpath("sqlbayes.sql").read_text(encoding="utf-8")
         engine.change(("bayes_fit",), lambda: engine.execute(script))
 

@@ -25,8 +25,7 @@ def parameters(fitted: Fitted) -> pd.DataFrame:
     lines = [(key.feature, key.feature2, None, key.statistic, value) for key, value in shown.numbers.items()]
     for key, vector in shown.vectors.items():
         lines += [
-            (key.feature, key.feature2, k, key.statistic, v)
-            for k, v in zip(classes, vector.tolist(), strict=True)
+            (key.feature, key.feature2, k, key.statistic, v) for k, v in zip(classes, vector.tolist(), strict=True)
         ]
     for key, grid in shown.grids.items():
         for level, values in zip(grid.levels, grid.values.tolist(), strict=True):
@@ -50,9 +49,7 @@ def coefficients(fitted: Fitted) -> pd.DataFrame:
     theta = np.vstack([intercept, *slopes])
     base = 1 - fitted.positive if len(fitted.classes) == 2 else 0
     frames = [
-        pd.DataFrame(
-            {"class": label, "term": ["(intercept)", *terms], "coefficient": theta[:, k] - theta[:, base]}
-        )
+        pd.DataFrame({"class": label, "term": ["(intercept)", *terms], "coefficient": theta[:, k] - theta[:, base]})
         for k, label in enumerate(fitted.classes.values)
         if k != base
     ]
@@ -96,15 +93,11 @@ class _Notes:
     def _range(self, what: str, sums: np.ndarray, rows: np.ndarray, form: str) -> str:
         """The classes in which a mean is least and greatest."""
         means = sorted(
-            (total / n, text)
-            for total, n, text in zip(sums, rows, self.fitted.classes.texts, strict=True)
-            if n
+            (total / n, text) for total, n, text in zip(sums, rows, self.fitted.classes.texts, strict=True) if n
         )
         ends = dict.fromkeys(means[:1] + means[-1:])
         return (
-            f"{what} " + " to ".join(f"{form.format(mean)} ({text})" for mean, text in ends)
-            if means
-            else "no values"
+            f"{what} " + " to ".join(f"{form.format(mean)} ({text})" for mean, text in ends) if means else "no values"
         )
 
 
@@ -127,8 +120,7 @@ def summary(fitted: Fitted, name: str | None) -> Page:
     by_name, notes, values = {f.name: f for f in spec.features}, _Notes(fitted), information_values(fitted)
     strongest = sorted(by_name, key=lambda name: -values.get(name, 0.0))
     features = [
-        [n, by_name[n].type, f"{values.get(n, 0.0):,.3f}", notes.of(by_name[n])]
-        for n in strongest[:_MOST_SHOWN]
+        [n, by_name[n].type, f"{values.get(n, 0.0):,.3f}", notes.of(by_name[n])] for n in strongest[:_MOST_SHOWN]
     ]
     return Page(
         f"{name or 'Unnamed'}: a {kind} model of {spec.target}",

@@ -24,8 +24,7 @@ class Table:
         widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
         pads = [str.rjust if place in self.numeric else str.ljust for place in range(len(widths))]
         lines = (
-            "  ".join(pad(cell, width) for pad, cell, width in zip(pads, row, widths, strict=True))
-            for row in rows
+            "  ".join(pad(cell, width) for pad, cell, width in zip(pads, row, widths, strict=True)) for row in rows
         )
         return "\n".join(line.rstrip() for line in lines)
 

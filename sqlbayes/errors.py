@@ -24,9 +24,7 @@ def warn(message: str) -> None:
     """Issue a `DataWarning` that points at the caller's own line."""
     frame: FrameType | None = sys._getframe()
     depth = 1
-    while frame and (
-        frame.f_code.co_filename.startswith(_PACKAGE) or frame.f_globals.get("__name__") == "contextlib"
-    ):
+    while frame and (frame.f_code.co_filename.startswith(_PACKAGE) or frame.f_globals.get("__name__") == "contextlib"):
         frame, depth = frame.f_back, depth + 1
     warnings.warn(message, DataWarning, stacklevel=depth)
 

@@ -21,13 +21,7 @@ _MEANINGS = {
 
 
 def _shown(value: Any) -> str:
-    return (
-        f"{value:,.4f}"
-        if isinstance(value, float)
-        else f"{value:,}"
-        if isinstance(value, int)
-        else str(value)
-    )
+    return f"{value:,.4f}" if isinstance(value, float) else f"{value:,}" if isinstance(value, int) else str(value)
 
 
 class Evaluation:
@@ -57,9 +51,7 @@ class Evaluation:
 
     def _page(self) -> Page:
         figures = [
-            [name, _shown(value), _MEANINGS.get(name, "")]
-            for name, value in self.metrics.items()
-            if name != "rows"
+            [name, _shown(value), _MEANINGS.get(name, "")] for name, value in self.metrics.items() if name != "rows"
         ]
         tables = [Table(["metric", "value", ""], figures, {1})]
         for frame in (self.per_class, self.actions):
@@ -68,7 +60,5 @@ class Evaluation:
                 for name, *rest in frame.head(_MOST_SHOWN).astype(object).to_numpy().tolist()
             ]
             if rows:
-                tables.append(
-                    Table(list(frame.columns), rows, range(1, frame.shape[1]), len(frame) - _MOST_SHOWN)
-                )
+                tables.append(Table(list(frame.columns), rows, range(1, frame.shape[1]), len(frame) - _MOST_SHOWN))
         return Page(f"Evaluation on {self.metrics['rows']:,.10g} rows", [], tables)

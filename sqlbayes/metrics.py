@@ -24,9 +24,7 @@ def _positions(column: pd.Series, missing: int) -> Any:
 def confusion_matrix(outcomes: pd.DataFrame, size: int) -> Floats:
     """Actual by predicted. The last of each axis is a class that the model lacks, and no prediction."""
     matrix = np.zeros((size + 1, size + 1))
-    np.add.at(
-        matrix, (_positions(outcomes["actual"], size), _positions(outcomes["choice"], size)), outcomes["rows"]
-    )
+    np.add.at(matrix, (_positions(outcomes["actual"], size), _positions(outcomes["choice"], size)), outcomes["rows"])
     return matrix
 
 
@@ -35,14 +33,9 @@ def confusion(outcomes: pd.DataFrame, classes: Classes) -> pd.DataFrame:
     size, labels = len(classes), [*classes.values, None]
     matrix = confusion_matrix(outcomes, size)
     cells = [
-        (labels[a], labels[p], matrix[a, p])
-        for a in range(size)
-        for p in range(size + 1)
-        if p < size or matrix[a, p]
+        (labels[a], labels[p], matrix[a, p]) for a in range(size) for p in range(size + 1) if p < size or matrix[a, p]
     ]
-    strangers = outcomes[outcomes["actual"].isna()].assign(
-        choice=lambda frame: _positions(frame["choice"], size)
-    )
+    strangers = outcomes[outcomes["actual"].isna()].assign(choice=lambda frame: _positions(frame["choice"], size))
     for (text, choice), rows in strangers.groupby(["stranger", "choice"])["rows"].sum().items():  # type: ignore[misc]
         cells.append((classes.value_of(str(text)), labels[choice], rows))  # type: ignore[has-type]
     frame = pd.DataFrame(cells, columns=["actual", "prediction", "rows"])
@@ -68,9 +61,7 @@ def curves(slices: pd.DataFrame, labels: dict[int, Any]) -> tuple[Floats, pd.Dat
     areas, rocs, lifts = [], [], []
     for position, label in labels.items():
         own = slices[slices["position"] == position].sort_values("log_odds", ascending=False)
-        rows, hits = (
-            np.cumsum(np.append(0.0, own[name].to_numpy(dtype=np.float64))) for name in ("rows", "hits")
-        )
+        rows, hits = (np.cumsum(np.append(0.0, own[name].to_numpy(dtype=np.float64))) for name in ("rows", "hits"))
         log_odds = np.append(np.inf, own["log_odds"].to_numpy(dtype=np.float64))
         threshold = {
             "class": [label] * len(rows),
@@ -82,20 +73,11 @@ def curves(slices: pd.DataFrame, labels: dict[int, Any]) -> tuple[Floats, pd.Dat
         areas.append(1 - float(ratio(inverted, hits[-1] * misses[-1], np.nan)))
         rocs.append(
             pd.DataFrame(
-                {
-                    **threshold,
-                    "false_positive_rate": ratio(misses, misses[-1], np.nan),
-                    "true_positive_rate": recall,
-                }
+                {**threshold, "false_positive_rate": ratio(misses, misses[-1], np.nan), "true_positive_rate": recall}
             )
         )
         share = rows / rows[-1]
-        gains = {
-            "share": share,
-            "recall": recall,
-            "precision": ratio(hits, rows),
-            "lift": ratio(recall, share),
-        }
+        gains = {"share": share, "recall": recall, "precision": ratio(hits, rows), "lift": ratio(recall, share)}
         lifts.append(pd.DataFrame({**threshold, "rows": whole_if_possible(rows), **gains}).iloc[1:])
     return np.array(areas), pd.concat(rocs, ignore_index=True), pd.concat(lifts, ignore_index=True)
 
@@ -152,7 +134,7 @@ def real_costs(
         "single_action_cost": float(ratio(single.min(), everyone, np.nan)),
         "single_action": matrix.actions[int(single.argmin())],
     }
-    taken = np.bincount(action, rows, len(matrix.actions))
+    taken = np.bincount(action, rows, len(matrix.actions)).astype(np.float64)
     spent = np.bincount(action, paid, len(matrix.actions))
     columns = {
         "action": matrix.actions,

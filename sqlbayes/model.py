@@ -42,7 +42,7 @@ class Model:
     @property
     def name(self) -> str | None:
         """The name of the model's table, or None for a model that lasts only as long as its connection."""
-        return self._table and shown(self._table.parts)
+        return shown(self._table.parts) if self._table else None
 
     @property
     def kind(self) -> str:
@@ -118,9 +118,7 @@ class Model:
         """
         scorer = self._scorer()
         relation = scorer.open(source)
-        priced = Pricing(costs, reject_cost, reject_action).read(
-            self._engine, scorer.fitted.classes, relation
-        )
+        priced = Pricing(costs, reject_cost, reject_action).read(self._engine, scorer.fitted.classes, relation)
         kept = relation.columns if keep is None else kept_columns(relation, keep)
         return Result(self._engine, scorer.prediction(relation, Wanted(kept, priced, str(prefix), scores)))
 
@@ -164,27 +162,18 @@ class Model:
         `top` keeps that many of the strongest terms, and sums the rest as `(other)`.
         """
         scorer = self._scorer()
-        return Result(
-            self._engine, scorer.explanation(scorer.open(source), keep, top, for_class, against_class)
-        )
+        return Result(self._engine, scorer.explanation(scorer.open(source), keep, top, for_class, against_class))
 
     @public
     def evaluate(
-        self,
-        source: object,
-        *,
-        costs: object = None,
-        reject_cost: float | None = None,
-        reject_action: str = "reject",
+        self, source: object, *, costs: object = None, reject_cost: float | None = None, reject_action: str = "reject"
     ) -> Evaluation:
         """Judge the model on labelled rows. Those with no label are left out."""
         scorer, engine = self._scorer(), self._engine
         relation = scorer.open(source)
         priced = Pricing(costs, reject_cost, reject_action).read(engine, scorer.fitted.classes, relation)
         wanted = predict.unclashing(engine.dialect, scorer.fitted.classes, Wanted(relation.columns, priced))
-        return Evaluation(
-            scorer.judge(relation, priced), lambda: Result(engine, scorer.prediction(relation, wanted))
-        )
+        return Evaluation(scorer.judge(relation, priced), lambda: Result(engine, scorer.prediction(relation, wanted)))
 
     @public
     def report(
@@ -203,9 +192,7 @@ class Model:
     def drift(self, source: object) -> pd.DataFrame:
         """The population stability index of each `feature` against the training rows, as `psi`, worst first."""
         scorer = self._scorer()
-        return drift.drift(
-            self._engine, scorer.fitted, training.repeatable(self._engine, scorer.open(source))
-        )
+        return drift.drift(self._engine, scorer.fitted, training.repeatable(self._engine, scorer.open(source)))
 
     @public
     def update(self, source: object, *, batch: str | None = None) -> Model:
@@ -254,13 +241,8 @@ class Model:
         rows = lifecycle.count_batch(self._engine, counted_for, source)
 
         def checked(fitted: Fitted) -> Fitted:
-            if (
-                lifecycle.differs(counted_for.spec, fitted.spec)
-                or counted_for.spec.features != fitted.spec.features
-            ):
-                raise Error(
-                    f"The model {quoted(self.name)} was fitted anew while these rows were counted. Try again."
-                )
+            if lifecycle.differs(counted_for.spec, fitted.spec) or counted_for.spec.features != fitted.spec.features:
+                raise Error(f"The model {quoted(self.name)} was fitted anew while these rows were counted. Try again.")
             return how(fitted, rows)
 
         before = self._fitted

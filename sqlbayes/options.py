@@ -155,9 +155,7 @@ def _types(types: object) -> dict[str, str]:
         raise Error("types must map column names to types, as in {'body': 'text'}.")
     for column, name in types.items():
         if name not in TYPES:
-            raise Error(
-                f"There is no type {quoted(name)} for the column {quoted(column)}. {suggestion(name, TYPES)}"
-            )
+            raise Error(f"There is no type {quoted(name)} for the column {quoted(column)}. {suggestion(name, TYPES)}")
     return {str(column): name for column, name in types.items()}
 
 

@@ -82,9 +82,7 @@ class Result:
                 )
             if existing and (existing != kind or not replace):
                 remedy = "Set replace" if existing == kind else "Drop it first"
-                raise Error(
-                    f"The {existing.lower()} {quoted(name)} exists already. {remedy}, or choose another name."
-                )
+                raise Error(f"The {existing.lower()} {quoted(name)} exists already. {remedy}, or choose another name.")
 
         refuse_taken()  # Before any costly work, and again once nothing else can take the name.
         with self._query(use) as query:

@@ -44,9 +44,7 @@ class Grid:
     """In a table of two features, the second one's level on each line."""
 
     def where(self, kept: NDArray[np.bool_] | NDArray[np.intp]) -> Grid:
-        return Grid(
-            self.levels[kept], self.values[kept], None if self.levels2 is None else self.levels2[kept]
-        )
+        return Grid(self.levels[kept], self.values[kept], None if self.levels2 is None else self.levels2[kept])
 
     def at(self, levels: pd.Index) -> Floats:
         """The values of these levels, which are zero for one that is absent."""

@@ -30,13 +30,7 @@ from scipy.special import log_softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import (
-    check_array,
-    check_consistent_length,
-    check_is_fitted,
-    column_or_1d,
-    validate_data,
-)
+from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted, column_or_1d, validate_data
 
 __all__ = ["BayesClassifier"]
 
@@ -216,9 +210,7 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         names, texts = list(rows.columns[: self.n_features_in_]), self._texts()
 
         def column(key: object) -> object:
-            return (
-                names[key] if isinstance(key, int | np.integer) and -len(names) <= key < len(names) else key
-            )
+            return names[key] if isinstance(key, int | np.integer) and -len(names) <= key < len(names) else key
 
         def text(label: object, role: str) -> str:
             if level_text(label) not in texts:

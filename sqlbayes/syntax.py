@@ -208,9 +208,7 @@ def over(call: Sql, *, partition: Sequence[Sql] = (), order: Sequence[Sql] = ())
 def running_total(value: Sql, *, partition: Sequence[Sql], order: Sequence[Sql]) -> Sql:
     """The sum up to and including each row, for an order without ties."""
     frame = exp.WindowSpec(kind="ROWS", start="UNBOUNDED", start_side="PRECEDING", end="CURRENT ROW")
-    return exp.Window(
-        this=total(value), partition_by=list(partition), order=_order(order), spec=frame, over="OVER"
-    )
+    return exp.Window(this=total(value), partition_by=list(partition), order=_order(order), spec=frame, over="OVER")
 
 
 def subquery(query: Sql, alias: str | None = None) -> Sql:

@@ -41,9 +41,7 @@ def level_text(value: object, origin: str = "text") -> str | None:
         written = str(int(value)) if origin == "number" else str(value).lower()
     elif isinstance(value, float | decimal.Decimal):
         written = (
-            str(int(value))
-            if isinstance(value, decimal.Decimal) and value % 1 == 0
-            else _number_text(float(value))
+            str(int(value)) if isinstance(value, decimal.Decimal) and value % 1 == 0 else _number_text(float(value))
         )
     else:
         written = str(value)
@@ -59,9 +57,7 @@ def aliases(levels: Iterable[str], origin: str) -> dict[str, str]:
     meanings: dict[str | None, list[str]] = {}
     for level in levels:
         meanings.setdefault(level_text(level, origin), []).append(level)
-    return {
-        value: found[0] for value, found in meanings.items() if value and len(found) == 1 and found != [value]
-    }
+    return {value: found[0] for value, found in meanings.items() if value and len(found) == 1 and found != [value]}
 
 
 def _true_and_false(levels: Iterable[str]) -> dict[str, str]:
@@ -113,9 +109,7 @@ class Classes:
             return text
 
     def literals(self) -> list[Sql]:
-        return [
-            s.text(text) if self.type == "VARCHAR" else s.cast(s.text(text), self.type) for text in self.texts
-        ]
+        return [s.text(text) if self.type == "VARCHAR" else s.cast(s.text(text), self.type) for text in self.texts]
 
     def find(self, value: object) -> int | None:
         """The position of the class that a value names."""
@@ -128,9 +122,7 @@ class Classes:
     def position(self, value: object, role: str) -> int:
         found = self.find(value)
         if found is None:
-            raise Error(
-                f"{role} names {quoted(value)}, which is not a class. {suggestion(value, self.texts)}"
-            )
+            raise Error(f"{role} names {quoted(value)}, which is not a class. {suggestion(value, self.texts)}")
         return found
 
 
@@ -160,13 +152,9 @@ class Reader:
         if column.assumed:
             return self.dialect.call("any_number", column.sql)
         if column.storage is Storage.DATE:
-            raise Error(
-                f"The column {quoted(column.name)} holds dates or times. Turn it into a number first."
-            )
+            raise Error(f"The column {quoted(column.name)} holds dates or times. Turn it into a number first.")
         if column.storage is Storage.BOOLEAN:
-            return s.case(
-                (column.sql, self.dialect.number(1)), (s.negation(column.sql), self.dialect.number(0))
-            )
+            return s.case((column.sql, self.dialect.number(1)), (s.negation(column.sql), self.dialect.number(0)))
         if column.storage is Storage.UNKNOWN:
             return self.dialect.call("parse_number", column.sql)
         if column.storage is Storage.TEXT:
@@ -238,9 +226,7 @@ class Reader:
         is_boolean, is_integer = s.equal(type_name, s.text("BOOLEAN")), self.matches(type_name, "INT(EGER)?$")
         if origin == "number":
             bit = s.cast(s.cast(self.number(column), "BIGINT"), "VARCHAR")
-            return s.case(
-                (is_boolean, bit), (s.either(is_integer, self.matches(own, _WHOLE)), own), otherwise=fraction
-            )
+            return s.case((is_boolean, bit), (s.either(is_integer, self.matches(own, _WHOLE)), own), otherwise=fraction)
         numbers = aliases(levels, "number")
         return s.case(
             (is_boolean, self._spelled_as(own, aliases(levels, "boolean"))),
@@ -280,9 +266,7 @@ class Reader:
 
     def _boolean_text(self, text: Sql) -> Sql:
         written = self.dialect.call("lower", self.dialect.call("trim", text))
-        return s.case(
-            *((s.one_of(written, map(s.text, forms)), s.text(level)) for level, forms in _SPELLINGS.items())
-        )
+        return s.case(*((s.one_of(written, map(s.text, forms)), s.text(level)) for level, forms in _SPELLINGS.items()))
 
     @staticmethod
     def _spelled_as(text: Sql, spellings: dict[str, str], otherwise: Sql | None = None) -> Sql:

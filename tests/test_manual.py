@@ -14,9 +14,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(page, language):
-    return re.findall(
-        rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE
-    )
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
 
 
 @pytest.fixture
@@ -27,18 +25,14 @@ def run(tmp_path):
 
     def call(*command, script=None):
         env = {**os.environ, "PATH": path}
-        done = subprocess.run(
-            command, input=script, cwd=tmp_path, env=env, capture_output=True, text=True, check=False
-        )
+        done = subprocess.run(command, input=script, cwd=tmp_path, env=env, capture_output=True, text=True, check=False)
         assert done.returncode == 0, done.stderr
         return done.stdout
 
     return call
 
 
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name
-)
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name)
 def test_python_in_the_docs(run, page):
     run("python", "-", script="\n".join(blocks(page, "python")))
 
@@ -73,7 +67,5 @@ def test_the_text_filter(run):
 
 
 def test_the_loans(run):
-    before, after = (
-        re.findall("lend|refuse", part) for part in run("python", "examples/loans.py").split("collateral")
-    )
+    before, after = (re.findall("lend|refuse", part) for part in run("python", "examples/loans.py").split("collateral"))
     assert (before, after) == (["refuse", "lend", "refuse", "refuse"], ["refuse", "lend", "lend", "refuse"])

@@ -100,9 +100,7 @@ def test_a_row_that_no_class_allows_gets_the_priors():
 
 def test_a_searched_pipeline_survives_pickling():
     kinds = {"bayesclassifier__kind": ["lda", "logistic", "scorecard"]}
-    search = GridSearchCV(
-        make_pipeline(StandardScaler(), BayesClassifier()), kinds, cv=2, error_score="raise"
-    )
+    search = GridSearchCV(make_pipeline(StandardScaler(), BayesClassifier()), kinds, cv=2, error_score="raise")
     copy = pickle.loads(pickle.dumps(clone(search).fit(X, Y)))
     assert copy.cv_results_["mean_test_score"].min() > 0.85
     assert copy.score(X, Y) > 0.95

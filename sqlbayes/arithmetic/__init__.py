@@ -57,9 +57,7 @@ def subtract(spec: Spec, whole: Sheet, part: Sheet) -> Sheet:
         held, taken = whole.grid(key), part.grid(key)
         if key.statistic in _ADDITIVE:
             levels = _add_grids(held, taken).levels
-            rest.grids[key] = Grid(
-                levels, _less(held.at(levels), taken.at(levels), key, whole.classes, list(levels))
-            )
+            rest.grids[key] = Grid(levels, _less(held.at(levels), taken.at(levels), key, whole.classes, list(levels)))
         elif key in whole.grids:
             rest.grids[key] = histograms.poured(held, taken, -1) if key in part.grids else held
     _check_gaps(rest)
@@ -88,9 +86,7 @@ def _add_grids(one: Grid, other: Grid) -> Grid:
     return Grid(levels, one.at(levels) + other.at(levels))
 
 
-def _less(
-    held: Floats, taken: Floats, key: Key, classes: Sequence[str], levels: Sequence[str] = ()
-) -> Floats:
+def _less(held: Floats, taken: Floats, key: Key, classes: Sequence[str], levels: Sequence[str] = ()) -> Floats:
     rest = held - taken
     rest[np.abs(rest) <= _RESIDUE * held] = 0
     if (rest < 0).any():
@@ -105,9 +101,7 @@ def _check_gaps(rest: Sheet) -> None:
     """The rows that lack a value are a count too, though it is not stored."""
     rows = rest.vector(Key("count"))
     filled = {key.feature: values for key, values in rest.vectors.items() if key.statistic == "count"}
-    filled |= {
-        key.feature: grid.values.sum(axis=0) for key, grid in rest.grids.items() if key.statistic == "count"
-    }
+    filled |= {key.feature: grid.values.sum(axis=0) for key, grid in rest.grids.items() if key.statistic == "count"}
     for feature, count in filled.items():
         if (count > rows * (1 + 1e-6)).any():
             raise _never_learned(f"missing values in the column {quoted(feature)}")

@@ -95,9 +95,7 @@ def pooled(parts: Sequence[Moments]) -> Moments:
     anchor = np.take_along_axis(means, counts.argmax(axis=0)[None], axis=0)[0]
     mean = anchor + ratio((counts * (means - anchor)).sum(axis=0), count)
     gaps = means - mean
-    scatter = sum(
-        p.scatter + p.count[left] * gap[left] * gap[right] for p, gap in zip(parts, gaps, strict=True)
-    )
+    scatter = sum(p.scatter + p.count[left] * gap[left] * gap[right] for p, gap in zip(parts, gaps, strict=True))
     return Moments(layout, count, mean, np.asarray(scatter), np.sum([p.rounding for p in parts], axis=0))
 
 

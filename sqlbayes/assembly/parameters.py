@@ -31,9 +31,7 @@ class Parameters(ABC):
         self.fitted = fitted
         self.dialect = pipeline.dialect
         prefix = self.dialect.lookup_prefix
-        self.level_column, self.level2_column, self.key_column = (
-            prefix + n for n in ("level", "level2", "key")
-        )
+        self.level_column, self.level2_column, self.key_column = (prefix + n for n in ("level", "level2", "key"))
         own = [self.level_column, self.level2_column, self.key_column, "word"]
         names = Names([*own, "true", "false"], prefix)
         self.class_columns = [names.like(text) for text in fitted.classes.texts]
@@ -82,14 +80,10 @@ class Written(Parameters):
 
     def table(self, key: Key) -> Query:
         grid = self.fitted.parameters.grid(key)
-        levels = {self.level_column: grid.levels} | (
-            {} if grid.levels2 is None else {self.level2_column: grid.levels2}
-        )
+        levels = {self.level_column: grid.levels} | ({} if grid.levels2 is None else {self.level2_column: grid.levels2})
         names = [*levels, *self.class_columns]
         if self._hold and grid.values.size > _MOST_WRITTEN_CELLS:
-            frame = pd.DataFrame(
-                levels | dict(zip(self.class_columns, grid.values.T, strict=True)), copy=False
-            )
+            frame = pd.DataFrame(levels | dict(zip(self.class_columns, grid.values.T, strict=True)), copy=False)
             if held := self._hold(frame):
                 self.pipeline.leases.append(held)
                 return s.select(*map(s.column, names), source=held.named("held"))
@@ -97,9 +91,7 @@ class Written(Parameters):
             [*map(s.text, texts), *map(self.dialect.number, values)]
             for *texts, values in zip(*levels.values(), grid.values.tolist(), strict=True)
         ]
-        nothing = [s.cast(s.NULL, "VARCHAR")] * len(levels) + [self.dialect.number(0)] * len(
-            self.class_columns
-        )
+        nothing = [s.cast(s.NULL, "VARCHAR")] * len(levels) + [self.dialect.number(0)] * len(self.class_columns)
         return s.values("cells", names, rows or [nothing])
 
 
@@ -165,9 +157,7 @@ class Live(Sealed):
 
     def number(self, key: Key, class_: str | None = None) -> Sql:
         if (key, class_) not in self._asked:
-            chosen = layout.where(
-                statistic=key.statistic, feature=key.feature, feature2=key.feature2, class_=class_
-            )
+            chosen = layout.where(statistic=key.statistic, feature=key.feature, feature2=key.feature2, class_=class_)
             words = [part for part in (*key, class_) if part is not None]
             self._asked[key, class_] = self._add(self._scalars, layout.cell(chosen), *words)
         return self._asked[key, class_]
@@ -180,9 +170,7 @@ class Live(Sealed):
         return self._list(key, texts[0], "levels"), [self._list(key, text, "numbers") for text in texts]
 
     def bin(self, feature: Feature, value: Sql) -> Sql:
-        passed = self.dialect.call(
-            "edges_passed", self._list(Key("edge", feature.name), None, "numbers"), value
-        )
+        passed = self.dialect.call("edges_passed", self._list(Key("edge", feature.name), None, "numbers"), value)
         return s.case((s.not_null(value), s.cast(passed, "VARCHAR")))
 
     def positive(self) -> Sql:
@@ -204,16 +192,11 @@ class Live(Sealed):
             )
             wanted = s.either(
                 *(
-                    s.every(
-                        layout.where(statistic=name),
-                        s.one_of(s.column("feature"), map(s.text, sorted(features))),
-                    )
+                    s.every(layout.where(statistic=name), s.one_of(s.column("feature"), map(s.text, sorted(features))))
                     for name, features in self._listed.items()
                 )
             )
-            step = self.pipeline.aside(
-                "model_lists", s.select(*key, *lists, source=model, where=wanted, group=key)
-            )
+            step = self.pipeline.aside("model_lists", s.select(*key, *lists, source=model, where=wanted, group=key))
             joins += self._one_row("parameter_lists", self._lists, s.table(step), None)
         return joins
 
@@ -236,9 +219,7 @@ class Live(Sealed):
     def _one_row(self, name: str, columns: dict[str, Sql], source: Sql, where: Sql | None) -> list[exp.Join]:
         named = [s.named(value, column) for column, value in columns.items()]
         most = self.dialect.most_columns
-        queries = (
-            s.select(*named[i : i + most], source=source, where=where) for i in range(0, len(named), most)
-        )
+        queries = (s.select(*named[i : i + most], source=source, where=where) for i in range(0, len(named), most))
         return [s.join(s.table(self.pipeline.aside(name, query))) for query in queries]
 
 

@@ -48,9 +48,7 @@ class Pipeline:
         self.dialect = dialect
         self.source = source
         unseen = in_macro or any(column.assumed for column in source.columns)
-        self.names = Names(
-            (column.alias or column.name for column in source.columns), MACRO_PREFIX if unseen else "_"
-        )
+        self.names = Names((column.alias or column.name for column in source.columns), MACRO_PREFIX if unseen else "_")
         self.leases: list[object] = list(source.leases)
         self._step_prefix = MACRO_PREFIX if in_macro else ""
         self._steps = s.Steps([*source.reads, *reads])

@@ -74,16 +74,12 @@ class Scope:
     def before_lookups(self, terms: Sequence[Scores]) -> Scores:
         """The sum of terms that look nothing up, computed in a step of its own."""
         names = [self.pipeline.names.like("measured", text) for text in self.fitted.classes.texts]
-        self._stages["measurements"].update(
-            {name: s.add(*own) for name, *own in zip(names, *terms, strict=True)}
-        )
+        self._stages["measurements"].update({name: s.add(*own) for name, *own in zip(names, *terms, strict=True)})
         return [s.column(name) for name in names]
 
     def number(self, feature: Feature, limit: Callable[[], Sql] | None = None) -> Sql:
         """The column as a finite double within ±`limit`, or NULL."""
-        return self.input(
-            lambda: self.reader.finite_number(self.column(feature), limit and limit()), feature.name
-        )
+        return self.input(lambda: self.reader.finite_number(self.column(feature), limit and limit()), feature.name)
 
     def level(self, feature: Feature, grid: Key) -> Sql:
         """The column as the text of a level of the grid, or the number of its bin."""
@@ -92,16 +88,12 @@ class Scope:
             return self.prepared(lambda: self.parameters.bin(feature, number), feature.name, "bin")
         origin = "boolean" if feature.type == "bernoulli" else feature.origin
         levels = self.fitted.parameters.grid(grid).levels
-        return self.input(
-            lambda: self.reader.level(self.column(feature), origin, levels), feature.name, "level"
-        )
+        return self.input(lambda: self.reader.level(self.column(feature), origin, levels), feature.name, "level")
 
     def lookup(self, grid: Key, level: Sql, level2: Sql | None = None) -> Scores:
         """The grid's values at a level, which are zero for one that it lacks."""
         if grid not in self._lookups:
-            searched = (
-                grid in self._searched and level2 is None and len(self.fitted.parameters.grid(grid).levels)
-            )
+            searched = grid in self._searched and level2 is None and len(self.fitted.parameters.grid(grid).levels)
             found = self._search(grid, level) if searched else self._join(grid, level, level2)
             self._lookups[grid] = [s.or_zero(value) for value in found]
         return self._lookups[grid]
@@ -113,9 +105,7 @@ class Scope:
         """The grid's values summed over the words of the column, or over its distinct words."""
         if grid not in self.words:
             digest = self.input(
-                lambda: self.dialect.call("digest", self.reader.text(self.column(feature))),
-                feature.name,
-                "key",
+                lambda: self.dialect.call("digest", self.reader.text(self.column(feature))), feature.name, "key"
             )
             alias = self.pipeline.names.like(feature.name, "words")
             self.words[grid] = Words(grid, self.text(feature), digest, distinct, alias)
@@ -164,15 +154,9 @@ class Scope:
     def _sum_words(self, words: Words) -> exp.Join:
         name, key, word = plain(str(words.grid.feature)), s.column("key"), s.column("word")
         texts = s.select(
-            s.named(words.digest, "key"),
-            s.named(words.text, "text"),
-            source=s.table(self.pipeline.last),
-            distinct=True,
+            s.named(words.digest, "key"), s.named(words.text, "text"), source=s.table(self.pipeline.last), distinct=True
         )
-        split, joins = (
-            self.dialect.call("distinct_words" if words.distinct else "words", s.column("text")),
-            [],
-        )
+        split, joins = (self.dialect.call("distinct_words" if words.distinct else "words", s.column("text")), [])
         if self.dialect.joins_words:
             split, joins = s.column("value", "split"), [s.join(s.named(split, "split"))]
         each = s.select(
@@ -190,6 +174,4 @@ class Scope:
         sums = self.pipeline.aside(
             f"{name}_sums", s.select(s.named(key, own_key), *totals, source=s.table(words.step), group=[key])
         )
-        return s.join(
-            s.table(sums, alias=words.sums), s.equal(s.column(own_key, words.sums), words.digest), left=True
-        )
+        return s.join(s.table(sums, alias=words.sums), s.equal(s.column(own_key, words.sums), words.digest), left=True)

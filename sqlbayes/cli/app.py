@@ -17,13 +17,7 @@ PANELS: dict[str, list[Command]] = {
     "Fit and decide": [managing.fit, scoring.predict, scoring.explain, scoring.export],
     "Judge": [judging.evaluate, judging.report, judging.cross_validate, judging.compare, judging.drift],
     "Keep current": [managing.update, managing.forget, managing.merge],
-    "Inspect": [
-        managing.models,
-        managing.describe,
-        managing.parameters,
-        managing.coefficients,
-        managing.points,
-    ],
+    "Inspect": [managing.models, managing.describe, managing.parameters, managing.coefficients, managing.points],
     "Manage": [managing.save, managing.load, managing.drop, managing.install],
 }
 
@@ -38,9 +32,7 @@ def _flattened(command: Command) -> Command:
     own = _parameters(command)
     groups: dict[str, Any] = {p.name: p.annotation for p in own if dataclasses.is_dataclass(p.annotation)}
     flat = [
-        member.replace(kind=p.kind)
-        for p in own
-        for member in (_parameters(p.annotation) if p.name in groups else [p])
+        member.replace(kind=p.kind) for p in own for member in (_parameters(p.annotation) if p.name in groups else [p])
     ]
 
     @functools.wraps(command)

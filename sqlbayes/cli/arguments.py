@@ -18,12 +18,7 @@ NewName = Annotated[str, Option(metavar="MODEL", help="The table to store the mo
 Replace = Annotated[bool, Option("--replace", help="Swap a model of that name, if there is one.")]
 Address = Annotated[
     str,
-    Option(
-        "--db",
-        metavar="PATH_OR_URL",
-        envvar="SQLBAYES_DB",
-        help="A DuckDB file, or a postgresql:// or sc:// URL.",
-    ),
+    Option("--db", metavar="PATH_OR_URL", envvar="SQLBAYES_DB", help="A DuckDB file, or a postgresql:// or sc:// URL."),
 ]
 
 
@@ -89,9 +84,7 @@ _READERS: dict[str, Any] = {
     "vocabulary": _vocabulary,
 }
 
-Kind = Annotated[
-    str, Option("--kind", metavar="KIND", help="naive_bayes, lda (also gda), qda, logistic or scorecard.")
-]
+Kind = Annotated[str, Option("--kind", metavar="KIND", help="naive_bayes, lda (also gda), qda, logistic or scorecard.")]
 
 
 @dataclass(frozen=True)
@@ -116,14 +109,11 @@ class FitOptions:
         float | None, _fitting("Laplace's alpha, by default 1. 0 gives maximum likelihood.", "NUMBER")
     ] = None
     priors: Annotated[
-        list[str] | None,
-        _fitting("uniform, or CLASS=PROBABILITY once per class. By default, learned.", "PRIOR"),
+        list[str] | None, _fitting("uniform, or CLASS=PROBABILITY once per class. By default, learned.", "PRIOR")
     ] = None
     positive: Annotated[
         str | None,
-        _fitting(
-            "Of two classes, the one that log odds and curves are about. By default, the last.", "CLASS"
-        ),
+        _fitting("Of two classes, the one that log odds and curves are about. By default, the last.", "CLASS"),
     ] = None
     weight: Annotated[str | None, _fitting("A column of frequency weights.", "COLUMN")] = None
     unbiased: Annotated[
@@ -137,16 +127,14 @@ class FitOptions:
         _fitting("A number of quantile bins, by default 10, or COLUMN=EDGE,EDGE once per column.", "BINS"),
     ] = None
     vocabulary: Annotated[
-        str | None,
-        _fitting("How many of the commonest words to use, by default 50000, or a file of words.", "WORDS"),
+        str | None, _fitting("How many of the commonest words to use, by default 50000, or a file of words.", "WORDS")
     ] = None
-    calibrate: Annotated[
-        bool, _fitting("Correct the probabilities by out-of-fold scores.", None, "--calibrate")
-    ] = False
+    calibrate: Annotated[bool, _fitting("Correct the probabilities by out-of-fold scores.", None, "--calibrate")] = (
+        False
+    )
     l2: Annotated[float | None, _fitting("The penalty of a logistic model, by default 1.", "NUMBER")] = None
     pairs: Annotated[
-        int | None,
-        _fitting("At most this many two-column terms in a scorecard. 0 gives the classic card.", "NUMBER"),
+        int | None, _fitting("At most this many two-column terms in a scorecard. 0 gives the classic card.", "NUMBER")
     ] = None
 
     def keywords(self) -> dict[str, Any]:
@@ -164,9 +152,7 @@ class CostOptions:
             "SOURCE",
         ),
     ] = None
-    reject_cost: Annotated[
-        float | None, _cost("Add the action of declining to decide, at this cost.", "COST")
-    ] = None
+    reject_cost: Annotated[float | None, _cost("Add the action of declining to decide, at this cost.", "COST")] = None
     reject_action: Annotated[str, _cost("The name of that action, by default reject.", "NAME")] = "reject"
 
     def keywords(self) -> dict[str, Any]:
@@ -188,9 +174,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class ColumnOptions:
-    keep: Annotated[
-        list[str] | None, _column("Give back only this column of the source. Repeatable.", "COLUMN")
-    ] = None
+    keep: Annotated[list[str] | None, _column("Give back only this column of the source. Repeatable.", "COLUMN")] = None
     prefix: Annotated[str, _column("Start the name of each new column with this.", "TEXT")] = ""
     scores: Annotated[
         bool, _column("Add a score per class: its log posterior, up to a constant.", None, "--scores")
@@ -203,10 +187,7 @@ class ColumnOptions:
 @dataclass(frozen=True)
 class FoldOptions:
     folds: Annotated[
-        str,
-        Option(
-            metavar="NUMBER_OR_COLUMN", help="A number of stratified folds, or a column of each row's fold."
-        ),
+        str, Option(metavar="NUMBER_OR_COLUMN", help="A number of stratified folds, or a column of each row's fold.")
     ] = "5"
     seed: Annotated[int, Option(metavar="NUMBER", help="Shuffles the folds.")] = 0
 

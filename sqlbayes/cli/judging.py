@@ -9,16 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from sqlbayes.cli import connecting
-from sqlbayes.cli.arguments import (
-    Address,
-    CostOptions,
-    FitOptions,
-    FoldOptions,
-    Kind,
-    ModelName,
-    Source,
-    Target,
-)
+from sqlbayes.cli.arguments import Address, CostOptions, FitOptions, FoldOptions, Kind, ModelName, Source, Target
 from sqlbayes.cli.connecting import DEFAULT_DATABASE, input_files
 from sqlbayes.cli.output import Output, report_done
 from sqlbayes.errors import quoted

@@ -44,9 +44,7 @@ class Printer:
 
     format: Annotated[
         Format | None,
-        _option(
-            "--format", "table, csv or json. By default, a table on a terminal and CSV in a pipe.", "FORMAT"
-        ),
+        _option("--format", "table, csv or json. By default, a table on a terminal and CSV in a pipe.", "FORMAT"),
     ] = None
 
     @property
@@ -70,12 +68,9 @@ class Printer:
 class Output(Printer):
     """Rows, on standard output or in a file."""
 
-    limit: Annotated[int, _option("--limit", "The most rows that the table format shows.", "ROWS", min=1)] = (
-        40
-    )
+    limit: Annotated[int, _option("--limit", "The most rows that the table format shows.", "ROWS", min=1)] = 40
     out: Annotated[
-        str | None,
-        _option("--out", "Write a .csv, .tsv, .parquet, .json, .jsonl or .xlsx file instead.", "FILE"),
+        str | None, _option("--out", "Write a .csv, .tsv, .parquet, .json, .jsonl or .xlsx file instead.", "FILE")
     ] = None
 
     def __post_init__(self) -> None:
@@ -116,9 +111,7 @@ class ResultOutput(Output):
     table: Annotated[str | None, _option("--table", "Write a table in the database instead.", "NAME")] = None
     view: Annotated[
         str | None,
-        _option(
-            "--view", "Make a view instead, which follows the source, the model and a cost table.", "NAME"
-        ),
+        _option("--view", "Make a view instead, which follows the source, the model and a cost table.", "NAME"),
     ] = None
     replace: Annotated[bool, _option("--replace", "Swap a table or view of that name.")] = False
     sql: Annotated[bool, _option("--sql", "Print the query, and do not run it.")] = False

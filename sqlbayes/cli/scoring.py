@@ -36,13 +36,10 @@ def explain(
         list[str] | None, Option(metavar="COLUMN", help="Add this column of the source. Repeatable.")
     ] = None,
     top: Annotated[
-        int | None,
-        Option(metavar="NUMBER", help="Keep this many of a row's strongest terms, and sum the rest."),
+        int | None, Option(metavar="NUMBER", help="Keep this many of a row's strongest terms, and sum the rest.")
     ] = None,
     for_class: Annotated[str | None, Option(metavar="CLASS", help="The class that evidence is for.")] = None,
-    against_class: Annotated[
-        str | None, Option(metavar="CLASS", help="The class that it is against.")
-    ] = None,
+    against_class: Annotated[str | None, Option(metavar="CLASS", help="The class that it is against.")] = None,
     output: ResultOutput,
     db: Address = DEFAULT_DATABASE,
 ) -> None:
@@ -52,9 +49,7 @@ def explain(
     """
     with connecting.stored_model(db, model, "Explaining", write=output.changes_database) as stored:
         output.result(
-            stored.explain(
-                source, keep=keep or None, top=top, for_class=for_class, against_class=against_class
-            )
+            stored.explain(source, keep=keep or None, top=top, for_class=for_class, against_class=against_class)
         )
 
 
@@ -63,8 +58,7 @@ def export(
     table: Annotated[str, Argument(metavar="TABLE", help="The table that the query will score.")],
     *,
     dialect: Annotated[
-        str,
-        Option("--dialect", metavar="DIALECT", help="The SQL to write, such as duckdb, postgres or spark."),
+        str, Option("--dialect", metavar="DIALECT", help="The SQL to write, such as duckdb, postgres or spark.")
     ],
     out: Annotated[str | None, Option(metavar="FILE", help="Write the query to this file instead.")] = None,
     pricing: CostOptions,

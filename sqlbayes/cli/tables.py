@@ -34,11 +34,7 @@ def _texts(values: pd.Series) -> list[str]:
         sizes = values[np.isfinite(values)].abs()
         # As many decimals as the column needs, up to four, so that its points line up.
         decimals = next((d for d in range(4) if (sizes.round(d) == sizes).all()), 4)
-        form = (
-            f"{{:.{decimals}f}}"
-            if sizes.empty or not (0 < sizes.max() < 1e-3 or sizes.max() > 1e12)
-            else "{:.4g}"
-        )
+        form = f"{{:.{decimals}f}}" if sizes.empty or not (0 < sizes.max() < 1e-3 or sizes.max() > 1e12) else "{:.4g}"
     return ["" if pd.isna(value) is True else form.format(value) for value in values.tolist()]
 
 

@@ -28,14 +28,10 @@ def entries(dialect: Dialect, table: CostTable, classes: Classes) -> Query:
 
     def lines(actual: Sql, cost: Column) -> Query:
         values = {"action": action, "actual": actual, "cost": reader.finite_number(cost), "times": times}
-        return s.select(
-            *(s.named(v, name) for name, v in values.items()), source=table.relation.named("costs")
-        )
+        return s.select(*(s.named(v, name) for name, v in values.items()), source=table.relation.named("costs"))
 
     if table.actual is None:
-        return s.union_all(
-            [lines(s.text(str(heading_class(cost.name, classes))), cost) for cost in table.costs]
-        )
+        return s.union_all([lines(s.text(str(heading_class(cost.name, classes))), cost) for cost in table.costs])
     return lines(class_named(reader, table.actual, classes), table.costs[0])
 
 
@@ -59,29 +55,21 @@ class Lines:
     """A step of one row, which fails if the table is invalid."""
 
 
-def lines(
-    pipeline: Pipeline, given: Query, classes: Classes, multipliers: Query, reject: Reject | None
-) -> Lines:
+def lines(pipeline: Pipeline, given: Query, classes: Classes, multipliers: Query, reject: Reject | None) -> Lines:
     """Add the steps from `entries` to a line per action. `multipliers` lists each `name` that `times` may have."""
     dialect = pipeline.dialect
     lowered = [ACTION, ACTUAL, COST, s.named(dialect.call("lower", TIMES), "times")]
     read = pipeline.aside("cost_entries", s.select(*lowered, source=s.subquery(given, "entries")))
-    class_step = pipeline.aside(
-        "classes", s.values("classes", ["class"], ([s.text(text)] for text in classes.texts))
-    )
+    class_step = pipeline.aside("classes", s.values("classes", ["class"], ([s.text(text)] for text in classes.texts)))
     cells = pipeline.aside("cost_cells", _cells(read, class_step))
     problems = _problems(read, cells, class_step, multipliers, reject)
     problem = s.function("MIN", s.column("problem"))
     verdict = s.case((s.is_null(problem), s.TRUE), otherwise=dialect.call("fail", problem))
     size = s.named(s.count(), pipeline.names.like("cost_problems"))
-    check = pipeline.aside(
-        "cost_check", s.select(size, source=s.subquery(problems, "problems"), having=verdict)
-    )
+    check = pipeline.aside("cost_check", s.select(size, source=s.subquery(problems, "problems"), having=verdict))
 
     names = [f"cost_{k}" for k in range(1, len(classes) + 1)]
-    by_class = [
-        s.or_zero(s.total(s.case((s.equal(s.column("class"), s.text(text)), COST)))) for text in classes.texts
-    ]
+    by_class = [s.or_zero(s.total(s.case((s.equal(s.column("class"), s.text(text)), COST)))) for text in classes.texts]
     last = s.column("last")
     parts: list[Query] = [
         s.select(
@@ -141,10 +129,7 @@ def _problems(read: str, cells: str, classes: str, multipliers: Query, reject: R
 
     def problem(template: str, values: Sequence[Sql], source: Sql, **clauses: object) -> Query:
         first, *rest = f"The cost table is invalid: {template}".split("{}")
-        pieces = [
-            s.text(first),
-            *(p for value, text in zip(values, rest, strict=True) for p in (value, s.text(text))),
-        ]
+        pieces = [s.text(first), *(p for value, text in zip(values, rest, strict=True) for p in (value, s.text(text)))]
         return s.select(s.named(s.concat(*pieces), "problem"), source=source, **clauses)  # type: ignore[arg-type]
 
     def absent(value: Sql, among: Query, name: str) -> dict[str, object]:
@@ -154,17 +139,12 @@ def _problems(read: str, cells: str, classes: str, multipliers: Query, reject: R
     line = 'the action "{}" and the class "{}"'
     size = s.subquery(s.select(s.named(s.count(), "lines"), source=entries), "size")
     actions = s.subquery(s.select(ACTION, source=entries, distinct=True), "actions")
-    priced = s.subquery(
-        s.select(s.named(ACTION, "priced"), s.named(class_, "met"), source=s.table(cells)), "pairs"
-    )
+    priced = s.subquery(s.select(s.named(ACTION, "priced"), s.named(class_, "met"), source=s.table(cells)), "pairs")
     is_met = s.every(s.equal(s.column("priced"), ACTION), s.equal(s.column("met"), class_))
     found = [
         problem("it has no lines.", [], size, where=s.equal(s.column("lines"), s.integer(0))),
         problem(
-            "a line has no action or no actual.",
-            [],
-            entries,
-            where=s.either(s.is_null(ACTION), s.is_null(ACTUAL)),
+            "a line has no action or no actual.", [], entries, where=s.either(s.is_null(ACTION), s.is_null(ACTUAL))
         ),
         problem(
             '"{}" is not a class. Correct it in the lines of the action "{}".',
@@ -174,10 +154,7 @@ def _problems(read: str, cells: str, classes: str, multipliers: Query, reject: R
             where=s.every(s.is_null(class_), s.compare(ACTUAL, "<>", s.text(ANY_CLASS))),
         ),
         problem(
-            f"{line} have a cost that is missing or not a number.",
-            [ACTION, ACTUAL],
-            entries,
-            where=s.is_null(COST),
+            f"{line} have a cost that is missing or not a number.", [ACTION, ACTUAL], entries, where=s.is_null(COST)
         ),
         problem(
             f"{line} have more than one line. Keep one.",
@@ -210,11 +187,6 @@ def _problems(read: str, cells: str, classes: str, multipliers: Query, reject: R
     if reject:
         clash = s.every(s.equal(ACTION, reject.action), s.not_null(reject.cost))
         found.append(
-            problem(
-                'the action "{}" is also the reject action. Set reject_action.',
-                [ACTION],
-                entries,
-                where=clash,
-            )
+            problem('the action "{}" is also the reject action. Set reject_action.', [ACTION], entries, where=clash)
         )
     return s.union_all(found)

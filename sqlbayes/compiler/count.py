@@ -36,7 +36,7 @@ class Labelled:
 
     @property
     def weight(self) -> Sql | None:
-        return self.weight_column and self.reader.number(self.weight_column)
+        return self.reader.number(self.weight_column) if self.weight_column else None
 
     @property
     def has_label(self) -> Sql:
@@ -54,15 +54,11 @@ class Labelled:
 
     def rows(self, limit: int | None = None) -> Sql:
         """A subquery with the source's columns."""
-        return s.subquery(
-            s.select(s.STAR, source=self.source.named(), where=self.condition, limit=limit), "labelled"
-        )
+        return s.subquery(s.select(s.STAR, source=self.source.named(), where=self.condition, limit=limit), "labelled")
 
     def class_text(self, label: Sql | None = None) -> Sql:
         """The text of a row's class; `label` is a column that the target was copied to."""
-        return self.reader.level(
-            self.target if label is None else replace(self.target, name=label.name), self.origin
-        )
+        return self.reader.level(self.target if label is None else replace(self.target, name=label.name), self.origin)
 
     @property
     def carried(self) -> list[Sql]:
@@ -83,10 +79,7 @@ class Labelled:
     @property
     def heading(self) -> list[Sql]:
         """`fold` and `class`, for a query that is grouped by `groups`."""
-        return [
-            s.named(s.integer(0) if self.fold is None else FOLD, "fold"),
-            s.named(self.class_text(LABEL), "class"),
-        ]
+        return [s.named(s.integer(0) if self.fold is None else FOLD, "fold"), s.named(self.class_text(LABEL), "class")]
 
     def total(self, value: Sql) -> Sql:
         """The weighted sum of a value of `narrowed` rows."""
@@ -101,9 +94,7 @@ class Labelled:
 
 def census(rows: Labelled, limit: int) -> Query:
     """Over all the source's rows: their number, weight, weight with a complete block, and invalid weights."""
-    source = s.select(
-        *rows.carried, s.named(s.flag(rows.is_complete), "complete"), source=rows.source.named()
-    )
+    source = s.select(*rows.carried, s.named(s.flag(rows.is_complete), "complete"), source=rows.source.named())
     valid = s.every(s.compare(WEIGHT, ">=", s.integer(0)), rows.reader.is_finite(WEIGHT))
     figures = {
         "rows": s.count(),
@@ -118,9 +109,7 @@ def census(rows: Labelled, limit: int) -> Query:
 def totals(rows: Labelled, wanted: Sequence[Total]) -> Query:
     values = [s.named(total.value, f"x{i}") for i, total in enumerate(wanted)]
     sums = [
-        s.named(
-            (rows.count if total.key.statistic == "count" else rows.total)(s.column(f"x{i}")), f"total{i}"
-        )
+        s.named((rows.count if total.key.statistic == "count" else rows.total)(s.column(f"x{i}")), f"total{i}")
         for i, total in enumerate(wanted)
     ]
     return s.select(*rows.heading, *sums, source=rows.narrowed(*values), group=rows.groups)
@@ -157,9 +146,7 @@ def moments(rows: Labelled, layout: Layout, wanted: slice, centres: Relation | N
         return rows.total(s.multiply(gaps[left[pair]], gaps[right[pair]]))
 
     places = range(2 * len(gaps) + len(left))[wanted]
-    return s.select(
-        *rows.heading, *(s.named(aggregate(i), f"m{i}") for i in places), source=source, group=rows.groups
-    )
+    return s.select(*rows.heading, *(s.named(aggregate(i), f"m{i}") for i in places), source=source, group=rows.groups)
 
 
 def levels(rows: Labelled, wanted: Sequence[LevelCount], limit: int) -> Query:
@@ -175,13 +162,9 @@ def levels(rows: Labelled, wanted: Sequence[LevelCount], limit: int) -> Query:
         # Values are grouped as they are stored, and only the groups are turned into text.
         for position, measure in enumerate(wanted):
             level = measure.level(replace(measure.stored, name="value"))
-            queries.append(
-                counted(s.integer(position), level, rows.narrowed(s.named(measure.value, "value")), VALUE)
-            )
+            queries.append(counted(s.integer(position), level, rows.narrowed(s.named(measure.value, "value")), VALUE))
     else:
-        texts = [
-            measure.level(measure.stored) if measure.stored.name else measure.value for measure in wanted
-        ]
+        texts = [measure.level(measure.stored) if measure.stored.name else measure.value for measure in wanted]
         for start in range(0, len(texts), width := rows.dialect.widest_unpivot):
             part = texts[start : start + width]
             cells = unpivot(rows.dialect, rows.source.named(), part, *rows.carried, where=rows.condition)

@@ -29,9 +29,7 @@ class Reject:
     @classmethod
     def of(cls, dialect: Dialect, costs: Costs) -> "Reject | None":
         return (
-            None
-            if costs.reject_cost is None
-            else cls(dialect.number(costs.reject_cost), s.text(costs.reject_action))
+            None if costs.reject_cost is None else cls(dialect.number(costs.reject_cost), s.text(costs.reject_action))
         )
 
 
@@ -45,11 +43,7 @@ def saving(dialect: Dialect, next_best: Sql, least: Sql) -> Sql:
 
 
 def decide(
-    pipeline: Pipeline,
-    classes: Classes,
-    posterior: Posterior,
-    matrix: CostMatrix | None,
-    reject: Reject | None,
+    pipeline: Pipeline, classes: Classes, posterior: Posterior, matrix: CostMatrix | None, reject: Reject | None
 ) -> Decision:
     """Without a matrix the actions are the classes, under 0/1 loss."""
     dialect = pipeline.dialect
@@ -70,9 +64,7 @@ def decide(
     first = s.case(*((s.compare(risk, "<=", bound), s.integer(a)) for a, risk in enumerate(risks)))
     (position,) = pipeline.compute("decision", action=first)
     never = dialect.number(-LOWEST)
-    others = [
-        s.case((s.equal(position, s.integer(a)), never), otherwise=risk) for a, risk in enumerate(risks)
-    ]
+    others = [s.case((s.equal(position, s.integer(a)), never), otherwise=risk) for a, risk in enumerate(risks)]
     gain = saving(dialect, dialect.least(*others), least) if len(risks) > 1 else s.cast(s.NULL, "DOUBLE")
     return Decision(position, s.pick(position, actions), least, gain)
 

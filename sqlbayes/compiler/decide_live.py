@@ -22,17 +22,13 @@ Multiplier = Callable[[Sql], Sql]
 """The row's value of the column that a `times` names."""
 
 
-def decide(
-    pipeline: Pipeline, classes: Classes, posterior: Posterior, costs: Costs, table: CostTable
-) -> Decision:
+def decide(pipeline: Pipeline, classes: Classes, posterior: Posterior, costs: Costs, table: CostTable) -> Decision:
     dialect, reader = pipeline.dialect, Reader(pipeline.dialect)
     columns = [column for column in pipeline.source.columns if table.times and can_multiply(column)]
     names = [dialect.call("lower", s.text(column.name)) for column in columns]
     multipliers = s.values("multipliers", ["name"], ([name] for name in [FIXED, *names]))
     reject = Reject.of(dialect, costs)
-    lines = cost_table.lines(
-        pipeline, cost_table.entries(dialect, table, classes), classes, multipliers, reject
-    )
+    lines = cost_table.lines(pipeline, cost_table.entries(dialect, table, classes), classes, multipliers, reject)
 
     values = [reader.finite_number(column) for column in columns]
     if any(column.name.lower() in ("place", "rank", "action", "times", *lines.costs) for column in columns):
@@ -54,15 +50,12 @@ def line_cost(pipeline: Pipeline, posterior: Posterior, lines: Lines, multiplier
         return expected
     dialect, times = pipeline.dialect, s.column("times", "_line_")
     factor = s.case(
-        (s.equal(times, FIXED), dialect.number(1)),
-        otherwise=s.coalesce(multiplier(times), dialect.call("nan")),
+        (s.equal(times, FIXED), dialect.number(1)), otherwise=s.coalesce(multiplier(times), dialect.call("nan"))
     )
     return s.multiply(factor, expected)
 
 
-def by_windows(
-    pipeline: Pipeline, posterior: Posterior, lines: Lines, multiplier: Multiplier | None
-) -> Decision:
+def by_windows(pipeline: Pipeline, posterior: Posterior, lines: Lines, multiplier: Multiplier | None) -> Decision:
     """For an engine without lists: each row meets every line, and one of those pairs is kept."""
     dialect, compute = pipeline.dialect, pipeline.compute
     # A left join, so that the check is still run when there are no lines.
@@ -89,15 +82,11 @@ def by_windows(
         action_name=least_of(s.case((s.equal(rank, chosen), name))),
         next_best=least_of(s.case((s.compare(rank, "<>", chosen), risk))),
     )
-    pipeline.advance(
-        "once", s.select(s.STAR, source=s.table(pipeline.last), where=s.equal(place, s.integer(1)))
-    )
+    pipeline.advance("once", s.select(s.STAR, source=s.table(pipeline.last), where=s.equal(place, s.integer(1))))
     return Decision(s.subtract(chosen, s.integer(1)), action, least, saving(dialect, next_best, least))
 
 
-def by_lists(
-    pipeline: Pipeline, posterior: Posterior, lines: Lines, multiplier: Multiplier | None
-) -> Decision:
+def by_lists(pipeline: Pipeline, posterior: Posterior, lines: Lines, multiplier: Multiplier | None) -> Decision:
     dialect, call, place, rank = pipeline.dialect, pipeline.dialect.call, s.column("place"), s.column("rank")
     ends = [s.named(s.function(end, place), name) for end, name in (("MIN", "first"), ("MAX", "final"))]
     actions = pipeline.aside(
@@ -106,10 +95,7 @@ def by_lists(
     )
 
     def folded(step: str, fields: list[str], **others: Sql) -> tuple[str, list[Sql]]:
-        values = {
-            "lines": call("fold", [s.column(field, "_line_") for field in ("place", *fields)]),
-            **others,
-        }
+        values = {"lines": call("fold", [s.column(field, "_line_") for field in ("place", *fields)]), **others}
         columns = {pipeline.names.like("cost", name): value for name, value in values.items()}
         query = s.select(*map(s.named, columns.values(), columns), source=s.table(step, alias="_line_"))
         return pipeline.aside(f"{step.strip('_')}_folded", query), [s.column(name) for name in columns]
@@ -135,13 +121,9 @@ def by_lists(
             call("slice_sum", costs, s.column("first", "_line_"), s.column("final", "_line_")),
         )
         complete = Reader(dialect).is_finite(call("greatest_of", costs))
-        (risks,) = pipeline.compute(
-            "risk", joins[1:], risks=s.case((s.negation(scaled), costs), (complete, sums))
-        )
+        (risks,) = pipeline.compute("risk", joins[1:], risks=s.case((s.negation(scaled), costs), (complete, sums)))
     (least,) = pipeline.compute("least_risk", least=s.case((known, call("least_of", risks))))
-    (position,) = pipeline.compute(
-        "decision", action=call("first_at_most", risks, within_tie(dialect, least))
-    )
+    (position,) = pipeline.compute("decision", action=call("first_at_most", risks, within_tie(dialect, least)))
     action, gain = pipeline.compute(
         "action",
         joins[2:],

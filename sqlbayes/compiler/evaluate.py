@@ -22,25 +22,17 @@ ACTUAL, CHOICE, WEIGHT, CONFIDENCE = map(s.column, ("actual", "choice", "weight"
 
 
 def judged(
-    pipeline: Pipeline,
-    rows: Labelled,
-    classes: Classes,
-    posterior: Posterior,
-    costs: Costs | None,
-    ranked: list[int],
+    pipeline: Pipeline, rows: Labelled, classes: Classes, posterior: Posterior, costs: Costs | None, ranked: list[int]
 ) -> Query:
     """The narrow table that the other queries read. It has a `p` and a `rank` for each of the `ranked` classes."""
     dialect, zero, one = pipeline.dialect, pipeline.dialect.number(0), pipeline.dialect.number(1)
-    decision = costs and decide.decide(
-        pipeline, classes, posterior, costs.matrix, decide.Reject.of(dialect, costs)
-    )
+    decision = costs and decide.decide(pipeline, classes, posterior, costs.matrix, decide.Reject.of(dialect, costs))
     (actual,) = pipeline.compute("labels", actual=actual_position(rows, classes))
     p = [s.or_zero(value) for value in posterior.probabilities]
     own = s.or_zero(s.pick(actual, p))
     clipped = dialect.least(dialect.greatest(own, dialect.number(_EPSILON)), dialect.number(1 - _EPSILON))
     misses = (
-        score.significant(dialect, s.subtract(p[k], s.flag(s.equal(actual, s.integer(k)))))
-        for k in range(len(p))
+        score.significant(dialect, s.subtract(p[k], s.flag(s.equal(actual, s.integer(k))))) for k in range(len(p))
     )
     errors = pipeline.extend("errors", {pipeline.names.like("error"): miss for miss in misses})
     ranks = _one_against_rest(pipeline, posterior)
@@ -58,9 +50,7 @@ def judged(
         **{f"p{k}": p[k] for k in ranked},
         **{f"rank{k}": s.or_zero(score.unbounded(dialect, ranks[k])) for k in ranked},
     }
-    weighed = (
-        [] if rows.weight is None else [s.compare(rows.weight, ">", zero), rows.reader.is_finite(rows.weight)]
-    )
+    weighed = [] if rows.weight is None else [s.compare(rows.weight, ">", zero), rows.reader.is_finite(rows.weight)]
     where = s.every(rows.has_label, *weighed)
     return pipeline.finish(
         s.select(*map(s.named, columns.values(), columns), source=s.table(pipeline.last), where=where)
@@ -127,9 +117,7 @@ def ranking(dialect: Dialect, rows: Sql, ranked: list[int], size: float, *, weig
     return s.union_all(parts)
 
 
-def _slices(
-    dialect: Dialect, cells: Sql, is_hit: Sql, partition: list[Sql], size: float, weighted: bool
-) -> Query:
+def _slices(dialect: Dialect, cells: Sql, is_hit: Sql, partition: list[Sql], size: float, weighted: bool) -> Query:
     def window(call: Sql, order: Sql) -> Sql:
         return s.over(call, partition=partition, order=[order])
 
@@ -176,6 +164,4 @@ def confidences(dialect: Dialect, rows: Sql) -> Query:
     part = s.add(dialect.call("floor", s.multiply(CONFIDENCE, s.integer(100))), *finer)
     binned = s.subquery(s.select(s.STAR, s.named(part, "bin"), source=rows), "binned")
     sums = [s.named(s.total(WEIGHT), "rows"), _weighted(s.flag(s.equal(ACTUAL, CHOICE)), "right")]
-    return s.select(
-        s.named(s.function("MIN", CONFIDENCE), "threshold"), *sums, source=binned, group=[s.column("bin")]
-    )
+    return s.select(s.named(s.function("MIN", CONFIDENCE), "threshold"), *sums, source=binned, group=[s.column("bin")])

@@ -58,9 +58,7 @@ def explain(parameters: Parameters, question: Question) -> Query:
     )
     position = s.column("position")
     names = s.pick(position, (s.text(term.name) for term in terms))
-    parts: list[Query] = [
-        _line(ROW, position, names, VALUE, s.column("other"), source=s.subquery(cells, "cells"))
-    ]
+    parts: list[Query] = [_line(ROW, position, names, VALUE, s.column("other"), source=s.subquery(cells, "cells"))]
     for words in (line for line in lines if isinstance(line, WordTerms)):
         found = scope.words[words.grid]
         sums = dialect.call("array", [s.total(s.column(name)) for name in parameters.class_columns])
@@ -106,9 +104,7 @@ def _line(*values: Sql, **clauses: object) -> Query:
 
 def _shown(scope: Scope, term: Term) -> Sql:
     """The row's value in the term's column, or in both of them."""
-    values = [
-        scope.reader.text(scope.column(feature)) for feature in (term.feature, term.feature2) if feature
-    ]
+    values = [scope.reader.text(scope.column(feature)) for feature in (term.feature, term.feature2) if feature]
     if len(values) == 2:
         first, second = (s.coalesce(value, s.text("NULL")) for value in values)
         return s.concat(first, s.text(" × "), second)
@@ -121,9 +117,7 @@ def _sides(scope: Scope, scores: Scores, question: Question, positive: Sql) -> l
     given = [s.integer(side) for side in (question.for_class, question.against_class) if side is not None]
     (top,) = pipeline.compute("ranking", top=dialect.greatest(*scores))
     first = given[0] if given else positive if len(scores) == 2 else score.first_at(dialect, scores, top)
-    (one,) = pipeline.compute(
-        "one_side", one=s.case((s.compare(top, ">", dialect.number(IMPOSSIBLE)), first))
-    )
+    (one,) = pipeline.compute("one_side", one=s.case((s.compare(top, ">", dialect.number(IMPOSSIBLE)), first)))
     (rival,) = pipeline.compute("rival", rival=score.best_except(dialect, scores, one))
     (other,) = pipeline.compute(
         "other_side", other=given[1] if len(given) == 2 else score.first_at(dialect, scores, rival, but=one)
@@ -141,9 +135,7 @@ def _strongest(scope: Scope, lines: str, top: int) -> Query:
     ]
     rank = s.column("rank")
     ranked = s.select(
-        s.STAR,
-        s.named(s.over(s.function("ROW_NUMBER"), partition=[ROW], order=order), "rank"),
-        source=s.table(lines),
+        s.STAR, s.named(s.over(s.function("ROW_NUMBER"), partition=[ROW], order=order), "rank"), source=s.table(lines)
     )
     kept = s.compare(rank, "<=", s.integer(top + 1))
     merged = _line(
@@ -155,6 +147,4 @@ def _strongest(scope: Scope, lines: str, top: int) -> Query:
         source=s.subquery(ranked, "ranked"),
     )
     key = [ROW, _PLACE, TERM, VALUE]
-    return s.select(
-        *key, s.named(s.total(EVIDENCE), "evidence"), source=s.subquery(merged, "merged"), group=key
-    )
+    return s.select(*key, s.named(s.total(EVIDENCE), "evidence"), source=s.subquery(merged, "merged"), group=key)

@@ -26,9 +26,7 @@ def out_of_fold(
     for number, fitted in models.items():
         own = s.select(s.STAR, source=pipeline.source.named(), where=s.equal(fold, s.integer(number)))
         pipeline.last = pipeline.aside("fold", own)
-        scores = dict(
-            zip(fitted.classes.texts, score.log_sum(Scope(Written(pipeline, fitted, hold))), strict=True)
-        )
+        scores = dict(zip(fitted.classes.texts, score.log_sum(Scope(Written(pipeline, fitted, hold))), strict=True))
         every = (scores.get(text, pipeline.dialect.number(LOG_ZERO)) for text in classes.texts)
         parts.append(s.select(*columns, *map(s.named, every, names), source=s.table(pipeline.last)))
     pipeline.last = pipeline.aside("pooled", s.union_all(parts))
@@ -41,17 +39,12 @@ def actual_position(rows: Labelled, classes: Classes) -> Sql:
     return s.case(*((s.text(text), s.integer(k)) for k, text in enumerate(classes.texts)), of=label)
 
 
-def for_calibration(
-    pipeline: Pipeline, rows: Labelled, classes: Classes, scores: Scores, emphasis: Floats
-) -> Query:
+def for_calibration(pipeline: Pipeline, rows: Labelled, classes: Classes, scores: Scores, emphasis: Floats) -> Query:
     """What `calibration.calibrate` reads. `emphasis` multiplies the weights of each class's rows."""
     dialect = pipeline.dialect
-    actual, best = pipeline.compute(
-        "compared", actual=actual_position(rows, classes), best=dialect.greatest(*scores)
-    )
+    actual, best = pipeline.compute("compared", actual=actual_position(rows, classes), best=dialect.greatest(*scores))
     weight = s.multiply(
-        s.pick(actual, map(dialect.number, emphasis.tolist())),
-        *([] if rows.weight is None else [rows.weight]),
+        s.pick(actual, map(dialect.number, emphasis.tolist())), *([] if rows.weight is None else [rows.weight])
     )
     gaps = (dialect.greatest(s.subtract(value, best), dialect.number(-_FARTHEST)) for value in scores)
     return pipeline.finish(

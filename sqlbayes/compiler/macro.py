@@ -67,11 +67,7 @@ def definition(name: tuple[str, ...], fitted: Fitted, table: ModelTable, home: s
 
     # A name with its database would not survive renaming the file, so it serves only where the file is attached.
     own = text_of(*table.parts)
-    found = (
-        f"CASE CURRENT_DATABASE() WHEN 'memory' THEN {text_of(home, *table.parts)} ELSE {own} END"
-        if home
-        else own
-    )
+    found = f"CASE CURRENT_DATABASE() WHEN 'memory' THEN {text_of(home, *table.parts)} ELSE {own} END" if home else own
     fillings = {
         "source": _rows_of("source"),
         "model": f"CASE WHEN model IS NULL THEN {found} ELSE {_rows_of('model')} END",
@@ -81,9 +77,7 @@ def definition(name: tuple[str, ...], fitted: Fitted, table: ModelTable, home: s
     }
     stored = replace(table, rows=s.subquery(verbatim(f"{_HOLE}model")))
     pieces = re.split(rf"{_HOLE}([a-z_]+)", DUCKDB.render(_body(fitted, stored)))
-    joined = ", ".join(
-        fillings[piece] if i % 2 else DUCKDB.render(s.text(piece)) for i, piece in enumerate(pieces)
-    )
+    joined = ", ".join(fillings[piece] if i % 2 else DUCKDB.render(s.text(piece)) for i, piece in enumerate(pieces))
     signature = "source, costs := NULL, reject_cost := NULL, reject_action := 'reject', model := NULL"
     return f"CREATE OR REPLACE MACRO {DUCKDB.render(s.table(*name))}({signature}) AS TABLE FROM QUERY(CONCAT({joined}))"
 
@@ -98,19 +92,13 @@ def _body(fitted: Fitted, table: ModelTable) -> Query:
 
     # The engine folds the test of `costs` away, and with it the steps of the side that is not taken.
     plain = decide.decide(
-        pipeline,
-        classes,
-        posterior,
-        None,
-        Reject(s.coalesce(reject.cost, DUCKDB.number(-LOWEST)), reject.action),
+        pipeline, classes, posterior, None, Reject(s.coalesce(reject.cost, DUCKDB.number(-LOWEST)), reject.action)
     )
     priced = _priced(pipeline, classes, posterior, reject)
     sides = zip(vars(plain).values(), vars(priced).values(), strict=True)
     decision = Decision(*(s.case((s.is_null(_COSTS), without), otherwise=given) for without, given in sides))
 
-    check = pipeline.aside(
-        "call_check", _call_check(classes, predict.output_names(DUCKDB, classes, wanted), reject)
-    )
+    check = pipeline.aside("call_check", _call_check(classes, predict.output_names(DUCKDB, classes, wanted), reject))
     added = predict.outputs(DUCKDB, classes, posterior, decision, wanted)
     return pipeline.finish(
         s.select(verbatim(_THEIRS), *added, source=s.table(pipeline.last), joins=[s.join(s.table(check))])
@@ -122,9 +110,7 @@ def _call_check(classes: Classes, outputs: list[str], reject: Reject) -> Query:
     clash = s.function(
         "MIN", s.case((s.one_of(DUCKDB.call("lower", name), (s.text(o.lower()) for o in outputs)), name))
     )
-    is_class = s.every(
-        s.is_null(_COSTS), s.not_null(reject.cost), s.one_of(reject.action, map(s.text, classes.texts))
-    )
+    is_class = s.every(s.is_null(_COSTS), s.not_null(reject.cost), s.one_of(reject.action, map(s.text, classes.texts)))
     problems = [
         (
             s.not_null(clash),
@@ -135,17 +121,10 @@ def _call_check(classes: Classes, outputs: list[str], reject: Reject) -> Query:
             ),
         ),
         (s.negation(Reader(DUCKDB).is_finite(reject.cost)), s.text("reject_cost must be a finite number.")),
-        (
-            is_class,
-            s.concat(s.text('There already is an action "'), reject.action, s.text('". Set reject_action.')),
-        ),
+        (is_class, s.concat(s.text('There already is an action "'), reject.action, s.text('". Set reject_action.'))),
     ]
-    verdict = s.case(
-        *((problem, DUCKDB.call("fail", message)) for problem, message in problems), otherwise=s.TRUE
-    )
-    return s.select(
-        s.named(s.count(), f"{MACRO_PREFIX}columns"), source=verbatim(_SOURCE_COLUMNS), having=verdict
-    )
+    verdict = s.case(*((problem, DUCKDB.call("fail", message)) for problem, message in problems), otherwise=s.TRUE)
+    return s.select(s.named(s.count(), f"{MACRO_PREFIX}columns"), source=verbatim(_SOURCE_COLUMNS), having=verdict)
 
 
 def _priced(pipeline: Pipeline, classes: Classes, posterior: Posterior, reject: Reject) -> Decision:
@@ -156,9 +135,7 @@ def _priced(pipeline: Pipeline, classes: Classes, posterior: Posterior, reject: 
 
     is_scaled = s.subquery(s.select(decide_live.IS_SCALED, source=s.table(lines.step)))
     names = verbatim("LIST_VALUE(UNPACK(LOWER(ALIAS(COLUMNS(*)))))")
-    numbers, known = pipeline.compute(
-        "multipliers", numbers=s.case((is_scaled, verbatim(_NUMBERS))), names=names
-    )
+    numbers, known = pipeline.compute("multipliers", numbers=s.case((is_scaled, verbatim(_NUMBERS))), names=names)
 
     def multiplier(times: Sql) -> Sql:
         return DUCKDB.call("element", numbers, DUCKDB.call("position", known, times))
@@ -184,9 +161,7 @@ def _entries(classes: Classes) -> Query:
     )
     values = {
         "action": cell(place_of("action")),
-        "written": s.case(
-            (is_long, cell(place_of("actual"))), otherwise=DUCKDB.call("element", headings, place)
-        ),
+        "written": s.case((is_long, cell(place_of("actual"))), otherwise=DUCKDB.call("element", headings, place)),
         "type": s.case((is_long, cell(place_of("actual"), "types")), otherwise=s.text("HEADING")),
         "cost": DUCKDB.call("parse_number", cell(place)),
         "times": s.coalesce(DUCKDB.call("trim", cell(place_of("times"))), cost_table.FIXED),
@@ -202,16 +177,11 @@ def _entries(classes: Classes) -> Query:
     if classes.storage.origin == "text":
         loose = ((s.text(spelling), s.text(text)) for spelling, text in _loose_spellings(classes).items())
         exact = s.either(
-            s.equal(s.column("type"), s.text("VARCHAR")),
-            s.one_of(actual, map(s.text, (*classes.texts, ANY_CLASS))),
+            s.equal(s.column("type"), s.text("VARCHAR")), s.one_of(actual, map(s.text, (*classes.texts, ANY_CLASS)))
         )
-        actual = s.case(
-            (exact, actual), otherwise=s.case(*loose, of=DUCKDB.call("lower", actual), otherwise=actual)
-        )
+        actual = s.case((exact, actual), otherwise=s.case(*loose, of=DUCKDB.call("lower", actual), otherwise=actual))
     finite = s.named(s.case((reader.is_finite(cost), cost)), "cost")
-    return s.select(
-        cost_table.ACTION, s.named(actual, "actual"), finite, cost_table.TIMES, source=s.subquery(read)
-    )
+    return s.select(cost_table.ACTION, s.named(actual, "actual"), finite, cost_table.TIMES, source=s.subquery(read))
 
 
 def _loose_spellings(classes: Classes) -> dict[str, str]:

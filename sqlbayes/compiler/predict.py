@@ -36,9 +36,7 @@ def predict(parameters: Parameters, wanted: Wanted, *, ordered: bool) -> Query:
     return finish(pipeline, parameters.fitted.classes, score.scored(parameters), wanted, row)
 
 
-def finish(
-    pipeline: Pipeline, classes: Classes, posterior: Posterior, wanted: Wanted, row: Sql | None
-) -> Query:
+def finish(pipeline: Pipeline, classes: Classes, posterior: Posterior, wanted: Wanted, row: Sql | None) -> Query:
     decision = None
     if wanted.costs and wanted.costs.table:
         decision = decide_live.decide(pipeline, classes, posterior, wanted.costs, wanted.costs.table)
@@ -48,9 +46,7 @@ def finish(
         )
     added = outputs(pipeline.dialect, classes, posterior, decision, wanted)
     columns = [*(column.sql for column in wanted.keep), *added]
-    return pipeline.finish(
-        s.select(*columns, source=s.table(pipeline.last), order=[] if row is None else [row])
-    )
+    return pipeline.finish(s.select(*columns, source=s.table(pipeline.last), order=[] if row is None else [row]))
 
 
 def output_names(dialect: Dialect, classes: Classes, wanted: Wanted) -> list[str]:
@@ -65,11 +61,7 @@ def output_names(dialect: Dialect, classes: Classes, wanted: Wanted) -> list[str
 
 
 def outputs(
-    dialect: Dialect,
-    classes: Classes,
-    posterior: Posterior,
-    decision: Decision | None,
-    wanted: Wanted,
+    dialect: Dialect, classes: Classes, posterior: Posterior, decision: Decision | None, wanted: Wanted
 ) -> list[Sql]:
     """The columns that `output_names` names."""
     values = [
@@ -79,10 +71,7 @@ def outputs(
         *posterior.probabilities,
     ]
     if wanted.scores:
-        values += [
-            s.case((s.not_null(posterior.best), score.unbounded(dialect, value)))
-            for value in posterior.scores
-        ]
+        values += [s.case((s.not_null(posterior.best), score.unbounded(dialect, value))) for value in posterior.scores]
     if decision:
         values += [decision.action, decision.expected_cost, decision.saving]
     return [s.named(*pair) for pair in zip(values, output_names(dialect, classes, wanted), strict=True)]

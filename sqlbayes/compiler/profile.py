@@ -19,9 +19,7 @@ _TEXT_FACTS = {
 }
 
 
-def unpivot(
-    dialect: Dialect, rows: Sql, values: Sequence[Sql], *carried: Sql, where: Sql | None = None
-) -> Sql:
+def unpivot(dialect: Dialect, rows: Sql, values: Sequence[Sql], *carried: Sql, where: Sql | None = None) -> Sql:
     """A subquery with a row per row and value: the carried columns, its `position` from 0, and the `value`."""
     if len(values) == 1:
         pair = [s.named(s.integer(0), "position"), s.named(values[0], "value")]
@@ -49,10 +47,7 @@ def text_profiles(dialect: Dialect, rows: Sql, columns: Sequence[Column]) -> Que
         "low": s.function("MIN", number),
         "high": s.function("MAX", number),
         "distinct": s.count(),
-        **{
-            name: s.total(s.multiply(ROWS, s.flag(reader.matches(VALUE, form))))
-            for name, form in _TEXT_FACTS.items()
-        },
+        **{name: s.total(s.multiply(ROWS, s.flag(reader.matches(VALUE, form)))) for name, form in _TEXT_FACTS.items()},
     }
     named = (s.named(s.cast(value, "DOUBLE"), name) for name, value in facts.items())
     return s.select(POSITION, *named, source=s.subquery(levels, "levels"), group=[POSITION])

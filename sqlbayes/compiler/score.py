@@ -45,29 +45,24 @@ def log_sum(scope: Scope, also: Mapping[str, Sql] | None = None) -> Scores:
 def unbounded(dialect: Dialect, value: Sql) -> Sql:
     """A score or a difference of scores, with true infinities where it holds the stand-in for ln 0."""
     infinite = s.compare(dialect.call("abs", value), ">", dialect.number(-IMPOSSIBLE))
-    return s.case(
-        (infinite, s.multiply(dialect.call("sign", value), dialect.call("infinity"))), otherwise=value
-    )
+    return s.case((infinite, s.multiply(dialect.call("sign", value), dialect.call("infinity"))), otherwise=value)
 
 
 def significant(dialect: Dialect, value: Sql) -> Sql:
     """The value, or zero where it is so small that a product of it would underflow, which some engines refuse."""
     return s.case(
-        (s.compare(dialect.call("abs", value), ">", dialect.number(1e-100)), value),
-        otherwise=dialect.number(0),
+        (s.compare(dialect.call("abs", value), ">", dialect.number(1e-100)), value), otherwise=dialect.number(0)
     )
 
 
 def first_at(dialect: Dialect, scores: Scores, best: Sql, but: Sql | None = None) -> Sql:
     """The position of the first score that reaches `best`, other than the one at `but`."""
     floor = s.subtract(best, dialect.number(TIE))
-    others = (lambda k: []) if but is None else (lambda k: [s.compare(but, "<>", s.integer(k))])
-    return s.case(
-        *(
-            (s.every(s.compare(score, ">=", floor), *others(k)), s.integer(k))
-            for k, score in enumerate(scores)
-        )
-    )
+    branches = []
+    for k, score in enumerate(scores):
+        allowed = [] if but is None else [s.compare(but, "<>", s.integer(k))]
+        branches.append((s.every(s.compare(score, ">=", floor), *allowed), s.integer(k)))
+    return s.case(*branches)
 
 
 def best_except(dialect: Dialect, scores: Scores, position: Sql) -> Sql:
@@ -107,18 +102,14 @@ def _log_odds(scores: Scores, best: Sql, runner_up: Sql, positive: Sql) -> Sql:
     if len(scores) > 2:
         return s.subtract(best, runner_up)
     sides = [s.subtract(*scores), s.subtract(*reversed(scores))]
-    return s.case(
-        (s.not_null(best), sides[int(positive.name)] if positive.is_int else s.pick(positive, sides))
-    )
+    return s.case((s.not_null(best), sides[int(positive.name)] if positive.is_int else s.pick(positive, sides)))
 
 
 def posterior(pipeline: Pipeline, classes: Classes, scores: Scores, positive: Sql = _SECOND) -> Posterior:
     """`positive` is the position of the class that the log odds of two are about."""
     dialect, names = pipeline.dialect, pipeline.names
     (top,) = pipeline.compute("ranking", top=dialect.greatest(*scores))
-    (best,) = pipeline.compute(
-        "possible", best=s.case((s.compare(top, ">", dialect.number(IMPOSSIBLE)), top))
-    )
+    (best,) = pipeline.compute("possible", best=s.case((s.compare(top, ">", dialect.number(IMPOSSIBLE)), top)))
     # Less the best score, no exponent is positive, so nothing overflows.
     each = {
         names.like("odds", text): dialect.call("exp", s.subtract(score, best))
@@ -127,9 +118,7 @@ def posterior(pipeline: Pipeline, classes: Classes, scores: Scores, positive: Sq
     *odds, choice = pipeline.extend("odds", {**each, names.like("choice"): first_at(dialect, scores, best)})
     second = dialect.least(*scores) if len(scores) == 2 else best_except(dialect, scores, choice)
     total, runner_up = pipeline.compute("totals", total=s.add(*odds), runner_up=second)
-    shares = {
-        names.like("p", text): s.divide(value, total) for text, value in zip(classes.texts, odds, strict=True)
-    }
+    shares = {names.like("p", text): s.divide(value, total) for text, value in zip(classes.texts, odds, strict=True)}
     shares[names.like("confidence")] = s.divide(dialect.number(1), total)
     shares[names.like("log_odds")] = _log_odds(scores, best, runner_up, positive)
     *probabilities, confidence, log_odds = pipeline.extend("posterior", shares)

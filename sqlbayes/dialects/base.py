@@ -42,10 +42,7 @@ STANDARD = {
 }
 
 # What a user would call the operations that some dialect lacks.
-_PURPOSES = {
-    "words": "a text column",
-    "distinct_words": "a text column",
-}
+_PURPOSES = {"words": "a text column", "distinct_words": "a text column"}
 
 
 def verbatim(sql: str) -> Sql:
@@ -113,9 +110,7 @@ class Dialect:
             )
         render = self._generator.sql
         holes = [
-            ", ".join(map(render, argument))
-            if isinstance(argument, Sequence)
-            else render(s.grouped(argument))
+            ", ".join(map(render, argument)) if isinstance(argument, Sequence) else render(s.grouped(argument))
             for argument in arguments
         ]
         return verbatim(self.operations[operation].format(*holes))

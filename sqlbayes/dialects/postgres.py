@@ -58,8 +58,7 @@ POSTGRES = Dialect(
         "distinct_words": f"UNNEST(ARRAY(SELECT DISTINCT UNNEST({_WORDS})))".replace("\n", " "),
         "unpivot": 'GENERATE_SERIES(0, {0} - 1) AS "position", UNNEST(ARRAY[{1}]) AS "value"',
         "unpivot_pairs": (
-            'GENERATE_SERIES(0, {0} - 1) AS "position", UNNEST(ARRAY[{1}]) AS "value", '
-            'UNNEST(ARRAY[{2}]) AS "other"'
+            'GENERATE_SERIES(0, {0} - 1) AS "position", UNNEST(ARRAY[{1}]) AS "value", UNNEST(ARRAY[{2}]) AS "other"'
         ),
         "sample": (
             'SELECT * FROM (SELECT *, ROW_NUMBER() OVER () AS "_sampled" FROM {0}) AS "numbered" '

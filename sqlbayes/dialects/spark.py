@@ -53,8 +53,7 @@ SPARK = Dialect(
         "distinct_words": f"EXPLODE(ARRAY_DISTINCT({_WORDS}))",
         "unpivot": "POSEXPLODE(ARRAY({1})) AS (`position`, `value`)",
         "unpivot_pairs": (
-            "INLINE(ARRAYS_ZIP(SEQUENCE(0, {0} - 1), ARRAY({1}), ARRAY({2}))) "
-            "AS (`position`, `value`, `other`)"
+            "INLINE(ARRAYS_ZIP(SEQUENCE(0, {0} - 1), ARRAY({1}), ARRAY({2}))) AS (`position`, `value`, `other`)"
         ),
         "sample": "SELECT * FROM (SELECT * FROM {0}) TABLESAMPLE ({1} PERCENT) REPEATABLE (0)",
         "array": "ARRAY({0})",

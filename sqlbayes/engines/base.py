@@ -38,25 +38,19 @@ _NAME_PART = r'\s*(?:"((?:[^"]|"")+)"|`((?:[^`]|``)+)`|([^."`\s](?:[^."`]*[^."`\
 def parse_name(name: object, dialect: Dialect) -> Name:
     """`churn`, `ml.churn` or `"shop"."ml"."churn"`, as its parts."""
     if not isinstance(name, str) or not re.fullmatch(rf"{_NAME_PART}(\.{_NAME_PART}){{0,2}}", name):
-        raise Error(
-            f'{quoted(name)} is not a name. Write it as table, schema.table or "catalog"."schema"."table".'
-        )
+        raise Error(f'{quoted(name)} is not a name. Write it as table, schema.table or "catalog"."schema"."table".')
     parts = tuple(
         double.replace('""', '"') or back.replace("``", "`") or dialect.unquoted(bare)
         for double, back, bare in re.findall(_NAME_PART, name)
     )
     if dialect.longest_name and any(len(part.encode()) > dialect.longest_name for part in parts):
-        raise Error(
-            f"The name {quoted(name)} is over {dialect.longest_name} bytes long. Choose a shorter one."
-        )
+        raise Error(f"The name {quoted(name)} is over {dialect.longest_name} bytes long. Choose a shorter one.")
     return parts
 
 
 def shown(name: Name) -> str:
     """A name as `parse_name` reads it back."""
-    return ".".join(
-        p if re.fullmatch(r"[a-z_][a-z0-9_]*", p) else '"' + p.replace('"', '""') + '"' for p in name
-    )
+    return ".".join(p if re.fullmatch(r"[a-z_][a-z0-9_]*", p) else '"' + p.replace('"', '""') + '"' for p in name)
 
 
 class Lease:
@@ -115,9 +109,7 @@ class Engine(ABC):
 
     def require_writable(self) -> None:
         if self.read_only:
-            raise Error(
-                "This connection is read-only. Connect without read_only to change it; a model needs no name."
-            )
+            raise Error("This connection is read-only. Connect without read_only to change it; a model needs no name.")
 
     def change(self, name: Name, work: Callable[[], T]) -> T:
         """Make a lasting change to the named table, wholly or not at all."""
@@ -151,16 +143,12 @@ class Engine(ABC):
         properties = exp.Properties(expressions=[exp.TemporaryProperty()])
         self.execute(exp.Create(this=s.table(name), kind="TABLE", expression=query, properties=properties))
         lease = self.lease(name, lambda: self.drop((name,)))
-        return replace(
-            relation, rows=s.table(name), reads=frozenset(), durable=False, read_once=False, leases=(lease,)
-        )
+        return replace(relation, rows=s.table(name), reads=frozenset(), durable=False, read_once=False, leases=(lease,))
 
     def create(self, kind: Kind, name: Name, query: Query) -> None:
         """Create or replace a table or view. It is called within `change`."""
         self.make_schema(name)
-        self.execute(
-            exp.Create(this=s.table(*name), kind=kind, expression=query, replace=True), pretty=kind == "VIEW"
-        )
+        self.execute(exp.Create(this=s.table(*name), kind=kind, expression=query, replace=True), pretty=kind == "VIEW")
 
     def make_schema(self, name: Name) -> None:
         if len(name) > 1:
@@ -240,10 +228,7 @@ class Engine(ABC):
         """Remove the temporary tables that nothing refers to."""
         while self._expired:
             if remove := self._temporary.pop(self._expired.pop(), None):
-                with (
-                    suppress(Error),
-                    self.explaining(),
-                ):  # The caller may have closed or aborted the connection.
+                with suppress(Error), self.explaining():  # The caller may have closed or aborted the connection.
                     remove()
 
     def close(self) -> None:

@@ -75,9 +75,7 @@ class DuckDB(Engine):
     def open(cls, path: str | os.PathLike[str] = ":memory:", *, read_only: bool = False) -> DuckDB:
         path = os.fspath(path)
         if Path(path).suffix.lower() in (".csv", ".tsv", ".parquet", ".json", ".jsonl", ".xlsx"):
-            raise Error(
-                f"{quoted(path)} is a data file, not a database. Give it to fit or predict as the source."
-            )
+            raise Error(f"{quoted(path)} is a data file, not a database. Give it to fit or predict as the source.")
         try:
             connection = duckdb.connect(path, read_only=read_only and path != ":memory:")
         except duckdb.Error as failure:
@@ -134,10 +132,7 @@ class DuckDB(Engine):
         else:
             place = "in_search_path(database_name, schema_name)"
         return [
-            row[0]
-            for row in self.rows(
-                f"SELECT {content} FROM {listing} WHERE lower({column}) = {own} AND ({place})"
-            )
+            row[0] for row in self.rows(f"SELECT {content} FROM {listing} WHERE lower({column}) = {own} AND ({place})")
         ]
 
     def tables(self, with_columns: tuple[str, ...] = ()) -> list[Name]:
@@ -170,9 +165,7 @@ class DuckDB(Engine):
             try:
                 return self._transaction(work)
             except Error as failure:
-                if not (
-                    isinstance(failure.__cause__, duckdb.TransactionException) and "onflict" in str(failure)
-                ):
+                if not (isinstance(failure.__cause__, duckdb.TransactionException) and "onflict" in str(failure)):
                     raise
             time.sleep(random.random() / 5)
         return self._transaction(work)
@@ -198,10 +191,7 @@ class DuckDB(Engine):
         with self.explaining():
             self.connection.register(name, frame)
         return Relation(
-            s.table(name),
-            (),
-            durable=False,
-            leases=(self.lease(name, lambda: self.connection.unregister(name)),),
+            s.table(name), (), durable=False, leases=(self.lease(name, lambda: self.connection.unregister(name)),)
         )
 
     def hold_frame(self, frame: pd.DataFrame) -> Relation:
@@ -211,10 +201,7 @@ class DuckDB(Engine):
         return [Path(path) for (path,) in self.rows("SELECT path FROM duckdb_databases()") if path]
 
     def macro_definitions(self, name: Name) -> list[str]:
-        return [
-            str(text)
-            for text in self._listed("duckdb_functions()", "function_name", name, "macro_definition")
-        ]
+        return [str(text) for text in self._listed("duckdb_functions()", "function_name", name, "macro_definition")]
 
     def progress(self) -> float | None:
         percent = self.connection.query_progress() if self._own and not self.closed else -1

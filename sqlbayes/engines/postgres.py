@@ -43,18 +43,14 @@ _REMEDIES = {
     "54000": "Use fewer columns or classes, or keep fewer.",
     "57014": "Raise statement_timeout, if that ended it.",
 }
-_RELATIONS = (
-    "pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE c.relkind IN ('r', 'p', 'f', 'v', 'm')"
-)
+_RELATIONS = "pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE c.relkind IN ('r', 'p', 'f', 'v', 'm')"
 
 
 def connect(database: object, *, read_only: bool) -> Postgres:
     if isinstance(database, psycopg.Connection):
         return Postgres(database, own=False)
     if not isinstance(database, str):
-        raise Error(
-            f"Cannot use a {type(database).__name__}. Give a psycopg.Connection, or a postgresql:// URL."
-        )
+        raise Error(f"Cannot use a {type(database).__name__}. Give a psycopg.Connection, or a postgresql:// URL.")
     connection = _open(re.sub(r"^\w+", "postgresql", database))
     if isinstance(connection, str):  # Raised here, the error has no chain that could show the URL.
         raise Error(f"Cannot connect to PostgreSQL: {connection}")
@@ -188,9 +184,7 @@ class Postgres(Remote):
             f"AND ARRAY(SELECT attname::TEXT FROM pg_attribute WHERE attrelid = c.oid) @> {wanted}::TEXT[]"
         )
         return sorted(
-            (own,) if visible else (schema, own)
-            for schema, own, visible in found
-            if own not in self._temporary
+            (own,) if visible else (schema, own) for schema, own, visible in found if own not in self._temporary
         )
 
     # Writing
@@ -238,8 +232,7 @@ class Postgres(Remote):
     def _can_hold(self) -> bool:
         """Whether a temporary table can be made. On a standby, every transaction is read-only."""
         ((allowed, read_only),) = self.rows(
-            "SELECT has_database_privilege(current_database(), 'TEMP'), "
-            "current_setting('transaction_read_only')"
+            "SELECT has_database_privilege(current_database(), 'TEMP'), current_setting('transaction_read_only')"
         )
         return bool(allowed and read_only == "off")
 

@@ -175,8 +175,7 @@ class Spark(Remote):
     def _atomically(self, name: Name, work: Callable[[], T]) -> T:
         if not all(re.fullmatch(r"\w+", part, re.ASCII) for part in name[-2:]):
             raise Error(
-                f"Spark's catalog refuses the name {quoted(shown(name))}. "
-                "Use only A to Z, digits and underscores."
+                f"Spark's catalog refuses the name {quoted(shown(name))}. Use only A to Z, digits and underscores."
             )
         self.make_schema(name)
         lock, deadline = _beside(name, LOCK), time.monotonic() + LOCK_SECONDS
@@ -248,9 +247,7 @@ class Spark(Remote):
         # A checkpoint, unlike a cache, never computes its rows again, which might give others.
         with self._running(s.select(s.STAR, source=relation.named())) as sql:
             held = self._view(lambda: self._session.sql(sql).localCheckpoint())
-        return replace(
-            relation, rows=held.rows, reads=frozenset(), durable=False, read_once=False, leases=held.leases
-        )
+        return replace(relation, rows=held.rows, reads=frozenset(), durable=False, read_once=False, leases=held.leases)
 
     def hold_frame(self, frame: pd.DataFrame) -> Relation:
         return self._view(lambda: self._frame_of(frame, None))

@@ -63,16 +63,13 @@ def calibrate(engine: Engine, scored: Relation, classes: Classes) -> tuple[float
     return float(theta[0]), theta[1:]
 
 
-def _derivatives(
-    engine: Engine, scored: Relation, classes: Classes, theta: Floats
-) -> tuple[float, Floats, Floats]:
+def _derivatives(engine: Engine, scored: Relation, classes: Classes, theta: Floats) -> tuple[float, Floats, Floats]:
     dialect, size = engine.dialect, len(classes)
     pipeline = Pipeline(dialect, scored)
     pipeline.start()
     actual, raw = s.column("actual"), [s.column(f"score{k}") for k in range(size)]
     heated = (
-        s.add(s.multiply(dialect.number(theta[0]), v), dialect.number(b))
-        for v, b in zip(raw, theta[1:], strict=True)
+        s.add(s.multiply(dialect.number(theta[0]), v), dialect.number(b)) for v, b in zip(raw, theta[1:], strict=True)
     )
     scores = pipeline.extend("heated", {pipeline.names.like("heated"): value for value in heated})
     posterior = score.posterior(pipeline, classes, scores)
@@ -98,9 +95,7 @@ def _derivatives(
     sums = [s.total(s.multiply(s.column("weight"), value)) for group in groups for value in group]
     rows = s.subquery(pipeline.finish(s.select(s.STAR, source=s.table(pipeline.last))), "calibrated")
     found = np.array([value or 0.0 for value in engine.aggregates(sums, rows)])
-    loss, gradient, first_row, shares, products = np.split(
-        found, np.cumsum([len(group) for group in groups])[:-1]
-    )
+    loss, gradient, first_row, shares, products = np.split(found, np.cumsum([len(group) for group in groups])[:-1])
 
     coupling = np.zeros((size, size))
     coupling[left, right] = coupling[right, left] = products

@@ -89,9 +89,7 @@ class _Proposer:
     def _shares(self) -> tuple[float, float]:
         """The share of the rows whose products fit the budget, and that which gives a Hessian full rank."""
         size = s.cast(s.count(), "DOUBLE")
-        sizes = s.subquery(
-            s.select(s.named(size, "size"), source=self._design.all_entries(), group=[ROW]), "sizes"
-        )
+        sizes = s.subquery(s.select(s.named(size, "size"), source=self._design.all_entries(), group=[ROW]), "sizes")
         squares = s.total(s.multiply(s.column("size"), s.column("size")))
         ((rows, products),) = self._design.fetch(
             s.select(s.named(size, "rows"), s.named(squares, "products"), source=sizes)
@@ -108,18 +106,14 @@ class _Proposer:
             # The sample may miss a rare cell, or with no penalty leave a direction flat that is not.
             missed = np.where(hessian.diagonal() < exact / 2, exact - hessian.diagonal(), 0)
             penalty = penalty + missed + (0 if penalty.any() else 1e-6 * exact)
-        return _Inverse(
-            cells, _pseudo_inverse(hessian + np.diag(penalty)), ratio(1.0, point.diagonal + self._penalty)
-        )
+        return _Inverse(cells, _pseudo_inverse(hessian + np.diag(penalty)), ratio(1.0, point.diagonal + self._penalty))
 
     def _hessian(self, theta: Floats, cells: NDArray[np.intp]) -> Floats:
         design = self._sample
         pipeline, probabilities = design.posterior(theta)
         p = [probabilities[k] for k in design.scored]
         left, right = self._class_pairs
-        products = [
-            (p[k], s.subtract(s.integer(int(k == m)), p[m])) for k, m in zip(left, right, strict=True)
-        ]
+        products = [(p[k], s.subtract(s.integer(int(k == m)), p[m])) for k, m in zip(left, right, strict=True)]
         parts = design.weighted_parts(pipeline, products)
         chosen = None if len(cells) == len(theta) else s.one_of(CELL, map(s.integer, cells))
         dense = pipeline.aside("dense", s.select(s.STAR, source=design.all_entries(), where=chosen))
@@ -171,7 +165,5 @@ def _corrected(inverse: _Inverse, secants: list[Secant], gradient: Floats) -> Fl
         last = secants[-1]
         solved *= np.vdot(last.step, last.change) / np.vdot(last.change, inverse.times(last.change))
     for secant, amount in zip(secants, reversed(amounts), strict=True):
-        solved += (
-            amount - np.vdot(secant.change, solved) / np.vdot(secant.step, secant.change)
-        ) * secant.step
+        solved += (amount - np.vdot(secant.change, solved) / np.vdot(secant.step, secant.change)) * secant.step
     return solved

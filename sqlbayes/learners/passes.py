@@ -181,9 +181,7 @@ class Design:
         pipeline.leases.append(held)
         totals = renamed((s.total(s.multiply(column, *self._amount)) for column in columns), columns)
         lookup = s.join(held.named("coefficients"), s.equal(PLACE, CELL))
-        sums = pipeline.aside(
-            "sums", s.select(ROW, *totals, source=self.all_entries(), joins=[lookup], group=[ROW])
-        )
+        sums = pipeline.aside("sums", s.select(ROW, *totals, source=self.all_entries(), joins=[lookup], group=[ROW]))
 
         terms: list[list[Sql]] = [[] for _ in range(self.classes)]
         for channel, column in zip(self.channels, columns, strict=True):
@@ -191,9 +189,7 @@ class Design:
         scores = numbered("score", self.classes)
         named = renamed((s.add(*own or [self.engine.dialect.number(0)]) for own in terms), scores)
         joins = [s.join(s.table(sums), same_row("rows", sums))]
-        pipeline.advance(
-            "scores", s.select(s.all_of("rows"), *named, source=self.rows.named("rows"), joins=joins)
-        )
+        pipeline.advance("scores", s.select(s.all_of("rows"), *named, source=self.rows.named("rows"), joins=joins))
         return scores
 
     @property

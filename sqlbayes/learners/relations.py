@@ -36,7 +36,5 @@ def stage(engine: Engine, query: Query, *inputs: Relation) -> Relation:
 def with_integers(engine: Engine, frame: pd.DataFrame, names: Sequence[str]) -> Relation:
     """A small frame as a relation in which these columns are integers, which join faster than doubles."""
     held = engine.constant(frame.astype(dict.fromkeys(names, np.float64)))
-    columns = (
-        s.named(s.cast(s.column(n), "INTEGER"), n) if n in names else s.column(n) for n in frame.columns
-    )
+    columns = (s.named(s.cast(s.column(n), "INTEGER"), n) if n in names else s.column(n) for n in frame.columns)
     return held.derived(s.select(*columns, source=held.named("held")))

@@ -117,9 +117,7 @@ class Stager:
             of=rows.class_text(),
         )
         columns = [LABEL, WEIGHT, *(column.sql for column in self._columns.values())]
-        values = renamed(
-            [label, rows.weight or dialect.number(1), *(column.sql for column in given)], columns
-        )
+        values = renamed([label, rows.weight or dialect.number(1), *(column.sql for column in given)], columns)
         chosen = s.subquery(s.select(*values, source=rows.rows()), "chosen")
 
         def with_number(number: Sql) -> Query:
@@ -144,16 +142,12 @@ class Stager:
         return s.case(missing, otherwise=_bisect(self.reader.number(column), edges, block.start))
 
     def _level(self, block: Block) -> Sql:
-        return s.coalesce(
-            level_of(block.feature, self.column(block.feature), self.reader), s.text(block.levels[-1])
-        )
+        return s.coalesce(level_of(block.feature, self.column(block.feature), self.reader), s.text(block.levels[-1]))
 
     def _words(self, feature: Feature) -> Sql:
         split = "distinct_words" if self._family.counts_each_word_once(feature) else "words"
         words = self.engine.dialect.call(split, self.reader.text(self.column(feature)))
-        query = s.select(
-            ROW, s.named(s.integer(0), "position"), s.named(words, "value"), source=self.source.named()
-        )
+        query = s.select(ROW, s.named(s.integer(0), "position"), s.named(words, "value"), source=self.source.named())
         return s.subquery(query, "cells")
 
     def _look_up(self, blocks: Sequence[Block], values: Sql) -> None:

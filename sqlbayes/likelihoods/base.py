@@ -137,14 +137,10 @@ def number_faults(column: Column, reader: Reader) -> Iterator[Fault]:
     """Text that is no number, in a column that must hold numbers."""
     if column.storage is Storage.TEXT:
         unreadable = s.every(reader.is_filled(column), s.is_null(reader.number(column)))
-        yield Fault(
-            column, unreadable, "holds {}, which is not a number. Clean it, or make the column categorical."
-        )
+        yield Fault(column, unreadable, "holds {}, which is not a number. Clean it, or make the column categorical.")
 
 
-INFINITE = (
-    "holds a value that is infinite, or too large to square. Replace it with NULL, or rescale the column."
-)
+INFINITE = "holds a value that is infinite, or too large to square. Replace it with NULL, or rescale the column."
 
 
 def infinity_fault(column: Column, reader: Reader) -> Fault:

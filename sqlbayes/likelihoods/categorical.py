@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -31,9 +32,7 @@ def smoothed(counts: Floats, smoothing: float) -> Floats:
 def bin_names(edges: tuple[float, ...]) -> list[str]:
     """`(-inf, 2.5)`, `[2.5, inf)`"""
     bounds = ["-inf", *(f"{edge:.10g}" for edge in edges), "inf"]
-    return [
-        f"{'[' if place else '('}{bounds[place]}, {bounds[place + 1]})" for place in range(len(edges) + 1)
-    ]
+    return [f"{'[' if place else '('}{bounds[place]}, {bounds[place + 1]})" for place in range(len(edges) + 1)]
 
 
 def level_of(feature: Feature, column: Column, reader: Reader) -> Sql:
@@ -42,9 +41,7 @@ def level_of(feature: Feature, column: Column, reader: Reader) -> Sql:
         return bin_of(reader.dialect.number, reader.known_number(column), feature.edges)
     if _is_boolean(feature):
         # What is no boolean keeps its text, for `check` to name.
-        return s.coalesce(
-            reader.level(column, "boolean"), s.case((reader.is_filled(column), reader.text(column)))
-        )
+        return s.coalesce(reader.level(column, "boolean"), s.case((reader.is_filled(column), reader.text(column))))
     return reader.level(column, feature.origin)
 
 
@@ -61,8 +58,8 @@ class Categorical(Likelihood):
             else:
                 yield from base.number_faults(column, reader) if feature.origin == "number" else ()
                 yield LevelCount(
-                    feature.name, reader.grouping(column), column, lambda c, f=feature: level_of(f, c, reader)
-                )  # type: ignore[misc]
+                    feature.name, reader.grouping(column), column, partial(level_of, feature, reader=reader)
+                )
 
     def check(self, counts: Sheet) -> None:
         for feature in self.features:
@@ -78,7 +75,7 @@ class Categorical(Likelihood):
         for feature in self.features:
             seen = counts.grid(Key("count", feature.name))
             bins = (
-                pd.Index(map(str, range(len(feature.edges) + 1)), dtype=object)
+                pd.Index([str(number) for number in range(len(feature.edges) + 1)], dtype=object)
                 if feature.type == "binned"
                 else None
             )
@@ -105,9 +102,7 @@ class Categorical(Likelihood):
 
     def terms(self, scope: Scope) -> Iterator[Term]:
         for feature in self.features:
-            yield Term(
-                feature.name, scope.lookup(_logs(feature), scope.level(feature, _logs(feature))), feature
-            )
+            yield Term(feature.name, scope.lookup(_logs(feature), scope.level(feature, _logs(feature))), feature)
 
     def describe(self, fitted: Fitted, shown: Sheet) -> None:
         for feature in self.features:
@@ -142,9 +137,7 @@ def _named(feature: Feature, fitted: Fitted) -> Grid:
     grid = fitted.parameters.grid(_logs(feature))
     if feature.type != "binned":
         return grid.where(grid.levels.argsort())
-    return Grid(
-        pd.Index(bin_names(feature.edges), dtype=object), grid.values[grid.levels.astype(int).argsort()]
-    )
+    return Grid(pd.Index(bin_names(feature.edges), dtype=object), grid.values[grid.levels.astype(int).argsort()])
 
 
 def _alike(levels: pd.Index) -> list[str]:

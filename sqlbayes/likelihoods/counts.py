@@ -27,9 +27,7 @@ class _Counts(Likelihood):
             value = reader.known_number(column)
             yield from base.number_faults(column, reader)
             yield base.infinity_fault(column, reader)
-            complaint = (
-                f"holds {{}}, but a {feature.type} count cannot be negative. Clean it, or make it gaussian."
-            )
+            complaint = f"holds {{}}, but a {feature.type} count cannot be negative. Clean it, or make it gaussian."
             yield Fault(column, s.compare(value, "<", s.integer(0)), complaint)
             yield Total(Key("count", feature.name), value)
             yield Total(Key("sum", feature.name), value)
@@ -40,17 +38,13 @@ class _Counts(Likelihood):
     @staticmethod
     def _count(scope: Scope, feature: Feature) -> Sql:
         value = scope.number(feature, lambda: scope.dialect.number(_LARGEST_COUNT))
-        return scope.prepared(
-            lambda: s.case((s.compare(value, ">=", s.integer(0)), value)), feature.name, "count"
-        )
+        return scope.prepared(lambda: s.case((s.compare(value, ">=", s.integer(0)), value)), feature.name, "count")
 
 
 class Poisson(_Counts):
     def derive(self, counts: Sheet, parameters: Sheet) -> None:
         rows, sums = counts.matrix(self._keys("count")), counts.matrix(self._keys("sum"))
-        overall = ratio(
-            sums.sum(axis=1, keepdims=True) + self.smoothing, rows.sum(axis=1, keepdims=True), 1.0
-        )
+        overall = ratio(sums.sum(axis=1, keepdims=True) + self.smoothing, rows.sum(axis=1, keepdims=True), 1.0)
         rates = ratio(sums + self.smoothing, rows, overall)
         parameters.put(self._keys("rate"), rates)
         parameters.put(self._keys("log_rate"), log(rates))
@@ -58,9 +52,7 @@ class Poisson(_Counts):
     def terms(self, scope: Scope) -> Iterator[Term]:
         for feature in self.features:
             count = self._count(scope, feature)
-            pairs = zip(
-                *(scope.parameters.vector(Key(n, feature.name)) for n in ("log_rate", "rate")), strict=True
-            )
+            pairs = zip(*(scope.parameters.vector(Key(n, feature.name)) for n in ("log_rate", "rate")), strict=True)
             scores = [s.or_zero(s.subtract(s.multiply(count, log_rate), rate)) for log_rate, rate in pairs]
             yield Term(feature.name, scores, feature)
 
@@ -69,9 +61,7 @@ class Poisson(_Counts):
 
     def linear(self, fitted: Fitted) -> Iterator[Linear]:
         rates, logs = (fitted.parameters.matrix(self._keys(name)) for name in ("rate", "log_rate"))
-        yield Linear(
-            [None, *(feature.name for feature in self.features)], np.vstack([-rates.sum(axis=0), logs])
-        )
+        yield Linear([None, *(feature.name for feature in self.features)], np.vstack([-rates.sum(axis=0), logs]))
 
     def divergences(self, fitted: Fitted) -> Iterator[tuple[str, Floats]]:
         for feature, rate in zip(self.features, fitted.parameters.matrix(self._keys("rate")), strict=True):
@@ -80,16 +70,12 @@ class Poisson(_Counts):
 
 class Multinomial(_Counts):
     def derive(self, counts: Sheet, parameters: Sheet) -> None:
-        parameters.put(
-            self._keys("log_probability"), log(smoothed(counts.matrix(self._keys("sum")), self.smoothing))
-        )
+        parameters.put(self._keys("log_probability"), log(smoothed(counts.matrix(self._keys("sum")), self.smoothing)))
 
     def terms(self, scope: Scope) -> Iterator[Term]:
         for feature, key in zip(self.features, self._keys("log_probability"), strict=True):
             count = self._count(scope, feature)
-            yield Term(
-                feature.name, [s.or_zero(s.multiply(count, p)) for p in scope.parameters.vector(key)], feature
-            )
+            yield Term(feature.name, [s.or_zero(s.multiply(count, p)) for p in scope.parameters.vector(key)], feature)
 
     def _logs(self, fitted: Fitted) -> Floats:
         return fitted.parameters.matrix(self._keys("log_probability"))

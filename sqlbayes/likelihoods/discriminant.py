@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -70,9 +71,7 @@ class _Block(Gaussian):
         """The value less a centre. It is NULL at a gap, unless the column is not used."""
         gap, used = s.subtract(self._value(scope, feature), centre), Key("used", feature.name)
         if scope.parameters.is_live:
-            return s.coalesce(
-                gap, s.case((s.equal(scope.parameters.number(used), s.integer(0)), s.integer(0)))
-            )
+            return s.coalesce(gap, s.case((s.equal(scope.parameters.number(used), s.integer(0)), s.integer(0))))
         return gap if scope.fitted.parameters.numbers[used] else s.or_zero(gap)
 
     def _deviations(self, scope: Scope) -> list[list[Sql]]:
@@ -80,7 +79,7 @@ class _Block(Gaussian):
         means = [scope.parameters.vector(Key("location", feature.name)) for feature in self.features]
         return [
             [
-                scope.prepared(lambda f=f, mean=mean[k]: self._centred(scope, f, mean), f.name, "less", text)  # type: ignore[misc]
+                scope.prepared(partial(self._centred, scope, f, mean[k]), f.name, "less", text)
                 for f, mean in zip(self.features, means, strict=True)
             ]
             for k, text in enumerate(scope.fitted.classes.texts)
@@ -111,12 +110,8 @@ class _Block(Gaussian):
             heights = scope.parameters.vector(Key("log_normaliser", feature.name))
             scores = []
             for k, own in enumerate(self._own_scores(scope, feature)):
-                pull = s.add(
-                    *(s.multiply(cell[k], gap) for cell, gap in zip(row, deviations[k], strict=True))
-                )
-                scores.append(
-                    s.coalesce(s.subtract(heights[k], s.multiply(half, deviations[k][j], pull)), own)
-                )
+                pull = s.add(*(s.multiply(cell[k], gap) for cell, gap in zip(row, deviations[k], strict=True)))
+                scores.append(s.coalesce(s.subtract(heights[k], s.multiply(half, deviations[k][j], pull)), own))
             yield Term(feature.name, scores, feature)
         complete = s.not_null(s.add(*deviations[0]))
         rest = self._rest_of_determinant(scope)
@@ -154,9 +149,7 @@ class Pooled(_Block):
         self._write_diagonal(parameters, moments, variance)
         parameters.numbers.update(zip(layout.keys("used"), used.astype(float).tolist(), strict=True))
         parameters.numbers.update(zip(layout.keys("origin"), overall.mean[:, 0].tolist(), strict=True))
-        parameters.numbers.update(
-            zip(layout.pair_keys("precision"), precision[layout.pairs].tolist(), strict=True)
-        )
+        parameters.numbers.update(zip(layout.pair_keys("precision"), precision[layout.pairs].tolist(), strict=True))
         parameters.put(layout.keys("coefficient"), coefficients)
         parameters.vectors[Key("offset")] = -0.5 * (distance * coefficients).sum(axis=0)
 
@@ -167,15 +160,9 @@ class Pooled(_Block):
         products = []
         for feature in self.features:
             origin = scope.parameters.number(Key("origin", feature.name))
-            centred = scope.prepared(
-                lambda f=feature, o=origin: self._centred(scope, f, o), feature.name, "centred"
-            )  # type: ignore[misc]
-            products.append(
-                [s.multiply(c, centred) for c in scope.parameters.vector(Key("coefficient", feature.name))]
-            )
-        return [
-            s.add(*parts) for parts in zip(scope.parameters.vector(Key("offset")), *products, strict=True)
-        ]
+            centred = scope.prepared(partial(self._centred, scope, feature, origin), feature.name, "centred")
+            products.append([s.multiply(c, centred) for c in scope.parameters.vector(Key("coefficient", feature.name))])
+        return [s.add(*parts) for parts in zip(scope.parameters.vector(Key("offset")), *products, strict=True)]
 
     def _rest_of_determinant(self, scope: Scope) -> Scores:
         return [scope.dialect.number(0)] * len(scope.fitted.classes)  # It is the same for every class.
@@ -190,8 +177,7 @@ class Pooled(_Block):
         slopes = fitted.parameters.matrix(layout.keys("coefficient"))
         origin = np.array([fitted.parameters.numbers[key] for key in layout.keys("origin")])
         yield Linear(
-            [None, *layout.features],
-            np.vstack([fitted.parameters.vector(Key("offset")) - origin @ slopes, slopes]),
+            [None, *layout.features], np.vstack([fitted.parameters.vector(Key("offset")) - origin @ slopes, slopes])
         )
 
 
@@ -206,9 +192,7 @@ class PerClass(_Block):
         for k, text in enumerate(counts.classes):
             rows = float(moments.count[0, k])
             stand_in = spread / (rows + 1) * (self.spec.options.shrinkage > 0)
-            covariance = self._covariance(
-                moments, moments.scatter[:, k], rows - self.spec.options.unbiased, stand_in
-            )
+            covariance = self._covariance(moments, moments.scatter[:, k], rows - self.spec.options.unbiased, stand_in)
             if (singular := used & ~_independent(covariance)).any():
                 raise Error(
                     f"The covariance of the class {quoted(text)} is singular: within it, "
@@ -230,8 +214,7 @@ class PerClass(_Block):
     def _complete_scores(self, scope: Scope) -> Scores:
         half = scope.dialect.number(0.5)
         upper = [
-            [self._precision(scope, left, right) for right in self.features[j:]]
-            for j, left in enumerate(self.features)
+            [self._precision(scope, left, right) for right in self.features[j:]] for j, left in enumerate(self.features)
         ]
         scores = []
         for k, (offset, gaps) in enumerate(

@@ -55,9 +55,7 @@ class Gaussian(Likelihood):
 
     def _own_scores(self, scope: Scope, feature: Feature) -> Scores:
         value = self._value(scope, feature)
-        constants = (
-            scope.parameters.vector(Key(n, feature.name)) for n in ("log_normaliser", "curvature", "location")
-        )
+        constants = (scope.parameters.vector(Key(n, feature.name)) for n in ("log_normaliser", "curvature", "location"))
         scores = []
         for height, curvature, mean in zip(*constants, strict=True):
             # As (c · d) · d: DuckDB's planner hashes every d · d alike, and takes quadratic time over many.
@@ -68,14 +66,10 @@ class Gaussian(Likelihood):
     def describe(self, fitted: Fitted, shown: Sheet) -> None:
         for feature in self.features:
             shown.vectors[Key("mean", feature.name)] = fitted.parameters.vector(Key("location", feature.name))
-            shown.vectors[Key("variance", feature.name)] = fitted.parameters.vector(
-                Key("variance", feature.name)
-            )
+            shown.vectors[Key("variance", feature.name)] = fitted.parameters.vector(Key("variance", feature.name))
 
     def divergences(self, fitted: Fitted) -> Iterator[tuple[str, Floats]]:
         for feature in self.features:
-            mean, variance = (
-                fitted.parameters.vector(Key(n, feature.name)) for n in ("location", "variance")
-            )
+            mean, variance = (fitted.parameters.vector(Key(n, feature.name)) for n in ("location", "variance"))
             share = ratio(variance[:, None], variance, 1.0)
             yield feature.name, (share - 1 - np.log(share) + ratio((mean[:, None] - mean) ** 2, variance)) / 2

@@ -111,11 +111,7 @@ class Learned(Likelihood):
             if (weights := fitted.parameters.grids.get(weights_of(feature))) is None:
                 continue
             edges = feature.edges if self.is_binned(feature) else None
-            order = (
-                known_levels(fitted.counts, feature, self.spec.options)
-                if edges is None
-                else bin_levels(edges)
-            )
+            order = known_levels(fitted.counts, feature, self.spec.options) if edges is None else bin_levels(edges)
             levels = order[order.isin(weights.levels)]
             yield (
                 feature.name,

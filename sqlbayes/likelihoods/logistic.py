@@ -44,9 +44,7 @@ class Logistic(Learned):
             if self.spec.options.l2 or name in texts:
                 yield Linear(terms, weights.values)
             else:  # With no penalty only differences are determined, so the first level is the base.
-                yield Linear(
-                    [None, *terms], np.vstack([weights.values[0], weights.values - weights.values[0]])
-                )
+                yield Linear([None, *terms], np.vstack([weights.values[0], weights.values - weights.values[0]]))
 
     def _scores(self, scope: Scope, feature: Feature) -> Scores:
         if feature.type not in NUMBER_TYPES:

@@ -38,9 +38,7 @@ class Scorecard(Learned):
 
     def _pairs(self, fitted: Fitted) -> Iterator[tuple[Key, Feature, Feature]]:
         places: dict[str | None, int] = {feature.name: place for place, feature in enumerate(self.features)}
-        keys = [
-            key for key in fitted.parameters.grids if key.statistic == "weight" and key.feature2 is not None
-        ]
+        keys = [key for key in fitted.parameters.grids if key.statistic == "weight" and key.feature2 is not None]
         for key in sorted(keys, key=lambda key: (places[key.feature], places[key.feature2])):
             yield key, self.features[places[key.feature]], self.features[places[key.feature2]]
 
@@ -56,9 +54,7 @@ class Scorecard(Learned):
             return self._level(scope, feature)
         value = scope.number(feature)
         return scope.prepared(
-            lambda: s.coalesce(bin_of(scope.dialect.number, value, edges), s.text(MISSING)),
-            feature.name,
-            "band",
+            lambda: s.coalesce(bin_of(scope.dialect.number, value, edges), s.text(MISSING)), feature.name, "band"
         )
 
     def _in_order(self, fitted: Fitted, key: Key, first: Feature, second: Feature) -> Grid:
@@ -67,9 +63,7 @@ class Scorecard(Learned):
         ranks, names = [], []
         for feature, levels in ((first, grid.levels), (second, cast(pd.Index, grid.levels2))):
             edges = self._band_edges(fitted, feature)
-            ranks.append(
-                pd.factorize(levels, sort=True)[0] if edges is None else bin_levels(edges).get_indexer(levels)
-            )
+            ranks.append(pd.factorize(levels, sort=True)[0] if edges is None else bin_levels(edges).get_indexer(levels))
             names.append(level_names(levels, edges))
         joined = pd.Index([f"{left} × {right}" for left, right in zip(*names, strict=True)], dtype=object)
         return Grid(joined, grid.values).where(np.lexsort(ranks[::-1]))

@@ -34,7 +34,8 @@ def vocabulary(counts: Sheet, feature: Feature, options: Options) -> pd.Index:
     rows = held.values.sum(axis=1).round(6)
     least = np.partition(rows, -size)[-size]
     above, tied = held.levels[rows > least], held.levels[rows == least].sort_values()
-    return above.append(tied[: size - len(above)])
+    words: pd.Index = above.append(tied[: size - len(above)])
+    return words
 
 
 class _Words(Likelihood):
@@ -75,9 +76,7 @@ class WordCounts(_Words):
 
     def terms(self, scope: Scope) -> Iterator[Term]:
         for feature in self.features:
-            yield Term(
-                feature.name, scope.word_sums(feature, Key("log_probability", feature.name), distinct=False)
-            )
+            yield Term(feature.name, scope.word_sums(feature, Key("log_probability", feature.name), distinct=False))
 
     def evidence(self, scope: Scope) -> Iterator[WordTerms]:
         for feature in self.features:
@@ -130,9 +129,7 @@ class WordPresence(_Words):
         for feature in self.features:
             key = Key("log_probability", feature.name)
             present = scope.word_sums(feature, key, distinct=True)
-            rests.append(
-                [s.subtract(*parts) for parts in zip(self._scores(scope, feature), present, strict=True)]
-            )
+            rests.append([s.subtract(*parts) for parts in zip(self._scores(scope, feature), present, strict=True)])
             yield WordTerms(feature.name, key)
         yield Term("(absent words)", [s.add(*parts) for parts in zip(*rests, strict=True)])
 
@@ -140,9 +137,7 @@ class WordPresence(_Words):
         for feature in self.features:
             odds = fitted.parameters.grid(Key("log_odds", feature.name))
             absent = fitted.parameters.vector(Key("log_absence", feature.name))
-            yield Linear(
-                [None, *(f"{feature.name}={word}" for word in odds.levels)], np.vstack([absent, odds.values])
-            )
+            yield Linear([None, *(f"{feature.name}={word}" for word in odds.levels)], np.vstack([absent, odds.values]))
 
     def divergences(self, fitted: Fitted) -> Iterator[tuple[str, Floats]]:
         for feature in self.features:

@@ -10,9 +10,7 @@ from sqlbayes.tasks.pricing import Pricing
 from sqlbayes.tasks.scoring import Scorer
 
 
-def write(
-    scorer: Scorer, name: str | None, source: object, path: str | os.PathLike[str], pricing: Pricing
-) -> None:
+def write(scorer: Scorer, name: str | None, source: object, path: str | os.PathLike[str], pricing: Pricing) -> None:
     for package in ("matplotlib", "jinja2"):
         require(package, "report", "A report")
     from sqlbayes.report import page

@@ -119,9 +119,7 @@ def plane(found: Regions, series: Sequence[Series], colours: Sequence[str]) -> M
                 )
             )
             areas = np.maximum(110 * rows[up, across] / (found.dots.max() or 1), 3)
-            for area in np.unique(
-                areas.round()
-            ):  # Dots of one size share a shape, which keeps the file small.
+            for area in np.unique(areas.round()):  # Dots of one size share a shape, which keeps the file small.
                 alike = areas.round() == area
                 axes.plot(x[alike], y[alike], "o", color=own.colour, ms=area**0.5, mew=0, alpha=0.8)
         axes.set(xlabel=names[0], ylabel=names[1], xlim=grid[0][[0, -1]], ylim=grid[1][[0, -1]])

@@ -99,9 +99,7 @@ def count_by_class(subject: Subject, codes: Sequence[Sql], sizes: Sequence[int])
     label = rows.reader.level(rows.target, classes.storage.origin, classes.texts)
     shown = s.case(*((s.text(c.text), s.integer(place)) for place, c in enumerate(subject.series)), of=label)
     weight = s.integer(1) if rows.weight is None else rows.weight
-    cells = profile.unpivot(
-        rows.dialect, rows.rows(), codes, s.named(shown, "class"), s.named(weight, "weight")
-    )
+    cells = profile.unpivot(rows.dialect, rows.rows(), codes, s.named(shown, "class"), s.named(weight, "weight"))
     keys = [profile.POSITION, s.column("class"), profile.VALUE]
     total = s.named(s.cast(s.total(s.column("weight")), "DOUBLE"), "rows")
     query = s.select(*keys, total, source=cells, where=s.every(*map(s.not_null, keys[1:])), group=keys)
@@ -118,8 +116,7 @@ def _levels(subject: Subject, feature: Feature) -> tuple[list[str], Sql]:
     level = rows.reader.level(rows.source.column(feature.name), feature.origin or "boolean", grid.levels)
     known = ((s.text(name), s.integer(place)) for place, name in enumerate(top))
     code = s.case(
-        (s.is_null(level), s.integer(len(top) + 1)),
-        otherwise=s.case(*known, of=level, otherwise=s.integer(len(top))),
+        (s.is_null(level), s.integer(len(top) + 1)), otherwise=s.case(*known, of=level, otherwise=s.integer(len(top)))
     )
     return [*top, "(other)", "(missing)"], code
 
@@ -130,9 +127,7 @@ def distributions(subject: Subject, features: Sequence[Feature], bins: int) -> l
     codes = [*(scale.bin(subject) for scale in numeric), *(code for _, code in levels.values())]
     sizes = [*(len(scale.edges) - 1 for scale in numeric), *(len(names) for names, _ in levels.values())]
     counts = iter(count_by_class(subject, codes, sizes))
-    found = {
-        scale.feature.name: Distribution(scale.feature.name, next(counts), scale.edges) for scale in numeric
-    }
+    found = {scale.feature.name: Distribution(scale.feature.name, next(counts), scale.edges) for scale in numeric}
     for (name, (names, _)), rows in zip(levels.items(), counts, strict=True):
         if (used := np.flatnonzero(rows.any(axis=0))).size:
             found[name] = Distribution(name, rows[:, used], levels=[names[place] for place in used])

@@ -49,9 +49,7 @@ def verdict(subject: Subject) -> str:
             f"Always answering “{name}” would be right for {percent(share)}."
         )
     own, plain = metrics["mean_cost"], metrics["single_action_cost"]
-    rival = (
-        f"choosing “{label(metrics['single_action'])}” every time, the best that can be done without a model"
-    )
+    rival = f"choosing “{label(metrics['single_action'])}” every time, the best that can be done without a model"
     if math.isclose(own, plain):
         return f"Following the model costs the same as {rival}."
     gap = percent(abs(plain - own) / plain) if min(own, plain) > 0 else f"{number(abs(plain - own))} a row"
@@ -61,15 +59,11 @@ def verdict(subject: Subject) -> str:
 def cards(subject: Subject) -> list[Card]:
     metrics, (name, share) = subject.judgement.metrics, _commonest(subject)
     quality = [
-        Card(
-            "Right predictions", percent(metrics["accuracy"]), f"{percent(share)} by always saying “{name}”"
-        ),
+        Card("Right predictions", percent(metrics["accuracy"]), f"{percent(share)} by always saying “{name}”"),
         Card("Ranking (AUC)", score(metrics["auc"]), "0.5 is chance, and 1 is perfect"),
     ]
     if not is_priced(subject):
-        rows = Card(
-            "Rows judged", number(metrics["rows"]), f"in {counted(len(subject.fitted.classes), 'class')}"
-        )
+        rows = Card("Rows judged", number(metrics["rows"]), f"in {counted(len(subject.fitted.classes), 'class')}")
         return [*quality, rows]
     own, plain = metrics["mean_cost"], metrics["single_action_cost"]
     priced_rows = float(subject.judgement.frames["actions"]["rows"].sum())
@@ -116,9 +110,7 @@ def rule(subject: Subject) -> str | None:
     if threshold is None:
         return None
     positive = label(subject.fitted.classes.texts[subject.fitted.positive])
-    return (
-        f"With these costs, the action changes where the chance of “{positive}” passes {percent(threshold)}."
-    )
+    return f"With these costs, the action changes where the chance of “{positive}” passes {percent(threshold)}."
 
 
 def cautions(subject: Subject) -> list[str]:

@@ -91,9 +91,7 @@ def _plane(subject: Subject) -> Plane | None:
     if found is None:
         return None
     colours = {action: subject.action_colours.get(action, GREY) for action in found.actions}
-    notes = [
-        "The shading is the decision. Dots are the judged rows, sized by count, with outliers at the edge."
-    ]
+    notes = ["The shading is the decision. Dots are the judged rows, sized by count, with outliers at the edge."]
     if len(subject.fitted.spec.features) > 2:
         notes.append(
             "The shading goes by these two columns alone; a row's own decision uses them all."
@@ -101,8 +99,7 @@ def _plane(subject: Subject) -> Plane | None:
             else "The other columns are held at their mean or commonest value."
         )
     notes += [
-        f"Costs take {label(column.name)} at its mean, {number(mean)}."
-        for column, mean in found.multipliers.items()
+        f"Costs take {label(column.name)} at its mean, {number(mean)}." for column, mean in found.multipliers.items()
     ]
     legend = {label(action): colour for action, colour in colours.items() if colour != GREY}
     if grey := [action for action, colour in colours.items() if colour == GREY]:
@@ -122,9 +119,7 @@ def _curves(subject: Subject) -> list[Panel]:
         ("false_positive_rate", "Other rows flagged by mistake"),
         ("true_positive_rate", f"{own} found"),
     )
-    lift = charts.curve(
-        by_class(frames["lift"]), ("share", "Rows taken, likeliest first"), ("recall", f"{own} found")
-    )
+    lift = charts.curve(by_class(frames["lift"]), ("share", "Rows taken, likeliest first"), ("recall", f"{own} found"))
     calibration = charts.curve(
         by_class(frames["calibration"]),
         ("predicted", "Chance that the model gave"),

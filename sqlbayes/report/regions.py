@@ -57,9 +57,7 @@ def regions(subject: Subject) -> Regions | None:
     on_axes = [subject.rows.source.column(name) for name in grid.columns]
     multipliers = {column: mean for column, mean in subject.multipliers.items() if column not in on_axes}
     chosen, actions = pd.factorize(_decide(subject, grid, multipliers), sort=True)
-    return Regions(
-        across, up, list(actions), chosen.reshape(side, side), dots.reshape(-1, height, width), multipliers
-    )
+    return Regions(across, up, list(actions), chosen.reshape(side, side), dots.reshape(-1, height, width), multipliers)
 
 
 def _on_plane(fitted: Fitted, axes: list[str]) -> Fitted:
@@ -104,9 +102,7 @@ def _decide(subject: Subject, grid: pd.DataFrame, multipliers: dict[Column, floa
         values |= {source.column(axes[0]): s.column("x"), source.column(axes[1]): s.column("y")}
         values[point] = s.column("index")
         frame = engine.register(grid.set_axis(["x", "y"], axis=1).reset_index())
-        query = s.select(
-            *(s.named(value, column.name) for column, value in values.items()), source=frame.named()
-        )
+        query = s.select(*(s.named(value, column.name) for column, value in values.items()), source=frame.named())
         plane = frame.derived(query)
         plane = replace(plane, columns=engine.columns(plane.named()))
 
@@ -115,7 +111,5 @@ def _decide(subject: Subject, grid: pd.DataFrame, multipliers: dict[Column, floa
             times = tuple(column and plane.column(column.name) for column in costs.matrix.times)
             costs = replace(costs, matrix=replace(costs.matrix, times=times))
         compiled = Scorer(engine, fitted, None).prediction(plane, Wanted((point,), costs)).compile(Use.RUN)
-        decided = s.select(
-            s.column("action"), source=s.subquery(compiled.query, "decided"), order=[point.sql]
-        )
+        decided = s.select(s.column("action"), source=s.subquery(compiled.query, "decided"), order=[point.sql])
         return engine.frame(decided)["action"]

@@ -11,7 +11,7 @@ from typing import Any
 import duckdb
 import pandas as pd
 import sqlglot
-from sqlglot.tokens import TokenType
+from sqlglot.tokenizer_core import TokenType
 
 from sqlbayes import syntax as s
 from sqlbayes.dialects import Dialect, verbatim
@@ -21,9 +21,7 @@ from sqlbayes.errors import Error, listed, quoted, require, suggestion
 from sqlbayes.relation import Relation
 from sqlbayes.sources.files import is_file, scan_file
 
-_QUERY = re.compile(
-    r"(?:\s|--[^\n]*\n|/\*.*?\*/|\()*(select|with|from|values|table|pivot|unpivot)[\s(*]", re.I | re.S
-)
+_QUERY = re.compile(r"(?:\s|--[^\n]*\n|/\*.*?\*/|\()*(select|with|from|values|table|pivot|unpivot)[\s(*]", re.I | re.S)
 # Words of a query whose rows may differ from scan to scan, or that parses a text file each time.
 _UNREPEATABLE = {"random", "rand", "sample", "tablesample", "limit", "uuid", "read_csv", "read_json", "csv"}
 
@@ -68,9 +66,7 @@ def open_source(engine: Engine, source: object, hints: Hints = NO_HINTS) -> Rela
     names = [column.name for column in columns]
     if len(set(names)) < len(names):
         repeated = {name for name in names if names.count(name) > 1}
-        raise Error(
-            f"There is more than one column {listed(repeated)} in {relation.description}. Rename them."
-        )
+        raise Error(f"There is more than one column {listed(repeated)} in {relation.description}. Rename them.")
     return replace(relation, columns=columns)
 
 
@@ -114,12 +110,7 @@ def _file(engine: DuckDB, path: str | os.PathLike[str], hints: Hints) -> Relatio
     leases: list[object] = []
     with engine.explaining():
         scan = scan_file(
-            engine.connection,
-            path,
-            scratch=scratch,
-            numbers=hints.numbers,
-            texts=hints.texts,
-            codes=hints.codes,
+            engine.connection, path, scratch=scratch, numbers=hints.numbers, texts=hints.texts, codes=hints.codes
         )
     return Relation(
         scan.query,
@@ -137,9 +128,7 @@ def _frame(engine: DuckDB, frame: Any) -> Relation:
     index = None
     if isinstance(frame, pd.DataFrame):
         if frame.columns.empty or frame.columns.has_duplicates:
-            raise Error(
-                "A frame needs at least one column, and a different name for each. Rename its columns."
-            )
+            raise Error("A frame needs at least one column, and a different name for each. Rename its columns.")
         frame, index = frame.rename(columns=str).reset_index(drop=True), frame.index
         # DuckDB misreads a column whose values run backwards in memory, as after `frame[::-1]`.
         frame = frame.copy() if not index.is_monotonic_increasing else frame

@@ -29,9 +29,7 @@ def decode(rows: pd.DataFrame, name: str) -> tuple[Fitted, str]:
     """The model and its checksum. `name` is for messages."""
     rows = rows.rename(columns=str.lower)
     if missing := [column for column in layout.COLUMNS if column not in rows]:
-        raise Error(
-            f"{quoted(name)} is not a model: it lacks the columns {listed(missing)}. Make one with fit."
-        )
+        raise Error(f"{quoted(name)} is not a model: it lacks the columns {listed(missing)}. Make one with fit.")
     is_heading = rows["statistic"].isin(_HEADING).to_numpy()
     heading: _Heading = defaultdict(list)
     for values in zip(*(_objects(rows[column][is_heading]) for column in layout.COLUMNS), strict=True):
@@ -44,7 +42,7 @@ def decode(rows: pd.DataFrame, name: str) -> tuple[Fitted, str]:
 
 
 def _objects(column: pd.Series) -> list[Any]:
-    return list(column.to_numpy(dtype=object, na_value=None))
+    return [value if known else None for value, known in zip(column.tolist(), column.notna(), strict=True)]
 
 
 def _damaged(name: str, cause: str) -> Error:
@@ -88,28 +86,20 @@ def _fitted(heading: _Heading, cells: pd.DataFrame) -> Fitted:
     target = heading["target"][0]
     spec = Spec(target["feature"], target["text"], features, _options(heading, parameters))
     # The label's type is written into queries as it stands.
-    if (
-        not storage_of(spec.label_type)
-        or spec.options.kind not in KINDS
-        or {f.type for f in features} - set(TYPES)
-    ):
+    if not storage_of(spec.label_type) or spec.options.kind not in KINDS or {f.type for f in features} - set(TYPES):
         raise ValueError("unknown type or kind")
     return Fitted(
         spec,
         counts,
         parameters,
         version=int(heading["version"][0]["value"]),
-        fitted_at=datetime.strptime(heading["fitted_at"][0]["text"], TIME_FORMAT).replace(
-            tzinfo=timezone.utc
-        ),
+        fitted_at=datetime.strptime(heading["fitted_at"][0]["text"], TIME_FORMAT).replace(tzinfo=timezone.utc),
         batches=frozenset(row["level"] for row in heading["batch"]),
     )
 
 
 def _options(heading: _Heading, parameters: Sheet) -> Options:
-    given = {
-        row["level"]: row["value" if row["level"] in NUMERIC_OPTIONS else "text"] for row in heading["option"]
-    }
+    given = {row["level"]: row["value" if row["level"] in NUMERIC_OPTIONS else "text"] for row in heading["option"]}
     priors = {row["class"]: row["value"] for row in heading["given_prior"]}
     return Options(
         kind=heading["kind"][0]["text"],
@@ -131,13 +121,11 @@ def _options(heading: _Heading, parameters: Sheet) -> Options:
 def _sheets(classes: tuple[str, ...], cells: pd.DataFrame) -> tuple[Sheet, Sheet]:
     counts, parameters = Sheet(classes), Sheet(classes)
     values = cells["value"].to_numpy()
-    places = pd.Index(classes, dtype=object).get_indexer(
-        pd.Index(cells["class"].astype(object), dtype=object)
-    )
+    places = pd.Index(classes, dtype=object).get_indexer(pd.Index(cells["class"].astype(object), dtype=object))
     has_level = cells["level"].notna().to_numpy()
     parts = [pd.factorize(cells[column]) for column in Key._fields]
-    groups = np.zeros(len(cells), dtype=np.int64)
-    for codes, distinct in (*parts, (has_level, [0]), (places >= 0, [0])):
+    groups = 2 * has_level.astype(np.int64) + (places >= 0)
+    for codes, distinct in parts:
         groups = groups * (len(distinct) + 2) + codes + 1
     order = np.argsort(groups, kind="stable")
     names = [[*distinct, None] for _, distinct in parts]
@@ -148,9 +136,7 @@ def _sheets(classes: tuple[str, ...], cells: pd.DataFrame) -> tuple[Sheet, Sheet
         if has_level[first]:
             sheet.grids[key] = _grid(cells.iloc[members], places[members], len(classes))
         elif places[first] >= 0:
-            sheet.vectors[key] = np.bincount(places[members], values[members], len(classes)).astype(
-                np.float64
-            )
+            sheet.vectors[key] = np.bincount(places[members], values[members], len(classes)).astype(np.float64)
         else:
             sheet.numbers[key] = float(values[first])
     return counts, parameters

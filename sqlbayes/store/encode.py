@@ -22,18 +22,14 @@ def encode(fitted: Fitted) -> tuple[pd.DataFrame, str]:
     """The table's rows, and their checksum."""
     blocks = [*_heading(fitted), *_cells(fitted.counts, zeros=False), *_cells(fitted.parameters, zeros=True)]
     blocks.append({"statistic": "checksum"})
-    sizes = [
-        max((len(v) for v in block.values() if isinstance(v, np.ndarray)), default=1) for block in blocks
-    ]
+    sizes = [max((len(v) for v in block.values() if isinstance(v, np.ndarray)), default=1) for block in blocks]
     columns = {name: np.full(sum(sizes), np.nan if name == "value" else None) for name in layout.COLUMNS}
     for block, end, size in zip(blocks, np.cumsum(sizes).tolist(), sizes, strict=True):
         for name, values in block.items():
             columns[name][end - size : end] = values
 
     def frame() -> pd.DataFrame:
-        return pd.DataFrame(
-            {name: pd.Series(v, dtype=v.dtype, copy=False) for name, v in columns.items()}, copy=False
-        )
+        return pd.DataFrame({name: pd.Series(v, dtype=v.dtype, copy=False) for name, v in columns.items()}, copy=False)
 
     seal = checksum(frame())
     columns["value"][-1], columns["text"][-1] = sum(sizes) - 1, seal
@@ -64,9 +60,7 @@ def _heading(fitted: Fitted) -> Iterator[_Block]:
         if text is not None:
             yield {"statistic": "option", "level": name, "text": text}
     if not isinstance(options.priors, str):
-        yield from (
-            {"statistic": "given_prior", "class": text, "value": p} for text, p in options.priors.items()
-        )
+        yield from ({"statistic": "given_prior", "class": text, "value": p} for text, p in options.priors.items())
     for statistic, levels in {"given_word": options.words, "batch": sorted(fitted.batches)}.items():
         if levels:
             yield {"statistic": statistic, "level": np.array(levels, dtype=object), "value": 1}
@@ -88,10 +82,7 @@ def _cells(sheet: Sheet, *, zeros: bool) -> Iterator[_Block]:
 def _grid_cells(key: Key, grid: Grid, classes: np.ndarray[Any, Any], *, zeros: bool) -> Iterator[_Block]:
     kept = np.nonzero(zeros | (grid.values != 0))
     if len(kept[0]):
-        block = key._asdict() | {
-            "level": grid.levels.to_numpy(dtype=object)[kept[0]],
-            "value": grid.values[kept],
-        }
+        block = key._asdict() | {"level": grid.levels.to_numpy(dtype=object)[kept[0]], "value": grid.values[kept]}
         if grid.levels2 is not None:
             block["level2"] = grid.levels2.to_numpy(dtype=object)[kept[0]]
         yield block | ({"class": classes[kept[1]]} if len(kept) == 2 else {})

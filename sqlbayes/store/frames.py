@@ -50,7 +50,7 @@ def read_parquet(path: Path) -> pd.DataFrame:
     literal = "".join(f"[{c}]" if c in "[*?" else c for c in str(path))  # DuckDB reads a path as a glob.
     with _database().cursor() as cursor:
         try:
-            return cursor.read_parquet(literal, hive_partitioning=False).df()
+            return pd.DataFrame(cursor.read_parquet(literal, hive_partitioning=False).df())
         except duckdb.Error as failure:
             raise Error(
                 f"The file {quoted(path)} is not a saved model, or was cut short: it cannot be read as Parquet. "

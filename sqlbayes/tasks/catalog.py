@@ -45,23 +45,15 @@ def listing(engine: Engine) -> pd.DataFrame:
         "version": s.cast(layout.cell(rows_of("version")), "BIGINT"),
         "fitted_at": layout.cell(rows_of("fitted_at"), "text"),
     }
-    found = [
-        (shown(name), *engine.aggregates(list(facts.values()), s.table(*name))) for name in names(engine)
-    ]
-    return pd.DataFrame(found, columns=["name", *facts]).assign(
-        rows=lambda frame: whole_if_possible(frame["rows"])
-    )
+    found = [(shown(name), *engine.aggregates(list(facts.values()), s.table(*name))) for name in names(engine)]
+    return pd.DataFrame(found, columns=["name", *facts]).assign(rows=lambda frame: whole_if_possible(frame["rows"]))
 
 
 def require_model(engine: Engine, name: Name) -> None:
     if engine.kind_of(name) is None:
-        raise Error(
-            f"There is no model {quoted(shown(name))}. {suggestion(shown(name), map(shown, names(engine)))}"
-        )
+        raise Error(f"There is no model {quoted(shown(name))}. {suggestion(shown(name), map(shown, names(engine)))}")
     if not is_model(engine, name):
-        raise Error(
-            f"{quoted(shown(name))} is a table or view, but not a model. models() lists those that there are."
-        )
+        raise Error(f"{quoted(shown(name))} is a table or view, but not a model. models() lists those that there are.")
 
 
 def read(engine: Engine, name: Name, known: Stored | None = None) -> Stored:
@@ -86,12 +78,11 @@ def check_free(engine: Engine, name: Name, *, replace: bool) -> None:
     kind = engine.kind_of(name)
     if kind == "VIEW" or (kind and not is_model(engine, name)):
         raise Error(
-            f"{quoted(shown(name))} is a {kind.lower()}, not a model's table, and is never replaced. Choose another name."
+            f"{quoted(shown(name))} is a {kind.lower()}, not a model's table, and is never replaced. "
+            "Choose another name."
         )
     if kind and not replace:
-        raise Error(
-            f"The model {quoted(shown(name))} exists already. Set replace to swap it, or choose another name."
-        )
+        raise Error(f"The model {quoted(shown(name))} exists already. Set replace to swap it, or choose another name.")
 
 
 def create(engine: Engine, name: Name, fitted: Fitted, *, replace: bool) -> Stored:

@@ -76,9 +76,7 @@ class Counter:
                 keys = [Key("count", measure.feature) for measure in levels]
                 self._file_levels(keys, self._engine.frame(count.levels(rows, levels, _MOST_FETCHED)))
             for words in of_type(WordCount):
-                keys = [
-                    Key(name, words.feature) for name in ("rows_with", "occurrences")[: 1 + words.occurrences]
-                ]
+                keys = [Key(name, words.feature) for name in ("rows_with", "occurrences")[: 1 + words.occurrences]]
                 self._file_levels(keys, self._engine.frame(count.words(rows, words, _MOST_FETCHED)))
             for family in families:
                 family.check(self._sheets[0])
@@ -101,28 +99,20 @@ class Counter:
         if census["class"].isna().any():
             rows = self._rows
             unreadable = s.every(rows.reader.is_filled(rows.target), s.is_null(rows.class_text()))
-            self._check(
-                [Fault(rows.target, unreadable, "holds {}, which cannot be a class of this model. Clean it.")]
-            )
+            self._check([Fault(rows.target, unreadable, "holds {}, which cannot be a class of this model. Clean it.")])
 
     def _check(self, faults: Sequence[Fault]) -> None:
-        examples = self._engine.aggregates(
-            [count.fault_example(self._rows, f) for f in faults], self._rows.rows()
-        )
+        examples = self._engine.aggregates([count.fault_example(self._rows, f) for f in faults], self._rows.rows())
         for fault, example in zip(faults, examples, strict=True):
             if example is not None:
-                raise Error(
-                    f"The column {quoted(fault.column.name)} {fault.complaint.format(quoted(example))}"
-                )
+                raise Error(f"The column {quoted(fault.column.name)} {fault.complaint.format(quoted(example))}")
 
     def _groups(self, frame: pd.DataFrame) -> NDArray[np.intp]:
         """Each row's place among the pairs of fold and class."""
         codes, texts = pd.factorize(frame["class"])
         classes = pd.Index(self.classes, dtype=object).get_indexer(pd.Index(texts, dtype=object))[codes]
         if (classes < 0).any():
-            raise Error(
-                f"The rows of {self._rows.source.description} changed while they were counted. Try again."
-            )
+            raise Error(f"The rows of {self._rows.source.description} changed while they were counted. Try again.")
         return np.asarray(np.searchsorted(self.folds, frame["fold"].to_numpy()) * len(self.classes) + classes)
 
     def _by_group(self, frame: pd.DataFrame, columns: Sequence[str] | None = None) -> Floats:
@@ -151,9 +141,7 @@ class Counter:
         if not layout.features:
             return
         rows, mean, scatter, squares = self._moments(layout)
-        if (
-            overflowed := ~np.isfinite(squares).all(axis=(1, 2)) | (np.abs(mean) > 1e130).any(axis=(1, 2))
-        ).any():
+        if (overflowed := ~np.isfinite(squares).all(axis=(1, 2)) | (np.abs(mean) > 1e130).any(axis=(1, 2))).any():
             raise Error(f"The column {quoted(layout.features[overflowed.argmax()])} {base.INFINITE}")
         again = (squares > WORST_CONDITION * scatter[layout.diagonal]).any(axis=(1, 2))
         if again.any():
@@ -165,15 +153,11 @@ class Counter:
             arrays = (rows[:, place], mean[:, place], scatter[:, place], np.zeros_like(mean[:, place]))
             Moments(layout, *arrays).cleaned().write(sheet)
 
-    def _moments(
-        self, layout: Layout, centres: Floats | None = None
-    ) -> tuple[Floats, Floats, Floats, Floats]:
+    def _moments(self, layout: Layout, centres: Floats | None = None) -> tuple[Floats, Floats, Floats, Floats]:
         """Counts, means less the centres, scatters, and each column's sum of squares."""
         size, (left, right) = len(layout.features), layout.pairs
         held = None if centres is None else self._hold_centres(centres)
-        queries = (
-            count.moments(self._rows, layout, chunk, held) for chunk in self._chunks(2 * size + len(left))
-        )
+        queries = (count.moments(self._rows, layout, chunk, held) for chunk in self._chunks(2 * size + len(left)))
         sums = np.concatenate([self._by_group(self._engine.frame(query)) for query in queries])
         rows, linear, products = sums[:size], sums[size : 2 * size], sums[2 * size :]
         with np.errstate(all="ignore"):
@@ -200,23 +184,16 @@ class Counter:
             lines, levels = pd.factorize(cells["level"].array.take(own), sort=len(own) < 10_000)
             if len(levels) > MOST_LEVELS or len(levels) * len(self.classes) > MOST_CELLS:
                 raise _too_many(key)
-            values = np.bincount(lines * width + groups[own], weights[own], len(levels) * width).astype(
-                np.float64
-            )
+            values = np.bincount(lines * width + groups[own], weights[own], len(levels) * width).astype(np.float64)
             index = pd.Index(levels)
             for sheet, part in zip(
-                self._sheets,
-                np.split(values.reshape(len(levels), width), len(self.folds), axis=1),
-                strict=True,
+                self._sheets, np.split(values.reshape(len(levels), width), len(self.folds), axis=1), strict=True
             ):
                 sheet.grids[key] = Grid(index, part)
 
     def _count_histograms(self, bins: int) -> None:
         names = [feature.name for feature in self._spec.of_type("gaussian", "poisson", "multinomial")]
-        found, sheet = (
-            sketch(self._engine, self._rows, self.size, names, bins) if names else {},
-            self._sheets[0],
-        )
+        found, sheet = (sketch(self._engine, self._rows, self.size, names, bins) if names else {}, self._sheets[0])
         for name, grid in found.items():
             scale = sheet.vector(Key("count", name)).sum() / grid.values.sum()
             sheet.grids[Key("histogram", name)] = Grid(grid.levels, grid.values * scale)

@@ -35,26 +35,20 @@ class _Bins:
 
 def drift(engine: Engine, fitted: Fitted, source: Relation) -> pd.DataFrame:
     reader, weight_name = Reader(engine.dialect), fitted.spec.options.weight
-    weight = (
-        reader.finite_number(source.column(weight_name)) if weight_name and source.has(weight_name) else None
-    )
+    weight = reader.finite_number(source.column(weight_name)) if weight_name and source.has(weight_name) else None
     if not engine.rows(s.select(s.integer(1), source=source.named(), limit=1)):
         raise Error(f"There are no rows in {source.description} to compare. Give some.")
     plain = [feature for feature in fitted.spec.features if feature.type not in WORD_TYPES]
     bins = [_bins(reader, fitted, source, feature) for feature in plain]
     found = dict(zip(plain, _indexes(engine, source.named(), bins, weight), strict=True))
     for feature in fitted.spec.of_type(*WORD_TYPES):
-        words = engine.dialect.call(
-            "distinct_words", reader.text(source.column(feature.name, "model's column"))
-        )
+        words = engine.dialect.call("distinct_words", reader.text(source.column(feature.name, "model's column")))
         word, carried = s.column("word"), [] if weight is None else [s.named(weight, "share")]
         split = s.subquery(s.select(s.named(words, "word"), *carried, source=source.named()), "split")
         rows = s.subquery(s.select(s.STAR, source=split, where=s.compare(word, "<>", s.text(""))), "words")
         own = _commonest(fitted, Key("rows_with", feature.name), word)
         (found[feature],) = _indexes(engine, rows, [own], None if weight is None else s.column("share"))
-    lines = [
-        (f.name, psi, next(name for bound, name in _VERDICTS if psi < bound)) for f, psi in found.items()
-    ]
+    lines = [(f.name, psi, next(name for bound, name in _VERDICTS if psi < bound)) for f, psi in found.items()]
     frame = pd.DataFrame(lines, columns=["feature", "psi", "shift"])
     return frame.sort_values("psi", ascending=False, kind="stable", ignore_index=True)
 

@@ -18,12 +18,8 @@ from sqlbayes.tasks.scoring import Scorer, kept_columns
 
 
 def _assumed(dialect: Dialect, name: str, *, is_number: bool) -> Column:
-    stored = (
-        name.upper() if dialect.capital_columns and re.fullmatch(r"[A-Za-z_][\w$]*", name, re.ASCII) else None
-    )
-    return Column(
-        name, Storage.FRACTION if is_number else Storage.TEXT, plain=False, alias=stored, assumed=True
-    )
+    stored = name.upper() if dialect.capital_columns and re.fullmatch(r"[A-Za-z_][\w$]*", name, re.ASCII) else None
+    return Column(name, Storage.FRACTION if is_number else Storage.TEXT, plain=False, alias=stored, assumed=True)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -78,9 +74,7 @@ class Exporter:
     def _unseen(self, table: str) -> Relation:
         """It has the model's columns, and the names of a table here that it may be a copy of."""
         there = self._elsewhere(table)
-        is_number = {
-            f.name: f.type in NUMERIC_TYPES or f.origin == "number" for f in self.scorer.fitted.spec.features
-        }
+        is_number = {f.name: f.type in NUMERIC_TYPES or f.origin == "number" for f in self.scorer.fitted.spec.features}
         if self._exists(table):
             here = self.scorer.open(table)
             own = {here.column(name).name: number for name, number in is_number.items()}

@@ -49,7 +49,8 @@ def judge(engine: Engine, scored: Scored, rows: Labelled, costs: Costs | None) -
     outcomes = engine.frame(evaluate.outcomes(table, multipliers, _MOST_OUTCOMES))
     if not 0 < len(outcomes) < _MOST_OUTCOMES:
         raise Error(
-            f"The column {quoted(rows.target.name)} in {rows.source.description} holds no labels to judge by. Give labelled rows."
+            f"The column {quoted(rows.target.name)} in {rows.source.description} holds no labels to judge by. "
+            "Give labelled rows."
         )
     matrix = metrics.confusion_matrix(outcomes, len(classes))
     size = matrix.sum()
@@ -68,9 +69,7 @@ def judge(engine: Engine, scored: Scored, rows: Labelled, costs: Costs | None) -
         "per_class": metrics.per_class(matrix, classes, np.broadcast_to(areas, len(classes))),
         "roc": roc,
         "lift": lift,
-        "calibration": metrics.calibration(
-            engine.frame(evaluate.calibration(dialect, table, ranked)), labels
-        ),
+        "calibration": metrics.calibration(engine.frame(evaluate.calibration(dialect, table, ranked)), labels),
         "reject_curve": metrics.reject_curve(engine.frame(evaluate.confidences(dialect, table))),
         "actions": pd.DataFrame(columns=["action", "rows", "share", "cost"]),
     }

@@ -44,9 +44,7 @@ def updated(fitted: Fitted, batch: Sheet, name: str | None) -> Fitted:
     options = fitted.spec.options
     if new and (options.calibrate or not isinstance(options.priors, str)):
         fixed = "a calibration" if options.calibrate else "given priors"
-        raise Error(
-            f"These rows bring the new class {listed(new)}, which {fixed} cannot cover. Fit the model again."
-        )
+        raise Error(f"These rows bring the new class {listed(new)}, which {fixed} cannot cover. Fit the model again.")
     spec = replace(fitted.spec, label_type=_wide_enough(fitted.classes, new))
     changed = recounted(replace(fitted, spec=spec), arithmetic.add(spec, [fitted.counts, batch]))
     return replace(changed, batches=fitted.batches | ({name} if name is not None else set()))
@@ -70,9 +68,7 @@ def merged(models: Sequence[Fitted]) -> Fitted:
     for fitted in models:
         require_counted(fitted, "merge")
         if fitted.spec.options.calibrate:
-            raise Error(
-                "Cannot merge a calibrated model, as calibrations do not add up. Fit without calibrate."
-            )
+            raise Error("Cannot merge a calibrated model, as calibrations do not add up. Fit without calibrate.")
         if difference := differs(spec, fitted.spec):
             raise Error(
                 f"Cannot merge models that differ in {difference}. Fit them with the same options, types and bins."
@@ -81,7 +77,8 @@ def merged(models: Sequence[Fitted]) -> Fitted:
     names = [name for fitted in models for name in fitted.batches]
     if twice := sorted({name for name in names if names.count(name) > 1}):
         warn(
-            f"More than one of the models holds the batch {listed(twice)}. If those are the same rows, they count twice."
+            f"More than one of the models holds the batch {listed(twice)}. "
+            "If those are the same rows, they count twice."
         )
     counts = arithmetic.add(spec, [_reordered(fitted.counts, spec) for fitted in models])
     return Fitted(spec, counts, likelihoods.derive(spec, counts), batches=frozenset(names))
@@ -110,9 +107,7 @@ def _reordered(counts: Sheet, spec: Spec) -> Sheet:
     place = {feature.name: position for position, feature in enumerate(spec.features)}
 
     def ordered(key: Key) -> Key:
-        swapped = (
-            key.feature is not None and key.feature2 is not None and place[key.feature] > place[key.feature2]
-        )
+        swapped = key.feature is not None and key.feature2 is not None and place[key.feature] > place[key.feature2]
         return Key(key.statistic, key.feature2, key.feature) if swapped else key
 
     return replace(counts, vectors={ordered(key): values for key, values in counts.vectors.items()})

@@ -17,9 +17,7 @@ def create(engine: Engine, fitted: Fitted, table: ModelTable) -> None:
     if not isinstance(engine, DuckDB):
         return
     name = _name_for(table.parts)
-    if name[-1].lower() == "bayes_predict" or any(
-        macro.MARK not in text for text in engine.macro_definitions(name)
-    ):
+    if name[-1].lower() == "bayes_predict" or any(macro.MARK not in text for text in engine.macro_definitions(name)):
         warn(
             f"The model has no macro of its own, as the name {quoted(shown(name))} belongs to another. "
             "Give the model another name to get one."
@@ -30,9 +28,5 @@ def create(engine: Engine, fitted: Fitted, table: ModelTable) -> None:
 
 def drop(engine: Engine, model: Name) -> None:
     name = _name_for(model)
-    if (
-        isinstance(engine, DuckDB)
-        and (found := engine.macro_definitions(name))
-        and all(macro.MARK in t for t in found)
-    ):
+    if isinstance(engine, DuckDB) and (found := engine.macro_definitions(name)) and all(macro.MARK in t for t in found):
         engine.execute(f"DROP MACRO TABLE {engine.dialect.render(s.table(*name))}")

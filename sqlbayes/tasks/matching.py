@@ -27,9 +27,7 @@ def warn_of_strangers(engine: Engine, fitted: Fitted, source: Relation) -> None:
         zip(leveled, engine.aggregates([s.function("MIN", values[f]) for f in leveled], first), strict=True)
     )
     for feature in features:
-        known = fitted.counts.grid(
-            Key("rows_with" if feature.type in WORD_TYPES else "count", feature.name)
-        ).levels
+        known = fitted.counts.grid(Key("rows_with" if feature.type in WORD_TYPES else "count", feature.name)).levels
         if feature.type == "bernoulli":
             known = known.union(["true", "false"])
         if examples.get(feature) is not None and (known == examples[feature]).any():
@@ -52,11 +50,7 @@ def _value(reader: Reader, fitted: Fitted, source: Relation, feature: Feature) -
         return reader.text(column)
     origin = feature.origin or "boolean"
     level = reader.level(column, origin, fitted.counts.grid(Key("count", feature.name)).levels)
-    return (
-        level
-        if origin == "text"
-        else s.coalesce(level, s.case((reader.is_filled(column), reader.text(column))))
-    )
+    return level if origin == "text" else s.coalesce(level, s.case((reader.is_filled(column), reader.text(column))))
 
 
 def _commonest(engine: Engine, rows: Sql, value: Sql, *, words: bool) -> list[str]:
@@ -77,9 +71,7 @@ def _check_numbers(engine: Engine, fitted: Fitted, source: Relation) -> None:
     reader = Reader(engine.dialect)
     columns = [source.column(feature.name) for feature in fitted.spec.of_type(*NUMERIC_TYPES)]
     texts = [column for column in columns if column.storage is Storage.TEXT]
-    unread = [
-        s.case((s.every(reader.is_filled(c), s.is_null(reader.number(c))), reader.text(c))) for c in texts
-    ]
+    unread = [s.case((s.every(reader.is_filled(c), s.is_null(reader.number(c))), reader.text(c))) for c in texts]
     found = engine.aggregates(
         [fact for value in unread for fact in (s.count(value), s.function("MIN", value))], source.named()
     )

@@ -55,9 +55,7 @@ def write(engine: Engine, query: Query, path: str | os.PathLike[str], inputs: It
     compression = _COMPRESSIONS.get(name.suffix)
     suffix = Path(name.stem).suffix if compression else name.suffix
     if suffix not in (*_FORMATS, ".xlsx") or (compression and suffix in (".xlsx", ".parquet")):
-        raise Error(
-            f"Cannot tell the format of {quoted(path)}. End its name in one of {listed([*_FORMATS, '.xlsx'])}."
-        )
+        raise Error(f"Cannot tell the format of {quoted(path)}. End its name in one of {listed([*_FORMATS, '.xlsx'])}.")
     with replacing(path, [*inputs, *engine.files()]) as partial:
         if suffix == ".xlsx":
             workbook.write(engine, query, partial)

@@ -34,7 +34,8 @@ class Pricing:
         if self.costs is None and self.reject_cost is None:
             return None
         reject_cost, action = self.rejection()
-        matrix, table, paths = None, None, ()
+        matrix, table = None, None
+        paths: tuple[Path, ...] = ()
         if self.costs is not None:
             lines, table, paths = _lines(engine, self.costs, classes)
             matrix = rules.matrix(lines, classes, scored)
@@ -61,9 +62,7 @@ def _unclashing(costs: Costs, classes: Classes) -> Costs:
     return costs
 
 
-def _lines(
-    engine: Engine, costs: object, classes: Classes
-) -> tuple[list[Line], CostTable | None, tuple[Path, ...]]:
+def _lines(engine: Engine, costs: object, classes: Classes) -> tuple[list[Line], CostTable | None, tuple[Path, ...]]:
     """The lines; the table, if they came from the database; and the files that they came from."""
     if isinstance(costs, Mapping):
         return rules.lines_of(costs), None, ()
@@ -84,9 +83,7 @@ def _table_lines(engine: Engine, table: CostTable, classes: Classes) -> list[Lin
     named = (s.named(value, f"c{place}") for place, value in enumerate(values))
     found = engine.rows(s.select(*named, source=table.relation.named(), limit=rules.MOST_LINES + 1))
     if len(found) > rules.MOST_LINES:
-        raise Error(
-            f"The costs have over {rules.MOST_LINES:,} lines. Is {table.relation.description} a cost table?"
-        )
+        raise Error(f"The costs have over {rules.MOST_LINES:,} lines. Is {table.relation.description} a cost table?")
     headings = [rules.heading_class(column.name, classes) for column in table.costs]
     return [
         (action, own if table.actual else heading, cost, times)

@@ -82,9 +82,7 @@ class Scorer:
         return relation
 
     def prediction(self, source: Relation, wanted: Wanted) -> Plan:
-        predict.refuse_clashes(
-            wanted.keep, predict.output_names(self.engine.dialect, self.fitted.classes, wanted)
-        )
+        predict.refuse_clashes(wanted.keep, predict.output_names(self.engine.dialect, self.fitted.classes, wanted))
         table = wanted.costs.table if wanted.costs else None
 
         def compile_for(use: Use) -> Compiled:
@@ -98,19 +96,14 @@ class Scorer:
             return Compiled(query, numbers.pipeline.leases)
 
         return Plan(
-            compile_for,
-            source,
-            wanted.costs,
-            lambda: matching.warn_of_strangers(self.engine, self.fitted, source),
+            compile_for, source, wanted.costs, lambda: matching.warn_of_strangers(self.engine, self.fitted, source)
         )
 
     def explanation(
         self, source: Relation, keep: object, top: object, for_class: object, against_class: object
     ) -> Plan:
         named = {"for_class": for_class, "against_class": against_class}
-        sides = [
-            None if name is None else self.fitted.classes.position(name, role) for role, name in named.items()
-        ]
+        sides = [None if name is None else self.fitted.classes.position(name, role) for role, name in named.items()]
         if sides[0] is not None and sides[0] == sides[1]:
             raise Error("for_class and against_class are the same class. Give two different ones.")
         kept = () if keep is None else kept_columns(source, keep)
@@ -132,11 +125,7 @@ class Scorer:
     def labelled(self, source: Relation) -> Labelled:
         """The rows to judge by. They are weighted if they have the model's weight column."""
         spec = self.fitted.spec
-        weight = (
-            source.column(spec.options.weight)
-            if spec.options.weight and source.has(spec.options.weight)
-            else None
-        )
+        weight = source.column(spec.options.weight) if spec.options.weight and source.has(spec.options.weight) else None
         return Labelled(self.engine.dialect, source, source.column(spec.target, "target"), weight)
 
     def judge(self, source: Relation, costs: Costs | None) -> Judgement:
@@ -147,16 +136,11 @@ class Scorer:
         posterior = score.scored(numbers)
         priors = fitted.parameters.vector(Key("prior"))
         return judging.judge(
-            self.engine,
-            Scored(numbers.pipeline, posterior, fitted.classes, fitted.positive, priors),
-            rows,
-            costs,
+            self.engine, Scored(numbers.pipeline, posterior, fitted.classes, fitted.positive, priors), rows, costs
         )
 
     def parameters(self, source: Relation, use: Use, reads: frozenset[str] = frozenset()) -> Parameters:
-        pipeline = Pipeline(
-            self.engine.dialect, source, reads=[*reads, *(self.table.parts if self.table else ())]
-        )
+        pipeline = Pipeline(self.engine.dialect, source, reads=[*reads, *(self.table.parts if self.table else ())])
         if use is Use.RUN or self.table is None:
             return Written(pipeline, self.fitted, self.engine.hold_frame if use is Use.RUN else None)
         return parameters.stored(pipeline, self.fitted, self.table)

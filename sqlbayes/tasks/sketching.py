@@ -24,20 +24,14 @@ def sketch(engine: Engine, rows: Labelled, size: int, names: Sequence[str], bins
     values = [rows.reader.known_number(rows.source.column(name)) for name in names]
     exact = size <= _MOST_EXACT_ROWS and size * len(names) <= _MOST_EXACT_CELLS
     if not exact and size > _SAMPLE:
-        sample = s.subquery(
-            dialect.call("sample", rows.source.named(), s.decimal(100 * _SAMPLE / size)), "sample"
-        )
+        sample = s.subquery(dialect.call("sample", rows.source.named(), s.decimal(100 * _SAMPLE / size)), "sample")
         source = s.subquery(s.select(s.STAR, source=sample, where=rows.condition), "labelled")
     if not exact and rows.weight is None and dialect.can("quantiles"):
         # An aggregate per column is many times as fast as ranking the values.
-        wanted = [
-            dialect.call("quantiles", value, s.integer(max(bins, _FEWEST_QUANTILES))) for value in values
-        ]
+        wanted = [dialect.call("quantiles", value, s.integer(max(bins, _FEWEST_QUANTILES))) for value in values]
         found = zip(names, engine.aggregates(wanted, source), strict=True)
         return {name: histograms.of_points(np.array(points), bins) for name, points in found if points}
     lines = defaultdict(list)
     for position, *figures in engine.rows(profile.quantile_bins(dialect, source, values, rows.weight, bins)):
         lines[names[position]].append(figures)
-    return {
-        name: histograms.histogram(*np.array(figures, dtype=np.float64).T) for name, figures in lines.items()
-    }
+    return {name: histograms.histogram(*np.array(figures, dtype=np.float64).T) for name, figures in lines.items()}

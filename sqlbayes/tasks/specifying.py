@@ -37,10 +37,7 @@ def spec_hints(spec: Spec) -> Hints:
     levels[spec.target] = Classes((), spec.label_type).storage.origin
     return Hints(
         numbers=[feature.name for feature in spec.of_type(*NUMERIC_TYPES)],
-        texts=[
-            *(f.name for f in spec.of_type(*WORD_TYPES)),
-            *(n for n, origin in levels.items() if origin == "text"),
-        ],
+        texts=[*(f.name for f in spec.of_type(*WORD_TYPES)), *(n for n, origin in levels.items() if origin == "text")],
     )
 
 
@@ -77,12 +74,10 @@ def specify(engine: Engine, source: Relation, request: Request) -> Spec:
         for c in candidates
         if c in types
     )
-    spec = Spec(target.name, target.type, features, replace(request.options, weight=weight and weight.name))
+    spec = Spec(target.name, target.type, features, replace(request.options, weight=weight.name if weight else None))
     if not features:
         _refuse_no_rows(engine, rows)
-        raise Error(
-            f"There is no column in {source.description} to learn from. Add one, or name it in features."
-        )
+        raise Error(f"There is no column in {source.description} to learn from. Add one, or name it in features.")
     if len(spec.block) > MOST_BLOCK_FEATURES:
         raise Error(
             f"{spec.options.kind} takes at most {MOST_BLOCK_FEATURES} gaussian columns, as it needs every pair, but "
@@ -102,9 +97,7 @@ def with_edges(engine: Engine, rows: Labelled, spec: Spec) -> Spec:
         profile.quantile_bins(engine.dialect, rows.rows(), values, rows.weight, spec.options.bins)
     ):
         lows[names[position]].append(low)
-    features = (
-        replace(f, edges=tuple(sorted(lows[f.name])[1:])) if f.name in names else f for f in spec.features
-    )
+    features = (replace(f, edges=tuple(sorted(lows[f.name])[1:])) if f.name in names else f for f in spec.features)
     return replace(spec, features=tuple(features))
 
 
@@ -124,27 +117,17 @@ def no_rows(rows: Labelled) -> Error:
 
 def _candidates(rows: Labelled, request: Request, typed: Sequence[Column]) -> list[Column]:
     source = rows.source
-    reserved = {rows.target: "the target"} | (
-        {rows.weight_column: "the weight"} if rows.weight_column else {}
-    )
+    reserved = {rows.target: "the target"} | ({rows.weight_column: "the weight"} if rows.weight_column else {})
     if rows.weight_column == rows.target:
         raise Error(f"The column {quoted(rows.target.name)} cannot be both the target and the weight.")
     excluded = {source.column(name, "excluded column") for name in request.exclude}
-    asked = (
-        None if request.features is None else {source.column(name, "feature") for name in request.features}
-    )
+    asked = None if request.features is None else {source.column(name, "feature") for name in request.features}
     for column in (*typed, *(asked or ())):
         if column in reserved:
-            raise Error(
-                f"The column {quoted(column.name)} is {reserved[column]}, so it cannot be a feature too."
-            )
+            raise Error(f"The column {quoted(column.name)} is {reserved[column]}, so it cannot be a feature too.")
         if asked is not None and column not in asked:
-            raise Error(
-                f"The column {quoted(column.name)} has a type or bins, but is not in features. Add it there."
-            )
-    chosen = [
-        c for c in source.columns if c not in reserved and c not in excluded and (asked is None or c in asked)
-    ]
+            raise Error(f"The column {quoted(column.name)} has a type or bins, but is not in features. Add it there.")
+    chosen = [c for c in source.columns if c not in reserved and c not in excluded and (asked is None or c in asked)]
     if len(chosen) > MOST_FEATURES:
         raise Error(
             f"A model takes at most {MOST_FEATURES:,} columns, but {source.description} has {len(chosen):,}. "
@@ -153,12 +136,8 @@ def _candidates(rows: Labelled, request: Request, typed: Sequence[Column]) -> li
     return chosen
 
 
-def _inferred(
-    engine: Engine, rows: Labelled, columns: Sequence[Column], request: Request
-) -> dict[Column, str]:
-    profiles = _settled_profiles(
-        engine, rows, [c for c in columns if c.storage not in (Storage.DATE, Storage.OTHER)]
-    )
+def _inferred(engine: Engine, rows: Labelled, columns: Sequence[Column], request: Request) -> dict[Column, str]:
+    profiles = _settled_profiles(engine, rows, [c for c in columns if c.storage not in (Storage.DATE, Storage.OTHER)])
     types, objections = {}, defaultdict(list)
     for column in columns:
         verdict = inference.verdict(column, profiles.get(column), has_block=request.options.has_block)
@@ -181,14 +160,9 @@ def _settled_profiles(engine: Engine, rows: Labelled, columns: Sequence[Column])
     seen, head = _profiles(engine, rows, rows.rows(limit=size), columns)
     doubtful = [column for column in columns if inference.needs_whole(column, head[column])]
     whole = head if seen < size else _profiles(engine, rows, rows.rows(), doubtful)[1] if doubtful else {}
-    keys = [
-        c for c, known in whole.items() if c.storage is Storage.INTEGER and inference.may_be_key(c, known)
-    ]
+    keys = [c for c, known in whole.items() if c.storage is Storage.INTEGER and inference.may_be_key(c, known)]
     distinct = engine.aggregates([s.count_distinct(column.sql) for column in keys], rows.rows())
-    return {
-        **whole,
-        **{column: replace(whole[column], distinct=n) for column, n in zip(keys, distinct, strict=True)},
-    }
+    return {**whole, **{column: replace(whole[column], distinct=n) for column, n in zip(keys, distinct, strict=True)}}
 
 
 def _profiles(

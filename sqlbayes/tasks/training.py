@@ -58,9 +58,7 @@ def settled(spec: Spec, rows: Labelled, counter: Counter) -> Spec:
     folded = [text.strip().lower() for text in classes.texts]
     if len(set(folded)) < len(folded):
         alike = [text for text, plain in zip(classes.texts, folded, strict=True) if folded.count(plain) > 1]
-        warn(
-            f"The target {quoted(spec.target)} has classes that differ only by case or spaces: {listed(alike, 4)}."
-        )
+        warn(f"The target {quoted(spec.target)} has classes that differ only by case or spaces: {listed(alike, 4)}.")
     if options.positive is not None:
         options = replace(options, positive=classes.texts[classes.position(options.positive, "positive")])
         if len(classes) > 2:
@@ -68,9 +66,7 @@ def settled(spec: Spec, rows: Labelled, counter: Counter) -> Spec:
     if not isinstance(options.priors, str):
         priors = {classes.texts[classes.position(name, "priors")]: p for name, p in options.priors.items()}
         if missing := [text for text in classes.texts if text not in priors]:
-            raise Error(
-                f"priors has no probability for the class {listed(missing)}. Give one for every class."
-            )
+            raise Error(f"priors has no probability for the class {listed(missing)}. Give one for every class.")
         options = replace(options, priors=priors)
     return replace(spec, options=options)
 
@@ -78,9 +74,7 @@ def settled(spec: Spec, rows: Labelled, counter: Counter) -> Spec:
 def check_size(spec: Spec, classes: Classes) -> None:
     if len(classes) < 2:
         only = f"only the class {listed(classes.texts)}" if classes.texts else "no class"
-        raise Error(
-            f"The target {quoted(spec.target)} would have {only}, and a model needs rows of at least two."
-        )
+        raise Error(f"The target {quoted(spec.target)} would have {only}, and a model needs rows of at least two.")
     pairs = len(spec.block) * (len(spec.block) - 1) // 2 if spec.options.kind == "qda" else 0
     if (terms := (len(spec.features) + pairs) * len(classes)) > MOST_TERMS:
         raise Error(
@@ -107,9 +101,7 @@ class Folds:
     classes: Classes
 
 
-def deal(
-    engine: Engine, spec: Spec, rows: Labelled, number: int, seed: int, keep: Sequence[Column] = ()
-) -> Labelled:
+def deal(engine: Engine, spec: Spec, rows: Labelled, number: int, seed: int, keep: Sequence[Column] = ()) -> Labelled:
     """The labelled rows, dealt into stratified folds. They have the model's columns and those to keep."""
     source = rows.source
     own = [rows.target, *(source.column(f.name) for f in spec.features), *filter(None, [rows.weight_column])]
@@ -140,9 +132,7 @@ def _calibrate(engine: Engine, spec: Spec, rows: Labelled, fitted: Fitted) -> Fi
     try:
         trial = fit_folds(engine, plain, rows, Counter(engine, plain, rows))
     except Error as failure:
-        raise Error(
-            f"Calibration fits the model on {_CALIBRATION_FOLDS} folds, and one failed. {failure}"
-        ) from failure
+        raise Error(f"Calibration fits the model on {_CALIBRATION_FOLDS} folds, and one failed. {failure}") from failure
     pipeline, classes = Pipeline(engine.dialect, rows.source), fitted.classes
     scores = folds.out_of_fold(pipeline, rows.fold or s.NULL, trial.models, classes, engine.hold_frame)
     # Rows are weighted to the priors, or the intercepts would undo those that were given.
@@ -152,6 +142,5 @@ def _calibrate(engine: Engine, spec: Spec, rows: Labelled, fitted: Fitted) -> Fi
     query = folds.for_calibration(pipeline, rows, classes, scores, emphasis)
     scored = engine.hold(rows.source.derived(query, [Column.typed(name, "DOUBLE") for name in names]))
     return replace(
-        fitted,
-        parameters=calibration.calibrated(fitted.parameters, *calibration.calibrate(engine, scored, classes)),
+        fitted, parameters=calibration.calibrated(fitted.parameters, *calibration.calibrate(engine, scored, classes))
     )

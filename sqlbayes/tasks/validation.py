@@ -45,16 +45,12 @@ def cross_validate(
         number = options.whole(folds, "folds", 2)
         if number > MOST_FOLDS:
             raise Error(f"There can be at most {MOST_FOLDS} folds, not {number:,}.")
-        rows = training.deal(
-            engine, spec, rows, number, options.whole(seed, "seed", 0), keep=relation.columns
-        )
+        rows = training.deal(engine, spec, rows, number, options.whole(seed, "seed", 0), keep=relation.columns)
     counter = Counter(engine, spec, rows)
     spec = training.settled(spec, rows, counter)
     trial = training.fit_folds(engine, spec, rows, counter)
     classes = trial.classes
-    positive = (
-        classes.texts.index(spec.options.positive) if spec.options.positive is not None else len(classes) - 1
-    )
+    positive = classes.texts.index(spec.options.positive) if spec.options.positive is not None else len(classes) - 1
     costs = pricing.read(engine, classes, given)
 
     def scored(use: Use) -> Scored:
@@ -62,19 +58,11 @@ def cross_validate(
             engine.dialect, rows.source, reads=costs.table.relation.reads if costs and costs.table else ()
         )
         scores = out_of_fold.out_of_fold(
-            pipeline,
-            rows.fold or s.NULL,
-            trial.models,
-            classes,
-            engine.hold_frame if use is Use.RUN else None,
+            pipeline, rows.fold or s.NULL, trial.models, classes, engine.hold_frame if use is Use.RUN else None
         )
         priors = likelihoods.priors(spec, Sheet(classes.texts, vectors={Key("count"): counter.class_rows}))
         return Scored(
-            pipeline,
-            score.posterior(pipeline, classes, scores, s.integer(positive)),
-            classes,
-            positive,
-            priors,
+            pipeline, score.posterior(pipeline, classes, scores, s.integer(positive)), classes, positive, priors
         )
 
     def compile_for(use: Use) -> Compiled:
@@ -101,16 +89,13 @@ def _numbered(engine: Engine, relation: Relation) -> tuple[Relation, Column | No
 def _fold_numbers(engine: Engine, rows: Labelled, column: Column) -> s.Sql:
     level = Reader(engine.dialect).level(column)
     query = s.select(
-        s.named(level, "fold"),
-        source=rows.source.named(),
-        where=rows.has_label,
-        distinct=True,
-        limit=MOST_FOLDS + 1,
+        s.named(level, "fold"), source=rows.source.named(), where=rows.has_label, distinct=True, limit=MOST_FOLDS + 1
     )
     found = [text for (text,) in engine.rows(query)]
     if None in found or not 2 <= len(found) <= MOST_FOLDS:
         raise Error(
-            f"The column of folds {quoted(column.name)} needs a value in every labelled row, and from 2 to {MOST_FOLDS} distinct ones."
+            f"The column of folds {quoted(column.name)} needs a value in every labelled row, "
+            f"and from 2 to {MOST_FOLDS} distinct ones."
         )
     return s.case(
         *((s.text(text), s.integer(number)) for number, text in enumerate(sorted(found))),
@@ -131,20 +116,15 @@ def compare(
 ) -> pd.DataFrame:
     if "kind" in given:
         raise Error("compare tries several kinds. Name them with kinds, not kind.")
-    chosen = (
-        options.KINDS
-        if kinds is None
-        else dict.fromkeys(map(options.kind_named, options.names(kinds, "kinds")))
-    )
-    lines, failures, remarks = [], {}, {}
+    chosen = options.KINDS if kinds is None else dict.fromkeys(map(options.kind_named, options.names(kinds, "kinds")))
+    lines, failures = [], {}
+    remarks: dict[str, list[str]] = {}
     for kind in chosen:
         request = options.request(target, {**given, "kind": kind})
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", DataWarning)
             try:
-                lines.append(
-                    {"kind": kind, **cross_validate(engine, source, request, folds, seed, pricing)[0].metrics}
-                )
+                lines.append({"kind": kind, **cross_validate(engine, source, request, folds, seed, pricing)[0].metrics})
             except Error as failure:
                 failures[kind] = failure
         for warning in caught:
@@ -152,11 +132,7 @@ def compare(
     if not lines:
         raise next(iter(failures.values()), Error("kinds is empty. Name at least one kind."))
     for remark, concerned in remarks.items():
-        warn(
-            remark
-            if len(set(concerned)) == len(chosen)
-            else f"{', '.join(dict.fromkeys(concerned))}: {remark}"
-        )
+        warn(remark if len(set(concerned)) == len(chosen) else f"{', '.join(dict.fromkeys(concerned))}: {remark}")
     for kind, reason in failures.items():
         warn(f"Skipped {kind}. {reason}")
     frame = pd.DataFrame(lines)

@@ -26,7 +26,8 @@ def write(engine: Engine, query: Query, path: Path) -> None:
     rows = engine.rows(query.limit(_MOST_ROWS + 1, copy=False))
     if len(rows) > _MOST_ROWS or len(names) > _MOST_COLUMNS:
         raise Error(
-            f"A sheet holds {_MOST_ROWS:,} rows of {_MOST_COLUMNS:,} columns, and this result has more. Write CSV or Parquet."
+            f"A sheet holds {_MOST_ROWS:,} rows of {_MOST_COLUMNS:,} columns, and this result has more. "
+            "Write CSV or Parquet."
         )
     values = [[_storable(value) for value in row] for row in (names, *rows)]
     book = openpyxl.Workbook(write_only=True)
@@ -50,13 +51,14 @@ def _storable(value: Any) -> Any:
         return None
     if isinstance(value, float) and math.isfinite(value):
         return value
-    if isinstance(value, int | decimal.Decimal) and abs(value) < _EXACT_INTEGERS:
+    if isinstance(value, int | decimal.Decimal) and abs(int(value)) < _EXACT_INTEGERS:
         return value
     if isinstance(value, datetime.date | datetime.time) and not getattr(value, "tzinfo", None):
         return value
     text = _UNWRITABLE.sub(lambda match: f"_x{ord(match[0]):04X}_", str(value))
     if len(text) > _LONGEST_TEXT:
         raise Error(
-            f"A cell holds {_LONGEST_TEXT:,} characters, and {quoted(text)} has more. Write CSV or Parquet, or leave it out with keep."
+            f"A cell holds {_LONGEST_TEXT:,} characters, and {quoted(text)} has more. "
+            "Write CSV or Parquet, or leave it out with keep."
         )
     return text

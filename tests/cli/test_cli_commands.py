@@ -45,22 +45,16 @@ def test_the_manual_is_current():
 
 def test_help_loads_no_heavy_library():
     done = subprocess.run(
-        [sys.executable, "-X", "importtime", "-m", "sqlbayes", "--help"],
-        capture_output=True,
-        encoding="utf-8",
+        [sys.executable, "-X", "importtime", "-m", "sqlbayes", "--help"], capture_output=True, encoding="utf-8"
     )
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert done.returncode == 0 and "cross-validate" in done.stdout and "typer" in loaded
     assert not loaded & {"pandas", "numpy", "duckdb", "sqlglot"}
 
 
-@pytest.mark.parametrize(
-    "costs", ["costs.csv", """'{"go": {"no": 10, "yes": 0}, "stay": {"no": 0, "yes": 5}}'"""]
-)
+@pytest.mark.parametrize("costs", ["costs.csv", """'{"go": {"no": 10, "yes": 0}, "stay": {"no": 0, "yes": 5}}'"""])
 def test_decisions(call, costs):
-    rows = read(
-        call(f"predict play days.csv --costs {costs} --reject-cost 2.2 --reject-action ask --keep sky")
-    )
+    rows = read(call(f"predict play days.csv --costs {costs} --reject-cost 2.2 --reject-action ask --keep sky"))
     assert list(rows.p_yes) == pytest.approx([SUN] * 2 + [RAIN] * 3)
     assert list(rows.action) == ["go"] * 2 + ["ask"] * 3  # 50/23 is under 2.2, and 20/9 is over it.
     assert "play" not in rows
@@ -74,9 +68,7 @@ def test_results_as_a_file_a_table_a_view_and_a_query(call):
     exported = call("export play t --dialect duckdb --keep sky")
     with duckdb.connect("sqlbayes.duckdb") as connection:
         for source in ("'o.parquet'", "t", "v", f"({query})", f"({exported})"):
-            assert connection.execute(f"SELECT max(p_yes) FROM {source}").fetchall() == [
-                (pytest.approx(SUN),)
-            ]
+            assert connection.execute(f"SELECT max(p_yes) FROM {source}").fetchall() == [(pytest.approx(SUN),)]
 
 
 def test_fit_options_are_read_from_text(call, folder):
@@ -118,9 +110,7 @@ def test_judging(call):
 
 def test_inspecting(call):
     assert list(read(call("parameters play")).query("parameter == 'prior'").value) == [0.4, 0.6]
-    assert read(call("coefficients play")).set_index("term").coefficient["sky=sun"] == pytest.approx(
-        math.log(2.4)
-    )
+    assert read(call("coefficients play")).set_index("term").coefficient["sky=sun"] == pytest.approx(math.log(2.4))
     assert "naive_bayes model of play" in call("describe play --format table")
     call("fit days.csv --target play --name card --kind scorecard --positive no")
     assert {"bin", "woe", "points"} <= set(read(call("points card --base 500")))
@@ -128,9 +118,7 @@ def test_inspecting(call):
 
 def test_validation_needs_no_database(call, folder):
     (folder / "sqlbayes.duckdb").unlink()
-    (folder / "split.csv").write_text(
-        "x,y,part\n" + "".join(f"{i + 0.5},{i < 6},{i % 2}\n" for i in range(12))
-    )
+    (folder / "split.csv").write_text("x,y,part\n" + "".join(f"{i + 0.5},{i < 6},{i % 2}\n" for i in range(12)))
     assert read(call("cross-validate split.csv --target y --folds part --exclude part")).rows[0] == 12
     ranking = read(call("compare split.csv --target y --folds 2 --feature x --kind lda --kind qda"))
     assert set(ranking.kind) == {"lda", "qda"}

@@ -62,10 +62,7 @@ def test_a_full_disk_under_standard_output(start):
 
 @pytest.mark.parametrize(
     ("line", "room"),
-    [
-        (f"predict play {ENDLESS} --out o.csv", 100_000),
-        ("fit days.csv --target play --name m --db new.duckdb", 1_000),
-    ],
+    [(f"predict play {ENDLESS} --out o.csv", 100_000), ("fit days.csv --target play --name m --db new.duckdb", 1_000)],
 )
 def test_a_file_that_cannot_grow_is_not_left(start, folder, line, room):
     resource, before = pytest.importorskip("resource"), set(folder.iterdir())

@@ -35,9 +35,7 @@ def test_a_pipe_gets_numbers_in_full(call):
 
 
 def test_json_has_null_for_what_is_no_number(call):
-    query = (
-        "SELECT 'inf'::DOUBLE AS x, ['-inf'::DOUBLE, 'nan'::DOUBLE, 1] AS xs, 'sun' AS sky FROM range(2000)"
-    )
+    query = "SELECT 'inf'::DOUBLE AS x, ['-inf'::DOUBLE, 'nan'::DOUBLE, 1] AS xs, 'sun' AS sky FROM range(2000)"
     records = strict_json(call(f'predict play "{query}" --format json'))
     assert [(record["x"], record["xs"]) for record in records] == [(None, [None, None, 1])] * 2000
     one_class = "SELECT 'sun' AS sky, 'yes' AS play"

@@ -33,5 +33,6 @@ def weather(make):
     """With α = 1, P(walk) is 32/39 under sun, 16/37 under rain and 4/11 under fog."""
     return make(
         "weather(y, sky)",
-        "('walk','sun'), ('walk','sun'), ('walk','sun'), ('walk','rain'), ('stay','rain'), ('stay','rain'), ('stay','fog')",
+        "('walk','sun'), ('walk','sun'), ('walk','sun'), ('walk','rain'), "
+        "('stay','rain'), ('stay','rain'), ('stay','fog')",
     )

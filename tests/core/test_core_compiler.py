@@ -24,9 +24,7 @@ from sqlbayes.spec import Feature, Fitted, Spec
 def compiled(dialect_name):
     spec = Spec("y", "VARCHAR", (Feature("sky", "categorical", "text"),), Options())
     grid = Grid(pd.Index(["sun", "rain"]), np.array([[0.0, 3], [2, 1]]))
-    counts = Sheet(
-        ("stay", "walk"), vectors={Key("count"): np.array([2.0, 4])}, grids={Key("count", "sky"): grid}
-    )
+    counts = Sheet(("stay", "walk"), vectors={Key("count"): np.array([2.0, 4])}, grids={Key("count", "sky"): grid})
     dialect = dialect_named(dialect_name)
     pipeline = Pipeline(dialect, Relation(s.table("days"), (Column.typed("sky", "VARCHAR"),)))
     parameters = Written(pipeline, Fitted(spec, counts, likelihoods.derive(spec, counts)))
@@ -41,7 +39,5 @@ def test_scoring_is_one_select_in_named_steps(dialect):
 
 def test_long_sums_nest_and_keep_their_value():
     terms = [s.subtract(s.integer(n), s.add(s.integer(1), s.integer(-2))) for n in range(5000)]
-    sql = dialect_named("sqlite").render(
-        s.select(s.divide(s.add(*terms), s.multiply(s.decimal(2), s.integer(5))))
-    )
+    sql = dialect_named("sqlite").render(s.select(s.divide(s.add(*terms), s.multiply(s.decimal(2), s.integer(5)))))
     assert sqlite3.connect(":memory:").execute(sql).fetchall() == [(approx(5000 * 5001 / 2 / 10),)]

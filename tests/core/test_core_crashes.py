@@ -31,9 +31,7 @@ ROWS = 20_000
 
 
 def start(script, *arguments):
-    process = subprocess.Popen(
-        [sys.executable, "-c", script, *map(str, arguments)], stdout=subprocess.PIPE, text=True
-    )
+    process = subprocess.Popen([sys.executable, "-c", script, *map(str, arguments)], stdout=subprocess.PIPE, text=True)
     assert process.stdout.readline() == "ready\n"
     return process
 
@@ -41,9 +39,7 @@ def start(script, *arguments):
 @pytest.fixture
 def path(tmp_path):
     with duckdb.connect(tmp_path / "shop.duckdb") as con:
-        con.execute(
-            f"CREATE TABLE t AS SELECT i % 2 AS y, 'v' || i % 900 AS c, i / 7 AS x FROM range({ROWS}) AS r(i)"
-        )
+        con.execute(f"CREATE TABLE t AS SELECT i % 2 AS y, 'v' || i % 900 AS c, i / 7 AS x FROM range({ROWS}) AS r(i)")
         result = sqlbayes.connect(con).fit("t", "y", name="m").predict("t")
         result.to_table("scored")
         result.to_file(tmp_path / "shop.duckdb.csv")

@@ -25,9 +25,7 @@ def decide(request, con, model):
         if request.param == "macro":
             arguments = "".join(f", {name} := {value!r}" for name, value in options.items())
             return con.sql(f"FROM m_predict('{source}', costs := 'c'{arguments}) ORDER BY id").df()
-        result = model.predict(
-            source, costs=con.table("c").df() if request.param == "frame" else "c", **options
-        )
+        result = model.predict(source, costs=con.table("c").df() if request.param == "frame" else "c", **options)
         if request.param == "view":
             result.to_view("v", replace=True)
         return (con.table("v") if request.param == "view" else result).df().sort_values("id")
@@ -44,16 +42,11 @@ def test_least_expected_cost_and_the_saving(decide, make):
 
 
 def test_costs_that_scale_with_the_row(decide, make):
-    make(
-        HEADING,
-        "('open','*',4,NULL), ('open','walk',4,NULL), ('open','walk',-1,'Guests'), ('shut','*',0,NULL)",
-    )
+    make(HEADING, "('open','*',4,NULL), ('open','walk',4,NULL), ('open','walk',-1,'Guests'), ('shut','*',0,NULL)")
     rows = decide()
     assert list(rows.action[:2]) == ["open", "shut"]
     assert list(rows.saving[:2]) == approx([10 * 32 / 39 - 4, 4 - 2 * 16 / 37])
-    assert (
-        rows.iloc[2][["action", "expected_cost", "saving"]].isna().all() and rows.prediction.iloc[2] == "stay"
-    )
+    assert rows.iloc[2][["action", "expected_cost", "saving"]].isna().all() and rows.prediction.iloc[2] == "stay"
 
 
 def test_ties_go_to_the_first_action_and_never_to_reject(decide, make):
@@ -146,9 +139,7 @@ def test_a_view_refuses_a_model_of_another_shape(db, con, model):
 def test_hundreds_of_categorical_columns_agree_by_every_route(db, con):
     random = np.random.default_rng(0)
     frame = (
-        pd.DataFrame(random.choice(["u", "v", "w"], (40, 70)))
-        .add_prefix("c")
-        .assign(y=["a", "b"] * 20, id=range(40))
+        pd.DataFrame(random.choice(["u", "v", "w"], (40, 70))).add_prefix("c").assign(y=["a", "b"] * 20, id=range(40))
     )
     con.from_df(frame).create("t")
     model = db.fit("t", "y", exclude=["id"], name="m")

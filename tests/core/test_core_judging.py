@@ -46,16 +46,12 @@ def test_curves_are_exact_points_and_stay_small(db):
     assert judged.calibration[["observed", "predicted"]].to_numpy() == approx(np.array([observed, mean]).T)
     for point in judged.reject_curve.itertuples():
         kept = scored[scored.confidence >= point.threshold]
-        assert (point.coverage, point.accuracy) == approx(
-            (len(kept) / 6000, (kept.prediction == kept.y).mean())
-        )
+        assert (point.coverage, point.accuracy) == approx((len(kept) / 6000, (kept.prediction == kept.y).mean()))
 
 
 def test_auc_ranks_rows_whose_probabilities_round_to_one(db, make):
     model = db.fit(make("t(y, x)", "('a',0.5), ('a',-0.5), ('b',9.5), ('b',10.5)"), "y")
-    assert (
-        model.evaluate(make("far(y, x)", "('a',100), ('b',200), ('a',300), ('b',400)")).metrics["auc"] == 0.75
-    )
+    assert model.evaluate(make("far(y, x)", "('a',100), ('b',200), ('a',300), ('b',400)")).metrics["auc"] == 0.75
 
 
 def test_costs_and_their_baselines(db, weather):
@@ -127,24 +123,13 @@ def test_compare_ranks_and_says_what_it_skipped(db):
 def test_drift_by_hand(db, weather):
     before, after = np.array([3, 3, 1]) / 7, np.array([1, 1, 2]) / 4
     found = db.fit(weather, "y").drift("SELECT unnest(['sun', 'rain', 'fog', 'fog']) AS sky")
-    assert found.iloc[0].tolist() == [
-        "sky",
-        approx(((after - before) * np.log(after / before)).sum()),
-        "major",
-    ]
+    assert found.iloc[0].tolist() == ["sky", approx(((after - before) * np.log(after / before)).sum()), "major"]
 
 
 def test_drift_finds_each_kind_of_change(db):
     model, later = db.fit(random_table(0, 12_000), "y", **OPTIONS), random_table(1, 2000)
     assert model.drift(later).psi.max() < 0.05
-    changes = {
-        "u": later.u + 2,
-        "events": later.events * 3,
-        "size": 0.0,
-        "note": "ant",
-        "flag": None,
-        "v": np.nan,
-    }
+    changes = {"u": later.u + 2, "events": later.events * 3, "size": 0.0, "note": "ant", "flag": None, "v": np.nan}
     found = model.drift(later.assign(**changes))
     assert set(found[found.psi > 0.25].feature) == set(changes)
 

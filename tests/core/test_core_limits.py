@@ -43,9 +43,7 @@ def test_a_million_levels(db, con):
 
 def test_a_megabyte_of_text(db):
     model = db.fit(
-        "SELECT unnest(['a', 'b']) AS y, repeat(unnest(['up ', 'down ']), 400000) AS s",
-        "y",
-        types={"s": "text"},
+        "SELECT unnest(['a', 'b']) AS y, repeat(unnest(['up ', 'down ']), 400000) AS s", "y", types={"s": "text"}
     )
     assert model.predict("SELECT repeat('down down up ', 100000) AS s").df().p_b.item() == 1
 

@@ -25,9 +25,7 @@ def wine():
 def test_laplace_smoothing(db, weather):
     model = db.fit(weather, "y")
     skies = ["'sun'", "'rain'", "'fog'", "'snow'", "NULL"]
-    assert [row(model, f"{sky} AS sky").p_walk for sky in skies] == approx(
-        [32 / 39, 16 / 37, 4 / 11, 4 / 7, 4 / 7]
-    )
+    assert [row(model, f"{sky} AS sky").p_walk for sky in skies] == approx([32 / 39, 16 / 37, 4 / 11, 4 / 7, 4 / 7])
 
 
 @pytest.mark.parametrize(("priors", "expected"), [("uniform", 24 / 31), ({"walk": 0.2, "stay": 0.8}, 6 / 13)])
@@ -86,9 +84,7 @@ def test_lda_leaves_out_incomplete_rows(db, wine):
 
 
 def test_coefficients_agree_with_scikit_learn(db, wine):
-    peer = discriminant_analysis.LinearDiscriminantAnalysis(solver="lsqr").fit(
-        wine.drop(columns="target"), wine.target
-    )
+    peer = discriminant_analysis.LinearDiscriminantAnalysis(solver="lsqr").fit(wine.drop(columns="target"), wine.target)
     theta = db.fit(wine, "target", kind="lda").coefficients().query("`class` == 2").coefficient
     assert list(theta) == approx([peer.intercept_[2] - peer.intercept_[0], *(peer.coef_[2] - peer.coef_[0])])
 
@@ -112,9 +108,7 @@ def test_a_variance_of_zero_is_replaced(db, make):
 
 def test_a_narrow_class_far_from_the_others_keeps_its_variance(db, make):
     model = db.fit(make("t(y, x)", "('a',0::DOUBLE), ('a',1), ('b',1e12), ('b',1e12 + 0.25)"), "y")
-    assert list(model.parameters().query("parameter == 'variance'").value) == approx(
-        [0.25, 1 / 64], rel=1e-12
-    )
+    assert list(model.parameters().query("parameter == 'variance'").value) == approx([0.25, 1 / 64], rel=1e-12)
 
 
 def test_quantile_bins_keep_a_dominant_value_apart(db):

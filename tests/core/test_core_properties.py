@@ -14,27 +14,9 @@ import sqlbayes
 quick = settings(max_examples=8, derandomize=True, deadline=None, database=None)
 seeds = st.integers(0, 10**6)
 kinds = st.sampled_from(["naive_bayes", "lda", "qda"])
-TRAPS = [
-    "'",
-    '"',
-    "a;--",
-    "\\",
-    "%s",
-    "{0}",
-    "${x}",
-    "a\nb",
-    " a",
-    "NULL",
-    "*",
-    "level",
-    "_top",
-    "source",
-    "__x",
-    "é",
-]
+TRAPS = ["'", '"', "a;--", "\\", "%s", "{0}", "${x}", "a\nb", " a", "NULL", "*", "level", "_top", "source", "__x", "é"]
 awkward = st.one_of(
-    st.sampled_from(TRAPS),
-    st.text(st.characters(codec="utf-8", exclude_characters="\0"), min_size=1, max_size=6),
+    st.sampled_from(TRAPS), st.text(st.characters(codec="utf-8", exclude_characters="\0"), min_size=1, max_size=6)
 )
 
 

@@ -43,12 +43,7 @@ def test_no_step_hides_a_table(db, con, weather, make, name):
 
 @pytest.mark.parametrize(
     ("source", "named"),
-    [
-        ("wether", "weather"),
-        ("FROM weather; FROM weather", "one SELECT"),
-        (3, "int"),
-        ("SELECT nope", "nope"),
-    ],
+    [("wether", "weather"), ("FROM weather; FROM weather", "one SELECT"), (3, "int"), ("SELECT nope", "nope")],
 )
 def test_a_bad_source_is_named(db, weather, source, named):
     with pytest.raises(sqlbayes.Error, match=named):
@@ -119,9 +114,7 @@ def test_a_prediction_has_the_type_of_the_label(db, con, label, expected):
     con.execute(f"CREATE TABLE t AS SELECT {label} AS y, 'v' || i AS x FROM range(2) AS r(i)")
     model = db.fit("t", "y")
     assert model.classes == expected
-    same = (
-        f"SELECT bool_and(prediction = y AND typeof(prediction) = typeof(y)) FROM ({model.predict('t').sql})"
-    )
+    same = f"SELECT bool_and(prediction = y AND typeof(prediction) = typeof(y)) FROM ({model.predict('t').sql})"
     assert con.sql(same).fetchall() == [(True,)]
 
 
@@ -160,9 +153,7 @@ def test_levels_that_differ_by_case_get_a_warning(db, make):
 
 
 def test_a_frame_keeps_its_order_and_index(db, weather):
-    frame = pd.DataFrame(
-        {"sky": ["sun", "new", None, "fog"] * 2000, "n": range(8000)}, index=range(8000, 0, -1)
-    )
+    frame = pd.DataFrame({"sky": ["sun", "new", None, "fog"] * 2000, "n": range(8000)}, index=range(8000, 0, -1))
     rows = db.fit(weather, "y").predict(frame).df()
     assert rows.index.equals(frame.index) and list(rows.n) == list(frame.n)
 

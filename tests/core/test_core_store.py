@@ -16,9 +16,7 @@ FROZEN = Path(__file__).parent / "format_1"
 
 def catalog(con):
     tables = con.sql("SELECT name FROM (SHOW ALL TABLES)").fetchall()
-    return sorted(
-        tables + con.sql("SELECT function_name FROM duckdb_functions() WHERE NOT internal").fetchall()
-    )
+    return sorted(tables + con.sql("SELECT function_name FROM duckdb_functions() WHERE NOT internal").fetchall())
 
 
 @pytest.mark.parametrize("name", ["naive_bayes", "calibrated", "lda", "qda", "logistic", "scorecard"])
@@ -63,9 +61,7 @@ def test_the_macro_works_read_only_renamed_and_attached(tmp_path, con, weather):
     con.execute(f"DETACH shop; ATTACH '{tmp_path / 'shop.duckdb'}' AS other (READ_ONLY)")
     assert con.sql(call.format("other.", ", model := 'other.m'")).fetchall() == expected
     con.execute("DETACH other")
-    with duckdb.connect(
-        (tmp_path / "shop.duckdb").rename(tmp_path / "copy.duckdb"), read_only=True
-    ) as dashboard:
+    with duckdb.connect((tmp_path / "shop.duckdb").rename(tmp_path / "copy.duckdb"), read_only=True) as dashboard:
         assert dashboard.sql(call.format("", "")).fetchall() == expected
 
 
@@ -125,17 +121,11 @@ def test_a_truncated_file_is_refused(db, tmp_path):
 def test_concurrent_updates_all_count_and_a_batch_counts_once(db, con, weather):
     db.fit(weather, "y", name="m")
     with ThreadPoolExecutor(4) as pool:
-        list(
-            pool.map(
-                lambda batch: sqlbayes.connect(con.cursor()).model("m").update(weather, batch=batch), "abca"
-            )
-        )
+        list(pool.map(lambda batch: sqlbayes.connect(con.cursor()).model("m").update(weather, batch=batch), "abca"))
     assert db.models().iloc[0][["rows", "version"]].tolist() == [28, 3]
 
 
-@pytest.mark.parametrize(
-    "rows", ["'walk' AS y, 'fog' AS sky", "'swim' AS y, 'sun' AS sky", "'walk' AS y, NULL AS sky"]
-)
+@pytest.mark.parametrize("rows", ["'walk' AS y, 'fog' AS sky", "'swim' AS y, 'sun' AS sky", "'walk' AS y, NULL AS sky"])
 def test_what_was_never_learned_cannot_be_forgotten(db, weather, rows):
     with pytest.raises(sqlbayes.Error, match="forget"):
         db.fit(weather, "y", name="m").forget(f"SELECT {rows}")
@@ -168,8 +158,7 @@ def test_merge_names_what_differs(db, weather):
     with pytest.raises(sqlbayes.Error, match="smoothing"):
         db.merge([db.fit(weather, "y"), db.fit(weather, "y", smoothing=2)])
     binned = (
-        db.fit(f"SELECT i % 2 AS y, i * {k} AS x FROM range(20) AS r(i)", "y", types={"x": "binned"})
-        for k in (1, 2)
+        db.fit(f"SELECT i % 2 AS y, i * {k} AS x FROM range(20) AS r(i)", "y", types={"x": "binned"}) for k in (1, 2)
     )
     with pytest.raises(sqlbayes.Error, match="edges of 'x'"):
         db.merge(list(binned))

@@ -15,9 +15,7 @@ def snowflake(tables, sql):
     with fakesnow.patch(), snowflake.connector.connect(database="shop", schema="public") as connection:
         cursor = connection.cursor()
         for name, table in tables.items():
-            heading = (
-                f'"{c.upper() if c.isidentifier() else c}" {kinds[k]}' for c, k in table["types"].items()
-            )
+            heading = (f'"{c.upper() if c.isidentifier() else c}" {kinds[k]}' for c, k in table["types"].items())
             cursor.execute(f"CREATE TABLE {name} ({', '.join(heading)})")
             holes = f"({', '.join(['%s'] * len(table['types']))})"
             cells = [str(v) if isinstance(v, float) else v for row in table["rows"] for v in row]

@@ -70,9 +70,7 @@ class SparkSite(Site):
     dialect = "spark"
 
     def put(self, name, columns):
-        self.connection.createDataFrame(arrow_of(columns)).coalesce(2).write.saveAsTable(
-            name, mode="overwrite"
-        )
+        self.connection.createDataFrame(arrow_of(columns)).coalesce(2).write.saveAsTable(name, mode="overwrite")
         return name
 
     def run(self, sql):
@@ -101,9 +99,7 @@ class ClickHouseSite(Site):
         self.run(f"DROP TABLE IF EXISTS {name}")
         self.run(_create(name, columns, kinds) + " ENGINE = Memory")
         if rows := "\n".join(map(json.dumps, table_of(columns)["rows"])):
-            self.run(
-                f"INSERT INTO {name} SETTINGS precise_float_parsing = 1 FORMAT JSONCompactEachRow {rows}"
-            )
+            self.run(f"INSERT INTO {name} SETTINGS precise_float_parsing = 1 FORMAT JSONCompactEachRow {rows}")
         return name
 
     def run(self, sql):

@@ -50,9 +50,7 @@ def test_explanations(pair):
     found, expected = (m.explain("SELECT * FROM fresh WHERE id > 8", keep=["id"], top=4).df() for m in pair)
     assert sorted(set(found.row)) == list(range(1, 22))
     # Engines print numbers in their own ways, and number the rows in their own order.
-    assert_same(
-        *(rows.drop(columns=["row", "value"]) for rows in (found, expected)), by=("id", "term", "evidence")
-    )
+    assert_same(*(rows.drop(columns=["row", "value"]) for rows in (found, expected)), by=("id", "term", "evidence"))
 
 
 def test_evaluation(small):

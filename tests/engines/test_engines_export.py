@@ -94,9 +94,7 @@ def test_columns_may_have_other_types_there(target, home, here):
 def test_more_columns_than_an_engine_joins(target, home, here):
     rows = {"id": [0, 1, 2], "y": ["a", "a", "b"]} | {f"c{j}": ["u", "uv"[j % 2], "v"] for j in range(70)}
     model = here.fit(home.put("wide", rows), "y", exclude=["id"], smoothing=30)
-    assert_same(
-        run(target, model, target.put("wide", rows), keep=["id"]), model.predict("wide", keep=["id"]).df()
-    )
+    assert_same(run(target, model, target.put("wide", rows), keep=["id"]), model.predict("wide", keep=["id"]).df())
 
 
 def test_a_missing_column_fails(target, here):

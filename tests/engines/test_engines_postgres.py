@@ -118,9 +118,7 @@ def test_a_replaced_model_table_or_view_keeps_its_grants_and_views(postgres, db,
 def test_a_user_without_privileges(here, analyst, kind):
     with sqlbayes.connect(analyst) as db:
         model = db.fit("labelled", "y", name=f"sandbox.{kind}", kind=kind, **FEW)
-        assert_same(
-            model.predict("fresh").df(), here.fit("labelled", "y", kind=kind, **FEW).predict("fresh").df()
-        )
+        assert_same(model.predict("fresh").df(), here.fit("labelled", "y", kind=kind, **FEW).predict("fresh").df())
         assert f"sandbox.{kind}" in set(db.models().name)
         with pytest.raises(sqlbayes.Error, match="Ask for that privilege"):
             db.fit(PAIRS, "y", name="public.refused")
@@ -178,9 +176,7 @@ def test_ctrl_c_cancels_the_query(postgres, callers):
     assert db.fit(PAIRS, "y", name="interrupted").version == 0
 
 
-@pytest.mark.parametrize(
-    "password", ["hunter2", "hunter2%zz", "hunter2 x", "x@hunter2", "hunter2/x", "hunter2%40x"]
-)
+@pytest.mark.parametrize("password", ["hunter2", "hunter2%zz", "hunter2 x", "x@hunter2", "hunter2/x", "hunter2%40x"])
 def test_a_password_never_shows(postgres_url, caplog, password):
     caplog.set_level(logging.DEBUG, "sqlbayes")
     for place in (postgres_url.partition("@")[2], f"127.0.0.1:{free_port()}/shop"):

@@ -77,9 +77,7 @@ def test_concurrent_updates_all_count(site, there, request):
     with ThreadPoolExecutor() as pool:
         list(pool.map(update, [another() for _ in range(3)]))
     assert there.model("busy").version == 3
-    assert (
-        site.query("SELECT SUM(value) AS n FROM busy WHERE statistic = 'count' AND feature IS NULL").n[0] == 8
-    )
+    assert site.query("SELECT SUM(value) AS n FROM busy WHERE statistic = 'count' AND feature IS NULL").n[0] == 8
 
 
 def test_read_only_changes_nothing_and_still_fits(site):

@@ -82,9 +82,10 @@ def test_names(db):
         db.fit(PAIRS, "y", name='"my model"')
     db.fit(PAIRS, "y", name="Cased")
     assert db.model("CASED").classes == ["a", "b"]
-    assert list(db.fit("SELECT * FROM VALUES ('a', 1), ('A', 2) t(y, x)", "y").predict("SELECT 1 x").df())[
-        -2:
-    ] == ["p_A", "p_a_2"]
+    assert list(db.fit("SELECT * FROM VALUES ('a', 1), ('A', 2) t(y, x)", "y").predict("SELECT 1 x").df())[-2:] == [
+        "p_A",
+        "p_a_2",
+    ]
 
 
 def test_a_class_is_not_taken_for_a_variable(spark, db):

@@ -29,9 +29,7 @@ def scan(tmp_path_factory):
         def scan(path, **hints):
             found = scan_file(connection, path, scratch=lambda: scratch, **hints)
             result = connection.execute(found.query.sql("duckdb", pretty=True))
-            return Reading(
-                found, {name: str(kind) for name, kind, *_ in result.description}, result.fetchall()
-            )
+            return Reading(found, {name: str(kind) for name, kind, *_ in result.description}, result.fetchall())
 
         yield scan
 

@@ -19,13 +19,9 @@ COSTS = pd.DataFrame({"action": ["call", "leave"], "no": [500.5, 0], "yes": [500
 
 WRITERS = {
     "plain.csv": lambda frame, path: frame.to_csv(path, index=False),
-    "german.csv": lambda frame, path: frame.to_csv(
-        path, index=False, sep=";", decimal=",", encoding="cp1252"
-    ),
+    "german.csv": lambda frame, path: frame.to_csv(path, index=False, sep=";", decimal=",", encoding="cp1252"),
     "grouped.csv.xz": lambda frame, path: frame.to_csv(path, index=False, float_format="{:,.2f}".format),
-    "unicode.txt": lambda frame, path: frame.to_csv(
-        path, index=False, sep="\t", encoding="utf-16", na_rep="?"
-    ),
+    "unicode.txt": lambda frame, path: frame.to_csv(path, index=False, sep="\t", encoding="utf-16", na_rep="?"),
     "lines.jsonl": lambda frame, path: frame.to_json(path, orient="records", lines=True),
     "columns.parquet": lambda frame, path: frame.to_parquet(path),
     "book.xlsx": lambda frame, path: frame.to_excel(path, index=False, startrow=2, startcol=1),
@@ -34,9 +30,7 @@ WRITERS = {
 
 @pytest.mark.parametrize("name", WRITERS)
 def test_the_same_decisions_from_every_format(tmp_path, name):
-    training, scoring, costs = paths = [
-        tmp_path / f"{role} {name}" for role in ("training", "scoring", "costs")
-    ]
+    training, scoring, costs = paths = [tmp_path / f"{role} {name}" for role in ("training", "scoring", "costs")]
     for frame, path in zip((TRAINING, SCORING, COSTS), paths, strict=True):
         WRITERS[name](frame, path)
     with sqlbayes.connect() as db:

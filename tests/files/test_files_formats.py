@@ -28,8 +28,7 @@ def test_a_name_that_looks_like_a_pattern_is_that_file(scan, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "message"),
-    [("sale.csv", "Did you mean 'sales.csv'"), ("*.tsv", "No file matches"), ("", "is a folder")],
+    ("name", "message"), [("sale.csv", "Did you mean 'sales.csv'"), ("*.tsv", "No file matches"), ("", "is a folder")]
 )
 def test_an_absent_file_is_named(scan, tmp_path, name, message):
     (tmp_path / "sales.csv").write_text("x\n1\n")
@@ -121,9 +120,7 @@ def test_parquet_is_taken_as_it_is(scan, read, tmp_path):
 
 
 def test_partitions_of_parquet_are_columns(scan, tmp_path):
-    duckdb.sql(
-        f"COPY (SELECT i AS x, i AS y FROM range(2) r(i)) TO '{tmp_path}/t' (FORMAT parquet, PARTITION_BY y)"
-    )
+    duckdb.sql(f"COPY (SELECT i AS x, i AS y FROM range(2) r(i)) TO '{tmp_path}/t' (FORMAT parquet, PARTITION_BY y)")
     assert scan(tmp_path / "t/**/*.parquet").rows == [(0, 0), (1, 1)]
 
 
@@ -164,10 +161,7 @@ def test_a_workbook(scan, workbook):
 
 def test_the_sheet_with_the_wanted_columns_is_read(scan, workbook):
     path = workbook(key=[["code", "meaning"], ["a", "b"]], data=[["x", "y"], [1, "a"], ["few", "b"]])
-    with (
-        pytest.warns(DataWarning, match="and not 'key'"),
-        pytest.raises(Error, match="line 3 of sheet 'data'"),
-    ):
+    with pytest.warns(DataWarning, match="and not 'key'"), pytest.raises(Error, match="line 3 of sheet 'data'"):
         scan(path, numbers=["x"])
 
 

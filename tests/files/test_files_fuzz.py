@@ -22,9 +22,9 @@ def fuzz(examples):
 AWKWARD = st.text("ab1 ,;\t|\"'\\\n\ré€", max_size=6)
 SEPARATORS = st.sampled_from(",;\t|")
 LINE_ENDS = st.sampled_from(["\n", "\r\n", "\r"])
-NOISE = st.lists(
-    st.sampled_from([*'ab1.,,;\t"\n\n\n\r -\0é', "Total", "NA", "sep=", "1,234"]), max_size=30
-).map("".join)
+NOISE = st.lists(st.sampled_from([*'ab1.,,;\t"\n\n\n\r -\0é', "Total", "NA", "sep=", "1,234"]), max_size=30).map(
+    "".join
+)
 
 
 def written(rows, separator, line_end):
@@ -66,15 +66,10 @@ def test_a_table_survives_any_way_of_saving_it(read, rows, separator, line_end, 
 
 
 @fuzz(25)
-@given(
-    st.lists(st.integers(-(10**12), 10**12), min_size=1, max_size=5),
-    st.sampled_from([",.", ".,", " ,", "'."]),
-)
+@given(st.lists(st.integers(-(10**12), 10**12), min_size=1, max_size=5), st.sampled_from([",.", ".,", " ,", "'."]))
 def test_numbers_survive_any_pair_of_marks(read, cents, marks):
     cells = [f"{amount / 100:,.2f}".translate(str.maketrans(",.", marks)) for amount in cents]
-    assert read(written([("y", "x"), *(("a", cell) for cell in cells)], ";", "\n"))["x"] == [
-        c / 100 for c in cents
-    ]
+    assert read(written([("y", "x"), *(("a", cell) for cell in cells)], ";", "\n"))["x"] == [c / 100 for c in cents]
 
 
 @fuzz(60)

@@ -104,11 +104,7 @@ def test_what_is_skipped_or_guessed_is_said(read, content, message):
         ("action,0,1\ncall,20,20\nleave,0,100\n", ["action", "0", "1"], 2),
         ("Costs\naction,0,1\ncall,20,20\n", ["action", "0", "1"], 1),
         ("action,No,Yes\ncall,20,20\n", ["action", "No", "Yes"], 1),
-        (
-            "action,actual,cost,times\nlend,bad,0.8,amount\nrefuse,*,0,\n",
-            ["action", "actual", "cost", "times"],
-            2,
-        ),
+        ("action,actual,cost,times\nlend,bad,0.8,amount\nrefuse,*,0,\n", ["action", "actual", "cost", "times"], 2),
         (",a,b\n0,x,y\n1,z,w\n", ["column_1", "a", "b"], 2),
         ("a,,,b\n1,2,3,x\n4,5,6,y\n", ["a", "column_2", "column_3", "b"], 2),
         ("a,,c\nx,y,z\nu,v,w\n", ["a", "column_2", "c"], 2),

@@ -29,11 +29,7 @@ def column(*cells, separator=","):
         (["12%", "0.5 %"], "DOUBLE", [0.12, 0.005]),
         (["1.5", "100000000000000000000"], "DOUBLE", [1.5, 1e20]),
         (["2024-01-31", "NA"], "DATE", [date(2024, 1, 31), None]),
-        (
-            ["2024-01-31", "2024-01-31T09:30"],
-            "TIMESTAMP",
-            [datetime(2024, 1, 31), datetime(2024, 1, 31, 9, 30)],
-        ),
+        (["2024-01-31", "2024-01-31T09:30"], "TIMESTAMP", [datetime(2024, 1, 31), datetime(2024, 1, 31, 9, 30)]),
         (["2024-01-31T09:30:00+02:00"], "TIMESTAMP", [datetime(2024, 1, 31, 7, 30)]),
         (["31/01/2024", "1/2/2024"], "DATE", [date(2024, 1, 31), date(2024, 2, 1)]),
         (["01/31/2024", "1/2/2024"], "DATE", [date(2024, 1, 31), date(2024, 1, 2)]),
@@ -67,9 +63,7 @@ def test_text_stays_as_written(read, cells):
     assert read(column(*cells))["x"] == cells
 
 
-@pytest.mark.parametrize(
-    ("last", "value"), [("2.5", 2.5), ("007", "007"), ("x", "x"), ("NA", None), ("$4", 4)]
-)
+@pytest.mark.parametrize(("last", "value"), [("2.5", 2.5), ("007", "007"), ("x", "x"), ("NA", None), ("$4", 4)])
 def test_the_last_value_counts_as_much_as_the_first(read, last, value):
     assert read(column(*["1"] * 5000, last))["x"][-1] == value
 
@@ -91,8 +85,7 @@ def test_the_rest_of_the_file_settles_a_mark(read, content, values):
 
 
 @pytest.mark.parametrize(
-    "content",
-    ["y;x\na;5\nb;1.234\n", "y\tx\na\t5\nb\t1,234\n", "y|x\na|5\nb|1.234\n", 'y,x\n"0,5",5\n1,1.234\n'],
+    "content", ["y;x\na;5\nb;1.234\n", "y\tx\na\t5\nb\t1,234\n", "y|x\na|5\nb|1.234\n", 'y,x\n"0,5",5\n1,1.234\n']
 )
 def test_a_mark_that_nothing_settles_is_refused(read, content):
     with pytest.raises(Error, match=r"'x' has '1.234' on line 3 .* decimals or thousands"):

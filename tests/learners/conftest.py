@@ -23,13 +23,7 @@ def loans():
             "owner": random.random(size) < 0.4,
         }
     )
-    risk = (
-        1
-        - rows.income / 20_000
-        + (rows.age < 30) * rows.region.isna() * 3
-        + (rows.region == "west")
-        - rows.owner
-    )
+    risk = 1 - rows.income / 20_000 + (rows.age < 30) * rows.region.isna() * 3 + (rows.region == "west") - rows.owner
     is_bad = random.logistic(size=size) < risk
     rows.loc[random.random(size) < 0.05 + 0.1 * is_bad, "income"] = np.nan
     return rows.assign(status=np.where(is_bad, "bad", "good"))
@@ -41,6 +35,4 @@ def messages():
     random = np.random.default_rng(0)
     words, chances = [f"w{n}" for n in range(60)], random.dirichlet(np.full(60, 3.0), 2)
     spam = random.random(600) < 0.3
-    return pd.DataFrame(
-        {"body": [" ".join(random.choice(words, 8, p=chances[int(k)])) for k in spam], "spam": spam}
-    )
+    return pd.DataFrame({"body": [" ".join(random.choice(words, 8, p=chances[int(k)])) for k in spam], "spam": spam})

@@ -31,9 +31,7 @@ def test_it_learns_curves_and_steps(db):
 
 
 def test_copies_of_a_column_are_not_counted_twice(db):
-    assert (
-        excess_loss(db, lambda x: 2 * x.a, lambda rows: rows.assign(d=rows.a, e=-rows.a, f=rows.a**3)) < 0.01
-    )
+    assert excess_loss(db, lambda x: 2 * x.a, lambda rows: rows.assign(d=rows.a, e=-rows.a, f=rows.a**3)) < 0.01
 
 
 def test_pairs_learn_what_no_column_shows_alone(db):
@@ -85,15 +83,11 @@ def test_weights_from_a_sample_suit_the_whole_table_and_its_rare_class(db):
 def test_a_clean_threshold_is_found_exactly(db):
     rows = pd.DataFrame({"x": np.arange(5_000) / 10})
     rows["y"] = rows.x >= 123.4
-    assert db.fit(rows, "y", kind="scorecard").predict(rows).df().p_true.to_numpy() == approx(
-        1.0 * rows.y, abs=1e-4
-    )
+    assert db.fit(rows, "y", kind="scorecard").predict(rows).df().p_true.to_numpy() == approx(1.0 * rows.y, abs=1e-4)
 
 
 def test_null_is_a_bin_of_its_own_and_no_level_can_pass_for_it(db):
-    rows = pd.DataFrame(
-        {"x": ["(missing)", "(missing)", None, None], "y": [0, 1, 0, 1], "n": [900, 100, 200, 800]}
-    )
+    rows = pd.DataFrame({"x": ["(missing)", "(missing)", None, None], "y": [0, 1, 0, 1], "n": [900, 100, 200, 800]})
     model = db.fit(rows, "y", kind="scorecard", weight="n")
     assert list(model.predict(rows).df().p_1) == approx([0.1, 0.1, 0.8, 0.8], abs=0.01)
 
@@ -109,9 +103,7 @@ def test_text_joins_the_other_columns(db, messages):
 def test_it_keeps_up_with_gradient_boosting(db, load):
     x, y = load(return_X_y=True, as_frame=True)
     boosted = HistGradientBoostingClassifier(early_stopping=True, random_state=0).fit(x[::2], y[::2])
-    found = (
-        db.fit(x.assign(y=y)[::2], "y", kind="scorecard").evaluate(x.assign(y=y)[1::2]).metrics["log_loss"]
-    )
+    found = db.fit(x.assign(y=y)[::2], "y", kind="scorecard").evaluate(x.assign(y=y)[1::2]).metrics["log_loss"]
     assert found < 1.05 * log_loss(y[1::2], boosted.predict_proba(x[1::2]))
 
 
@@ -130,16 +122,12 @@ class TestPoints:
     def test_they_add_up_to_the_scaled_odds(self, db, loans, positive, calibrate):
         model = db.fit(loans, "status", kind="scorecard", positive=positive, pairs=0, calibrate=calibrate)
         card, some = model.points(base=500, odds=20, double=40), loans[:40]
-        totals = [
-            sum(self.line(card, name, row[name]) for name in model.features) for _, row in some.iterrows()
-        ]
+        totals = [sum(self.line(card, name, row[name]) for name in model.features) for _, row in some.iterrows()]
         p = model.predict(some).df()[f"p_{positive}"]
         assert totals == approx(list(500 + 40 * np.log2((1 - p) / p / 20)))
 
     def test_woe_and_information_value_are_the_textbooks(self, db):
-        rows = pd.DataFrame(
-            {"home": ["own"] * 2 + ["rent"] * 2, "y": ["good", "bad"] * 2, "n": [600, 50, 200, 150]}
-        )
+        rows = pd.DataFrame({"home": ["own"] * 2 + ["rent"] * 2, "y": ["good", "bad"] * 2, "n": [600, 50, 200, 150]})
         model = db.fit(rows, "y", kind="scorecard", positive="bad", weight="n")
         card = model.points()
         assert card[["bin", "rows"]].to_numpy().tolist() == [["own", 650], ["rent", 350]]

@@ -55,9 +55,7 @@ def browse(tmp_path):
         pytest.skip("Chromium is not on PATH.")
     assert program, "Install Chromium."
     flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-sync --disable-component-update"
-    flags += " --disable-background-networking" + " --no-sandbox" * (
-        hasattr(os, "geteuid") and os.geteuid() == 0
-    )
+    flags += " --disable-background-networking" + " --no-sandbox" * (hasattr(os, "geteuid") and os.geteuid() == 0)
     command = [program, *flags.split(), f"--user-data-dir={tmp_path / 'profile'}"]
     return lambda *more: subprocess.run(
         [*command, *more], capture_output=True, encoding="utf-8", timeout=120, check=True
@@ -67,21 +65,13 @@ def browse(tmp_path):
 def test_a_browser_draws_it_with_names_as_text(db, mirrored, path, browse):
     rows = mirrored.replace({"label": {"a": NAMES[0], "b": NAMES[1]}}).assign(c=NAMES * 2)
     model = db.fit(rows.rename(columns={"x": NAMES[1], "y": NAMES[3]}), "label")
-    model.report(
-        rows.rename(columns={"x": NAMES[1], "y": NAMES[3]}), path, reject_cost=0.2, reject_action=NAMES[2]
-    )
+    model.report(rows.rename(columns={"x": NAMES[1], "y": NAMES[3]}), path, reject_cost=0.2, reject_action=NAMES[2])
     picture = path.with_suffix(".png")
     done = browse(
-        "--dump-dom",
-        f"--screenshot={picture}",
-        "--window-size=1200,1400",
-        "--enable-logging=stderr",
-        path.as_uri(),
+        "--dump-dom", f"--screenshot={picture}", "--window-size=1200,1400", "--enable-logging=stderr", path.as_uri()
     )
     page = Page(done.stdout)
-    assert (
-        "CONSOLE" not in done.stderr
-    )  # Where it would tell of bad SVG, or of something that it may not load.
+    assert "CONSOLE" not in done.stderr  # Where it would tell of bad SVG, or of something that it may not load.
     assert "leak" not in page.ids and not {"b", "script", "link", "img"} & set(page.tags)
     assert {*NAMES[:3], '東京 "मुंबई" & \\x07'} <= set(page.texts)
     assert all(value.startswith("#") for name, value in page.attributes if name.endswith(("href", "src")))
@@ -101,9 +91,7 @@ def test_every_kind_gets_every_section(db, report, kind):
         note=np.where(random.random(200) < 0.3 + 0.4 * y, "late again", "all fine"),
     )
     types = {"c": "binned", "level": "categorical", "note": "text"}
-    page = report(
-        db.fit(rows, "y", kind=kind, types=types), rows, costs={"go": {0: 0, 1: 3}, "stop": {"*": 1}}
-    )
+    page = report(db.fit(rows, "y", kind=kind, types=types), rows, costs={"go": {0: 0, 1: 3}, "stop": {"*": 1}})
     assert {"policies", "regions", "costs", "confusion", "curves", "words", "distributions"} <= set(page.ids)
     assert "passes 33.3%" in page.text and "late" in page.texts
 
@@ -115,9 +103,7 @@ def test_many_classes_and_columns_are_cut_to_fit(db, report):
 
 
 def test_no_numbers_and_no_smoothing(db, report):
-    rows = pd.DataFrame(
-        {"y": pd.to_datetime(["2020-01-01", "2020-01-02"]).date, "c": ["u", "v"], "d": ["p", "q"]}
-    )
+    rows = pd.DataFrame({"y": pd.to_datetime(["2020-01-01", "2020-01-02"]).date, "c": ["u", "v"], "d": ["p", "q"]})
     page = report(db.fit(rows, "y", smoothing=0), pd.concat([rows, rows.assign(c=["v", "u"])]))
     assert "regions" not in page.ids and "(none)" in page.texts and "2020-01-02" in page.texts
 

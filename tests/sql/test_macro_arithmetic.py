@@ -13,9 +13,7 @@ def chances(sql, source, of):
 
 def test_levels_are_smoothed_and_unseen_ones_add_nothing(sql):
     # A red L: 3/5 · 3/6 · 2/5 against 2/5 · 1/5 · 3/4.
-    assert sql(
-        "SELECT colour, prediction, confidence, log_odds, action FROM bayes_predict('m', 'fresh')"
-    ) == [
+    assert sql("SELECT colour, prediction, confidence, log_odds, action FROM bayes_predict('m', 'fresh')") == [
         ("red", "keep", approx(2 / 3), approx(-log(2)), "keep"),
         ("blue", "toss", approx(3 / 5), approx(log(3 / 2)), "toss"),
         ("pink", "keep", approx(3 / 5), approx(log(2 / 3)), "keep"),
@@ -24,9 +22,7 @@ def test_levels_are_smoothed_and_unseen_ones_add_nothing(sql):
 
 def test_given_priors_and_the_positive_class(sql):
     sql.fit("'shirts', 'y', priors := {keep: 0.2, toss: 0.8}, positive := 'keep', features := 'size'")
-    assert sql("SELECT log_odds FROM bayes_predict('m', 'fresh') LIMIT 1") == [
-        (approx(log(0.2 * 0.4 / 0.6)),)
-    ]
+    assert sql("SELECT log_odds FROM bayes_predict('m', 'fresh') LIMIT 1") == [(approx(log(0.2 * 0.4 / 0.6)),)]
 
 
 def test_without_smoothing_a_level_rules_a_class_out(sql):
@@ -46,9 +42,7 @@ def test_a_tie_goes_to_the_first_class_and_numbers_sort_by_value(sql):
 
 def test_a_variance_of_zero_is_replaced_and_an_offset_costs_no_digits(sql):
     sql.table(
-        "t",
-        "y, x, same",
-        "('a', 1e12 + 1, 0.1), ('a', 1e12 + 3, 0.1), ('b', 1e12 + 6, 0.1), ('b', 1e12 + 6, 0.1)",
+        "t", "y, x, same", "('a', 1e12 + 1, 0.1), ('a', 1e12 + 3, 0.1), ('b', 1e12 + 6, 0.1), ('b', 1e12 + 6, 0.1)"
     )
     sql.fit("'t', 'y'")
     found = sql("SELECT value FROM m WHERE statistic = 'variance' ORDER BY feature, class")
@@ -58,9 +52,7 @@ def test_a_variance_of_zero_is_replaced_and_an_offset_costs_no_digits(sql):
 def test_poisson_and_binned(sql):
     sql.table("t", "y, calls, age", "('a', 0, 10), ('a', 1, 20), ('b', 5, 30), ('b', 2, 20)")
     sql.fit("'t', 'y', types := {calls: 'poisson'}, bins := {age: [20, 25]}")
-    found = sql(
-        "SELECT log_odds FROM bayes_predict('m', 'SELECT unnest([2, -1]) AS calls, unnest([25, 20]) AS age')"
-    )
+    found = sql("SELECT log_odds FROM bayes_predict('m', 'SELECT unnest([2, -1]) AS calls, unnest([25, 20]) AS age')")
     assert found == [(approx(2 * log(4 / 1) - (4 - 1) + log(2 / 1)),), (approx(0),)]
 
 
@@ -75,9 +67,7 @@ def test_words_are_explained_one_by_one(sql):
     sql.table("t", "y, body", TICKETS)
     sql.fit("'t', 'y', types := {body: 'text'}")
     # Five words are known. bill wrote 5 and tech 2.
-    assert sql(
-        "SELECT term, value, evidence FROM bayes_explain('m', $$SELECT 'REFUND refund crash' AS body$$)"
-    ) == [
+    assert sql("SELECT term, value, evidence FROM bayes_explain('m', $$SELECT 'REFUND refund crash' AS body$$)") == [
         ("(prior)", None, approx(log(1 / 2))),
         ("body", "crash", approx(log((2 / 7) / (1 / 10)))),
         ("body", "refund", approx(2 * log((1 / 7) / (3 / 10)))),
@@ -110,11 +100,7 @@ def test_a_missing_value_has_a_line_without_evidence(sql):
 
 
 def test_lda_drops_a_redundant_column_and_scores_gaps_by_the_diagonal(sql):
-    sql.table(
-        "t",
-        "y, x, twice, z",
-        "('a', 1, 2, 1), ('a', 3, 6, 1), ('a', 2, 4, 4), ('b', 5, 10, 0), ('b', 7, 14, 2)",
-    )
+    sql.table("t", "y, x, twice, z", "('a', 1, 2, 1), ('a', 3, 6, 1), ('a', 2, 4, 4), ('b', 5, 10, 0), ('b', 7, 14, 2)")
     sql.fit("'t', 'y', kind := 'lda'")
     assert sql("SELECT feature FROM m WHERE statistic = 'used' AND value = 0") == [("twice",)]
     # The pooled variance of x is 4/5, and its means are 2 and 6.

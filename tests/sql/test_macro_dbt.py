@@ -12,7 +12,7 @@ import pytest
 
 @pytest.fixture
 def dbt():
-    program = shutil.which("dbt", path=Path(sys.executable).parent)
+    program = shutil.which("dbt", path=Path(sys.executable).parent) or shutil.which("dbt")
     if program is None:
         give_up = pytest.fail if os.environ.get("SQLBAYES_ENGINES") == "all" else pytest.skip
         give_up('dbt is not installed: pip install ".[dbt]"')

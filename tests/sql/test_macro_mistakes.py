@@ -24,10 +24,7 @@ CREATE TABLE odd AS FROM (VALUES
         ("'odd', 'y', features := 'n', priors := {a: 0.5, c: 0.5}", '"c", which is not a class'),
         ("'odd', 'y', weight := 'negative'", 'weight "negative"'),
         ("'odd', 'y'", '"endless" holds an infinity'),
-        (
-            "'odd', 'y', features := 'word', types := {word: 'gaussian'}, kind := 'lda'",
-            '"x", which is not a number',
-        ),
+        ("'odd', 'y', features := 'word', types := {word: 'gaussian'}, kind := 'lda'", '"x", which is not a number'),
         ("'odd', 'y', features := 'n', types := {n: 'bernoulli'}", "not yes or no"),
         ("'odd', 'y', features := 'negative', types := {negative: 'poisson'}", "negative: -1"),
         ("'odd', 'y', features := ['n', 'flat'], kind := 'qda'", 'class "a" is singular'),

@@ -16,9 +16,7 @@ def test_a_column_may_have_any_name_that_the_script_uses(sql, macro_script):
         approx(2 / 3),
         1.5,
     )
-    assert sql("SELECT DISTINCT top, model FROM bayes_explain('m', 't', keep := ['top', 'model'])") == [
-        (1.5, 1.5)
-    ]
+    assert sql("SELECT DISTINCT top, model FROM bayes_explain('m', 't', keep := ['top', 'model'])") == [(1.5, 1.5)]
     assert sql("SELECT accuracy FROM bayes_evaluate('m', 't')") == [(1,)]
 
 

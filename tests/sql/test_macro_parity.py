@@ -45,10 +45,7 @@ TYPES = {
 }
 FITS = [
     ("['a', 'B', 'é'][k + 1]", {}),
-    (
-        "k = 1",
-        {"types": TYPES, "smoothing": 0.5, "weight": "w", "positive": "no", "vocabulary": 12, "bins": 4},
-    ),
+    ("k = 1", {"types": TYPES, "smoothing": 0.5, "weight": "w", "positive": "no", "vocabulary": 12, "bins": 4}),
     ("k + 8", {"types": TYPES, "smoothing": 0, "unbiased": True, "priors": "uniform"}),
     ("k / 2", {"kind": "lda", "weight": "w", "unbiased": True, "bins": {"price": [-1.5, 4]}}),
     ("k % 2", {"kind": "qda", "types": TYPES, "shrinkage": 0.2, "priors": {"0": 0.3, "1": 0.7}}),
@@ -123,9 +120,7 @@ def test_a_calibrated_model_is_scored_and_explained(sql):
     model = sqlbayes.connect(sql.connection).fit("t", "y", name="tempered", calibrate=True)
     expected = model.predict("t").df().sort_values("id").log_odds.to_numpy()
     assert sql.frame("FROM bayes_predict('tempered', 't')").log_odds.to_numpy() == approx(expected)
-    sums = sql.frame(
-        "SELECT sum(evidence) AS total FROM bayes_explain('tempered', 't') GROUP BY row ORDER BY row"
-    )
+    sums = sql.frame("SELECT sum(evidence) AS total FROM bayes_explain('tempered', 't') GROUP BY row ORDER BY row")
     assert sums.total.to_numpy() == approx(expected)
 
 

@@ -41,9 +41,7 @@ def test_weighted_naive_bayes(sql, column_type, prepare, peer):
     assert probabilities(sql) == approx(peer.fit(x, rows.y, rows.w).predict_proba(x), abs=1e-9)
 
 
-@pytest.mark.parametrize(
-    ("column_type", "peer"), [("text", MultinomialNB()), ("word_presence", BernoulliNB())]
-)
+@pytest.mark.parametrize(("column_type", "peer"), [("text", MultinomialNB()), ("word_presence", BernoulliNB())])
 def test_words(sql, column_type, peer):
     chance = np.random.default_rng(0)
     y = chance.integers(3, size=90)

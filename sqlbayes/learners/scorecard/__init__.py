@@ -55,9 +55,7 @@ def fit(engine: Engine, spec: Spec, rows: Labelled, counts: Sheet) -> tuple[Spec
     tables[1:] = (column.corrected(table, sums) for column, table in zip(columns, tables[1:], strict=True))
 
     most = DEFAULT_PAIRS if spec.options.pairs is None else spec.options.pairs
-    chosen, design = pairs.choose(
-        design, pairs.candidates(columns, _evidence(design, first)), most, stager.size
-    )
+    chosen, design = pairs.choose(design, pairs.candidates(columns, _evidence(design, first)), most, stager.size)
     second = weigh(sample(design, share), [*tables, *(pair.table for pair in chosen)], first)
     return spec, _parameters(design, counts.classes, columns, chosen, _evidence(design, second))
 

@@ -46,9 +46,7 @@ class Curvature:
         return np.asarray(solved[..., 0] - solved[..., 1:] @ along)
 
 
-def bounded_step(
-    point: Point, curvature: Curvature, used: NDArray[np.bool_], bounded: NDArray[np.bool_]
-) -> Floats:
+def bounded_step(point: Point, curvature: Curvature, used: NDArray[np.bool_], bounded: NDArray[np.bool_]) -> Floats:
     """The step to the least of the quadratic model, found by exchanging terms in and out of an active set."""
     target = curvature.times(point.parameters) - point.gradient
     free = used & (~bounded | (point.parameters > 0) | (point.gradient < 0))

@@ -85,9 +85,7 @@ class Counted:
         """The column's table, with terms for what a fit with these sums still gets wrong in it."""
         curvatures = sums.curvatures[table.cells]
         residuals = -sums.slopes[table.cells, : curvatures.shape[1]]
-        return replace(
-            table, terms=np.vstack([table.terms, terms.corrections(residuals, curvatures, self.kernels)])
-        )
+        return replace(table, terms=np.vstack([table.terms, terms.corrections(residuals, curvatures, self.kernels)]))
 
     def _standard_scores(self) -> Floats:
         """The middle of each bin, standardised, and 0 for the missing one."""

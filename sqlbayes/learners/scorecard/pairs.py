@@ -44,9 +44,7 @@ class Banded:
         if not column.is_number:
             kept = np.sort(np.argsort(-column.rows.round(6), kind="stable")[: 2 * bands])
             kept = kept[column.rows[kept] > 0]
-            return cls(
-                column, column.block.levels[kept], pd.Index(kept).get_indexer(pd.RangeIndex(len(column.rows)))
-            )
+            return cls(column, column.block.levels[kept], pd.Index(kept).get_indexer(pd.RangeIndex(len(column.rows))))
         even = np.floor(column.places * bands)
         starts = (np.diff(even) > 0) | (np.diff(column.segments) > 0) | (len(even) <= bands)
         edges = tuple(np.array(column.block.feature.edges)[starts].tolist())
@@ -57,9 +55,7 @@ class Banded:
 
     @property
     def kernel(self) -> Floats:
-        return (
-            smoother(np.linspace(0, 1, len(self) - 1), _WIDTH) if self.column.is_number else np.eye(len(self))
-        )
+        return smoother(np.linspace(0, 1, len(self) - 1), _WIDTH) if self.column.is_number else np.eye(len(self))
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,14 +71,9 @@ def candidates(columns: Sequence[Counted], evidence: Floats) -> list[Banded]:
     if len(usable) < 2:
         return []
     class_rows = usable[0].class_rows
-    most = np.clip(
-        math.sqrt(_MOST_PRODUCTS / class_rows.sum() / len(class_rows)), _FEWEST_CANDIDATES, _MOST_CANDIDATES
-    )
+    most = np.clip(math.sqrt(_MOST_PRODUCTS / class_rows.sum() / len(class_rows)), _FEWEST_CANDIDATES, _MOST_CANDIDATES)
     strengths = np.array([column.rows @ evidence[column.block.cells].std(axis=1) for column in usable])
-    return [
-        Banded.of(usable[place])
-        for place in sorted(np.argsort(-strengths.round(6), kind="stable")[: int(most)])
-    ]
+    return [Banded.of(usable[place]) for place in sorted(np.argsort(-strengths.round(6), kind="stable")[: int(most)])]
 
 
 def choose(design: Design, banded: Sequence[Banded], most: int, start: int) -> tuple[list[Pair], Design]:
@@ -128,9 +119,7 @@ def _interaction(sums: Floats) -> float:
 
     def evidence(cells: Floats) -> float:
         residuals, curvatures = cells[..., 0, :], cells[..., 1, :]
-        return float(
-            (residuals**2 / (curvatures + PRIOR_CURVATURE) - np.log1p(curvatures / PRIOR_CURVATURE)).sum()
-        )
+        return float((residuals**2 / (curvatures + PRIOR_CURVATURE) - np.log1p(curvatures / PRIOR_CURVATURE)).sum())
 
     return evidence(sums) - sum(max(0.0, evidence(sums.sum(axis=side))) for side in (0, 1))
 
@@ -171,9 +160,7 @@ def _sums(design: Design, bands: Relation, count: int) -> Floats:
 
 def _stage_entries(design: Design, bands: Relation, lines: pd.DataFrame) -> Relation:
     chosen = with_integers(design.engine, lines, list(lines.columns))
-    cell = s.add(
-        s.column("base"), s.multiply(s.column("band", "a"), s.column("width")), s.column("band", "b")
-    )
+    cell = s.add(s.column("base"), s.multiply(s.column("band", "a"), s.column("width")), s.column("band", "b"))
     query = s.select(
         s.column("row", "a"),
         s.named(cell, "cell"),

@@ -43,13 +43,9 @@ def _lines(*columns: object) -> pd.DataFrame:
 def _check(fitted: Fitted) -> None:
     options, classes = fitted.spec.options, fitted.classes.texts
     if options.kind != "scorecard":
-        raise Error(
-            f"Only a scorecard has points, and this model is {options.kind}. Fit it with kind='scorecard'."
-        )
+        raise Error(f"Only a scorecard has points, and this model is {options.kind}. Fit it with kind='scorecard'.")
     if len(classes) != 2:
-        raise Error(
-            f"Points are for two classes, but there are {len(classes)}. Read parameters() for the weights."
-        )
+        raise Error(f"Points are for two classes, but there are {len(classes)}. Read parameters() for the weights.")
     if options.positive is None:
         raise Error(
             "Points count against the positive class, so they need to know which that is. "

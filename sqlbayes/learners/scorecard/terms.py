@@ -54,9 +54,7 @@ def intercepts(classes: int) -> Floats:
     return np.array([_term(np.eye(1, classes, k)) for k in scored_classes(classes)])
 
 
-def log_ratio(
-    counts: Floats, shares: Floats, kernel: Kernel = None, prior_rows: float = PRIOR_ROWS
-) -> Floats:
+def log_ratio(counts: Floats, shares: Floats, kernel: Kernel = None, prior_rows: float = PRIOR_ROWS) -> Floats:
     """The evidence of naive Bayes: ln P(class | cell) − ln P(class)."""
     own = counts.clip(max=1)
     others = (_borrowed(kernel, counts) - own).clip(min=0) + prior_rows * shares
@@ -95,6 +93,4 @@ def _borrowed(kernel: Kernel, sums: Floats) -> Floats:
 def _term(evidence: Floats, per_label: Floats | None = None) -> Floats:
     """The channels of a term that is given for every class, and owes nothing to the residuals."""
     scores = np.diff(evidence) if evidence.shape[1] == 2 else evidence
-    return np.hstack(
-        [scores, np.zeros_like(evidence) if per_label is None else per_label, np.zeros_like(scores)]
-    )
+    return np.hstack([scores, np.zeros_like(evidence) if per_label is None else per_label, np.zeros_like(scores)])

@@ -41,9 +41,7 @@ class Census:
         return self.examples[min(self.examples.keys() & shapes)]
 
 
-def take_census(
-    source: Sql, fields: Sequence[Field], workspace: Workspace, where: Sql | None
-) -> list[Census]:
+def take_census(source: Sql, fields: Sequence[Field], workspace: Workspace, where: Sql | None) -> list[Census]:
     """Study the first rows cell by cell. Of the rest, study only those that show something new."""
     columns = [Census(field) for field in fields]
     if not columns:
@@ -107,11 +105,7 @@ def _shape(written: Sql, value: Sql) -> Sql:
 
 def _has_shape(value: Sql, shape: Shape) -> Sql:
     written_so = matches(value, PATTERNS[shape])
-    return (
-        sql.every(written_so, sql.not_null(try_cast(value, _VALID_AS[shape])))
-        if shape in _VALID_AS
-        else written_so
-    )
+    return sql.every(written_so, sql.not_null(try_cast(value, _VALID_AS[shape]))) if shape in _VALID_AS else written_so
 
 
 def _is_familiar(column: Census, *, may_label_total: bool) -> Sql:

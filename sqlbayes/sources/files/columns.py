@@ -52,12 +52,8 @@ def typed_query(table: RawTable, workspace: Workspace) -> exp.Select:
             types[field.key] = plain_type
         else:
             values[field.name] = value
-    outputs = [
-        value if value == sql.column(name) else sql.named(value, name) for name, value in values.items()
-    ]
-    return sql.select(
-        *outputs, source=table.source(types), where=sql.every(*conditions) if conditions else None
-    )
+    outputs = [value if value == sql.column(name) else sql.named(value, name) for name, value in values.items()]
+    return sql.select(*outputs, source=table.source(types), where=sql.every(*conditions) if conditions else None)
 
 
 class _Chooser:
@@ -92,9 +88,7 @@ class _Chooser:
 
     def _require_numbers(self, column: Census) -> None:
         if not column.shapes <= NUMBERS | DIGIT_CODES:
-            raise Error(
-                f"{self._stray_value(column)} The column must hold numbers: correct or empty that cell."
-            )
+            raise Error(f"{self._stray_value(column)} The column must hold numbers: correct or empty that cell.")
         if len(figures.proven_marks(column)) > 1:
             raise Error(f"{figures.mixed_marks(column, self._table)} Use one mark throughout.")
 

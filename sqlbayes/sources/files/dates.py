@@ -7,16 +7,7 @@ from sqlbayes.sources.files.raw import Workspace, array
 from sqlbayes.sources.files.shapes import PATTERNS, Shape, matches
 from sqlbayes.syntax import Sql
 
-_UNAMBIGUOUS = [
-    "%Y-%m-%d",
-    "%Y/%m/%d",
-    "%Y.%m.%d",
-    "%d %b %Y",
-    "%d %B %Y",
-    "%d-%b-%Y",
-    "%b %d, %Y",
-    "%B %d, %Y",
-]
+_UNAMBIGUOUS = ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y"]
 _DAY_FIRST = ["%d/%m/%Y", "%d-%m-%Y", "%d.%m.%Y"]
 _MONTH_FIRST = ["%m/%d/%Y", "%m-%d-%Y"]  # Nobody writes the month first with points.
 _TIMES = ["", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"]

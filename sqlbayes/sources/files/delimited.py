@@ -39,20 +39,13 @@ def _in_place(files: Sequence[UserFile], workspace: Workspace) -> RawTable | Non
     for file in files:
         text = _Text(file, UTF_8)
         separator, grid = text.dialect.separator, text.grid(text.dialect)
-        options: dict[str, Option] = {
-            "delim": _UNUSED if separator == ONE_COLUMN else separator,
-            "header": True,
-        }
+        options: dict[str, Option] = {"delim": _UNUSED if separator == ONE_COLUMN else separator, "header": True}
         if titles := grid.head.header.line - 1:
             options["skip"] = titles
         reader = CsvReader(grid.fields, {**options, "compression": file.compression})
         grids.append(grid)
         readers.append(reader)
-        if (
-            separator == " "
-            or reader != readers[0]
-            or not reader.agrees_with(grid.head, file.path, workspace)
-        ):
+        if separator == " " or reader != readers[0] or not reader.agrees_with(grid.head, file.path, workspace):
             return None
     return readers[0].table([file.path for file in files], grids, in_place=True, separator=separator)
 

@@ -12,10 +12,7 @@ from sqlbayes.syntax import Sql
 PLAIN = frozenset({Shape.INTEGER, Shape.EITHER_POINT, Shape.DECIMAL, Shape.EXPONENT}) | DIGIT_CODES
 
 # For each decimal mark: the shapes that prove it, and those that it would make fractions.
-_PROOF = {
-    ".": {Shape.DECIMAL, Shape.DECIMAL_POINT, Shape.COMMA_GROUPS},
-    ",": {Shape.DECIMAL_COMMA, Shape.POINT_GROUPS},
-}
+_PROOF = {".": {Shape.DECIMAL, Shape.DECIMAL_POINT, Shape.COMMA_GROUPS}, ",": {Shape.DECIMAL_COMMA, Shape.POINT_GROUPS}}
 _EITHER = {".": {Shape.EITHER_POINT, Shape.DRESSED_EITHER_POINT}, ",": {Shape.EITHER_COMMA}}
 _WHOLE = {Shape.INTEGER, Shape.DRESSED_INTEGER, Shape.COMMA_GROUPS, Shape.POINT_GROUPS}
 _OTHER = {".": ",", ",": "."}

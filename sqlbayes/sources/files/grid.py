@@ -45,11 +45,7 @@ class Grid:
 
     def _ragged(self, line: int, cells: int) -> str:
         width = len(self.fields)
-        fix = (
-            "Quote a value that holds the separator, name the extra column"
-            if cells > width
-            else "Complete it"
-        )
+        fix = "Quote a value that holds the separator, name the extra column" if cells > width else "Complete it"
         return (
             f"Line {line} of {self.origin} has {counted(cells, 'cell')}, but the header on line "
             f"{self.head.header.line} has {width}. {fix}, or remove the line."
@@ -78,17 +74,13 @@ class CsvReader:
         pairs = zip_longest(head.body, islice(found, len(head.body) or 1))
         return all(ours and theirs and ours.cells[: head.width] == theirs.cells for ours, theirs in pairs)
 
-    def table(
-        self, paths: Sequence[Path], grids: Sequence[Grid], *, in_place: bool, separator: str | None
-    ) -> RawTable:
+    def table(self, paths: Sequence[Path], grids: Sequence[Grid], *, in_place: bool, separator: str | None) -> RawTable:
         def locate(name: str, value: str) -> str:
             return next(filter(None, (grid.find(name, value) for grid in grids)), grids[0].origin)
 
         warnings = [warning for grid in grids for warning in grid.warnings]
         source = partial(self.read, paths)
-        return RawTable(
-            self.fields, source, locate, in_place, separator, has_empty_rows=in_place, warnings=warnings
-        )
+        return RawTable(self.fields, source, locate, in_place, separator, has_empty_rows=in_place, warnings=warnings)
 
 
 def plain_copy(grids: Sequence[Grid], workspace: Workspace, *, separator: str | None) -> RawTable:

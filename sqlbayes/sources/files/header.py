@@ -142,8 +142,7 @@ class Head:
         marks = {
             column: cell
             for column in self._figure_columns
-            if _may_be_unit(cell := _cell(second, column))
-            and not any(_may_be_unit(_cell(row, column)) for row in rows)
+            if _may_be_unit(cell := _cell(second, column)) and not any(_may_be_unit(_cell(row, column)) for row in rows)
         }
         words = {mark for mark in marks.values() if not _RULE.fullmatch(mark)}
         rest = [cell for column, cell in enumerate(second.cells) if column not in marks]
@@ -170,9 +169,7 @@ def name_fields(written: Sequence[str], origin: str) -> tuple[list[Field], list[
         taken.add(unique.lower())
         fields.append(Field(unique, key=unique, unnamed=not name))
         if name and unique != name:
-            warnings.append(
-                f"{origin} repeats the name {quoted(name)}. Column {position} is now {quoted(unique)}."
-            )
+            warnings.append(f"{origin} repeats the name {quoted(name)}. Column {position} is now {quoted(unique)}.")
     return fields, warnings
 
 

@@ -10,16 +10,7 @@ from sqlbayes import syntax as sql
 from sqlbayes.errors import Error, listed
 from sqlbayes.sources.files.decoding import UTF_8, find_encoding, read_lines, starts_as_utf8
 from sqlbayes.sources.files.packing import UserFile
-from sqlbayes.sources.files.raw import (
-    REJECTION,
-    Field,
-    Option,
-    RawTable,
-    Storage,
-    Want,
-    Workspace,
-    table_function,
-)
+from sqlbayes.sources.files.raw import REJECTION, Field, Option, RawTable, Storage, Want, Workspace, table_function
 from sqlbayes.sources.files.shapes import tidy
 
 _NESTED = {"ARRAY": "JSON[]", "OBJECT": "MAP(VARCHAR, JSON)"}
@@ -44,18 +35,14 @@ def read(files: Sequence[UserFile], workspace: Workspace) -> Iterator[RawTable]:
         raise
 
 
-def _table(
-    encodings: dict[UserFile, str], paths: Sequence[Path], workspace: Workspace, **options: Option
-) -> RawTable:
+def _table(encodings: dict[UserFile, str], paths: Sequence[Path], workspace: Workspace, **options: Option) -> RawTable:
     first = next(iter(encodings))
     kinds = _kinds_by_key(table_function("READ_JSON_OBJECTS", paths, format="auto", **options), workspace)
     if not kinds or all(found & _NESTED.keys() for found in kinds.values()):
         raise Error(f"{first} holds no rows of named values. {_EXPECTED}")
     names = [tidy(key).lower() for key in kinds]
     if unclear := [key for key, name in zip(kinds, names, strict=True) if not name or names.count(name) > 1]:
-        raise Error(
-            f"{first} has keys that are empty or differ only by case or spaces. Rename {listed(unclear)}."
-        )
+        raise Error(f"{first} has keys that are empty or differ only by case or spaces. Rename {listed(unclear)}.")
     fields, columns = [], {}
     for key, found in kinds.items():
         columns[key], storage = _column_type(found - {"NULL"}, workspace.hints[tidy(key)])
@@ -124,6 +111,5 @@ def _check_syntax(file: UserFile, encoding: str) -> None:
             _, position = decoder.raw_decode(text, gap.end())
     except json.JSONDecodeError as error:
         raise Error(
-            f"Line {error.lineno} of {file} is not valid JSON at character {error.colno}: {error.msg}. "
-            + _EXPECTED
+            f"Line {error.lineno} of {file} is not valid JSON at character {error.colno}: {error.msg}. " + _EXPECTED
         ) from error

@@ -62,9 +62,7 @@ class UserFile:
         start = file.start(16)
         if start.startswith(_OLD_OFFICE):
             raise Error(f"{file} is an old or password-protected workbook. Save it as plain xlsx or as CSV.")
-        compression = next(
-            (name for name, mark in _SIGNATURES.items() if re.match(mark, start)), UNCOMPRESSED
-        )
+        compression = next((name for name, mark in _SIGNATURES.items() if re.match(mark, start)), UNCOMPRESSED)
         file = file._in_archive() if compression == "zip" else replace(file, compression=compression)
         if compression in ("gzip", "zstd"):
             file._read_to_end()
@@ -135,6 +133,4 @@ class UserFile:
             return Format.PARQUET
         if not start:
             raise Error(f"{self} is empty. Export it again.")
-        return _FORMATS.get(
-            self.suffix, Format.JSON if re.match(rb'[\s\[]*\{\s*"', start) else Format.DELIMITED
-        )
+        return _FORMATS.get(self.suffix, Format.JSON if re.match(rb'[\s\[]*\{\s*"', start) else Format.DELIMITED)

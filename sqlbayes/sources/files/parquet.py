@@ -15,9 +15,7 @@ def read(files: Sequence[UserFile], workspace: Workspace) -> Iterator[RawTable]:
     paths = [_unpacked(file, workspace) for file in files]
     # Folders such as year=2024 hold a column's values, but only if the files lie in several.
     partitioned = len({path.parent for path in paths}) > 1 and all("=" in path.parent.name for path in paths)
-    source = table_function(
-        "READ_PARQUET", paths, union_by_name=len(paths) > 1, hive_partitioning=partitioned
-    )
+    source = table_function("READ_PARQUET", paths, union_by_name=len(paths) > 1, hive_partitioning=partitioned)
     empty = sql.select(sql.STAR, source=source, limit=0)
     types = {key: str(kind) for key, kind, *_ in workspace.cursor.execute(empty.sql("duckdb")).description}
     origin = str(files[0]) + (" or a later file" if len(files) > 1 else "")
@@ -28,12 +26,7 @@ def read(files: Sequence[UserFile], workspace: Workspace) -> Iterator[RawTable]:
         fields.append(replace(field, key=key, storage=Storage.STRINGS if numbers_as_text else Storage.TYPED))
     in_place = all(file.compression == UNCOMPRESSED for file in files)
     yield RawTable(
-        fields,
-        lambda _: source,
-        lambda *_: f"a row of {origin}",
-        in_place,
-        parses_types=False,
-        warnings=warnings,
+        fields, lambda _: source, lambda *_: f"a row of {origin}", in_place, parses_types=False, warnings=warnings
     )
 
 

@@ -31,9 +31,7 @@ def find_files(source: str | os.PathLike[str]) -> tuple[Path, ...]:
         example = quoted(given / "*.csv")
         raise Error(f"{quoted(written)} is a folder. Name a file in it, or give a pattern such as {example}.")
     if path.exists():
-        raise Error(
-            f"{quoted(written)} is a pipe or a device, which can be read only once. Save it to a file."
-        )
+        raise Error(f"{quoted(written)} is a pipe or a device, which can be read only once. Save it to a file.")
     if matches := _matches(path):
         return matches
     if re.search(r"[*?]", written):

@@ -17,12 +17,7 @@ from sqlbayes.syntax import Sql
 Option: TypeAlias = bool | int | str | Mapping[str, str]
 
 # How DuckDB rejects a file's content. Its message may quote bytes that Python then cannot decode.
-REJECTION = (
-    duckdb.InvalidInputException,
-    duckdb.IOException,
-    duckdb.NotImplementedException,
-    UnicodeDecodeError,
-)
+REJECTION = (duckdb.InvalidInputException, duckdb.IOException, duckdb.NotImplementedException, UnicodeDecodeError)
 
 
 class Want(Enum):

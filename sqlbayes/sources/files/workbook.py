@@ -44,17 +44,13 @@ def _grid(file: UserFile, hints: Hints) -> Grid:
         )
     heads = {}
     for sheet in book.worksheets:
-        if sheet.sheet_state == "visible" and (
-            rows := list(islice(filled(_records(file, sheet)), HEAD_RECORDS))
-        ):
+        if sheet.sheet_state == "visible" and (rows := list(islice(filled(_records(file, sheet)), HEAD_RECORDS))):
             width = max(len(row.cells) for row in rows)
             heads[sheet.title] = Head([_widened(row, width) for row in rows])
     if not heads:
         raise Error(f"{file} is empty: no visible sheet holds a value. Export it again.")
     tables = [title for title, head in heads.items() if head.width > 1 and head.body] or list(heads)
-    chosen = max(
-        tables, key=lambda t: sum(hints[name] is not Want.ANYTHING for name in heads[t].header.cells)
-    )
+    chosen = max(tables, key=lambda t: sum(hints[name] is not Want.ANYTHING for name in heads[t].header.cells))
     head = heads[chosen]
     rows_of_sheet = partial(_records, file, book[chosen], head.width)
     grid = Grid(f"sheet {quoted(chosen)} of {file}", head, rows_of_sheet)
