@@ -54,9 +54,12 @@ class Request:
 
 def request(target: str, given: Mapping[str, Any]) -> Request:
     """Check the keyword arguments of a call that fits."""
-    known = list(inspect.signature(_checked).parameters)[1:]
-    refuse_unknown(given, known)
+    refuse_unknown(given, fit_options())
     return _checked(str(target), **given)
+
+
+def fit_options() -> list[str]:
+    return list(inspect.signature(_checked).parameters)[1:]
 
 
 def refuse_unknown(given: Iterable[str], known: Sequence[str]) -> None:

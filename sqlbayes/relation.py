@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from functools import cached_property
 from pathlib import Path
@@ -100,6 +100,8 @@ class Relation:
     """Whether a second scan is costly, or may give other rows."""
     paths: tuple[Path, ...] = ()
     index: pd.Index | None = None
+    levelled: frozenset[str] = frozenset()
+    """Columns that the source declares to hold levels, even if those are numbers."""
     leases: tuple[object, ...] = field(default=(), repr=False)
     """Temporary tables and files that last as long as something refers to them."""
 
@@ -118,7 +120,7 @@ class Relation:
     def derived(self, query: Query, columns: Sequence[Column] | None = None) -> Relation:
         """A query over this relation, as a relation."""
         kept = self.columns if columns is None else tuple(columns)
-        return Relation(query, kept, self.description, self.reads, durable=self.durable, leases=self.leases)
+        return replace(self, rows=query, columns=kept, ordered=False, read_once=False, paths=(), index=None)
 
     @cached_property
     def _by_lower_name(self) -> dict[str, dict[str, Column]]:

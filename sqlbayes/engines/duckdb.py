@@ -21,6 +21,7 @@ from sqlbayes.engines.base import Engine, Kind, Name, T
 from sqlbayes.engines.interrupts import on_signal
 from sqlbayes.errors import Error, printable, quoted, require
 from sqlbayes.relation import Column, Relation, Storage, storage_of
+from sqlbayes.syntax import Query
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -153,6 +154,15 @@ class DuckDB(Engine):
     def home_of(self, name: Name) -> str | None:
         """The database that a name reaches, unless the name says so itself."""
         return None if self._names_database(name) else str(self.rows("SELECT current_database()")[0][0])
+
+    def create(self, kind: Kind, name: Name, query: Query) -> None:
+        # What is replaced is what the name reaches now, which need not be where a new table would go.
+        own = f"{kind.lower()}_name"
+        homes = self._listed(f"duckdb_{kind.lower()}s()", own, name, "[database_name, schema_name]")
+        if ["temp", "main"] in homes:
+            self.execute(f"CREATE OR REPLACE TEMP {kind} {DUCKDB.render(s.table(name[-1]))} AS {DUCKDB.render(query)}")
+        else:
+            super().create(kind, (*homes[0], name[-1]) if len(homes) == 1 else name, query)
 
     def make_schema(self, name: Name) -> None:
         if len(name) != 2 or not self._names_database(name):

@@ -6,10 +6,7 @@ import tempfile
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
-import duckdb
-import pandas as pd
 import sqlglot
 from sqlglot.tokenizer_core import TokenType
 
@@ -17,9 +14,10 @@ from sqlbayes import syntax as s
 from sqlbayes.dialects import Dialect, verbatim
 from sqlbayes.engines import DuckDB, Engine
 from sqlbayes.engines.base import parse_name, shown
-from sqlbayes.errors import Error, listed, quoted, require, suggestion
+from sqlbayes.errors import Error, listed, quoted, suggestion
 from sqlbayes.relation import Relation
 from sqlbayes.sources.files import is_file, scan_file
+from sqlbayes.sources.frames import frame_relation, refuse_repeats
 
 _QUERY = re.compile(r"(?:\s|--[^\n]*\n|/\*.*?\*/|\()*(select|with|from|values|table|pivot|unpivot)[\s(*]", re.I | re.S)
 # Words of a query whose rows may differ from scan to scan, or that parses a text file each time.
@@ -51,6 +49,8 @@ def is_in_database(source: object) -> bool:
 def open_source(engine: Engine, source: object, hints: Hints = NO_HINTS) -> Relation:
     if isinstance(source, str) and is_query(source):
         relation = query_relation(engine.dialect, source)
+        if isinstance(engine, DuckDB):
+            refuse_repeats(name for name, *_ in engine.rows(f"DESCRIBE {engine.dialect.render(relation.rows)}"))
     elif isinstance(source, str) and (not is_file(source) or _is_table(engine, source)):
         relation = _table(engine, source)
     elif not isinstance(engine, DuckDB):
@@ -61,7 +61,7 @@ def open_source(engine: Engine, source: object, hints: Hints = NO_HINTS) -> Rela
     elif isinstance(source, str | os.PathLike):
         relation = _file(engine, source, hints)
     else:
-        relation = _frame(engine, source)
+        relation = frame_relation(engine, source)
     columns = engine.columns(relation.named())
     names = [column.name for column in columns]
     if len(set(names)) < len(names):
@@ -122,28 +122,3 @@ def _file(engine: DuckDB, path: str | os.PathLike[str], hints: Hints) -> Relatio
         paths=scan.paths,
         leases=tuple(leases),
     )
-
-
-def _frame(engine: DuckDB, frame: Any) -> Relation:
-    index = None
-    if isinstance(frame, pd.DataFrame):
-        if frame.columns.empty or frame.columns.has_duplicates:
-            raise Error("A frame needs at least one column, and a different name for each. Rename its columns.")
-        frame, index = frame.rename(columns=str).reset_index(drop=True), frame.index
-        # DuckDB misreads a column whose values run backwards in memory, as after `frame[::-1]`.
-        frame = frame.copy() if not index.is_monotonic_increasing else frame
-    elif isinstance(frame, duckdb.DuckDBPyRelation):
-        try:
-            return replace(engine.register(frame), description="the relation", read_once=True)
-        except Error:  # It belongs to another connection.
-            frame = require("pyarrow", "arrow", "A relation of another connection").table(frame)
-    else:
-        frame = frame.collect() if type(frame).__name__ == "LazyFrame" else frame
-        if not hasattr(frame, "__arrow_c_stream__"):
-            raise Error(
-                f"A source cannot be a {type(frame).__name__}. Give a table's name, a SELECT statement, a file's "
-                "path, or a pandas, Polars or Arrow frame."
-            )
-        arrow = require("pyarrow", "arrow", "A Polars or Arrow frame")
-        frame = frame.to_arrow() if hasattr(frame, "to_arrow") else arrow.table(frame)
-    return replace(engine.register(frame), description="the frame", ordered=True, read_once=True, index=index)

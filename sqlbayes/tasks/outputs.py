@@ -10,6 +10,7 @@ from sqlbayes.engines import DuckDB, Engine
 from sqlbayes.errors import Error, listed, quoted
 from sqlbayes.syntax import Query
 from sqlbayes.tasks import workbook
+from sqlbayes.values import Reader
 
 _FORMATS = {
     ".csv": "FORMAT CSV, HEADER",
@@ -76,4 +77,11 @@ def copy(engine: Engine, query: Query, path: Path, suffix: str, compression: str
 
 def _copy(engine: DuckDB, query: Query, path: Path, options: str) -> None:
     render = engine.dialect.render
+    if options.startswith("FORMAT JSON"):  # JSON has no infinity and no NaN.
+        rows, is_finite = s.subquery(query, "result"), Reader(engine.dialect).is_finite
+        values = (
+            s.named(s.case((is_finite(c.sql), c.sql)), c.name) if c.type in ("FLOAT", "DOUBLE") else c.sql
+            for c in engine.columns(rows)
+        )
+        query = s.select(*values, source=rows)
     engine.execute(f"COPY ({render(query)}) TO {render(s.text(str(path)))} ({options}, USE_TMP_FILE false)")

@@ -144,7 +144,8 @@ def _inferred(engine: Engine, rows: Labelled, columns: Sequence[Column], request
         if verdict.objection and request.features is None:
             objections[verdict.objection].append(column.name)
         else:
-            types[column] = verdict.type
+            declared = column.name in rows.source.levelled and column.storage.is_number
+            types[column] = "categorical" if declared else verdict.type
     if objections.keys() == {"no values"} and not types:
         return types  # There may be no rows at all, which is an error of its own.
     for objection, names in objections.items():

@@ -1,5 +1,7 @@
 """Costs and actions, by every route: written in, joined live, in a view and in the model's own macro."""
 
+import json
+
 import duckdb
 import numpy as np
 import openpyxl
@@ -163,6 +165,11 @@ def test_a_result_as_a_file(con, model, tmp_path, name):
     model.predict("days").to_file(tmp_path / name)
     assert [path.name for path in tmp_path.iterdir()] == [name]
     assert con.sql(f"SELECT p_walk FROM '{tmp_path / name}' WHERE id = 1").fetchall() == [(approx(32 / 39),)]
+
+
+def test_json_has_no_infinity(db, weather, tmp_path):
+    db.fit(weather, "y", smoothing=0).predict("SELECT 'sun' AS sky").to_file(tmp_path / "out.jsonl")
+    assert json.loads((tmp_path / "out.jsonl").read_text())["log_odds"] is None
 
 
 def test_a_workbook_holds_text_as_text(model, tmp_path):

@@ -18,7 +18,7 @@ import sqlbayes
     "form", ["query", "quoted", "pandas", "reversed", "polars", "lazy", "arrow", "relation", "foreign"]
 )
 def test_every_kind_of_source(db, con, weather, form):
-    frame = con.table(weather).df()
+    frame, elsewhere = con.table(weather).df(), duckdb.connect()
     source = {
         "query": "-- all of it\nWITH source AS (FROM weather) SELECT * FROM source; -- done",
         "quoted": '"memory"."main"."WEATHER"',
@@ -28,7 +28,7 @@ def test_every_kind_of_source(db, con, weather, form):
         "lazy": pl.from_pandas(frame).lazy(),
         "arrow": pa.table(frame),
         "relation": con.table(weather),
-        "foreign": duckdb.connect().from_df(frame),
+        "foreign": elsewhere.from_df(frame),
     }[form]
     rows = db.fit(source, "y").predict(source).df()
     assert list(rows[rows.sky == "sun"].p_walk) == approx([32 / 39] * 3)
@@ -150,6 +150,21 @@ def test_an_unrecognised_column_gets_a_warning(db, weather, make):
 def test_levels_that_differ_by_case_get_a_warning(db, make):
     with pytest.warns(sqlbayes.DataWarning, match="'Red', 'red '"):
         db.fit(make("t(y, x)", "('a','Red'), ('b','red ')"), "y")
+
+
+@pytest.mark.parametrize(
+    "source", ["SELECT 'fog' AS SKY, 'sun' AS sky", pd.DataFrame({"SKY": ["fog"], "sky": ["sun"]})]
+)
+def test_columns_that_the_engine_cannot_tell_apart_are_refused(db, weather, source):
+    with pytest.raises(sqlbayes.Error, match="'SKY', 'sky'"):
+        db.fit(weather, "y").predict(source)
+
+
+def test_pandas_categories_are_levels(db):
+    x = pd.Series([1, 2, 3, 4])
+    frame = pd.DataFrame({"y": list("abab"), "code": x.astype("category"), "band": pd.cut(x, 2), "x": x})
+    model = db.fit(frame.iloc[::-1].reset_index(drop=True), "y")
+    assert model.features == {"code": "categorical", "band": "categorical", "x": "gaussian"}
 
 
 def test_a_frame_keeps_its_order_and_index(db, weather):

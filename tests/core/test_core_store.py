@@ -65,6 +65,15 @@ def test_the_macro_works_read_only_renamed_and_attached(tmp_path, con, weather):
         assert dashboard.sql(call.format("", "")).fetchall() == expected
 
 
+def test_a_change_goes_to_the_table_that_the_name_reaches(db, con, weather):
+    db.fit(weather, "y", name="ml.m")
+    con.execute("CREATE TEMP TABLE copied AS FROM ml.m; SET search_path = 'main,ml'")
+    for name in ("copied", "m"):
+        db.model(name).update(weather)
+    assert db.models().version.tolist() == [1, 1]
+    assert con.sql("SELECT count(*) FROM duckdb_tables()").fetchall() == [(3,)]
+
+
 def test_the_callers_transaction_decides(db, con, weather):
     con.execute("BEGIN")
     db.fit(weather, "y", name="m").update(weather).predict(weather).to_table("scored")
