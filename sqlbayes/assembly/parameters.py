@@ -124,6 +124,8 @@ class Sealed(Parameters):
             for text, name in zip(self.fitted.classes.texts, self.class_columns, strict=True)
         )
         chosen = layout.where(statistic=key.statistic, feature=key.feature, feature2=key.feature2)
+        if key.feature2 is None:  # A column's own table, and not those of the pairs that it leads.
+            chosen = s.every(chosen, s.is_null(s.column("feature2")))
         return s.select(*levels, *cells, source=s.table(self._model), where=chosen, group=levels)
 
     def joins(self) -> list[exp.Join]:

@@ -1,5 +1,6 @@
 """The scorecard on simulated rows, whose true probabilities are known, and beside gradient boosting."""
 
+import duckdb
 import numpy as np
 import pandas as pd
 import pytest
@@ -46,6 +47,17 @@ def test_pairs_is_the_most_there_may_be(db):
     rows, _ = simulated(lambda x: 6 * x.a * x.b + 3 * x.b * x.c)
     terms = db.fit(rows, "y", kind="scorecard", pairs=1).explain(rows[:1]).df().term
     assert list(terms) == ["(prior)", "a", "b", "c", "a × b"]
+
+
+def test_a_view_and_the_macro_keep_a_columns_table_apart_from_its_pairs():
+    rows, _ = simulated(lambda x: 5 * x.a * x.b + x.a + x.b, rows=1_000, columns="ab")
+    connection = duckdb.connect()
+    connection.from_df(rows).create("points")
+    model = sqlbayes.connect(connection).fit("points", "y", kind="scorecard", name="saddle")
+    model.predict("points").to_view("scored")
+    expected = model.predict(rows).df().sort_values("a").log_odds
+    for source in ("scored", "saddle_predict('points')"):
+        assert list(connection.sql(f"FROM {source} ORDER BY a").df().log_odds) == approx(list(expected))
 
 
 def test_a_column_of_rare_levels_cannot_remember_the_labels(db):
