@@ -36,8 +36,8 @@ def confusion(outcomes: pd.DataFrame, classes: Classes) -> pd.DataFrame:
         (labels[a], labels[p], matrix[a, p]) for a in range(size) for p in range(size + 1) if p < size or matrix[a, p]
     ]
     strangers = outcomes[outcomes["actual"].isna()].assign(choice=lambda frame: _positions(frame["choice"], size))
-    for (text, choice), rows in strangers.groupby(["stranger", "choice"])["rows"].sum().items():  # type: ignore[misc]
-        cells.append((classes.value_of(str(text)), labels[choice], rows))  # type: ignore[has-type]
+    sums = strangers.groupby(["stranger", "choice"], as_index=False)[["rows"]].sum()
+    cells += [(classes.value_of(text), labels[choice], rows) for text, choice, rows in sums.to_numpy().tolist()]
     frame = pd.DataFrame(cells, columns=["actual", "prediction", "rows"])
     return frame.assign(rows=whole_if_possible(frame["rows"]))
 

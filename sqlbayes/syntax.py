@@ -265,7 +265,7 @@ class Steps:
         self._taken = {name.lower() for name in taken}
         self._steps: list[exp.CTE] = []
 
-    def add(self, name: str, query: Query, *, materialized: bool | None = None) -> str:
+    def add(self, name: str, query: Query) -> str:
         """Append a step and return its name, which is numbered if it was taken."""
         unique, number = name, 1
         while unique.lower() in self._taken:
@@ -273,7 +273,7 @@ class Steps:
             unique = f"{name}_{number}"
         self._taken.add(unique.lower())
         alias = exp.TableAlias(this=identifier(unique))
-        self._steps.append(exp.CTE(this=query, alias=alias, materialized=materialized))
+        self._steps.append(exp.CTE(this=query, alias=alias))
         return unique
 
     def finish(self, query: Query) -> Query:

@@ -7,7 +7,7 @@ from sqlglot import exp
 
 from sqlbayes import syntax as s
 from sqlbayes.dialects import Dialect
-from sqlbayes.relation import Relation
+from sqlbayes.relation import Relation, Storage
 from sqlbayes.syntax import Query, Sql
 
 MACRO_PREFIX = "_bayes_"
@@ -52,6 +52,7 @@ class Pipeline:
         self.leases: list[object] = list(source.leases)
         self._step_prefix = MACRO_PREFIX if in_macro else ""
         self._steps = s.Steps([*source.reads, *reads])
+        self._stage: list[tuple[exp.Select, int]] = []
         self.last = ""
         self.added: list[str] = []
         """The columns that `extend` has put beside the source's."""
@@ -59,18 +60,34 @@ class Pipeline:
     def start(self, *, numbered: bool = False) -> Sql | None:
         """Read the source, and return the column that numbers its rows if one is asked for."""
         name = self.names.like("row")
-        number = [s.named(self.dialect.call("row_number"), name)] if numbered else []
+        number = [s.named(self._row_number(), name)] if numbered else []
         self.last = self.aside("source", s.select(s.STAR, *number, source=self.source.named("given")))
         return s.column(name) if numbered else None
 
-    def aside(self, name: str, query: Query, *, materialized: bool | None = None) -> str:
+    def _row_number(self) -> Sql:
+        if not self.dialect.can("row_number_by"):
+            return self.dialect.call("row_number")
+        plain_values = [column.sql for column in self.source.columns if column.storage is not Storage.OTHER]
+        return self.dialect.call("row_number_by", plain_values)
+
+    def aside(self, name: str, query: Query) -> str:
         """Add a step that is not part of the line of rows."""
-        return self._steps.add(self._step_prefix + name, query, materialized=materialized)
+        return self._steps.add(self._step_prefix + name, query)
 
     def advance(self, name: str, query: exp.Select) -> None:
         if self.dialect.fence:
             query.set("offset", exp.Offset(expression=s.integer(0)))
+        if self.dialect.longest_stage:
+            self._join_stage(query, self.dialect.longest_stage)
         self.last = self.aside(name, query)
+
+    def _join_stage(self, step: exp.Select, longest: int) -> None:
+        """Count the step among those that the engine compiles as one, ending them if they grow too long."""
+        length = len(self.dialect.render(step))
+        if self._stage and sum(size for _, size in self._stage) + length > longest:
+            self._stage[-1][0].set("hint", exp.Hint(expressions=[self.dialect.call("end_stage")]))
+            self._stage.clear()
+        self._stage.append((step, length))
 
     def extend(self, name: str, columns: Mapping[str, Sql], joins: Sequence[exp.Join] = ()) -> list[Sql]:
         """Add a step with these new columns, whose names came from `names`, and return them."""

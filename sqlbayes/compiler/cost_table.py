@@ -5,6 +5,9 @@ These are the rules of `costs.matrix`, in SQL.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
+
+from sqlglot import exp
 
 from sqlbayes import syntax as s
 from sqlbayes.assembly.pipeline import Pipeline
@@ -127,14 +130,13 @@ def _cells(read: str, classes: str) -> Query:
 def _problems(read: str, cells: str, classes: str, multipliers: Query, reject: Reject | None) -> Query:
     entries, class_ = s.table(read), s.column("class")
 
-    def problem(template: str, values: Sequence[Sql], source: Sql, **clauses: object) -> Query:
+    def problem(template: str, values: Sequence[Sql], source: Sql, **clauses: Any) -> Query:
         first, *rest = f"The cost table is invalid: {template}".split("{}")
         pieces = [s.text(first), *(p for value, text in zip(values, rest, strict=True) for p in (value, s.text(text)))]
-        return s.select(s.named(s.concat(*pieces), "problem"), source=source, **clauses)  # type: ignore[arg-type]
+        return s.select(s.named(s.concat(*pieces), "problem"), source=source, **clauses)
 
-    def absent(value: Sql, among: Query, name: str) -> dict[str, object]:
-        match = s.join(s.subquery(among, "among"), s.equal(s.column(name, "among"), value), left=True)
-        return {"joins": [match]}
+    def beside(value: Sql, among: Query, name: str) -> exp.Join:
+        return s.join(s.subquery(among, "among"), s.equal(s.column(name, "among"), value), left=True)
 
     line = 'the action "{}" and the class "{}"'
     size = s.subquery(s.select(s.named(s.count(), "lines"), source=entries), "size")
@@ -150,7 +152,7 @@ def _problems(read: str, cells: str, classes: str, multipliers: Query, reject: R
             '"{}" is not a class. Correct it in the lines of the action "{}".',
             [ACTUAL, ACTION],
             entries,
-            **absent(ACTUAL, s.select(class_, source=s.table(classes)), "class"),
+            joins=[beside(ACTUAL, s.select(class_, source=s.table(classes)), "class")],
             where=s.every(s.is_null(class_), s.compare(ACTUAL, "<>", s.text(ANY_CLASS))),
         ),
         problem(
@@ -180,7 +182,7 @@ def _problems(read: str, cells: str, classes: str, multipliers: Query, reject: R
             'times "{}" is no numeric column of the scored rows. Correct it in the lines of the action "{}".',
             [TIMES, ACTION],
             entries,
-            **absent(TIMES, multipliers, "name"),
+            joins=[beside(TIMES, multipliers, "name")],
             where=s.every(s.is_null(s.column("name")), s.compare(TIMES, "<>", FIXED)),
         ),
     ]

@@ -29,6 +29,8 @@ class Labelled:
     """In cross-validation, an integer that says which fold a row is in."""
     origin: str | None = None
     """What the classes came from, if not from this column."""
+    has_gaps: bool = True
+    """False once it is known that every labelled row is complete in the block, which spares the checks."""
 
     @cached_property
     def reader(self) -> Reader:
@@ -50,7 +52,7 @@ class Labelled:
     @property
     def condition(self) -> Sql:
         weighed = [] if self.weight is None else [s.compare(self.weight, ">", s.integer(0))]
-        return s.every(self.has_label, *weighed, *([self.is_complete] if self.block else []))
+        return s.every(self.has_label, *weighed, *([self.is_complete] if self.block and self.has_gaps else []))
 
     def rows(self, limit: int | None = None) -> Sql:
         """A subquery with the source's columns."""
@@ -126,7 +128,8 @@ def moments(rows: Labelled, layout: Layout, wanted: slice, centres: Relation | N
     `centres` has `fold`, `class` and a column per feature, which is subtracted first.
     """
     gaps = [s.column(f"x{j}") for j in range(len(layout.features))]
-    numbers = (rows.reader.known_number(rows.source.column(name)) for name in layout.features)
+    read = rows.reader.number if layout.full else rows.reader.known_number  # A complete row has no NaN.
+    numbers = (read(rows.source.column(name)) for name in layout.features)
     values = [rows.dialect.call("not_tiny", number) for number in numbers]
     source = rows.narrowed(*(s.named(value, gap.name) for value, gap in zip(values, gaps, strict=True)))
     if centres:

@@ -1,6 +1,9 @@
 """Explanations: a line per row and term, whose evidence sums to the row's log odds."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+
+from sqlglot import exp
 
 from sqlbayes import likelihoods
 from sqlbayes import syntax as s
@@ -98,8 +101,8 @@ def explain(parameters: Parameters, question: Question) -> Query:
     )
 
 
-def _line(*values: Sql, **clauses: object) -> Query:
-    return s.select(*map(s.named, values, ("row", "place", "term", "value", "evidence")), **clauses)  # type: ignore[arg-type]
+def _line(*values: Sql, source: Sql, joins: Sequence[exp.Join] = ()) -> Query:
+    return s.select(*map(s.named, values, ("row", "place", "term", "value", "evidence")), source=source, joins=joins)
 
 
 def _shown(scope: Scope, term: Term) -> Sql:

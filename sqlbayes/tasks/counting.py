@@ -1,6 +1,7 @@
 """Running the GROUP BY queries of training, and filing what they give in a sheet per fold."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -43,6 +44,7 @@ class Counter:
         self.size = int(known["rows"].sum())
         self.unlabelled = float(census["all"].sum() - known["all"].sum())
         self.incomplete = float((known["all"] - known["used"]).sum())
+        self._rows = replace(rows, has_gaps=self.incomplete > 0)
         self._sheets = [Sheet(self.classes) for _ in self.folds]
         self._sheets[0].numbers = {Key("unlabelled"): self.unlabelled, Key("incomplete"): self.incomplete}
         weights = self._by_group(known[known["used"] > 0], ["used"])

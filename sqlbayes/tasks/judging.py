@@ -91,7 +91,7 @@ def _remark(outcomes: pd.DataFrame, figures: dict[str, Any]) -> None:
     if confidence - figures["accuracy"] > max(_OVERCONFIDENT, 1.5 / np.sqrt(figures["rows"])):
         warn(
             f"The model is overconfident: its mean confidence is {confidence:.0%}, but {figures['accuracy']:.0%} of "
-            "its predictions are right, so costs will be misjudged. Fit with calibrate=True, or kind='scorecard'."
+            "its predictions are right, so costs will be misjudged. Fit with calibrate=True, or compare other kinds."
         )
 
 
