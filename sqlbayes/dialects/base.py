@@ -64,6 +64,8 @@ class Dialect:
     """The template that makes a double of a literal such as `1.5e0`."""
     fence: bool = False
     """Whether each step needs `OFFSET 0`, lest the planner copy its expressions into every later use."""
+    longest_stage: int | None = None
+    """How many characters of steps may be compiled as one, before the hint `end_stage` must part them."""
     most_columns: int = 20_000
     most_aggregates: int = 20_000
     """In one query, where several narrower ones are faster."""

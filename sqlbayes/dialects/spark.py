@@ -39,6 +39,11 @@ SPARK = Dialect(
         **STANDARD,
         "row_number": "ROW_NUMBER() OVER (ORDER BY MONOTONICALLY_INCREASING_ID())",
         "exact_text": "CAST({0} AS STRING)",
+        # A step is run anew for each use, and may give its rows in another order. So they are numbered by
+        # their values {0}, as text, in which a NULL counts too.
+        "row_number_by": "ROW_NUMBER() OVER (ORDER BY XXHASH64(TO_JSON(STRUCT({0}))))",
+        "row_key": "MONOTONICALLY_INCREASING_ID()",  # Distinct numbers with gaps, which take no sort.
+        "end_stage": "COALESCE(1000000)",  # It moves no row, and merges no partitions below that number.
         "without_nan": "NANVL({0}, NULL)",
         # A cast alone would read 5d and 5f as 5, as Java does.
         "parse_number": "CASE WHEN NOT {0} RLIKE '[0-9.][dDfF]|[xX]' THEN TRY_CAST({0} AS DOUBLE) END",
@@ -70,6 +75,8 @@ SPARK = Dialect(
         "each": "TRANSFORM({0}, `_line_` -> {2})",
     },
     double="{}D",
+    # Spark makes one Java method of adjoining steps, and Java only interprets a method of over 8,000 bytes.
+    longest_stage=4_500,
     most_columns=2_000,
     most_scans=1,
     joins_costs_slowly=True,

@@ -123,7 +123,7 @@ class Stager:
         def with_number(number: Sql) -> Query:
             return s.select(s.named(number, "row"), s.STAR, source=chosen)
 
-        query = with_number(dialect.call("row_number"))
+        query = with_number(dialect.call("row_key" if dialect.can("row_key") else "row_number"))
         staged = stage(self.engine, query, rows.source)
         if staged.rows is not query:
             return staged

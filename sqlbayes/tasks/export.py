@@ -41,7 +41,7 @@ class Exporter:
         if not isinstance(table, str) or not is_in_database(table):
             raise Error("export takes the name of the table to score, or a query. It reads no file or frame.")
         fitted, dialect = self.scorer.fitted, self.dialect
-        is_seen = self._is_home and (is_query(table) or self._exists(table))
+        is_seen = self._is_home and self._exists(table)
         source = self.scorer.open(table) if is_seen else self._unseen(table)
         costs = self._costs(pricing, source)
         multipliers = filter(None, costs.matrix.times if costs and costs.matrix else ())
@@ -59,10 +59,13 @@ class Exporter:
         return self.dialect is self.scorer.engine.dialect
 
     def _exists(self, name: str) -> bool:
+        """Whether the connected engine has this table, or can run this query as it is meant."""
         engine = self.scorer.engine
         try:
-            return not is_query(name) and engine.kind_of(parse_name(name, engine.dialect)) is not None
-        except Error:  # The name suits only the other engine.
+            if is_query(name):
+                return self._is_home and bool(engine.columns(query_relation(engine.dialect, name).named()))
+            return engine.kind_of(parse_name(name, engine.dialect)) is not None
+        except Error:  # It suits only the other engine.
             return False
 
     def _elsewhere(self, name: str) -> Relation:

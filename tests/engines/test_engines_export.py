@@ -97,6 +97,16 @@ def test_more_columns_than_an_engine_joins(target, home, here):
     assert_same(run(target, model, target.put("wide", rows), keep=["id"]), model.predict("wide", keep=["id"]).df())
 
 
+def test_a_query_and_a_wide_cost_table(target, home, here):
+    wide = {"action": ["go", "stay"], "0": [0.0, 1.0], "1": [3.0, 0.0]}
+    model = here.fit("labelled", "part", features=["z"])
+    options = {"costs": home.put("by_class", wide), "keep": ["id"]}
+    target.put("by_class", wide)
+    target.put("only_there", {"id": [1, 2], "z": [0.5, 2.0]})
+    found = run(target, model, "SELECT * FROM only_there WHERE id = 2", **options)
+    assert_same_decisions(found, model.predict("SELECT 2 AS id, 2.0 AS z", **options).df())
+
+
 def test_a_missing_column_fails(target, here):
     with pytest.raises(Exception, match=r"(?i)level"):
         run(target, here.fit("labelled", "y", **FEW), target.put("lacking", {"x": [1.0], "z": [1.0]}))

@@ -169,6 +169,7 @@ def test_ctrl_c_cancels_the_query(postgres, callers):
 
     db = sqlbayes.connect(callers)
     result = db.fit("labelled", "y", features=["z"]).predict("SELECT 1 AS z FROM pg_sleep(60)")
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A job in the background ignores it.
     threading.Thread(target=interrupt, daemon=True).start()
     with pytest.raises(KeyboardInterrupt):
         result.to_table("interrupted")
