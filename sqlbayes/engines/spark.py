@@ -61,7 +61,7 @@ def _open(url: str) -> SparkSession | str:
         # A session would try a wrong address for ten minutes.
         with closing(client.SparkConnectClient(address, retry_policy={"max_retries": 3})) as probe:
             probe.get_configs("spark.sql.ansi.enabled")
-        session: SparkSession = sessions.SparkSession(url)
+        session: SparkSession = sessions.SparkSession.builder.remote(url).create()
     except Exception as failure:
         return one_line(str(failure), re.findall(r"=([^;]+)", url))
     return session
@@ -244,9 +244,11 @@ class Spark(Remote):
         self.create("TABLE", name, s.select(s.STAR, source=held.named()))
 
     def hold(self, relation: Relation) -> Relation:
-        # A checkpoint, unlike a cache, never computes its rows again, which might give others.
         with self._running(s.select(s.STAR, source=relation.named())) as sql:
-            held = self._view(lambda: self._session.sql(sql).localCheckpoint())
+            # A checkpoint, unlike a cache, never computes its rows again, which might give others.
+            rows = self._session.sql(sql).localCheckpoint()
+        # Spark Connect hands a checkpoint to the active session, which need not be this one.
+        held = self._view(lambda: self._session.sql("SELECT * FROM {rows}", rows=rows))
         return replace(relation, rows=held.rows, reads=frozenset(), durable=False, read_once=False, leases=held.leases)
 
     def hold_frame(self, frame: pd.DataFrame) -> Relation:

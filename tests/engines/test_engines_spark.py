@@ -41,7 +41,8 @@ def engine(spark, monkeypatch):
 
 
 def test_through_spark_connect(spark, spark_port, here):
-    with sqlbayes.connect(f"sc://127.0.0.1:{spark_port}") as db:
+    url = f"sc://127.0.0.1:{spark_port}"
+    with sqlbayes.connect(url), sqlbayes.connect(url) as db:  # The first is Spark's active session.
         model, expected = (each.fit("labelled", "y", name="remote", **FEW) for each in (db, here))
         assert_same(model.predict("fresh").df(), expected.predict("fresh").df())
         assert model.evaluate("fresh").metrics == pytest.approx(expected.evaluate("fresh").metrics)
