@@ -99,15 +99,15 @@ def decisions(settings: Settings) -> Iterator[Comparison]:
     con, model = bench.con, bench.fit(name="m")
     con.execute(COSTS)
 
-    def call(macro: str) -> Callable[[], object]:
-        return lambda: con.execute(
-            f"CREATE TABLE scored AS SELECT * EXCLUDE ({', '.join(['y', *model.features])}) FROM {macro}"
-        )
+    def call(macro: str, *unwanted: str) -> Callable[[], object]:
+        """Writes the columns that `bench.score` does."""
+        left_out = ", ".join(["y", *model.features, *unwanted])
+        return lambda: con.execute(f"CREATE TABLE scored AS SELECT * EXCLUDE ({left_out}) FROM {macro}")
 
     sides = [
         lambda: bench.score(model),
         lambda: bench.score(model, costs="costs"),
-        call("m_predict('t')"),
+        call("m_predict('t')", "action", "expected_cost", "saving"),
         call("m_predict('t', costs := 'costs')"),
     ]
     plain, priced, macro, priced_macro = timed(settings, *sides, before=bench.clear)

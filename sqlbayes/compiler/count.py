@@ -152,27 +152,48 @@ def moments(rows: Labelled, layout: Layout, wanted: slice, centres: Relation | N
     return s.select(*rows.heading, *(s.named(aggregate(i), f"m{i}") for i in places), source=source, group=rows.groups)
 
 
-def levels(rows: Labelled, wanted: Sequence[LevelCount], limit: int) -> Query:
-    """`position` among the wanted, `level` and `rows`."""
-    size = s.named(s.cast(rows.count(), "DOUBLE"), "rows")
+def varieties(rows: Labelled, wanted: Sequence[LevelCount], first: int) -> Query:
+    """One row: how many levels each of the wanted has in the first rows."""
+    counts = (s.named(s.count_distinct(measure.value), f"v{i}") for i, measure in enumerate(wanted))
+    return s.select(*counts, source=rows.rows(limit=first))
 
-    def counted(position: Sql, level: Sql, source: Sql, *group: Sql) -> Query:
-        named = [s.named(position, "position"), s.named(level, "level"), size]
-        return s.select(*rows.heading, *named, source=source, group=[*rows.groups, *group])
 
-    queries = []
-    if len(wanted) <= rows.dialect.most_scans:
-        # Values are grouped as they are stored, and only the groups are turned into text.
-        for position, measure in enumerate(wanted):
-            level = measure.level(replace(measure.stored, name="value"))
-            queries.append(counted(s.integer(position), level, rows.narrowed(s.named(measure.value, "value")), VALUE))
-    else:
-        texts = [measure.level(measure.stored) if measure.stored.name else measure.value for measure in wanted]
-        for start in range(0, len(texts), width := rows.dialect.widest_unpivot):
-            part = texts[start : start + width]
-            cells = unpivot(rows.dialect, rows.source.named(), part, *rows.carried, where=rows.condition)
-            queries.append(counted(s.add(POSITION, s.integer(start)), VALUE, cells, POSITION, VALUE))
-    return s.select(s.STAR, source=s.subquery(s.union_all(queries), "counts"), limit=limit)
+def levels(rows: Labelled, wanted: Sequence[LevelCount], packs: Sequence[Sequence[int]], limit: int) -> Query:
+    """`position` among the wanted, `level` and `rows`. The positions of a pack are counted by one scan."""
+    parts = [_packed_levels(rows, wanted, pack) for pack in packs] if packs else _unpivoted_levels(rows, wanted)
+    return s.select(s.STAR, source=s.subquery(s.union_all(parts), "counts"), limit=limit)
+
+
+def _level_counts(rows: Labelled, position: Sql, level: Sql, size: Sql, source: Sql, *group: Sql) -> Query:
+    named = [s.named(position, "position"), s.named(level, "level"), s.named(s.cast(size, "DOUBLE"), "rows")]
+    return s.select(*rows.heading, *named, source=source, group=[*rows.groups, *group])
+
+
+def _packed_levels(rows: Labelled, wanted: Sequence[LevelCount], pack: Sequence[int]) -> Query:
+    """Values are grouped as they are stored, and only the groups are turned into text."""
+    names = [f"value{position}" for position in pack]
+    values, members = [s.column(name) for name in names], [wanted[position] for position in pack]
+    texts = [measure.level(replace(measure.stored, name=name)) for measure, name in zip(members, names, strict=True)]
+    source = rows.narrowed(*(s.named(measure.value, name) for measure, name in zip(members, names, strict=True)))
+    if len(pack) == 1:
+        return _level_counts(rows, s.integer(pack[0]), texts[0], rows.count(), source, *values)
+    key = [*rows.groups, *values]
+    combinations = s.select(*key, s.named(rows.count(), "size"), source=source, group=key)
+    cells = unpivot(rows.dialect, s.subquery(combinations, "combinations"), texts, *rows.groups, s.column("size"))
+    position = s.pick(POSITION, map(s.integer, pack))
+    return _level_counts(rows, position, VALUE, s.total(s.column("size")), cells, POSITION, VALUE)
+
+
+def _unpivoted_levels(rows: Labelled, wanted: Sequence[LevelCount]) -> list[Query]:
+    texts = [measure.level(measure.stored) if measure.stored.name else measure.value for measure in wanted]
+    parts = []
+    for start in range(0, len(texts), width := rows.dialect.widest_unpivot):
+        some = texts[start : start + width]
+        cells = unpivot(rows.dialect, rows.source.named(), some, *rows.carried, where=rows.condition)
+        parts.append(
+            _level_counts(rows, s.add(POSITION, s.integer(start)), VALUE, rows.count(), cells, POSITION, VALUE)
+        )
+    return parts
 
 
 def words(rows: Labelled, wanted: WordCount, limit: int) -> Query:

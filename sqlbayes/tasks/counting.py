@@ -1,5 +1,6 @@
 """Running the GROUP BY queries of training, and filing what they give in a sheet per fold."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -26,6 +27,8 @@ from sqlbayes.values import Classes
 
 MOST_FOLDS = 200
 _MOST_FETCHED = 20_000_000
+_FEWEST_PACKED_ROWS = 200_000
+_MOST_COMBINATIONS = 20_000  # A hash table of more groups leaves the processor's cache.
 _M = TypeVar("_M")
 
 
@@ -76,7 +79,8 @@ class Counter:
                 self._count_moments(Layout(layout.features[chunk], layout.full))
             if levels := of_type(LevelCount):
                 keys = [Key("count", measure.feature) for measure in levels]
-                self._file_levels(keys, self._engine.frame(count.levels(rows, levels, _MOST_FETCHED)))
+                query = count.levels(rows, levels, self._packs(levels), _MOST_FETCHED)
+                self._file_levels(keys, self._engine.frame(query))
             for words in of_type(WordCount):
                 keys = [Key(name, words.feature) for name in ("rows_with", "occurrences")[: 1 + words.occurrences]]
                 self._file_levels(keys, self._engine.frame(count.words(rows, words, _MOST_FETCHED)))
@@ -173,6 +177,23 @@ class Counter:
             **{f"centre{j}": values.ravel() for j, values in enumerate(centres)},
         }
         return self._engine.constant(pd.DataFrame(columns))
+
+    def _packs(self, levels: Sequence[LevelCount]) -> list[list[int]]:
+        """Which columns share a scan: in a large table, those whose combinations of levels are few."""
+        if len(levels) > self._engine.dialect.most_scans:
+            return []
+        if len(levels) == 1 or self.size < _FEWEST_PACKED_ROWS:
+            return [[position] for position in range(len(levels))]
+        (sizes,) = self._engine.rows(count.varieties(self._rows, levels, first=_MOST_COMBINATIONS // 4))
+        packs: list[list[int]] = []
+        for position in sorted(range(len(levels)), key=sizes.__getitem__):
+            joined = [*packs[-1], position] if packs else []
+            combinations = math.prod(sizes[member] + 1 for member in joined) * len(self.classes) * len(self.folds)
+            if joined and combinations <= _MOST_COMBINATIONS:
+                packs[-1] = joined
+            else:
+                packs.append([position])
+        return packs
 
     def _file_levels(self, keys: Sequence[Key], cells: pd.DataFrame) -> None:
         if len(cells) == _MOST_FETCHED:

@@ -117,6 +117,18 @@ def test_quantile_bins_keep_a_dominant_value_apart(db):
     assert list(levels) == ["(-inf, 1)", "[1, 3)", "[3, inf)"]
 
 
+def test_a_large_table_is_counted_as_a_plain_group_by_counts_it(db, con):
+    con.execute("""
+        CREATE TABLE t AS SELECT i % 3 AS y, 'v' || i % 997 AS wide, nullif(i % 7, 3) AS code, i % 5 = 0 AS flag,
+            CASE WHEN i > 200000 THEN 'late' || i % 11 END AS late, i % 4 AS w FROM range(210000) AS r(i)
+    """)
+    db.fit("t", "y", name="m", weight="w", types={"code": "categorical"})
+    for name in ("wide", "code", "flag", "late"):
+        plain = f"SELECT {name}::VARCHAR, y::VARCHAR, sum(w) FROM t WHERE {name} IS NOT NULL AND w > 0 GROUP BY ALL"
+        stored = f"SELECT level, class, value FROM m WHERE statistic = 'count' AND feature = '{name}'"
+        assert set(con.sql(stored).fetchall()) == set(con.sql(plain).fetchall())
+
+
 def test_the_vocabulary_is_ranked_by_rows_then_by_word(db, make):
     make("t(y, s)", "('a','zoo zoo zoo zoo pear'), ('a','pear fig'), ('b','apple')")
     words = db.fit("t", "y", types={"s": "text"}, vocabulary=3).parameters().level.dropna()
