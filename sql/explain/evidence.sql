@@ -36,7 +36,7 @@ differences AS MATERIALIZED (
 -- Every term but a word gets a line, with or without evidence.
 terms AS (
     SELECT row_id, feature_id, NULL AS word, feature AS term, text AS value
-    FROM {{ cells('source_rows', 'feature_columns', "type NOT IN ('text', 'word_presence')") }}
+    FROM {{ cells('source_rows', 'feature_columns', 'type NOT IN ' ~ WORD_TYPES) }}
     UNION ALL
     SELECT row_id, feature_id, word, feature, word FROM differences JOIN feature_columns USING (feature_id)
     WHERE word IS NOT NULL

@@ -1,5 +1,5 @@
 -- text and word_presence. Every word is counted, and the vocabulary picks those that score.
-documents AS NOT MATERIALIZED (FROM tallies WHERE type IN ('text', 'word_presence') AND level IS NOT NULL),
+documents AS NOT MATERIALIZED (FROM tallies WHERE type IN {{ WORD_TYPES }} AND level IS NOT NULL),
 document_counts AS MATERIALIZED (SELECT feature, class, fsum(n) AS documents FROM documents GROUP BY ALL),
 word_counts AS MATERIALIZED (
     SELECT feature, type, class, word, fsum(n) AS rows_with, fsum(n * repeats) AS occurrences
@@ -16,7 +16,7 @@ known_words AS (
     GROUP BY feature, type, word, word_count
     QUALIFY row_number() OVER (PARTITION BY feature ORDER BY round(sum(rows_with), 6) DESC, encode(word)) <= word_count
     UNION ALL
-    SELECT feature, type, word FROM feature_columns, given_words WHERE type IN ('text', 'word_presence')
+    SELECT feature, type, word FROM feature_columns, given_words WHERE type IN {{ WORD_TYPES }}
 ),
 word_estimates AS MATERIALIZED (
     SELECT feature, type, word, class, {{ smoothed_share('occurrences', 'feature, class') }} AS share,

@@ -7,7 +7,7 @@ word_terms AS NOT MATERIALIZED (
             unnest(CASE WHEN type = 'text' THEN words ELSE list_distinct(words) || [''] END) AS word
         FROM (
             SELECT *, {{ as_words(as_level()) }} AS words
-            FROM {{ cells('source_rows', 'feature_columns', "type IN ('text', 'word_presence')") }})
+            FROM {{ cells('source_rows', 'feature_columns', 'type IN ' ~ WORD_TYPES) }})
         WHERE words IS NOT NULL
     ) JOIN (
         SELECT feature, coalesce(level, '') AS word, class_id, value AS term

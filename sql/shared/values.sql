@@ -3,6 +3,8 @@
 {% set NUMERAL = "'\\s*[+-]?(\\d+\\.?\\d*|\\.\\d+)([eE][+-]?\\d+)?\\s*'" %}
 {% set NUMBER_TYPES = "('gaussian', 'poisson', 'multinomial', 'binned')" %}
 {% set SUMMED_TYPES = "('gaussian', 'poisson', 'multinomial')" %}
+{% set LEVEL_TYPES = "('categorical', 'bernoulli', 'binned')" %}
+{% set WORD_TYPES = "('text', 'word_presence')" %}
 {% set EPSILON = '2.220446049250313e-16' %}
 {% set WORD = "'[\\p{L}\\p{M}\\p{N}]+'" %}
 
@@ -42,11 +44,6 @@ regexp_extract_all(lower({{ level }}), {{ WORD }})
 -- The number of the bin that holds x, as a level.
 {% macro as_bin(x, edges) -%}
 CASE WHEN isfinite({{ x }}) THEN len(list_filter({{ edges }}, lambda edge: edge <= {{ x }}))::VARCHAR END
-{%- endmacro %}
-
--- The model table's stand-in for ln 0 keeps sums finite.
-{% macro safe_ln(x, zero='-1e200') -%}
-CASE WHEN {{ x }} > 0 THEN ln({{ x }}) ELSE {{ zero }} END
 {%- endmacro %}
 
 -- An argument that is one name or a list of names, as a list.
