@@ -297,6 +297,7 @@ class_keys AS MATERIALIZED (
     SELECT class, storage, CASE WHEN label_storage = storage OR label_storage = 'boolean' THEN class
      WHEN storage = 'boolean' THEN CASE WHEN lower(trim(class)) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN 'true'
      WHEN lower(trim(class)) IN ('false', 'f', 'no', 'n', '0', '0.0') THEN 'false' END
+     WHEN 'true_false' IN (label_storage, storage) THEN lower(class)
      WHEN label_storage = 'number' THEN class
      ELSE CASE WHEN regexp_full_match(class, '\s*[+-]?\d{1,38}\s*') THEN TRY_CAST(class AS HUGEINT)::VARCHAR
      WHEN regexp_full_match(class, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(class AS DOUBLE)) THEN NULL
@@ -322,6 +323,7 @@ class_mentions AS (
 named_classes AS MATERIALIZED (SELECT argument, spelled, prior, class FROM (SELECT naming.*, CASE WHEN storage = label_storage OR storage = 'boolean' THEN spelled
      WHEN label_storage = 'boolean' THEN CASE WHEN lower(trim(spelled)) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN 'true'
      WHEN lower(trim(spelled)) IN ('false', 'f', 'no', 'n', '0', '0.0') THEN 'false' END
+     WHEN 'true_false' IN (storage, label_storage) THEN lower(spelled)
      WHEN storage = 'number' THEN spelled
      ELSE CASE WHEN regexp_full_match(spelled, '\s*[+-]?\d{1,38}\s*') THEN TRY_CAST(spelled AS HUGEINT)::VARCHAR
      WHEN regexp_full_match(spelled, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(spelled AS DOUBLE)) THEN NULL
@@ -904,13 +906,19 @@ classes AS MATERIALIZED (
     FROM parameters WHERE statistic IN ('class', 'intercept', 'offset') GROUP BY class
 ),
 label_column AS MATERIALIZED (
-    SELECT feature AS label_name, CASE WHEN text = 'BOOLEAN' THEN 'boolean'
-     WHEN regexp_full_match(text, 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)') THEN 'number' ELSE 'text' END AS label_storage FROM parameters WHERE statistic = 'target'
+    SELECT label_name, CASE WHEN storage = 'text' AND count(DISTINCT class) = 2
+            AND min(lower(class)) = 'false' AND max(lower(class)) = 'true'
+        THEN 'true_false' ELSE storage END AS label_storage
+    FROM classes, (
+        SELECT feature AS label_name, CASE WHEN text = 'BOOLEAN' THEN 'boolean'
+     WHEN regexp_full_match(text, 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)') THEN 'number' ELSE 'text' END AS storage FROM parameters WHERE statistic = 'target')
+    GROUP BY label_name, storage
 ),
 class_keys AS MATERIALIZED (
     SELECT class, storage, CASE WHEN label_storage = storage OR label_storage = 'boolean' THEN class
      WHEN storage = 'boolean' THEN CASE WHEN lower(trim(class)) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN 'true'
      WHEN lower(trim(class)) IN ('false', 'f', 'no', 'n', '0', '0.0') THEN 'false' END
+     WHEN 'true_false' IN (label_storage, storage) THEN lower(class)
      WHEN label_storage = 'number' THEN class
      ELSE CASE WHEN regexp_full_match(class, '\s*[+-]?\d{1,38}\s*') THEN TRY_CAST(class AS HUGEINT)::VARCHAR
      WHEN regexp_full_match(class, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(class AS DOUBLE)) THEN NULL
@@ -934,11 +942,15 @@ model_features AS MATERIALIZED (
      THEN coalesce(list_position(names, feature), list_position(spellings, lower(feature))) END AS place
     FROM source_header, (
         SELECT feature, max(value) FILTER (statistic = 'type')::BIGINT AS feature_id,
-            max(text) FILTER (statistic = 'type') AS type, max(text) FILTER (statistic = 'storage') AS fitted_storage,
+            max(text) FILTER (statistic = 'type') AS type,
+            CASE WHEN max(text) FILTER (statistic = 'storage') = 'text' AND count(DISTINCT level) = 2
+            AND min(lower(level)) = 'false' AND max(lower(level)) = 'true'
+        THEN 'true_false' ELSE max(text) FILTER (statistic = 'storage') END AS fitted_storage,
             coalesce(list(value) FILTER (statistic = 'edge'), []) AS edges,
             max(value) FILTER (statistic = 'limit') AS bound,
             (max(value) FILTER (statistic = 'used') = 1) IS TRUE AS in_block
-        FROM parameters WHERE statistic IN ('type', 'storage', 'edge', 'limit', 'used') GROUP BY feature)
+        FROM parameters WHERE statistic IN ('type', 'storage', 'log_probability', 'edge', 'limit', 'used')
+        GROUP BY feature)
 ),
 source_checked AS MATERIALIZED (
     SELECT true AS source_checked
@@ -967,6 +979,7 @@ level_parameters AS MATERIALIZED (
     SELECT feature_id, class_id, value AS term, CASE WHEN level_storage = storage OR level_storage = 'boolean' THEN level
      WHEN storage = 'boolean' THEN CASE WHEN lower(trim(level)) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN 'true'
      WHEN lower(trim(level)) IN ('false', 'f', 'no', 'n', '0', '0.0') THEN 'false' END
+     WHEN 'true_false' IN (level_storage, storage) THEN lower(level)
      WHEN level_storage = 'number' THEN level
      ELSE CASE WHEN regexp_full_match(level, '\s*[+-]?\d{1,38}\s*') THEN TRY_CAST(level AS HUGEINT)::VARCHAR
      WHEN regexp_full_match(level, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(level AS DOUBLE)) THEN NULL
@@ -984,6 +997,7 @@ level_terms AS NOT MATERIALIZED (
                  ELSE CASE WHEN storage = level_storage OR storage = 'boolean' THEN level
      WHEN level_storage = 'boolean' THEN CASE WHEN lower(trim(level)) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN 'true'
      WHEN lower(trim(level)) IN ('false', 'f', 'no', 'n', '0', '0.0') THEN 'false' END
+     WHEN 'true_false' IN (storage, level_storage) THEN lower(level)
      WHEN storage = 'number' THEN level
      ELSE CASE WHEN regexp_full_match(level, '\s*[+-]?\d{1,38}\s*') THEN TRY_CAST(level AS HUGEINT)::VARCHAR
      WHEN regexp_full_match(level, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(level AS DOUBLE)) THEN NULL
@@ -1218,6 +1232,7 @@ cost_lines AS MATERIALIZED (
         FROM (SELECT naming.*, CASE WHEN storage = label_storage OR storage = 'boolean' THEN spelled
      WHEN label_storage = 'boolean' THEN CASE WHEN lower(trim(spelled)) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN 'true'
      WHEN lower(trim(spelled)) IN ('false', 'f', 'no', 'n', '0', '0.0') THEN 'false' END
+     WHEN 'true_false' IN (storage, label_storage) THEN lower(spelled)
      WHEN storage = 'number' THEN spelled
      ELSE CASE WHEN regexp_full_match(spelled, '\s*[+-]?\d{1,38}\s*') THEN TRY_CAST(spelled AS HUGEINT)::VARCHAR
      WHEN regexp_full_match(spelled, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(spelled AS DOUBLE)) THEN NULL
@@ -1461,13 +1476,19 @@ classes AS MATERIALIZED (
     FROM parameters WHERE statistic IN ('class', 'intercept', 'offset') GROUP BY class
 ),
 label_column AS MATERIALIZED (
-    SELECT feature AS label_name, CASE WHEN text = 'BOOLEAN' THEN 'boolean'
-     WHEN regexp_full_match(text, 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)') THEN 'number' ELSE 'text' END AS label_storage FROM parameters WHERE statistic = 'target'
+    SELECT label_name, CASE WHEN storage = 'text' AND count(DISTINCT class) = 2
+            AND min(lower(class)) = 'false' AND max(lower(class)) = 'true'
+        THEN 'true_false' ELSE storage END AS label_storage
+    FROM classes, (
+        SELECT feature AS label_name, CASE WHEN text = 'BOOLEAN' THEN 'boolean'
+     WHEN regexp_full_match(text, 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)') THEN 'number' ELSE 'text' END AS storage FROM parameters WHERE statistic = 'target')
+    GROUP BY label_name, storage
 ),
 class_keys AS MATERIALIZED (
     SELECT class, storage, CASE WHEN label_storage = storage OR label_storage = 'boolean' THEN class
      WHEN storage = 'boolean' THEN CASE WHEN lower(trim(class)) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN 'true'
      WHEN lower(trim(class)) IN ('false', 'f', 'no', 'n', '0', '0.0') THEN 'false' END
+     WHEN 'true_false' IN (label_storage, storage) THEN lower(class)
      WHEN label_storage = 'number' THEN class
      ELSE CASE WHEN regexp_full_match(class, '\s*[+-]?\d{1,38}\s*') THEN TRY_CAST(class AS HUGEINT)::VARCHAR
      WHEN regexp_full_match(class, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(class AS DOUBLE)) THEN NULL
@@ -1491,11 +1512,15 @@ model_features AS MATERIALIZED (
      THEN coalesce(list_position(names, feature), list_position(spellings, lower(feature))) END AS place
     FROM source_header, (
         SELECT feature, max(value) FILTER (statistic = 'type')::BIGINT AS feature_id,
-            max(text) FILTER (statistic = 'type') AS type, max(text) FILTER (statistic = 'storage') AS fitted_storage,
+            max(text) FILTER (statistic = 'type') AS type,
+            CASE WHEN max(text) FILTER (statistic = 'storage') = 'text' AND count(DISTINCT level) = 2
+            AND min(lower(level)) = 'false' AND max(lower(level)) = 'true'
+        THEN 'true_false' ELSE max(text) FILTER (statistic = 'storage') END AS fitted_storage,
             coalesce(list(value) FILTER (statistic = 'edge'), []) AS edges,
             max(value) FILTER (statistic = 'limit') AS bound,
             (max(value) FILTER (statistic = 'used') = 1) IS TRUE AS in_block
-        FROM parameters WHERE statistic IN ('type', 'storage', 'edge', 'limit', 'used') GROUP BY feature)
+        FROM parameters WHERE statistic IN ('type', 'storage', 'log_probability', 'edge', 'limit', 'used')
+        GROUP BY feature)
 ),
 source_checked AS MATERIALIZED (
     SELECT true AS source_checked
@@ -1524,6 +1549,7 @@ level_parameters AS MATERIALIZED (
     SELECT feature_id, class_id, value AS term, CASE WHEN level_storage = storage OR level_storage = 'boolean' THEN level
      WHEN storage = 'boolean' THEN CASE WHEN lower(trim(level)) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN 'true'
      WHEN lower(trim(level)) IN ('false', 'f', 'no', 'n', '0', '0.0') THEN 'false' END
+     WHEN 'true_false' IN (level_storage, storage) THEN lower(level)
      WHEN level_storage = 'number' THEN level
      ELSE CASE WHEN regexp_full_match(level, '\s*[+-]?\d{1,38}\s*') THEN TRY_CAST(level AS HUGEINT)::VARCHAR
      WHEN regexp_full_match(level, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(level AS DOUBLE)) THEN NULL
@@ -1541,6 +1567,7 @@ level_terms AS NOT MATERIALIZED (
                  ELSE CASE WHEN storage = level_storage OR storage = 'boolean' THEN level
      WHEN level_storage = 'boolean' THEN CASE WHEN lower(trim(level)) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN 'true'
      WHEN lower(trim(level)) IN ('false', 'f', 'no', 'n', '0', '0.0') THEN 'false' END
+     WHEN 'true_false' IN (storage, level_storage) THEN lower(level)
      WHEN storage = 'number' THEN level
      ELSE CASE WHEN regexp_full_match(level, '\s*[+-]?\d{1,38}\s*') THEN TRY_CAST(level AS HUGEINT)::VARCHAR
      WHEN regexp_full_match(level, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(level AS DOUBLE)) THEN NULL
@@ -1731,6 +1758,7 @@ named_classes AS MATERIALIZED (
     SELECT argument, spelled, class_id FROM (SELECT naming.*, CASE WHEN storage = label_storage OR storage = 'boolean' THEN spelled
      WHEN label_storage = 'boolean' THEN CASE WHEN lower(trim(spelled)) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN 'true'
      WHEN lower(trim(spelled)) IN ('false', 'f', 'no', 'n', '0', '0.0') THEN 'false' END
+     WHEN 'true_false' IN (storage, label_storage) THEN lower(spelled)
      WHEN storage = 'number' THEN spelled
      ELSE CASE WHEN regexp_full_match(spelled, '\s*[+-]?\d{1,38}\s*') THEN TRY_CAST(spelled AS HUGEINT)::VARCHAR
      WHEN regexp_full_match(spelled, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(spelled AS DOUBLE)) THEN NULL
@@ -1743,9 +1771,9 @@ request_checked AS MATERIALIZED (
     SELECT true AS request_checked
     FROM (
         SELECT 1, * FROM (
-            SELECT 'top must be a whole number, 1 or more.'
+            SELECT 'top must be a whole number, 0 or more.'
             FROM arguments WHERE top IS NOT NULL
-                AND (TRY_CAST(top AS DOUBLE) >= 1 AND TRY_CAST(top AS DOUBLE) % 1 = 0) IS NOT TRUE)
+                AND (TRY_CAST(top AS DOUBLE) >= 0 AND TRY_CAST(top AS DOUBLE) % 1 = 0) IS NOT TRUE)
         UNION ALL SELECT 2, * FROM (
             SELECT format('{} names "{}", which is not a class. The classes are {}.', argument, spelled,
                 concat('"', array_to_string(class_names[:20], '", "'), '"', CASE WHEN len(class_names) > 20 THEN ' and more' END))
@@ -1965,13 +1993,19 @@ classes AS MATERIALIZED (
     FROM parameters WHERE statistic IN ('class', 'intercept', 'offset') GROUP BY class
 ),
 label_column AS MATERIALIZED (
-    SELECT feature AS label_name, CASE WHEN text = 'BOOLEAN' THEN 'boolean'
-     WHEN regexp_full_match(text, 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)') THEN 'number' ELSE 'text' END AS label_storage FROM parameters WHERE statistic = 'target'
+    SELECT label_name, CASE WHEN storage = 'text' AND count(DISTINCT class) = 2
+            AND min(lower(class)) = 'false' AND max(lower(class)) = 'true'
+        THEN 'true_false' ELSE storage END AS label_storage
+    FROM classes, (
+        SELECT feature AS label_name, CASE WHEN text = 'BOOLEAN' THEN 'boolean'
+     WHEN regexp_full_match(text, 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)') THEN 'number' ELSE 'text' END AS storage FROM parameters WHERE statistic = 'target')
+    GROUP BY label_name, storage
 ),
 class_keys AS MATERIALIZED (
     SELECT class, storage, CASE WHEN label_storage = storage OR label_storage = 'boolean' THEN class
      WHEN storage = 'boolean' THEN CASE WHEN lower(trim(class)) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN 'true'
      WHEN lower(trim(class)) IN ('false', 'f', 'no', 'n', '0', '0.0') THEN 'false' END
+     WHEN 'true_false' IN (label_storage, storage) THEN lower(class)
      WHEN label_storage = 'number' THEN class
      ELSE CASE WHEN regexp_full_match(class, '\s*[+-]?\d{1,38}\s*') THEN TRY_CAST(class AS HUGEINT)::VARCHAR
      WHEN regexp_full_match(class, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(class AS DOUBLE)) THEN NULL
@@ -1995,11 +2029,15 @@ model_features AS MATERIALIZED (
      THEN coalesce(list_position(names, feature), list_position(spellings, lower(feature))) END AS place
     FROM source_header, (
         SELECT feature, max(value) FILTER (statistic = 'type')::BIGINT AS feature_id,
-            max(text) FILTER (statistic = 'type') AS type, max(text) FILTER (statistic = 'storage') AS fitted_storage,
+            max(text) FILTER (statistic = 'type') AS type,
+            CASE WHEN max(text) FILTER (statistic = 'storage') = 'text' AND count(DISTINCT level) = 2
+            AND min(lower(level)) = 'false' AND max(lower(level)) = 'true'
+        THEN 'true_false' ELSE max(text) FILTER (statistic = 'storage') END AS fitted_storage,
             coalesce(list(value) FILTER (statistic = 'edge'), []) AS edges,
             max(value) FILTER (statistic = 'limit') AS bound,
             (max(value) FILTER (statistic = 'used') = 1) IS TRUE AS in_block
-        FROM parameters WHERE statistic IN ('type', 'storage', 'edge', 'limit', 'used') GROUP BY feature)
+        FROM parameters WHERE statistic IN ('type', 'storage', 'log_probability', 'edge', 'limit', 'used')
+        GROUP BY feature)
 ),
 source_checked AS MATERIALIZED (
     SELECT true AS source_checked
@@ -2028,6 +2066,7 @@ level_parameters AS MATERIALIZED (
     SELECT feature_id, class_id, value AS term, CASE WHEN level_storage = storage OR level_storage = 'boolean' THEN level
      WHEN storage = 'boolean' THEN CASE WHEN lower(trim(level)) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN 'true'
      WHEN lower(trim(level)) IN ('false', 'f', 'no', 'n', '0', '0.0') THEN 'false' END
+     WHEN 'true_false' IN (level_storage, storage) THEN lower(level)
      WHEN level_storage = 'number' THEN level
      ELSE CASE WHEN regexp_full_match(level, '\s*[+-]?\d{1,38}\s*') THEN TRY_CAST(level AS HUGEINT)::VARCHAR
      WHEN regexp_full_match(level, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(level AS DOUBLE)) THEN NULL
@@ -2045,6 +2084,7 @@ level_terms AS NOT MATERIALIZED (
                  ELSE CASE WHEN storage = level_storage OR storage = 'boolean' THEN level
      WHEN level_storage = 'boolean' THEN CASE WHEN lower(trim(level)) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN 'true'
      WHEN lower(trim(level)) IN ('false', 'f', 'no', 'n', '0', '0.0') THEN 'false' END
+     WHEN 'true_false' IN (storage, level_storage) THEN lower(level)
      WHEN storage = 'number' THEN level
      ELSE CASE WHEN regexp_full_match(level, '\s*[+-]?\d{1,38}\s*') THEN TRY_CAST(level AS HUGEINT)::VARCHAR
      WHEN regexp_full_match(level, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(level AS DOUBLE)) THEN NULL
@@ -2279,6 +2319,7 @@ cost_lines AS MATERIALIZED (
         FROM (SELECT naming.*, CASE WHEN storage = label_storage OR storage = 'boolean' THEN spelled
      WHEN label_storage = 'boolean' THEN CASE WHEN lower(trim(spelled)) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN 'true'
      WHEN lower(trim(spelled)) IN ('false', 'f', 'no', 'n', '0', '0.0') THEN 'false' END
+     WHEN 'true_false' IN (storage, label_storage) THEN lower(spelled)
      WHEN storage = 'number' THEN spelled
      ELSE CASE WHEN regexp_full_match(spelled, '\s*[+-]?\d{1,38}\s*') THEN TRY_CAST(spelled AS HUGEINT)::VARCHAR
      WHEN regexp_full_match(spelled, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(spelled AS DOUBLE)) THEN NULL
@@ -2410,6 +2451,7 @@ actuals AS MATERIALIZED (
     FROM (SELECT naming.*, CASE WHEN storage = label_storage OR storage = 'boolean' THEN spelled
      WHEN label_storage = 'boolean' THEN CASE WHEN lower(trim(spelled)) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN 'true'
      WHEN lower(trim(spelled)) IN ('false', 'f', 'no', 'n', '0', '0.0') THEN 'false' END
+     WHEN 'true_false' IN (storage, label_storage) THEN lower(spelled)
      WHEN storage = 'number' THEN spelled
      ELSE CASE WHEN regexp_full_match(spelled, '\s*[+-]?\d{1,38}\s*') THEN TRY_CAST(spelled AS HUGEINT)::VARCHAR
      WHEN regexp_full_match(spelled, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(spelled AS DOUBLE)) THEN NULL

@@ -7,9 +7,9 @@ named_classes AS MATERIALIZED (
     SELECT argument, spelled, class_id FROM {{ with_class('class_mentions') }} LEFT JOIN classes USING (class)
 ),
 {% call check('request_checked', after='source_checked') %}
-    SELECT 'top must be a whole number, 1 or more.'
+    SELECT 'top must be a whole number, 0 or more.'
     FROM arguments WHERE top IS NOT NULL
-        AND (TRY_CAST(top AS DOUBLE) >= 1 AND TRY_CAST(top AS DOUBLE) % 1 = 0) IS NOT TRUE;
+        AND (TRY_CAST(top AS DOUBLE) >= 0 AND TRY_CAST(top AS DOUBLE) % 1 = 0) IS NOT TRUE;
 
     SELECT format('{} names "{}", which is not a class. The classes are {}.', argument, spelled,
         {{ listed('class_names') }})

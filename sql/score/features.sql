@@ -3,11 +3,13 @@ model_features AS MATERIALIZED (
     SELECT *, {{ place_of('feature') }} AS place
     FROM source_header, (
         SELECT feature, max(value) FILTER (statistic = 'type')::BIGINT AS feature_id,
-            max(text) FILTER (statistic = 'type') AS type, max(text) FILTER (statistic = 'storage') AS fitted_storage,
+            max(text) FILTER (statistic = 'type') AS type,
+            {{ storage_of_levels("max(text) FILTER (statistic = 'storage')", 'level') }} AS fitted_storage,
             coalesce(list(value) FILTER (statistic = 'edge'), []) AS edges,
             max(value) FILTER (statistic = 'limit') AS bound,
             (max(value) FILTER (statistic = 'used') = 1) IS TRUE AS in_block
-        FROM parameters WHERE statistic IN ('type', 'storage', 'edge', 'limit', 'used') GROUP BY feature)
+        FROM parameters WHERE statistic IN ('type', 'storage', 'log_probability', 'edge', 'limit', 'used')
+        GROUP BY feature)
 ),
 {% call check('source_checked', after='model_checked') %}
     SELECT format('The source lacks the model''s column {}. Its columns are {}.', {{ listed('missing') }},

@@ -45,7 +45,10 @@ classes AS MATERIALIZED (
     FROM parameters WHERE statistic IN ('class', 'intercept', 'offset') GROUP BY class
 ),
 label_column AS MATERIALIZED (
-    SELECT feature AS label_name, {{ storage_of('text') }} AS label_storage FROM parameters WHERE statistic = 'target'
+    SELECT label_name, {{ storage_of_levels('storage', 'class') }} AS label_storage
+    FROM classes, (
+        SELECT feature AS label_name, {{ storage_of('text') }} AS storage FROM parameters WHERE statistic = 'target')
+    GROUP BY label_name, storage
 ),
 {{ class_keys('classes') }},
 settings AS MATERIALIZED (

@@ -1,9 +1,18 @@
 -- Matching levels by value, when the two sides hold them in different storages: `boolean`, `number` or `text`.
 
+-- A fourth storage, `true_false`, is for text whose only levels are those two words. They match in any letter case,
+-- as a spreadsheet saves `true` as `TRUE`. This is an aggregate over the levels.
+{% macro storage_of_levels(storage, level) -%}
+CASE WHEN {{ storage }} = 'text' AND count(DISTINCT {{ level }}) = 2
+            AND min(lower({{ level }})) = 'false' AND max(lower({{ level }})) = 'true'
+        THEN 'true_false' ELSE {{ storage }} END
+{%- endmacro %}
+
 -- A level as it is compared with those of another storage: as a boolean if either is one, else as a number.
 {% macro match_key(level, own, other) -%}
 CASE WHEN {{ own }} = {{ other }} OR {{ own }} = 'boolean' THEN {{ level }}
      WHEN {{ other }} = 'boolean' THEN {{ as_boolean(level) }}
+     WHEN 'true_false' IN ({{ own }}, {{ other }}) THEN lower({{ level }})
      WHEN {{ own }} = 'number' THEN {{ level }}
      ELSE {{ numeral_level(level) }} END
 {%- endmacro %}

@@ -115,6 +115,28 @@ def test_both_write_the_same_rows_and_score_each_others(sql, seed):
     )
 
 
+def test_true_and_false_match_in_any_case_when_they_are_the_only_levels(sql):
+    sql.table(
+        "t",
+        "y, two, mixed, three",
+        "('true', 'true', 'True', 'true'), ('true', 'true', 'True', 'TRUE'), ('false', 'false', 'FALSE', 'false')",
+    )
+    sql.table("saved", "y, two, mixed, three", "('TRUE', 'TRUE', 'true', 'True'), ('False', 'yes', 'false', 'FALSE')")
+    model = sqlbayes.connect(sql.connection).fit("t", "y", name="spelled")
+    expected = np.log([2 * (3 / 4 / (1 / 3)) ** 2, 2 * (1 / 4) / (2 / 3)])
+    assert list(model.predict("saved").df().log_odds) == approx(expected)
+    assert list(sql.frame("FROM bayes_predict('spelled', 'saved')").log_odds) == approx(expected)
+    assert model.evaluate("saved").metrics["accuracy"] == 1
+    assert sql("SELECT rows, accuracy FROM bayes_evaluate('spelled', 'saved')") == [(2, 1)]
+
+
+def test_top_may_hide_every_term(sql):
+    found = sql.frame("SELECT row, term, evidence FROM bayes_explain('m', 'fresh', top := 0)")
+    expected = sqlbayes.connect(sql.connection).model("m").explain("fresh", top=0).df()
+    assert list(found.term) == ["(prior)", "(other)"] * 3
+    assert_same(found, expected[list(found)])
+
+
 def test_a_calibrated_model_is_scored_and_explained(sql):
     random_table(sql, "t", "k = 1", seed=0)
     model = sqlbayes.connect(sql.connection).fit("t", "y", name="tempered", calibrate=True)
