@@ -8,7 +8,7 @@ from sqlbayes.learners import logistic, scorecard
 from sqlbayes.sheet import Key, Sheet, log
 from sqlbayes.spec import Spec
 
-MOST_CLASSES = 200
+_MOST_CLASSES = 200
 """A pass has several columns for each class, and they must fit in a row on every engine."""
 
 _LEARNERS = {"logistic": logistic.fit, "scorecard": scorecard.fit}
@@ -16,9 +16,9 @@ _LEARNERS = {"logistic": logistic.fit, "scorecard": scorecard.fit}
 
 def learn(engine: Engine, spec: Spec, rows: Labelled, counts: Sheet) -> tuple[Spec, Sheet]:
     """The uncalibrated parameters of a kind that is not counted, and the spec that they are scored by."""
-    if len(counts.classes) > MOST_CLASSES:
+    if len(counts.classes) > _MOST_CLASSES:
         raise Error(
-            f"{spec.options.kind} takes at most {MOST_CLASSES} classes, but {quoted(spec.target)} has "
+            f"{spec.options.kind} takes at most {_MOST_CLASSES} classes, but {quoted(spec.target)} has "
             f"{len(counts.classes):,}. Group the classes, or use kind='naive_bayes' with calibrate=True."
         )
     spec, parameters = _LEARNERS[spec.options.kind](engine, spec, rows, counts)

@@ -28,12 +28,12 @@ class Secant:
     change: Floats
 
 
-AnyPoint = TypeVar("AnyPoint", bound=Point)
+_AnyPoint = TypeVar("_AnyPoint", bound=Point)
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome(Generic[AnyPoint]):
-    point: AnyPoint
+class Outcome(Generic[_AnyPoint]):
+    point: _AnyPoint
     next_step: Floats
     """The step that would have come next."""
     converged: bool
@@ -41,12 +41,12 @@ class Outcome(Generic[AnyPoint]):
 
 def descend(
     start: Floats,
-    visit: Callable[[Floats], AnyPoint],
-    propose: Callable[[AnyPoint, list[Secant]], Floats],
+    visit: Callable[[Floats], _AnyPoint],
+    propose: Callable[[_AnyPoint, list[Secant]], Floats],
     *,
     tolerance: float,
     most_visits: int,
-) -> Outcome[AnyPoint]:
+) -> Outcome[_AnyPoint]:
     """Minimise a convex loss, until a proposed step promises less than `tolerance` of it.
 
     `propose` is given the secants so far, and may drop those that it has no more use for.

@@ -14,7 +14,7 @@ from sqlbayes.errors import Error, quoted, warn
 from sqlbayes.learners import newton
 from sqlbayes.learners.descent import Outcome
 from sqlbayes.learners.passes import for_every_class
-from sqlbayes.learners.relations import WEIGHT, numbered, renamed
+from sqlbayes.learners.relations import WEIGHT, dense, numbered, renamed
 from sqlbayes.learners.staging import Block, Stager
 from sqlbayes.likelihoods.categorical import level_of
 from sqlbayes.likelihoods.learned import MISSING, level_names, weights_of
@@ -99,10 +99,7 @@ def _scales(stager: Stager, values: Sequence[Sql]) -> list[_Scale]:
         where=s.not_null(VALUE),
         group=[POSITION],
     )
-    found = stager.engine.frame(query).to_numpy(dtype=float)
-    table = np.zeros((len(values), len(figures)))
-    table[found[:, 0].astype(int)] = found[:, 1:]
-    least, rows, linear, squares = table.T
+    least, rows, linear, squares = dense(stager.engine, query, len(values)).T
     mean = ratio(linear, rows)
     deviation = np.sqrt((ratio(squares, rows) - mean**2).clip(min=0))
     return [_Scale(*parts) for parts in zip((least + mean).tolist(), deviation.tolist(), strict=True)]

@@ -91,7 +91,7 @@ class _Proposer:
         size = s.cast(s.count(), "DOUBLE")
         sizes = s.subquery(s.select(s.named(size, "size"), source=self._design.all_entries(), group=[ROW]), "sizes")
         squares = s.total(s.multiply(s.column("size"), s.column("size")))
-        ((rows, products),) = self._design.fetch(
+        ((rows, products),) = self._design.engine.rows(
             s.select(s.named(size, "rows"), s.named(squares, "products"), source=sizes)
         )
         # Joining two entries costs about as much as four sums.
@@ -130,7 +130,7 @@ class _Proposer:
             where=s.compare(key[0], "<=", key[1]),
             group=key,
         )
-        found = design.fetch(pipeline.finish(query))
+        found = design.engine.frame(pipeline.finish(query)).to_numpy(dtype=float)
         first, second = np.searchsorted(cells, found[:, :2].T)[..., None]
         hessian = np.zeros((len(cells), len(p), len(cells), len(p)))
         for a, b in ((first, second), (second, first)):

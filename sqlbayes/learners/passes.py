@@ -17,6 +17,7 @@ from sqlbayes.learners.relations import (
     PLACE,
     ROW,
     WEIGHT,
+    dense,
     numbered,
     renamed,
     same_row,
@@ -25,7 +26,7 @@ from sqlbayes.learners.relations import (
 )
 from sqlbayes.relation import Relation
 from sqlbayes.sheet import Floats
-from sqlbayes.syntax import Query, Sql
+from sqlbayes.syntax import Sql
 
 # Odds below e⁻⁶⁰ change no sum, and their products would underflow, which PostgreSQL refuses.
 _LEAST_LOG_ODDS = -60.0
@@ -114,17 +115,12 @@ class Design:
         parts = [s.select(s.STAR, source=part.named()) for part in self.entries]
         return s.subquery(s.union_all(parts), "entries")
 
-    def fetch(self, query: Query) -> Floats:
-        return self.engine.frame(query).to_numpy(dtype=float)
-
     def counts(self, cells: int) -> Floats:
         """The rows of each cell and class."""
         joins = [s.join(self.rows.named("rows"), same_row("entries", "rows"))]
         rows = s.named(s.total(WEIGHT), "rows")
         query = s.select(CELL, LABEL, rows, source=self.all_entries(), joins=joins, group=[CELL, LABEL])
-        found, counts = self.fetch(query), np.zeros((cells, self.classes))
-        counts[found[:, 0].astype(int), found[:, 1].astype(int)] = found[:, 2]
-        return counts
+        return dense(self.engine, query, cells, self.classes)[..., 0]
 
     def sums(self, coefficients: Floats) -> Sums:
         self.engine.tidy()  # The coefficients of the pass before.
@@ -137,8 +133,7 @@ class Design:
         joins = [s.join(s.table(pipeline.last), same_row("entries", pipeline.last))]
         query = s.select(CELL, *renamed(totals, parts), source=self.all_entries(), joins=joins, group=[CELL])
 
-        found, table = self.fetch(pipeline.finish(query)), np.zeros((len(coefficients), len(parts)))
-        table[found[:, 0].astype(int)] = found[:, 1:]
+        table = dense(self.engine, pipeline.finish(query), len(coefficients))
         return Sums(float(table[0, 0]), table[:, 1 : 1 + len(slopes)], table[:, 1 + len(slopes) :])
 
     def with_residuals(self, coefficients: Floats) -> "Design":

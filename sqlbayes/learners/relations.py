@@ -1,4 +1,4 @@
-"""The temporary relations that the learners work on: their columns, and how they are made."""
+"""The temporary relations that the learners work on: their columns, and how they are made and read."""
 
 from collections.abc import Iterable, Sequence
 
@@ -8,6 +8,7 @@ import pandas as pd
 from sqlbayes import syntax as s
 from sqlbayes.engines import Engine
 from sqlbayes.relation import Relation
+from sqlbayes.sheet import Floats
 from sqlbayes.syntax import Query, Sql
 
 ROW, LABEL, WEIGHT, CELL, AMOUNT = map(s.column, ("row", "label", "weight", "cell", "amount"))
@@ -38,3 +39,12 @@ def with_integers(engine: Engine, frame: pd.DataFrame, names: Sequence[str]) -> 
     held = engine.constant(frame.astype(dict.fromkeys(names, np.float64)))
     columns = (s.named(s.cast(s.column(n), "INTEGER"), n) if n in names else s.column(n) for n in frame.columns)
     return held.derived(s.select(*columns, source=held.named("held")))
+
+
+def dense(engine: Engine, query: Query, *shape: int) -> Floats:
+    """A query's rows as an array. Its first columns index `shape`, the rest make a last axis, and gaps are zero."""
+    found = engine.frame(query).to_numpy(dtype=float)
+    places, figures = np.hsplit(found, [len(shape)])
+    array = np.zeros((*shape, figures.shape[1]))
+    array[tuple(places.astype(int).T)] = figures
+    return array

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,9 @@ from numpy.typing import NDArray
 from sqlbayes import syntax as s
 from sqlbayes.compiler.count import LABEL, WEIGHT, Labelled
 from sqlbayes.compiler.profile import POSITION, ROWS, VALUE, unpivot
+from sqlbayes.engines import Engine
 from sqlbayes.sheet import Floats, log
+from sqlbayes.spec import Spec
 from sqlbayes.syntax import Query
 
 _FEWEST_BINS, _MOST_BINS = 8, 64
@@ -20,13 +23,23 @@ _MOST_CUTS = 8
 _DECISIVE = 6.0
 
 
-def bins_for(rows: float) -> int:
+def with_edges(engine: Engine, spec: Spec, rows: Labelled, total: float) -> Spec:
+    """The spec with edges for its numbers, other than the `binned` ones, which have their own."""
+    names = [feature.name for feature in spec.of_type("gaussian", "poisson", "multinomial")]
+    if not names:
+        return spec
+    found = engine.frame(_slices(rows, names, total))
+    edges = {names[int(own["position"].iloc[0])]: _edges(own) for _, own in found.groupby("position")}
+    return replace(spec, features=tuple(replace(f, edges=edges.get(f.name, f.edges)) for f in spec.features))
+
+
+def _bins_for(rows: float) -> int:
     return int(np.clip(3 * math.sqrt(rows), _FEWEST_BINS, _MOST_BINS))
 
 
-def slices(rows: Labelled, names: Sequence[str], total: float) -> Query:
+def _slices(rows: Labelled, names: Sequence[str], total: float) -> Query:
     """By thin quantile slice of each column, and class: the `rows`, and their `low` and `high` value."""
-    count = int(np.clip(total / 4, bins_for(total), _MOST_SLICES))
+    count = int(np.clip(total / 4, _bins_for(total), _MOST_SLICES))
     values = [rows.reader.finite_number(rows.source.column(name)) for name in names]
     cells = unpivot(rows.dialect, rows.source.named(), values, *rows.carried, where=rows.condition)
     size = s.cast(s.count() if rows.weight is None else s.total(WEIGHT), "DOUBLE")
@@ -49,8 +62,8 @@ def slices(rows: Labelled, names: Sequence[str], total: float) -> Query:
     )
 
 
-def edges(found: pd.DataFrame) -> tuple[float, ...]:
-    """The inner edges of one column's bins, from its `slices`."""
+def _edges(found: pd.DataFrame) -> tuple[float, ...]:
+    """The inner edges of one column's bins, from its `_slices`."""
     found = found.sort_values("low")
     low, reach = found["low"].to_numpy(), found["high"].cummax().to_numpy()
     # Where the classes of a slice do not overlap, it falls apart. So a clean threshold is found exactly.
@@ -59,7 +72,7 @@ def edges(found: pd.DataFrame) -> tuple[float, ...]:
     cuts = starts[decisive_cuts(np.add.reduceat(by_class, starts))]
     slice_starts = np.flatnonzero(np.diff(found["slice"].to_numpy(), prepend=-1))
     sizes = np.add.reduceat(by_class.sum(axis=1), slice_starts)
-    even = slice_starts[_even_cuts(sizes, bins_for(sizes.sum()))]
+    even = slice_starts[_even_cuts(sizes, _bins_for(sizes.sum()))]
     return tuple(_round_number(float(reach[i - 1]), float(low[i])) for i in np.union1d(cuts, even))
 
 

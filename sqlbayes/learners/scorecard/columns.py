@@ -29,7 +29,9 @@ def smoother(places: Floats, width: float) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class Counted:
+class Tallied:
+    """A column, with the rows that were counted in its cells."""
+
     block: Block
     counts: Floats
     """The rows of each cell and class. But for text, the last cell is the missing value's."""

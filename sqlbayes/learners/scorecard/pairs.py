@@ -13,9 +13,20 @@ from numpy.typing import NDArray
 
 from sqlbayes import syntax as s
 from sqlbayes.learners.passes import Design
-from sqlbayes.learners.relations import CELL, ROW, WEIGHT, numbered, renamed, same_row, stage, with_integers
+from sqlbayes.learners.relations import (
+    CELL,
+    PLACE,
+    ROW,
+    WEIGHT,
+    dense,
+    numbered,
+    renamed,
+    same_row,
+    stage,
+    with_integers,
+)
 from sqlbayes.learners.scorecard import terms
-from sqlbayes.learners.scorecard.columns import Counted, smoother
+from sqlbayes.learners.scorecard.columns import Tallied, smoother
 from sqlbayes.learners.scorecard.terms import PRIOR_CURVATURE, Kernel, Table
 from sqlbayes.likelihoods.learned import bin_levels
 from sqlbayes.relation import Relation
@@ -32,14 +43,14 @@ _LENIENCE = 30
 
 @dataclass(frozen=True, eq=False)
 class Banded:
-    column: Counted
+    column: Tallied
     levels: pd.Index
     of_cell: NDArray[np.intp]
     """Each cell's band, or −1 for a level that is too rare to have one."""
     edges: tuple[float, ...] = ()
 
     @classmethod
-    def of(cls, column: Counted) -> "Banded":
+    def of(cls, column: Tallied) -> "Banded":
         bands = int(np.clip(column.class_rows.sum() ** 0.25, _FEWEST_BANDS, _MOST_BANDS))
         if not column.is_number:
             kept = np.sort(np.argsort(-column.rows.round(6), kind="stable")[: 2 * bands])
@@ -65,7 +76,7 @@ class Pair:
     table: Table
 
 
-def candidates(columns: Sequence[Counted], evidence: Floats) -> list[Banded]:
+def candidates(columns: Sequence[Tallied], evidence: Floats) -> list[Banded]:
     """The columns to try in pairs: all, or if that is too many, those of the strongest `evidence`."""
     usable = [column for column in columns if not column.is_text and np.count_nonzero(column.rows) > 1]
     if len(usable) < 2:
@@ -134,7 +145,7 @@ def _stage_bands(design: Design, banded: Sequence[Banded], offsets: NDArray[np.i
     )
     names = ["place", "position", "band"]
     known = with_integers(design.engine, pd.concat(frames, ignore_index=True), names)
-    joins = [s.join(known.named("known"), s.equal(s.column("place"), CELL))]
+    joins = [s.join(known.named("known"), s.equal(PLACE, CELL))]
     query = s.select(ROW, *map(s.column, names[1:]), source=design.all_entries(), joins=joins)
     return stage(design.engine, query, known, *design.entries)
 
@@ -153,9 +164,7 @@ def _sums(design: Design, bands: Relation, count: int) -> Floats:
         where=s.compare(s.column("position", "a"), "<", s.column("position", "b")),
         group=key,
     )
-    found, sums = design.fetch(query), np.zeros((count, count, len(totals)))
-    sums[found[:, 0].astype(int), found[:, 1].astype(int)] = found[:, 2:]
-    return sums.reshape(count, count, 2, -1)
+    return dense(design.engine, query, count, count).reshape(count, count, 2, -1)
 
 
 def _stage_entries(design: Design, bands: Relation, lines: pd.DataFrame) -> Relation:

@@ -16,7 +16,7 @@ from sqlbayes.learners.relations import WEIGHT
 from sqlbayes.sheet import Floats, ratio
 from sqlbayes.syntax import Sql
 
-PRIOR_ROWS = 4.0
+_PRIOR_ROWS = 4.0
 """How many rows' worth of the class shares each cell starts with."""
 PRIOR_CURVATURE = 3.0
 """How strongly a correction is shrunk to zero, in units of Σ p (1 − p)."""
@@ -54,7 +54,7 @@ def intercepts(classes: int) -> Floats:
     return np.array([_term(np.eye(1, classes, k)) for k in scored_classes(classes)])
 
 
-def log_ratio(counts: Floats, shares: Floats, kernel: Kernel = None, prior_rows: float = PRIOR_ROWS) -> Floats:
+def log_ratio(counts: Floats, shares: Floats, kernel: Kernel = None, prior_rows: float = _PRIOR_ROWS) -> Floats:
     """The evidence of naive Bayes: ln P(class | cell) − ln P(class)."""
     own = counts.clip(max=1)
     others = (_borrowed(kernel, counts) - own).clip(min=0) + prior_rows * shares

@@ -18,7 +18,9 @@ from sqlbayes.sheet import Floats
 
 _L1, _L2 = 1.0, 2.0
 # Penalties guard against noise. Where so little is unexplained, the label follows a rule, and has none.
-_RULE = _EASED = 0.01
+_RULE = 0.01
+_EASED = 0.01
+"""The strength of the penalties on a rule."""
 # Looser than this shows in the held-out loss. Tighter only costs queries.
 _TOLERANCE = 2e-4
 _MOST_PASSES = 25
