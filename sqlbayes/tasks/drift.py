@@ -11,7 +11,7 @@ from sqlbayes.arithmetic import histograms
 from sqlbayes.assembly.parameters import bin_of
 from sqlbayes.compiler import profile
 from sqlbayes.engines import Engine
-from sqlbayes.errors import Error
+from sqlbayes.errors import Error, counted, quoted, warn
 from sqlbayes.options import WORD_TYPES
 from sqlbayes.relation import Relation
 from sqlbayes.sheet import Floats, Key
@@ -34,31 +34,51 @@ class _Bins:
 
 
 def drift(engine: Engine, fitted: Fitted, source: Relation) -> pd.DataFrame:
-    reader, weight_name = Reader(engine.dialect), fitted.spec.options.weight
-    weight = reader.finite_number(source.column(weight_name)) if weight_name and source.has(weight_name) else None
     if not engine.rows(s.select(s.integer(1), source=source.named(), limit=1)):
         raise Error(f"There are no rows in {source.description} to compare. Give some.")
+    reader, weight = Reader(engine.dialect), _weight(engine, fitted, source)
     plain = [feature for feature in fitted.spec.features if feature.type not in WORD_TYPES]
     bins = [_bins(reader, fitted, source, feature) for feature in plain]
     found = dict(zip(plain, _indexes(engine, source.named(), bins, weight), strict=True))
-    for feature in fitted.spec.of_type(*WORD_TYPES):
-        words = engine.dialect.call("distinct_words", reader.text(source.column(feature.name, "model's column")))
-        word, carried = s.column("word"), [] if weight is None else [s.named(weight, "share")]
-        split = s.subquery(s.select(s.named(words, "word"), *carried, source=source.named()), "split")
-        rows = s.subquery(s.select(s.STAR, source=split, where=s.compare(word, "<>", s.text(""))), "words")
-        own = _commonest(fitted, Key("rows_with", feature.name), word)
-        (found[feature],) = _indexes(engine, rows, [own], None if weight is None else s.column("share"))
+    found |= {f: _index_of_words(engine, fitted, source, f, weight) for f in fitted.spec.of_type(*WORD_TYPES)}
     lines = [(f.name, psi, next(name for bound, name in _VERDICTS if psi < bound)) for f, psi in found.items()]
     frame = pd.DataFrame(lines, columns=["feature", "psi", "shift"])
     return frame.sort_values("psi", ascending=False, kind="stable", ignore_index=True)
 
 
+def _weight(engine: Engine, fitted: Fitted, source: Relation) -> Sql | None:
+    """A row's weight, if the source has the model's weight column. It is NULL where that is no frequency."""
+    name = fitted.spec.options.weight
+    if not (name and source.has(name)):
+        return None
+    given = Reader(engine.dialect).finite_number(source.column(name))
+    weight = s.case((s.compare(given, ">=", s.integer(0)), given))
+    rows, weighed, total = engine.aggregates([s.count(), s.count(weight), s.total(weight)], source.named())
+    if not total:
+        raise Error(
+            f"The weight {quoted(name)} is above 0 in no row of {source.description}. Fill it in, or leave the "
+            "column out to count each row once."
+        )
+    if weighed < rows:
+        warn(f"Left out {counted(rows - weighed, 'row')} whose weight {quoted(name)} is missing, negative or infinite.")
+    return weight
+
+
+def _index_of_words(engine: Engine, fitted: Fitted, source: Relation, feature: Feature, weight: Sql | None) -> float:
+    text = Reader(engine.dialect).text(source.column(feature.name, "model's column"))
+    word, carried = s.column("word"), [] if weight is None else [s.named(weight, "frequency")]
+    split = s.select(s.named(engine.dialect.call("distinct_words", text), "word"), *carried, source=source.named())
+    words = s.select(s.STAR, source=s.subquery(split, "split"), where=s.compare(word, "<>", s.text("")))
+    bins = _commonest(fitted, Key("rows_with", feature.name), word)
+    (index,) = _indexes(engine, s.subquery(words, "words"), [bins], None if weight is None else s.column("frequency"))
+    return index
+
+
 def _indexes(engine: Engine, rows: Sql, bins: list[_Bins], weight: Sql | None) -> list[float]:
     observed: dict[int, dict[str, float]] = defaultdict(dict)
     if bins:
-        for position, name, size in engine.rows(
-            profile.value_counts(engine.dialect, rows, [b.of_row for b in bins], weight)
-        ):
+        query = profile.value_counts(engine.dialect, rows, [own.of_row for own in bins], weight)
+        for position, name, size in engine.rows(query):
             observed[position][name] = float(size or 0)
     return [_psi(own.expected, observed[position]) for position, own in enumerate(bins)]
 
@@ -98,7 +118,6 @@ def _commonest(fitted: Fitted, key: Key, level: Sql) -> _Bins:
     sizes = pd.Series(grid.values.sum(axis=1), index=grid.levels)
     top = sizes.sort_index().nlargest(_MOST_LEVELS)
     places = ((s.text(str(name)), s.text(str(place))) for place, name in enumerate(top.index))
-    expected = {str(place): size for place, size in enumerate(top.tolist())} | {
-        _OTHER: max(sizes.sum() - top.sum(), 0.0)
-    }
+    expected = {str(place): size for place, size in enumerate(top.tolist())}
+    expected[_OTHER] = max(sizes.sum() - top.sum(), 0.0)
     return _Bins(expected, s.case((s.not_null(level), s.case(*places, of=level, otherwise=s.text(_OTHER)))))

@@ -33,6 +33,7 @@ WORDLESS = {
     "exclude": [*EVERY_TYPE["exclude"], "body", "title"],
 }
 FEW = {"features": ["x", "z", "level"]}
+PAIRS = "SELECT * FROM (VALUES ('a', 'u'), ('b', 'v')) AS t(y, c)"
 COSTS = {
     "action": ["call", "call", "call", "call", "Wait", "Wait"],
     "actual": ["*", "*", "it's", "it's", "*", "b\\"],

@@ -4,7 +4,7 @@ import math
 
 import pandas as pd
 import pytest
-from engine_cases import COSTS, EVERY_TYPE, FEW, assert_same, labelled
+from engine_cases import COSTS, EVERY_TYPE, FEW, PAIRS, assert_same, labelled
 from pytest import approx
 
 import sqlbayes
@@ -62,6 +62,15 @@ def test_evaluation(small):
 
 def test_drift(pair):
     assert_same(*(model.drift("fresh") for model in pair), by=("feature",))
+
+
+def test_drift_leaves_out_rows_whose_weight_is_no_frequency(there):
+    model = there.fit(f"SELECT *, 1 AS w FROM ({PAIRS}) AS pairs", "y", weight="w")
+    rows = "SELECT * FROM (VALUES ('u', 3), ('v', 1), ('v', -5), ('v', NULL)) AS t(c, w)"
+    with pytest.warns(sqlbayes.DataWarning, match="Left out 2 rows"):
+        assert model.drift(rows).psi.item() == approx(math.log(3 / 2) / 4 + math.log(2) / 4)
+    with pytest.raises(sqlbayes.Error, match="above 0 in no row"):
+        model.drift("SELECT 'u' AS c, 0 AS w")
 
 
 def test_a_report(small, tmp_path):

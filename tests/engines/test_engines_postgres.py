@@ -10,7 +10,7 @@ import traceback
 from decimal import Decimal
 
 import pytest
-from engine_cases import FEW, assert_same
+from engine_cases import FEW, PAIRS, assert_same
 from engine_servers import free_port
 from pytest import approx
 
@@ -18,7 +18,6 @@ import sqlbayes
 
 psycopg = pytest.importorskip("psycopg")
 
-PAIRS = "SELECT * FROM (VALUES ('a', 'u'), ('b', 'v')) AS t(y, c)"
 SETTINGS = "SELECT array_agg(setting ORDER BY name) FROM pg_settings"
 
 

@@ -3,11 +3,9 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from engine_cases import COSTS, FEW, assert_same
+from engine_cases import COSTS, FEW, PAIRS, assert_same
 
 import sqlbayes
-
-PAIRS = "SELECT * FROM (VALUES ('a', 'u'), ('b', 'v')) AS t(y, c)"
 
 
 def test_a_view_follows_its_model_and_its_costs(site, here, there):

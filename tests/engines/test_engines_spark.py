@@ -6,12 +6,10 @@ import traceback
 from pathlib import Path
 
 import pytest
-from engine_cases import FEW, assert_same
+from engine_cases import FEW, PAIRS, assert_same
 from engine_servers import free_port
 
 import sqlbayes
-
-PAIRS = "SELECT * FROM (VALUES ('a', 'u'), ('b', 'v')) AS t(y, c)"
 
 ON_EXECUTORS = """
 import sqlbayes
