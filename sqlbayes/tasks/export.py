@@ -18,8 +18,13 @@ from sqlbayes.tasks.scoring import Scorer, kept_columns
 
 
 def _assumed(dialect: Dialect, name: str, *, is_number: bool) -> Column:
+    """A column of a table elsewhere, under the name that its engine would have stored."""
     stored = name.upper() if dialect.capital_columns and re.fullmatch(r"[A-Za-z_][\w$]*", name, re.ASCII) else None
     return Column(name, Storage.FRACTION if is_number else Storage.TEXT, plain=False, alias=stored, assumed=True)
+
+
+def _multipliers(costs: Costs | None) -> list[Column]:
+    return list(filter(None, costs.matrix.times)) if costs and costs.matrix else []
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -44,8 +49,7 @@ class Exporter:
         is_seen = self._is_home and self._exists(table)
         source = self.scorer.open(table) if is_seen else self._unseen(table)
         costs = self._costs(pricing, source)
-        multipliers = filter(None, costs.matrix.times if costs and costs.matrix else ())
-        source = replace(source, columns=tuple(dict.fromkeys([*source.columns, *multipliers])))
+        source = replace(source, columns=tuple(dict.fromkeys([*source.columns, *_multipliers(costs)])))
         wanted = Wanted(source.columns if keep is None else kept_columns(source, keep), costs, prefix, scores)
         predict.refuse_clashes(wanted.keep, predict.output_names(dialect, fitted.classes, wanted))
         if is_seen or keep is not None:
@@ -90,8 +94,8 @@ class Exporter:
         read = [source.column(feature.name) for feature in self.scorer.fitted.spec.features]
         if costs and costs.table:
             read += filter(can_multiply, source.columns if costs.table.times else ())
-        elif costs and costs.matrix:
-            read += filter(None, costs.matrix.times)
+        else:
+            read += _multipliers(costs)
         return replace(source, columns=tuple(dict.fromkeys(read)))
 
     def _costs(self, pricing: Pricing, source: Relation) -> Costs | None:
