@@ -139,7 +139,8 @@ def test_top_may_hide_every_term(sql):
 
 def test_a_calibrated_model_is_scored_and_explained(sql):
     random_table(sql, "t", "k = 1", seed=0)
-    model = sqlbayes.connect(sql.connection).fit("t", "y", name="tempered", calibrate=True)
+    features = ["flag", "colour", "height", "body"]
+    model = sqlbayes.connect(sql.connection).fit("t", "y", name="tempered", features=features, calibrate=True)
     expected = model.predict("t").df().sort_values("id").log_odds.to_numpy()
     assert sql.frame("FROM bayes_predict('tempered', 't')").log_odds.to_numpy() == approx(expected)
     sums = sql.frame("SELECT sum(evidence) AS total FROM bayes_explain('tempered', 't') GROUP BY row ORDER BY row")

@@ -1,5 +1,6 @@
 """The script that ships."""
 
+import re
 import subprocess
 import sys
 
@@ -10,3 +11,9 @@ def test_it_is_built_from_the_current_sources(checkout):
 
 def test_a_client_may_split_it_at_semicolons(macro_script):
     assert macro_script.count(";") == macro_script.count("CREATE OR REPLACE MACRO")
+
+
+def test_all_that_it_creates_is_in_the_reference(sql, checkout):
+    reference = (checkout / "docs" / "sql-reference.md").read_text(encoding="utf-8")
+    created = {name for (name,) in sql("SELECT function_name FROM duckdb_functions() WHERE NOT internal")}
+    assert created == set(re.findall(r"^## `(\w+)`$", reference, re.MULTILINE))
