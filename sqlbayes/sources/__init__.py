@@ -3,8 +3,8 @@
 import os
 import re
 import tempfile
-from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import sqlglot
@@ -14,31 +14,27 @@ from sqlbayes import syntax as s
 from sqlbayes.dialects import Dialect, verbatim
 from sqlbayes.engines import DuckDB, Engine
 from sqlbayes.engines.base import parse_name, shown
-from sqlbayes.errors import Error, listed, quoted, suggestion
+from sqlbayes.errors import Error, quoted, suggestion
 from sqlbayes.relation import Relation
-from sqlbayes.sources.files import is_file, scan_file
-from sqlbayes.sources.frames import frame_relation, refuse_repeats
+from sqlbayes.sources.files import Hints, is_file, scan_file
+from sqlbayes.sources.frames import frame_relation
+from sqlbayes.sources.repeats import refuse_repeats
+
+__all__ = ["Hints", "is_in_database", "is_query", "open_source", "query_relation"]
 
 _QUERY = re.compile(r"(?:\s|--[^\n]*\n|/\*.*?\*/|\()*(select|with|from|values|table|pivot|unpivot)[\s(*]", re.I | re.S)
 # Words of a query whose rows may differ from scan to scan, or that parses a text file each time.
-_UNREPEATABLE = {"random", "rand", "sample", "tablesample", "limit", "uuid", "read_csv", "read_json", "csv"}
-
-
-@dataclass(frozen=True)
-class Hints:
-    """How to read some columns of a file, which has no types of its own."""
-
-    numbers: Collection[str] = ()
-    texts: Collection[str] = ()
-    codes: Collection[str] = ()
-    """Text, unless every value is a plain integer."""
-
-
-NO_HINTS = Hints()
+_UNREPEATABLE = {
+    *("random", "rand", "randn", "uuid", "uuidv4", "uuidv7", "gen_random_uuid"),
+    *("sample", "tablesample", "limit", "fetch"),
+    *("read_csv", "read_json", "csv"),
+}
+_NO_HINTS = Hints()
 
 
 def is_query(source: object) -> bool:
-    return isinstance(source, str) and bool(_QUERY.match(source))
+    """Whether the source starts like a query, and is no file such as `Table 1.csv`."""
+    return isinstance(source, str) and bool(_QUERY.match(source)) and not os.path.isfile(source)  # noqa: PTH113
 
 
 def is_in_database(source: object) -> bool:
@@ -46,11 +42,12 @@ def is_in_database(source: object) -> bool:
     return isinstance(source, str) and (is_query(source) or not is_file(source))
 
 
-def open_source(engine: Engine, source: object, hints: Hints = NO_HINTS) -> Relation:
+def open_source(engine: Engine, source: object, hints: Hints = _NO_HINTS) -> Relation:
     if isinstance(source, str) and is_query(source):
         relation = query_relation(engine.dialect, source)
         if isinstance(engine, DuckDB):
-            refuse_repeats(name for name, *_ in engine.rows(f"DESCRIBE {engine.dialect.render(relation.rows)}"))
+            written = engine.rows(f"DESCRIBE {engine.dialect.render(relation.rows)}")
+            refuse_repeats((name for name, *_ in written), relation.description)
     elif isinstance(source, str) and (not is_file(source) or _is_table(engine, source)):
         relation = _table(engine, source)
     elif not isinstance(engine, DuckDB):
@@ -63,10 +60,7 @@ def open_source(engine: Engine, source: object, hints: Hints = NO_HINTS) -> Rela
     else:
         relation = frame_relation(engine, source)
     columns = engine.columns(relation.named())
-    names = [column.name for column in columns]
-    if len(set(names)) < len(names):
-        repeated = {name for name in names if names.count(name) > 1}
-        raise Error(f"There is more than one column {listed(repeated)} in {relation.description}. Rename them.")
+    refuse_repeats((column.name for column in columns), relation.description, ignore_case=False)
     return replace(relation, columns=columns)
 
 
@@ -99,19 +93,16 @@ def query_relation(dialect: Dialect, source: str) -> Relation:
 
 
 def _file(engine: DuckDB, path: str | os.PathLike[str], hints: Hints) -> Relation:
-    folders: list[tempfile.TemporaryDirectory[str]] = []
-
-    def scratch() -> Path:
-        if not folders:
-            folders.append(tempfile.TemporaryDirectory(prefix="sqlbayes-"))
-            leases.append(engine.lease(engine.temporary_name(), folders[0].cleanup))
-        return Path(folders[0].name)
-
     leases: list[object] = []
+
+    @cache
+    def scratch() -> Path:
+        folder = tempfile.TemporaryDirectory(prefix="sqlbayes-")
+        leases.append(engine.lease(engine.temporary_name(), folder.cleanup))
+        return Path(folder.name)
+
     with engine.explaining():
-        scan = scan_file(
-            engine.connection, path, scratch=scratch, numbers=hints.numbers, texts=hints.texts, codes=hints.codes
-        )
+        scan = scan_file(engine.connection, path, hints, scratch)
     return Relation(
         scan.query,
         (),

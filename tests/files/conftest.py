@@ -3,7 +3,7 @@ from dataclasses import dataclass
 import duckdb
 import pytest
 
-from sqlbayes.sources.files import FileScan, scan_file
+from sqlbayes.sources.files import FileScan, Hints, scan_file
 
 
 @dataclass
@@ -27,7 +27,7 @@ def scan(tmp_path_factory):
     with duckdb.connect() as connection:
 
         def scan(path, **hints):
-            found = scan_file(connection, path, scratch=lambda: scratch, **hints)
+            found = scan_file(connection, path, Hints(**hints), lambda: scratch)
             result = connection.execute(found.query.sql("duckdb", pretty=True))
             return Reading(found, {name: str(kind) for name, kind, *_ in result.description}, result.fetchall())
 

@@ -8,7 +8,7 @@ import openpyxl
 import pytest
 
 from sqlbayes.errors import DataWarning, Error
-from sqlbayes.sources.files import is_file, scan_file
+from sqlbayes.sources.files import Hints, is_file, scan_file
 
 
 @pytest.mark.parametrize("source", ["absent.csv", "A.TSV.GZ", "data/part", "*.parquet", r"C:\t", "b.xlsx"])
@@ -59,7 +59,7 @@ def test_the_callers_transaction_survives_a_bad_file(tmp_path):
     connection = duckdb.connect()
     connection.execute("BEGIN; CREATE TABLE kept AS SELECT 1")
     with pytest.raises(Error):
-        scan_file(connection, tmp_path / "t.csv", scratch=lambda: tmp_path)
+        scan_file(connection, tmp_path / "t.csv", Hints(), lambda: tmp_path)
     assert connection.execute("SHOW TABLES").fetchall() == [("kept",)]
 
 

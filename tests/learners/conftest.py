@@ -2,14 +2,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-import sqlbayes
-
-
-@pytest.fixture
-def db():
-    with sqlbayes.connect() as database:
-        yield database
-
 
 @pytest.fixture
 def loans():

@@ -1,14 +1,6 @@
 import pandas as pd
 import pytest
 
-import sqlbayes
-
-
-@pytest.fixture
-def db():
-    with sqlbayes.connect() as db:
-        yield db
-
 
 @pytest.fixture
 def mirrored():

@@ -5,7 +5,7 @@ A reader per format finds the table in a file, and gives it as a `RawTable` whos
 """
 
 import os
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,7 +20,7 @@ from sqlbayes.sources.files.packing import DAMAGE, Format, UserFile
 from sqlbayes.sources.files.paths import find_files, is_file
 from sqlbayes.sources.files.raw import REJECTION, Hints, RawTable, Workspace
 
-__all__ = ["FileScan", "is_file", "scan_file"]
+__all__ = ["FileScan", "Hints", "is_file", "scan_file"]
 
 # Each yields ways to read the files, the cheapest first. The next is tried if DuckDB rejects one.
 _READERS: dict[Format, Callable[[Sequence[UserFile], Workspace], Iterator[RawTable]]] = {
@@ -44,19 +44,9 @@ class FileScan:
 
 
 def scan_file(
-    connection: duckdb.DuckDBPyConnection,
-    path: str | os.PathLike[str],
-    *,
-    scratch: Callable[[], Path],
-    numbers: Collection[str] = (),
-    texts: Collection[str] = (),
-    codes: Collection[str] = (),
+    connection: duckdb.DuckDBPyConnection, path: str | os.PathLike[str], hints: Hints, scratch: Callable[[], Path]
 ) -> FileScan:
-    """The query that reads a file, or the files that match a glob.
-
-    `scratch` gives a folder for converted copies. The rest name columns, in any letter case: `numbers` must
-    hold numbers, `texts` stay text, and `codes` stay text unless they hold only plain integers.
-    """
+    """The query that reads a file, or the files that match a glob. `scratch` gives a folder for converted copies."""
     # A cursor has its own transaction, so a statement that fails on it cannot abort the caller's.
     with _explaining_failures(path), closing(connection.cursor()) as cursor:
         with suppress(duckdb.Error):  # The settings may be locked.
@@ -64,7 +54,7 @@ def scan_file(
         paths = find_files(path)
         files = [UserFile.inspect(found) for found in paths]
         form = _shared_format(files)
-        workspace = Workspace(cursor, scratch, Hints(numbers=numbers, texts=texts, codes=codes))
+        workspace = Workspace(cursor, scratch, hints)
         query, table = _first_readable(_READERS[form](files, workspace), workspace)
     return FileScan(query, paths, in_place=table.in_place, parsed=form is not Format.PARQUET)
 

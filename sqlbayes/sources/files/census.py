@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from dataclasses import field as attribute
 
 from sqlbayes import syntax as sql
-from sqlbayes.sources.files.raw import Field, Workspace, array, try_cast
+from sqlbayes.sources.files.calls import array, try_cast
+from sqlbayes.sources.files.raw import Field, Workspace
 from sqlbayes.sources.files.shapes import GAPS, PATTERNS, STORED, Shape, is_tidy, matches, tidied
 from sqlbayes.syntax import Sql
 

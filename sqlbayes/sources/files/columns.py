@@ -8,9 +8,10 @@ from sqlglot import exp
 from sqlbayes import syntax as sql
 from sqlbayes.errors import Error, quoted, warn
 from sqlbayes.sources.files import figures
+from sqlbayes.sources.files.calls import try_cast
 from sqlbayes.sources.files.census import Census, take_census
 from sqlbayes.sources.files.dates import local_date
-from sqlbayes.sources.files.raw import RawTable, Storage, Want, Workspace, try_cast
+from sqlbayes.sources.files.raw import Declared, RawTable, Want, Workspace
 from sqlbayes.sources.files.shapes import DATES, DIGIT_CODES, NUMBERS, Shape
 from sqlbayes.sources.files.totals import without_totals
 from sqlbayes.syntax import Sql
@@ -27,7 +28,7 @@ class _Reading(NamedTuple):
 
 
 def typed_query(table: RawTable, workspace: Workspace) -> exp.Select:
-    untyped = [field for field in table.fields if field.storage is not Storage.TYPED]
+    untyped = [field for field in table.fields if field.declared is not Declared.TYPED]
     columns = take_census(table.source({}), untyped, workspace, where=None)
     for warning in table.warnings:
         warn(warning)
@@ -73,7 +74,7 @@ class _Chooser:
             return _Reading(try_cast(column.cell, "BOOLEAN"))
         if want is Want.ANYTHING and shapes <= DATES:
             return self._dates(column) or text
-        if column.field.storage is Storage.STRINGS:
+        if column.field.declared is Declared.STRINGS:
             return text
         if want is Want.CODE:
             return self._numbers(column) if shapes == {Shape.INTEGER} else text

@@ -2,8 +2,9 @@
 
 from sqlbayes import syntax as sql
 from sqlbayes.errors import quoted, warn
+from sqlbayes.sources.files.calls import array
 from sqlbayes.sources.files.census import Census
-from sqlbayes.sources.files.raw import Workspace, array
+from sqlbayes.sources.files.raw import Workspace
 from sqlbayes.sources.files.shapes import PATTERNS, Shape, matches
 from sqlbayes.syntax import Sql
 

@@ -7,11 +7,12 @@ from contextlib import suppress
 from itertools import islice
 
 from sqlbayes.errors import Error
+from sqlbayes.sources.files.calls import Option
 from sqlbayes.sources.files.decoding import UTF_8, find_encoding, read_lines, starts_as_utf8
 from sqlbayes.sources.files.grid import CsvReader, Grid, plain_copy
 from sqlbayes.sources.files.header import HEAD_RECORDS, Head, extent, filled
 from sqlbayes.sources.files.packing import UserFile
-from sqlbayes.sources.files.raw import REJECTION, Option, RawTable, Workspace
+from sqlbayes.sources.files.raw import REJECTION, RawTable, Workspace
 from sqlbayes.sources.files.records import ONE_COLUMN, BadQuote, Dialect, Quoting, Record
 from sqlbayes.sources.files.shapes import GAPS, NUMBERS, shape_of
 

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from sqlbayes import syntax as sql
 from sqlbayes.errors import Error, quoted, warn
+from sqlbayes.sources.files.calls import try_cast
 from sqlbayes.sources.files.census import Census
-from sqlbayes.sources.files.raw import RawTable, try_cast
+from sqlbayes.sources.files.raw import RawTable
 from sqlbayes.sources.files.shapes import CURRENCY, DIGIT_CODES, GROUP_MARKS, NUMBERS, Shape
 from sqlbayes.syntax import Sql
 

@@ -9,8 +9,9 @@ from pathlib import Path
 
 from sqlbayes import syntax as sql
 from sqlbayes.errors import Error, counted, listed
+from sqlbayes.sources.files.calls import Option, table_function
 from sqlbayes.sources.files.header import Head, extent, filled
-from sqlbayes.sources.files.raw import Field, Option, RawTable, Workspace, table_function
+from sqlbayes.sources.files.raw import Field, RawTable, Workspace
 from sqlbayes.sources.files.records import Record
 from sqlbayes.sources.files.shapes import tidy
 from sqlbayes.syntax import Sql

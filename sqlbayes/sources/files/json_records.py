@@ -8,9 +8,10 @@ from pathlib import Path
 
 from sqlbayes import syntax as sql
 from sqlbayes.errors import Error, listed
+from sqlbayes.sources.files.calls import Option, table_function
 from sqlbayes.sources.files.decoding import UTF_8, find_encoding, read_lines, starts_as_utf8
 from sqlbayes.sources.files.packing import UserFile
-from sqlbayes.sources.files.raw import REJECTION, Field, Option, RawTable, Storage, Want, Workspace, table_function
+from sqlbayes.sources.files.raw import REJECTION, Declared, Field, RawTable, Want, Workspace
 from sqlbayes.sources.files.shapes import tidy
 
 _NESTED = {"ARRAY": "JSON[]", "OBJECT": "MAP(VARCHAR, JSON)"}
@@ -45,8 +46,8 @@ def _table(encodings: dict[UserFile, str], paths: Sequence[Path], workspace: Wor
         raise Error(f"{first} has keys that are empty or differ only by case or spaces. Rename {listed(unclear)}.")
     fields, columns = [], {}
     for key, found in kinds.items():
-        columns[key], storage = _column_type(found - {"NULL"}, workspace.hints[tidy(key)])
-        fields.append(Field(tidy(key), key, storage))
+        columns[key], declared = _column_type(found - {"NULL"}, workspace.hints[tidy(key)])
+        fields.append(Field(tidy(key), key, declared))
 
     def source(_: object) -> sql.Sql:
         return table_function("READ_JSON", paths, format="auto", records="true", columns=columns, **options)
@@ -84,15 +85,15 @@ def _kinds_by_key(objects: sql.Sql, workspace: Workspace) -> dict[str, set[str]]
     return kinds
 
 
-def _column_type(kinds: set[str], want: Want) -> tuple[str, Storage]:
+def _column_type(kinds: set[str], want: Want) -> tuple[str, Declared]:
     if len(kinds) == 1 and want is Want.ANYTHING and (nested := _NESTED.get(min(kinds))):
-        return nested, Storage.TYPED
+        return nested, Declared.TYPED
     if kinds == {"BOOLEAN"} and want is not Want.TEXT:
-        return "BOOLEAN", Storage.TYPED
+        return "BOOLEAN", Declared.TYPED
     if "DOUBLE" in kinds and kinds <= {"DOUBLE", *_INTEGERS} and want is not Want.TEXT:
-        return "DOUBLE", Storage.TYPED
+        return "DOUBLE", Declared.TYPED
     # Integers pass through text, so that one too long for BIGINT keeps its digits.
-    return "VARCHAR", Storage.STRINGS if kinds == {"VARCHAR"} else Storage.CELLS
+    return "VARCHAR", Declared.STRINGS if kinds == {"VARCHAR"} else Declared.CELLS
 
 
 def _plain_copy(file: UserFile, encoding: str, workspace: Workspace) -> Path:

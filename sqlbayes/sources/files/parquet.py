@@ -6,9 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from sqlbayes import syntax as sql
+from sqlbayes.sources.files.calls import table_function
 from sqlbayes.sources.files.header import name_fields
 from sqlbayes.sources.files.packing import UNCOMPRESSED, UserFile
-from sqlbayes.sources.files.raw import RawTable, Storage, Want, Workspace, table_function
+from sqlbayes.sources.files.raw import Declared, RawTable, Want, Workspace
 
 
 def read(files: Sequence[UserFile], workspace: Workspace) -> Iterator[RawTable]:
@@ -23,7 +24,7 @@ def read(files: Sequence[UserFile], workspace: Workspace) -> Iterator[RawTable]:
     fields = []
     for field, (key, kind) in zip(named, types.items(), strict=True):
         numbers_as_text = kind == "VARCHAR" and workspace.hints[field.name] is Want.NUMBER
-        fields.append(replace(field, key=key, storage=Storage.STRINGS if numbers_as_text else Storage.TYPED))
+        fields.append(replace(field, key=key, declared=Declared.STRINGS if numbers_as_text else Declared.TYPED))
     in_place = all(file.compression == UNCOMPRESSED for file in files)
     yield RawTable(
         fields, lambda _: source, lambda *_: f"a row of {origin}", in_place, parses_types=False, warnings=warnings

@@ -18,12 +18,17 @@ def is_file(source: str) -> bool:
     return unquoted.lower().endswith(KNOWN_SUFFIXES) or any(mark in unquoted for mark in "/\\*")
 
 
+def expanded(path: str | os.PathLike[str]) -> Path:
+    """The path with `~` as the home folder. `Path.expanduser` would fail on a name such as `~draft.csv`."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def find_files(source: str | os.PathLike[str]) -> tuple[Path, ...]:
     """The file of that name if there is one, or else the files that match it as a glob, sorted."""
     written = os.fspath(source)
     if _URL.match(written):
         raise Error(f"{quoted(written)} is a URL. Download the file, or give a SELECT that reads it.")
-    given = Path(written).expanduser()
+    given = expanded(written)
     path = given.absolute()
     if path.is_file():
         return (path,)

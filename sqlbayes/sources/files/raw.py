@@ -1,20 +1,17 @@
 """What the readers of all formats share: the table that they hand over, and the means to build it."""
 
-import glob
 import uuid
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import duckdb
-from sqlglot import exp
 
 from sqlbayes import syntax as sql
 from sqlbayes.syntax import Sql
-
-Option: TypeAlias = bool | int | str | Mapping[str, str]
 
 # How DuckDB rejects a file's content. Its message may quote bytes that Python then cannot decode.
 REJECTION = (duckdb.InvalidInputException, duckdb.IOException, duckdb.NotImplementedException, UnicodeDecodeError)
@@ -27,12 +24,19 @@ class Want(Enum):
     ANYTHING = auto()
 
 
+@dataclass(frozen=True)
 class Hints:
-    """What the caller wants of some columns."""
+    """How to read some columns of a file, which has no types of its own. Names match in any letter case."""
 
-    def __init__(self, *, numbers: Collection[str], texts: Collection[str], codes: Collection[str]) -> None:
-        groups = {Want.CODE: codes, Want.TEXT: texts, Want.NUMBER: numbers}
-        self._wants = {name.strip().casefold(): want for want, names in groups.items() for name in names}
+    numbers: Collection[str] = ()
+    texts: Collection[str] = ()
+    codes: Collection[str] = ()
+    """Text, unless every value is a plain integer."""
+
+    @cached_property
+    def _wants(self) -> dict[str, Want]:
+        groups = {Want.CODE: self.codes, Want.TEXT: self.texts, Want.NUMBER: self.numbers}
+        return {name.strip().casefold(): want for want, names in groups.items() for name in names}
 
     def __getitem__(self, name: str) -> Want:
         return self._wants.get(name.casefold(), Want.ANYTHING)
@@ -51,7 +55,7 @@ class Workspace:
         return self.scratch() / f"{uuid.uuid4().hex}{suffix}"
 
 
-class Storage(Enum):
+class Declared(Enum):
     """What the file itself says of a column's type."""
 
     CELLS = auto()  # nothing
@@ -64,7 +68,7 @@ class Field:
     name: str
     key: str
     """Its name in the table's source."""
-    storage: Storage = Storage.CELLS
+    declared: Declared = Declared.CELLS
     unnamed: bool = False
 
 
@@ -83,35 +87,3 @@ class RawTable:
     has_empty_rows: bool = False
     """Whether a row without values is only a gap in the layout."""
     warnings: list[str] = field(default_factory=list)
-
-
-def table_function(name: str, paths: Iterable[Path], **options: Option) -> Sql:
-    """A call of one of DuckDB's readers on exactly these files."""
-    files = [sql.text(glob.escape(str(path))) for path in paths]
-    settings = [
-        exp.EQ(this=exp.Var(this=option), expression=_literal(value))
-        for option, value in {"hive_partitioning": False, **options}.items()
-    ]
-    return exp.Table(this=sql.function(name, files[0] if len(files) == 1 else array(files), *settings))
-
-
-def array(items: Iterable[Sql]) -> Sql:
-    return exp.Array(expressions=list(items))
-
-
-def try_cast(text: Sql, type_name: str) -> Sql:
-    # DuckDB 2.0 moves the TRY_CAST of a bare column into its CSV reader, where it fails like a CAST.
-    if isinstance(text, exp.Column):
-        text = sql.function("NULLIF", text, sql.text(""))
-    return exp.TryCast(**sql.cast(text, type_name).args)
-
-
-def _literal(value: Option) -> Sql:
-    if isinstance(value, bool):
-        return sql.TRUE if value else sql.FALSE
-    if isinstance(value, int):
-        return sql.integer(value)
-    if isinstance(value, str):
-        return sql.text(value)
-    pairs = [exp.PropertyEQ(this=sql.text(key), expression=sql.text(item)) for key, item in value.items()]
-    return exp.Struct(expressions=pairs)
