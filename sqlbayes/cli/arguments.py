@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import asdict, dataclass
-from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -32,7 +31,7 @@ def _in_panel(panel: str) -> Any:
 _fitting, _cost, _column = map(_in_panel, ("Fitting", "Costs", "Columns"))
 
 
-def number_or_text(written: str) -> float | str:
+def _number_or_text(written: str) -> float | str:
     """The library checks the value, and its message names the option."""
     try:
         return float(written)
@@ -55,22 +54,24 @@ def _priors(given: list[str]) -> object:
     if given in (["uniform"], ["learned"]):
         return given[0]
     pairs = _pairs(given, "--priors", "uniform, or CLASS=PROBABILITY once per class")
-    return {name: number_or_text(probability) for name, probability in pairs.items()}
+    return {name: _number_or_text(probability) for name, probability in pairs.items()}
 
 
 def _bins(given: list[str]) -> object:
     if len(given) == 1 and "=" not in given[0]:
-        return number_or_text(given[0])
+        return _number_or_text(given[0])
     pairs = _pairs(given, "--bins", "one number, or COLUMN=EDGE,EDGE,… once per column")
-    return {column: [number_or_text(edge) for edge in edges.split(",")] for column, edges in pairs.items()}
+    return {column: [_number_or_text(edge) for edge in edges.split(",")] for column, edges in pairs.items()}
 
 
 def _vocabulary(given: str) -> object:
-    size = number_or_text(given)
+    from sqlbayes.sources.files.paths import expanded
+
+    size = _number_or_text(given)
     if isinstance(size, float):
         return size
     try:
-        return Path(given).expanduser().read_text(encoding="utf-8-sig").split()
+        return expanded(given).read_text(encoding="utf-8-sig").split()
     except (OSError, UnicodeError) as failure:
         raise Error(
             f"--vocabulary takes a number, or a UTF-8 file of words, but {quoted(given)} is neither."

@@ -20,11 +20,13 @@ DEFAULT_DATABASE = "sqlbayes.duckdb"
 
 def _absent_file(address: str) -> Path | None:
     """The DuckDB file that the address names, if there is none yet."""
+    from sqlbayes.sources.files.paths import expanded
+
     if "://" in address or address.startswith(":memory:"):
         return None
     if wording.holds_secret(address):
         raise Error("--db takes a DuckDB path or a URL. Write a server as postgresql://user@host/database.")
-    path = Path(address).expanduser()
+    path = expanded(address)
     return None if path.exists() else path
 
 

@@ -144,8 +144,8 @@ def _as_query(rows: pd.DataFrame) -> Iterator[tuple[Engine, Query]]:
     """A small frame in a private database, so that it is written exactly as scored rows are."""
     from sqlbayes import syntax as s
     from sqlbayes.engines import DuckDB
+    from sqlbayes.sources import open_source
 
     with closing(DuckDB.open()) as engine:
-        engine.execute(f"SET pandas_analyze_sample = {max(len(rows), 1)}")  # A column may mix types.
-        held = engine.register(rows.reset_index(drop=True))
+        held = open_source(engine, rows)
         yield engine, s.select(s.STAR, source=held.named())

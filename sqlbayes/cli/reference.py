@@ -36,11 +36,11 @@ names appears whole or not at all.
 |---|---|
 | 0 | done |
 | 1 | a mistake in the data or the options, a locked database or a full disk |
-| 2 | a command or an option that does not exist, or is missing |
+| 2 | a command or an option that does not exist or is missing, or a value of the wrong form |
 | 130, 143 | stopped by Ctrl-C or by SIGTERM |
 | 141 | the pipe's reader left early, as `head` does; nothing is printed |
 """
-_SHARED_PANELS = ("Fitting", "Costs", "Columns")
+_SHARED_PANELS = ("Fitting", "Costs", "Columns", "Output")
 
 
 def _spelling(parameter: Any) -> str:
@@ -53,10 +53,15 @@ def _table(parameters: Iterable[Any]) -> Iterator[str]:
     yield from ("| Option | Meaning |", "|---|---|")
     for parameter in parameters:
         default = getattr(parameter.default, "value", parameter.default)
-        suffix = f" Default: `{default}`." if parameter.show_default and default not in (None, False) else ""
+        has_default = default is not None and default is not False
+        suffix = f" Default: `{default}`." if parameter.show_default and has_default else ""
         meaning = parameter.help.replace("{", "`{", 1).replace("}}", "}}`").replace("|", r"\|")
         yield f"| `{_spelling(parameter)}` | {meaning}{suffix} |"
     yield ""
+
+
+def _link(panel: str) -> str:
+    return f"[{panel.lower()}](#options-for-{panel.lower()})"
 
 
 def _command(name: str, command: Any) -> Iterator[str]:
@@ -68,9 +73,12 @@ def _command(name: str, command: Any) -> Iterator[str]:
     options = [p for p in command.params if p.param_type_name == "option" and p.name != "db"]
     if own := [p for p in options if p.rich_help_panel not in _SHARED_PANELS]:
         yield from _table(own)
-    if shared := [panel for panel in _SHARED_PANELS if any(p.rich_help_panel == panel for p in options)]:
-        links = " and ".join(f"[{panel.lower()}](#options-for-{panel.lower()})" for panel in shared)
-        yield from (f"It also takes the options for {links}.", "")
+    panels = dict.fromkeys(p.rich_help_panel for p in options)
+    links = [_link(panel) for panel in _SHARED_PANELS if panel in panels and panel != "Output"]
+    if links:
+        yield from (f"It also takes the options for {' and '.join(links)}.", "")
+    if flags := [f"`{p.opts[0]}`" for p in options if p.rich_help_panel == "Output"]:
+        yield from (f"For its {_link('Output')}: {', '.join(flags)}.", "")
 
 
 def page() -> str:

@@ -3,11 +3,10 @@
 import codecs
 import json
 import os
-import re
 import stat
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -19,10 +18,9 @@ from sqlbayes.syntax import Query
 from sqlbayes.tasks import outputs
 
 _BLOCK_BYTES = 1 << 16
-_STRING_OR_NON_NUMBER = re.compile(rb'("[^"\\]*(?:\\.[^"\\]*)*")|-?Infinity|-?NaN')
 
 
-def write_bytes(data: bytes) -> None:
+def _write_bytes(data: bytes) -> None:
     try:
         if sys.stdout is None:
             raise BrokenPipeError
@@ -44,7 +42,7 @@ def _write_lines(lines: bytes) -> None:
     if sys.stdout and sys.stdout.isatty():
         harmless = "\n".join(map(printable, codecs.decode(lines, errors="replace").split("\n")))
         lines = harmless.encode(sys.stdout.encoding, "backslashreplace")
-    write_bytes(lines)
+    _write_bytes(lines)
 
 
 def write_text(text: str) -> None:
@@ -52,38 +50,29 @@ def write_text(text: str) -> None:
 
 
 def write_record(record: dict[str, Any]) -> None:
-    _write_lines(_valid_json(f"{json.dumps(record, indent=2, default=str)}\n".encode()))
-
-
-def _valid_json(lines: bytes) -> bytes:
-    """JSON has no infinity and no NaN, so they become null."""
-    if b"Infinity" not in lines and b"NaN" not in lines:
-        return lines
-    return _STRING_OR_NON_NUMBER.sub(lambda found: found[1] or b"null", lines)
+    # JSON has no infinity and no NaN, so they become null.
+    valid = json.loads(json.dumps(record, default=str), parse_constant=lambda _: None)
+    write_text(json.dumps(valid, indent=2))
 
 
 def write_rows(engine: Engine, query: Query, suffix: str) -> None:
     """Pass on the CSV or JSON that the engine writes, as it comes."""
 
-    def relay(written: BinaryIO) -> None:
-        with written:
-            for lines in _whole_lines(written):
-                _write_lines(_valid_json(lines) if suffix == ".json" else lines)
-
-    connect = _through_pipe if Path("/dev/fd").is_dir() else _through_file
-    connect(lambda path: outputs.copy(engine, query, path, suffix), relay)
+    relay = _through_pipe if Path("/dev/fd").is_dir() else _through_file
+    relay(lambda path: outputs.copy(engine, query, path, suffix))
 
 
-def _whole_lines(stream: BinaryIO) -> Iterator[bytes]:
-    while block := stream.read(_BLOCK_BYTES):
-        yield block + stream.readline()
+def _pass_on(written: BinaryIO) -> None:
+    with written:
+        while block := written.read(_BLOCK_BYTES):
+            _write_lines(block + written.readline())  # Whole lines, so that no character is cut in two.
 
 
-def _through_pipe(produce: Callable[[Path], None], consume: Callable[[BinaryIO], None]) -> None:
+def _through_pipe(produce: Callable[[Path], None]) -> None:
     # The engine does not open /dev/stdout itself, as that would empty a file that is being appended to.
     reading, writing = os.pipe()
     threads = ThreadPoolExecutor(1)
-    consumed = threads.submit(consume, os.fdopen(reading, "rb"))
+    consumed = threads.submit(_pass_on, os.fdopen(reading, "rb"))
     try:
         try:
             produce(Path(f"/dev/fd/{writing}"))
@@ -95,8 +84,8 @@ def _through_pipe(produce: Callable[[Path], None], consume: Callable[[BinaryIO],
     consumed.result()
 
 
-def _through_file(produce: Callable[[Path], None], consume: Callable[[BinaryIO], None]) -> None:
+def _through_file(produce: Callable[[Path], None]) -> None:
     with tempfile.TemporaryDirectory(prefix="sqlbayes-") as folder:
         path = Path(folder, "rows")
         produce(path)
-        consume(path.open("rb"))
+        _pass_on(path.open("rb"))

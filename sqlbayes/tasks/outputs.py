@@ -1,14 +1,17 @@
 """Writing a result to a file, which appears complete or not at all."""
 
 import os
+import secrets
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from sqlbayes import syntax as s
 from sqlbayes.engines import DuckDB, Engine
 from sqlbayes.errors import Error, listed, quoted
-from sqlbayes.syntax import Query
+from sqlbayes.relation import Column, Storage
+from sqlbayes.sources.files.paths import expanded
+from sqlbayes.syntax import Query, Sql
 from sqlbayes.tasks import workbook
 from sqlbayes.values import Reader
 
@@ -21,34 +24,49 @@ _FORMATS = {
     ".json": "FORMAT JSON, ARRAY true",
 }
 _COMPRESSIONS = {".gz": "GZIP", ".zst": "ZSTD"}
+# In JSON text: all that comes before the next non-number outside a string, and that non-number.
+_UP_TO_NON_NUMBER = r'((?:"(?:[^"\\]|\\.)*"|[^"])*?)-?(?:Infinity|NaN)'
 
 
 @contextmanager
 def replacing(path: str | os.PathLike[str], inputs: Iterable[Path] = ()) -> Iterator[Path]:
     """A path to write to, which takes the place of `path` only if the block ends well."""
-    target = Path(path).expanduser().resolve()
-    if target.exists() and any(other.exists() and target.samefile(other) for other in inputs):
-        raise Error(
-            f"The file {quoted(path)} is an input of this very call, and is never overwritten. Choose another name."
-        )
-    if target.is_dir() or not target.parent.is_dir():
-        cause = "it is a folder" if target.is_dir() else "its folder does not exist"
-        raise Error(f"Cannot write the file {quoted(path)}: {cause}. Choose another path.")
-    partial = target.with_name(f".{target.name[:100]}.{os.getpid()}.partial")
     try:
-        yield partial
-        with partial.open("rb+") as written:
-            os.fsync(written.fileno())
-        if target.exists():
-            partial.chmod(target.stat().st_mode)
-        partial.replace(target)
+        target = _destination(path, inputs)
+        partial = target.with_name(f".{target.name[:50]}.{secrets.token_hex(4)}.partial")
+        try:
+            yield partial
+            with partial.open("rb+") as written:
+                os.fsync(written.fileno())
+            if target.exists():
+                partial.chmod(target.stat().st_mode)
+            partial.replace(target)
+        finally:
+            with suppress(OSError):
+                partial.unlink()
     except OSError as failure:
         cause = failure.strerror or str(failure)
         raise Error(
-            f"Cannot write the file {quoted(path)}: {cause}. Check the disk's space and your permissions."
+            f"Cannot write the file {quoted(path)}: {cause}. Check its name, the disk's space and your permissions."
         ) from failure
-    finally:
-        partial.unlink(missing_ok=True)
+
+
+def _destination(path: str | os.PathLike[str], inputs: Iterable[Path]) -> Path:
+    """The file that the path leads to, if a new one may take its place."""
+    given = expanded(path)
+    if given.exists() and any(other.exists() and given.samefile(other) for other in inputs):
+        raise Error(
+            f"The file {quoted(path)} is an input of this very call, and is never overwritten. Choose another name."
+        )
+    if given.is_dir():
+        cause = "it is a folder"
+    elif given.exists() and not given.is_file():
+        cause = "it is a pipe or a device"
+    elif not given.resolve().parent.is_dir():
+        cause = "its folder does not exist"
+    else:
+        return given.resolve()
+    raise Error(f"Cannot write the file {quoted(path)}: {cause}. Choose another path.")
 
 
 def write(engine: Engine, query: Query, path: str | os.PathLike[str], inputs: Iterable[Path]) -> None:
@@ -77,11 +95,19 @@ def copy(engine: Engine, query: Query, path: Path, suffix: str, compression: str
 
 def _copy(engine: DuckDB, query: Query, path: Path, options: str) -> None:
     render = engine.dialect.render
-    if options.startswith("FORMAT JSON"):  # JSON has no infinity and no NaN.
-        rows, is_finite = s.subquery(query, "result"), Reader(engine.dialect).is_finite
-        values = (
-            s.named(s.case((is_finite(c.sql), c.sql)), c.name) if c.type in ("FLOAT", "DOUBLE") else c.sql
-            for c in engine.columns(rows)
-        )
-        query = s.select(*values, source=rows)
+    if options.startswith("FORMAT JSON"):
+        rows = s.subquery(query, "result")
+        query = s.select(*(s.named(_json_value(engine, c), c.name) for c in engine.columns(rows)), source=rows)
     engine.execute(f"COPY ({render(query)}) TO {render(s.text(str(path)))} ({options}, USE_TMP_FILE false)")
+
+
+def _json_value(engine: DuckDB, column: Column) -> Sql:
+    """JSON has no infinity and no NaN, so they become null, within lists and structs too."""
+    if column.type in ("FLOAT", "DOUBLE"):
+        return s.case((Reader(engine.dialect).is_finite(column.sql), column.sql))
+    if column.storage is not Storage.OTHER:
+        return column.sql
+    # With a NaN appended, each match starts where the last one ended, and so never inside a string.
+    text = s.concat(s.cast(s.function("TO_JSON", column.sql), "VARCHAR"), s.text("NaN"))
+    mended = s.function("REGEXP_REPLACE", text, s.text(_UP_TO_NON_NUMBER), s.text(r"\1null"), s.text("g"))
+    return s.cast(s.function("LEFT", mended, s.integer(-len("null"))), "JSON")

@@ -47,11 +47,11 @@ def write(engine: Engine, query: Query, path: Path) -> None:
 
 def _storable(value: Any) -> Any:
     """The value as a cell can hold it without loss, or else its text."""
-    if value is None or (isinstance(value, float) and math.isnan(value)):
+    if value is None or (isinstance(value, float | decimal.Decimal) and math.isnan(value)):
         return None
     if isinstance(value, float) and math.isfinite(value):
         return value
-    if isinstance(value, int | decimal.Decimal) and abs(int(value)) < _EXACT_INTEGERS:
+    if isinstance(value, int | decimal.Decimal) and -_EXACT_INTEGERS < value < _EXACT_INTEGERS:
         return value
     if isinstance(value, datetime.date | datetime.time) and not getattr(value, "tzinfo", None):
         return value

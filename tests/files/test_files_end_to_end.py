@@ -29,24 +29,31 @@ WRITERS = {
 
 
 @pytest.mark.parametrize("name", WRITERS)
-def test_the_same_decisions_from_every_format(tmp_path, name):
+def test_the_same_decisions_from_every_format(db, tmp_path, name):
     training, scoring, costs = paths = [tmp_path / f"{role} {name}" for role in ("training", "scoring", "costs")]
     for frame, path in zip((TRAINING, SCORING, COSTS), paths, strict=True):
         WRITERS[name](frame, path)
-    with sqlbayes.connect() as db:
-        rows = db.fit(training, "left").predict(scoring, costs=costs).df()
+    rows = db.fit(training, "left").predict(scoring, costs=costs).df()
     # The odds of leaving are 2/3 · 1/3 and 2 · 3.
     assert list(rows.p_yes) == pytest.approx([2 / 11, 6 / 7])
     assert list(rows.action) == ["leave", "call"]
     assert list(rows.expected_cost) == pytest.approx([1400 * 2 / 11, 500.5])
 
 
-def test_a_scoring_file_is_read_by_the_models_types(tmp_path):
+def test_a_scoring_file_is_read_by_the_models_types(db, tmp_path):
     (tmp_path / "train.csv").write_text("y,version,size\na,1.10,1\na,1.10,3\nb,1.1,1\nb,2.x,3\n")
     (tmp_path / "good.csv").write_text("VERSION,size\n1.10,002\n")
     (tmp_path / "bad.csv").write_text("version,size\n1.10,2\n1.1,large\n")
-    with sqlbayes.connect() as db:
-        model = db.fit(tmp_path / "train.csv", "y")
-        assert list(model.predict(tmp_path / "good.csv").df().p_a) == pytest.approx([3 / 4])
-        with pytest.raises(sqlbayes.Error, match="'large' on line 3"):
-            model.predict(tmp_path / "bad.csv").df()
+    model = db.fit(tmp_path / "train.csv", "y")
+    assert list(model.predict(tmp_path / "good.csv").df().p_a) == pytest.approx([3 / 4])
+    with pytest.raises(sqlbayes.Error, match="'large' on line 3"):
+        model.predict(tmp_path / "bad.csv").df()
+
+
+@pytest.mark.parametrize("name", ["Table 1.csv", "from (march).csv", "~draft.csv", "東" * 80 + ".csv"])
+def test_a_file_may_have_any_name(db, tmp_path, monkeypatch, name):
+    monkeypatch.chdir(tmp_path)
+    model = db.fit(TRAINING, "left")
+    model.predict(SCORING).to_file(name)
+    assert list(model.predict(name, keep=[]).df().p_yes) == pytest.approx([2 / 11, 6 / 7])
+    assert [path.name for path in tmp_path.iterdir()] == [name]
