@@ -1,17 +1,15 @@
 """A fitted model for people to read: its parameters, its coefficients and its summary."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from sqlbayes import likelihoods
-from sqlbayes.display import Page, Table
+from sqlbayes.display import MOST_SHOWN, Page, Table
 from sqlbayes.errors import counted
-from sqlbayes.sheet import Key, Sheet
+from sqlbayes.sheet import Floats, Key, Sheet
 from sqlbayes.spec import Feature, Fitted
-
-_MOST_SHOWN = 25
 
 
 def parameters(fitted: Fitted) -> pd.DataFrame:
@@ -71,34 +69,26 @@ def information_values(fitted: Fitted) -> dict[str, float]:
     return dict(sorted(values.items(), key=lambda item: -item[1]))
 
 
-@dataclass(frozen=True)
-class _Notes:
-    fitted: Fitted
+def _note(counts: Sheet, feature: Feature) -> str:
+    """A few words on what training saw of a feature."""
+    name = feature.name
+    if feature.type == "binned" or feature.edges:
+        return counted(len(feature.edges) + 1, "bin")
+    if feature.type == "categorical":
+        return counted(len(counts.grid(Key("count", name)).levels), "level")
+    if Key("rows_with", name) in counts.grids:
+        return f"{counted(len(counts.grids[Key('rows_with', name)].levels), 'word')} seen"
+    if feature.type == "bernoulli":
+        false, true = counts.grid(Key("count", name)).at(pd.Index(["false", "true"]))
+        return _range_of_means("true in", "{:.0f}%", counts.classes, 100 * true, false + true)
+    return _range_of_means("mean", "{:,.4g}", counts.classes, counts.sums(name), counts.vector(Key("count", name)))
 
-    def of(self, feature: Feature) -> str:
-        counts, name = self.fitted.counts, feature.name
-        if feature.type == "binned" or feature.edges:
-            return counted(len(feature.edges) + 1, "bin")
-        if feature.type == "categorical":
-            return counted(len(counts.grid(Key("count", name)).levels), "level")
-        if Key("rows_with", name) in counts.grids:
-            return f"{counted(len(counts.grids[Key('rows_with', name)].levels), 'word')} seen"
-        rows = counts.vector(Key("count", name))
-        if feature.type == "bernoulli":
-            false, true = counts.grid(Key("count", name)).at(pd.Index(["false", "true"]))
-            return self._range("true in", 100 * true, false + true, "{:.0f}%")
-        sums = rows * counts.vector(Key("mean", name)) + counts.vector(Key("sum", name))
-        return self._range("mean", sums, rows, "{:,.4g}")
 
-    def _range(self, what: str, sums: np.ndarray, rows: np.ndarray, form: str) -> str:
-        """The classes in which a mean is least and greatest."""
-        means = sorted(
-            (total / n, text) for total, n, text in zip(sums, rows, self.fitted.classes.texts, strict=True) if n
-        )
-        ends = dict.fromkeys(means[:1] + means[-1:])
-        return (
-            f"{what} " + " to ".join(f"{form.format(mean)} ({text})" for mean, text in ends) if means else "no values"
-        )
+def _range_of_means(what: str, form: str, classes: tuple[str, ...], sums: Floats, rows: Floats) -> str:
+    """The least and the greatest mean, each with its class."""
+    means = sorted((total / n, text) for total, n, text in zip(sums, rows, classes, strict=True) if n)
+    ends = dict.fromkeys(means[:1] + means[-1:])
+    return f"{what} " + " to ".join(f"{form.format(mean)} ({text})" for mean, text in ends) if means else "no values"
 
 
 def summary(fitted: Fitted, name: str | None) -> Page:
@@ -117,16 +107,16 @@ def summary(fitted: Fitted, name: str | None) -> Page:
         [text + mark, f"{n:,.10g}", f"{p:.1%}"]
         for text, mark, n, p in zip(fitted.classes.texts, marks, rows, priors, strict=True)
     ]
-    by_name, notes, values = {f.name: f for f in spec.features}, _Notes(fitted), information_values(fitted)
-    strongest = sorted(by_name, key=lambda name: -values.get(name, 0.0))
+    values = information_values(fitted)
+    strongest = sorted(spec.features, key=lambda feature: -values.get(feature.name, 0.0))
     features = [
-        [n, by_name[n].type, f"{values.get(n, 0.0):,.3f}", notes.of(by_name[n])] for n in strongest[:_MOST_SHOWN]
+        [f.name, f.type, f"{values.get(f.name, 0.0):,.3f}", _note(fitted.counts, f)] for f in strongest[:MOST_SHOWN]
     ]
     return Page(
         f"{name or 'Unnamed'}: a {kind} model of {spec.target}",
         ["; ".join(facts)],
         [
-            Table(["class", "rows", "prior"], classes[:_MOST_SHOWN], {1, 2}, len(classes) - _MOST_SHOWN),
-            Table(["feature", "type", "information value", ""], features, {2}, len(strongest) - _MOST_SHOWN),
+            Table(["class", "rows", "prior"], classes[:MOST_SHOWN], {1, 2}, len(classes) - MOST_SHOWN),
+            Table(["feature", "type", "information value", ""], features, {2}, len(strongest) - MOST_SHOWN),
         ],
     )

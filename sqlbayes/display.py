@@ -6,6 +6,9 @@ from html import escape
 
 from sqlbayes.errors import printable
 
+MOST_SHOWN = 25
+"""The rows of a table in a summary."""
+
 
 @dataclass(frozen=True)
 class Table:

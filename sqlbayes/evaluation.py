@@ -6,11 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from sqlbayes.display import Page, Table
+from sqlbayes.display import MOST_SHOWN, Page, Table
 from sqlbayes.result import Result
 from sqlbayes.tasks.judging import Judgement
 
-_MOST_SHOWN = 25
 _MEANINGS = {
     "mean_cost": "per row, of the actions chosen",
     "most_probable_cost": "of acting on the most probable class",
@@ -57,8 +56,8 @@ class Evaluation:
         for frame in (self.per_class, self.actions):
             rows = [
                 [str(name), *map(_shown, rest)]
-                for name, *rest in frame.head(_MOST_SHOWN).astype(object).to_numpy().tolist()
+                for name, *rest in frame.head(MOST_SHOWN).astype(object).to_numpy().tolist()
             ]
             if rows:
-                tables.append(Table(list(frame.columns), rows, range(1, frame.shape[1]), len(frame) - _MOST_SHOWN))
+                tables.append(Table(list(frame.columns), rows, range(1, frame.shape[1]), len(frame) - MOST_SHOWN))
         return Page(f"Evaluation on {self.metrics['rows']:,.10g} rows", [], tables)

@@ -46,6 +46,10 @@ class Grid:
     def where(self, kept: NDArray[np.bool_] | NDArray[np.intp]) -> Grid:
         return Grid(self.levels[kept], self.values[kept], None if self.levels2 is None else self.levels2[kept])
 
+    def commonest(self, most: int) -> pd.Series:
+        """The levels with the greatest sums over the classes, and those sums. Ties go by code point."""
+        return pd.Series(self.values.sum(axis=1), index=self.levels).sort_index().nlargest(most)
+
     def at(self, levels: pd.Index) -> Floats:
         """The values of these levels, which are zero for one that is absent."""
         if levels is self.levels:
@@ -76,6 +80,10 @@ class Sheet:
 
     def grid(self, key: Key) -> Grid:
         return self.grids.get(key) or Grid(pd.Index([], dtype=object), np.zeros((0, len(self.classes))))
+
+    def sums(self, feature: str) -> Floats:
+        """A numeric feature's sum in each class, whether it was counted as that or as a mean."""
+        return self.vector(Key("count", feature)) * self.vector(Key("mean", feature)) + self.vector(Key("sum", feature))
 
     def over(self, classes: tuple[str, ...]) -> Sheet:
         """The same sheet for other classes, with zeros for those that it lacks."""

@@ -15,14 +15,14 @@ import pandas as pd
 
 from sqlbayes import arithmetic, options
 from sqlbayes.engines import DuckDB
-from sqlbayes.errors import Error, counted, listed, quoted, require, suggestion, warn
+from sqlbayes.errors import Error, counted, listed, require, warn
 from sqlbayes.model import Model
 from sqlbayes.options import COUNTED_KINDS, Options, Request
 from sqlbayes.sheet import IMPOSSIBLE, Floats, Key, Sheet, log
 from sqlbayes.sources import open_source
 from sqlbayes.spec import Fitted
 from sqlbayes.tasks import lifecycle, specifying, training
-from sqlbayes.values import level_text
+from sqlbayes.values import Classes, level_text
 
 require("sklearn", "sklearn", "BayesClassifier")
 
@@ -213,9 +213,7 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             return names[key] if isinstance(key, int | np.integer) and -len(names) <= key < len(names) else key
 
         def text(label: object, role: str) -> str:
-            if level_text(label) not in texts:
-                raise Error(f"{role} names {quoted(label)}, which is not a class. {suggestion(label, texts)}")
-            return str(level_text(label))
+            return texts[Classes(tuple(texts), "VARCHAR").position(label, role)]
 
         given = self.get_params() | {"weight": _WEIGHT if _WEIGHT in rows else column(self.weight)}
         for name in ("features", "exclude", "types", "bins"):

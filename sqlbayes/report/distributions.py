@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from sqlbayes import syntax as s
 from sqlbayes.arithmetic import histograms
@@ -111,8 +110,7 @@ def count_by_class(subject: Subject, codes: Sequence[Sql], sizes: Sequence[int])
 def _levels(subject: Subject, feature: Feature) -> tuple[list[str], Sql]:
     """The commonest levels in training, then two for the rest and the missing; and a row's place in them."""
     grid, rows = subject.fitted.counts.grid(Key("count", feature.name)), subject.rows
-    sizes = pd.Series(grid.values.sum(axis=1), index=grid.levels)
-    top = list(sizes.sort_index().nlargest(_MOST_LEVELS).index)
+    top = list(grid.commonest(_MOST_LEVELS).index)
     level = rows.reader.level(rows.source.column(feature.name), feature.origin or "boolean", grid.levels)
     known = ((s.text(name), s.integer(place)) for place, name in enumerate(top))
     code = s.case(

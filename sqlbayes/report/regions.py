@@ -76,11 +76,8 @@ def _typical(fitted: Fitted, feature: Feature) -> float | str | None:
     if feature.type == "binned":
         return feature.edges[len(feature.edges) // 2] if feature.edges else 0.0
     if feature.type in NUMERIC_TYPES:
-        rows = counts.vector(Key("count", name))
-        sums = rows * counts.vector(Key("mean", name)) + counts.vector(Key("sum", name))
-        return float(ratio(sums.sum(), rows.sum()))
-    levels = counts.grid(Key("count", name))
-    return str(levels.levels[levels.values.sum(axis=1).argmax()]) if len(levels.levels) else None
+        return float(ratio(counts.sums(name).sum(), counts.vector(Key("count", name)).sum()))
+    return next(iter(counts.grid(Key("count", name)).commonest(1).index), None)
 
 
 def _decide(subject: Subject, grid: pd.DataFrame, multipliers: dict[Column, float]) -> pd.Series:
