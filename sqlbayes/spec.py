@@ -6,7 +6,7 @@ from datetime import datetime, timezone
 from functools import cached_property
 
 from sqlbayes.options import COUNTED_KINDS, Options
-from sqlbayes.sheet import Sheet
+from sqlbayes.sheet import Key, Sheet
 from sqlbayes.values import Classes
 
 MOST_CLASSES = 2_000
@@ -77,6 +77,12 @@ class Fitted:
     def is_counted(self) -> bool:
         """Whether the parameters follow from counts that add up."""
         return self.spec.options.kind in COUNTED_KINDS
+
+    def had_gaps(self, feature: Feature) -> bool:
+        """Whether more than a hundredth of the training rows had no value in the column."""
+        key = Key("count", feature.name)
+        filled = self.counts.grids[key].values if key in self.counts.grids else self.counts.vector(key)
+        return bool(filled.sum() < 0.99 * self.counts.vector(Key("count")).sum())
 
     @cached_property
     def shape(self) -> str:

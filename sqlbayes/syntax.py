@@ -181,6 +181,12 @@ def or_zero(value: Sql) -> Sql:
     return coalesce(value, integer(0))
 
 
+def unguarded(value: Sql) -> Sql:
+    """What `or_zero` was given. Any other value stays as it is."""
+    is_guarded = isinstance(value, exp.Anonymous) and value.this == "COALESCE" and value.expressions[1:] == [integer(0)]
+    return value.expressions[0] if is_guarded else value
+
+
 def count(value: Sql = STAR) -> Sql:
     return function("COUNT", value)
 

@@ -45,9 +45,8 @@ class Parameters(ABC):
     def lists(self, key: Key) -> tuple[Sql, list[Sql]]:
         """A grid as the list of its levels, and a list of values per class."""
         grid = self.fitted.parameters.grid(key)
-        values = [[self.dialect.number(value) for value in column] for column in grid.values.T.tolist()]
-        levels = [s.text(level) for level in grid.levels]
-        return self.dialect.call("array", levels), [self.dialect.call("array", column) for column in values]
+        levels = self.dialect.call("array", [s.text(level) for level in grid.levels])
+        return levels, [self.dialect.numbers(column) for column in grid.values.T.tolist()]
 
     def bin(self, feature: Feature, value: Sql) -> Sql:
         return bin_of(self.dialect.number, value, feature.edges)

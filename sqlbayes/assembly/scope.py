@@ -46,7 +46,7 @@ class Scope:
         self.dialect = parameters.dialect
         self.reader = Reader(self.dialect)
         self.words: dict[Key, Words] = {}
-        self._stages: dict[str, dict[str, Sql]] = {"inputs": {}, "prepared": {}, "measurements": {}}
+        self._stages: dict[str, dict[str, Sql]] = {"inputs": {}, "prepared": {}, "derived": {}, "measurements": {}}
         self._known: dict[tuple[str, tuple[str, ...]], Sql] = {}
         self._lookups: dict[Key, Scores] = {}
         self._joins: list[exp.Join] = []
@@ -71,10 +71,14 @@ class Scope:
         """A value made from inputs, computed once under that name."""
         return self._stage("prepared", value, name)
 
-    def before_lookups(self, terms: Sequence[Scores]) -> Scores:
-        """The sum of terms that look nothing up, computed in a step of its own."""
+    def derived(self, value: Callable[[], Sql], *name: str) -> Sql:
+        """A value made from prepared ones, computed once under that name."""
+        return self._stage("derived", value, name)
+
+    def before_lookups(self, sums: Scores) -> Scores:
+        """Sums of terms that look nothing up, computed in a step of their own."""
         names = [self.pipeline.names.like("measured", text) for text in self.fitted.classes.texts]
-        self._stages["measurements"].update({name: s.add(*own) for name, *own in zip(names, *terms, strict=True)})
+        self._stages["measurements"].update(zip(names, sums, strict=True))
         return [s.column(name) for name in names]
 
     def number(self, feature: Feature, limit: Callable[[], Sql] | None = None) -> Sql:

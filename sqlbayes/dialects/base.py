@@ -50,6 +50,12 @@ def verbatim(sql: str) -> Sql:
     return exp.Var(this=sql.replace("\n", Generator.SENTINEL_LINE_BREAK))
 
 
+def _finite(value: float) -> float:
+    if not math.isfinite(value):
+        raise Error(f"The number {value} cannot be written into a query. Check the model and the costs.")
+    return float(value)
+
+
 AS_BUILT: dict[type[Sql], Callable[[Generator, Any], str]] = {
     exp.Select: lambda generator, select: generator.select_sql(select)
 }
@@ -62,6 +68,8 @@ class Dialect:
     operations: Mapping[str, str]
     double: str = "{}"
     """The template that makes a double of a literal such as `1.5e0`."""
+    guards_slowly: bool = False
+    """Whether a COALESCE costs so much more than arithmetic that a sum is first tried without those of its terms."""
     fence: bool = False
     """Whether each step needs `OFFSET 0`, lest the planner copy its expressions into every later use."""
     longest_stage: int | None = None
@@ -96,6 +104,11 @@ class Dialect:
             generator._dispatch = {**generator._dispatch, **self.spellings}
         return generator
 
+    @property
+    def widest_aggregation(self) -> int:
+        """How many aggregates one query is given."""
+        return min(self.most_columns, self.most_aggregates)
+
     @cached_property
     def _generator(self) -> Generator:
         return self._new_generator()
@@ -119,11 +132,15 @@ class Dialect:
 
     def number(self, value: float) -> Sql:
         """A constant that the engine reads as exactly this double, never as a decimal."""
-        if not math.isfinite(value):
-            raise Error(f"The number {value} cannot be written into a query. Check the model and the costs.")
-        digits = repr(float(value))
+        digits = repr(_finite(value))
         literal = self.double.format(digits if "e" in digits else f"{digits}e0")
         return exp.Var(this=f"({literal})" if literal.startswith("-") else literal)
+
+    def numbers(self, values: Sequence[float]) -> Sql:
+        """A constant list of doubles."""
+        if self.can("parse_numbers"):
+            return self.call("parse_numbers", s.text(f"[{', '.join(map(repr, map(_finite, values)))}]"))
+        return self.call("array", [self.number(value) for value in values])
 
     def greatest(self, *values: Sql) -> Sql:
         return self._extreme("greatest", values)

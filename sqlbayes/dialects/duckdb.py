@@ -30,6 +30,14 @@ DUCKDB = Dialect(
         "all_except": "* EXCLUDE ({0})",
         # Lists, whose positions count from 1.
         "array": "[{0}]",
+        "parse_numbers": "CAST({0} AS DOUBLE[])",  # Optional: one text is planned much faster than many literals.
+        "dot": "LIST_DOT_PRODUCT({0}, {1})",  # Optional, with the next three. No item may be NULL.
+        "each_square": "LIST_TRANSFORM({0}, lambda z: z * z)",
+        "each_finite": "LIST_TRANSFORM({0}, lambda z: CAST(ISFINITE(z) AS DOUBLE))",
+        "each_clamped": (  # To plus or minus its item of {1}; zero where it is not finite.
+            "LIST_TRANSFORM({0}, lambda z, i: CASE WHEN ABS(z) <= ({1})[i] THEN z "
+            "WHEN ISFINITE(z) THEN SIGN(z) * ({1})[i] ELSE 0 END)"
+        ),
         "collect": "LIST({0} ORDER BY {1})",  # An aggregate; NULL or empty over no rows.
         "element": "{0}[{1}]",  # NULL at a NULL position.
         "position": "LIST_POSITION({0}, {1})",  # NULL when absent.
@@ -46,6 +54,7 @@ DUCKDB = Dialect(
         # The sum that seals a model's table: of the columns {0}, over the rows that meet {1}.
         "checksum": "CAST(SUM(CAST('0x' || MD5(CONCAT_WS(CHR(31), {0}))[:15] AS BIGINT)) FILTER (WHERE {1}) AS TEXT)",
     },
+    guards_slowly=True,
     most_aggregates=300,
     widest_unpivot=20,
 )

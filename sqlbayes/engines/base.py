@@ -186,7 +186,7 @@ class Engine(ABC):
 
     def aggregates(self, values: list[Sql], source: Sql) -> list[Any]:
         """One row of aggregates, in as many queries as the engine's limit on columns needs."""
-        most = min(self.dialect.most_columns, self.dialect.most_aggregates)
+        most = self.dialect.widest_aggregation
         named = [s.named(value, f"a{place}") for place, value in enumerate(values)]
         queries = (s.select(*named[i : i + most], source=source) for i in range(0, len(named), most))
         return [value for query in queries for value in self.rows(query)[0]]

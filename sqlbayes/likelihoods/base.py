@@ -53,7 +53,7 @@ class Fault:
 Measure = LevelCount | WordCount | Total | Fault
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Term:
     """A line of an explanation: its name, what it adds to each class, and the columns whose values it shows."""
 

@@ -96,7 +96,7 @@ class _Block(Gaussian):
     def _rest_of_determinant(self, scope: Scope) -> Scores: ...
 
     def terms(self, scope: Scope) -> Iterable[Term]:
-        diagonal = zip(*(term.scores for term in super().terms(scope)), strict=True)
+        diagonal = zip(*(self._own_scores(scope, feature) for feature in self.features), strict=True)
         both = zip(self._complete_scores(scope), diagonal, strict=True)
         return [Term("(block)", [s.coalesce(complete, s.add(*own)) for complete, own in both])]
 

@@ -8,7 +8,7 @@ from sqlbayes import syntax as s
 from sqlbayes.arithmetic import layout_of
 from sqlbayes.arithmetic.moments import Moments
 from sqlbayes.assembly.scope import Scope, Scores
-from sqlbayes.likelihoods import base
+from sqlbayes.likelihoods import base, expansion
 from sqlbayes.likelihoods.base import Likelihood, Measure, Term
 from sqlbayes.relation import Relation
 from sqlbayes.sheet import Floats, Key, Sheet, log, ratio
@@ -18,6 +18,7 @@ from sqlbayes.values import Reader
 
 # In standard deviations: far past any real value, yet near enough for the classes' squares to differ.
 _REACH = 1e12
+_FEWEST_LISTED_TERMS = 600
 
 
 class Gaussian(Likelihood):
@@ -47,7 +48,17 @@ class Gaussian(Likelihood):
         parameters.numbers.update(zip(layout.keys("limit"), limits[:, 0].tolist(), strict=True))
 
     def terms(self, scope: Scope) -> Iterable[Term]:
-        return [Term(feature.name, self._own_scores(scope, feature), feature) for feature in self.features]
+        many = len(self.features) * len(scope.fitted.classes) >= _FEWEST_LISTED_TERMS
+        if not (many and scope.dialect.can("dot") and not scope.parameters.is_live):
+            return self.evidence(scope)
+        listed, alone = expansion.split(scope.fitted, self.features)
+        return [*expansion.terms(scope, listed), *(self._own_term(scope, feature) for feature in alone)]
+
+    def evidence(self, scope: Scope) -> Iterable[Term]:
+        return [self._own_term(scope, feature) for feature in self.features]
+
+    def _own_term(self, scope: Scope, feature: Feature) -> Term:
+        return Term(feature.name, self._own_scores(scope, feature), feature)
 
     @staticmethod
     def _value(scope: Scope, feature: Feature) -> Sql:

@@ -134,7 +134,7 @@ class Counter:
 
     def _chunks(self, size: int, each: int = 1) -> list[slice]:
         """Runs of things, of `each` aggregates, that one query can take."""
-        most = min(self._engine.dialect.most_columns, self._engine.dialect.most_aggregates) // each
+        most = self._engine.dialect.widest_aggregation // each
         return [slice(start, start + most) for start in range(0, size, most)]
 
     def _count_totals(self, totals: Sequence[Total]) -> None:
