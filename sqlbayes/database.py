@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Sequence
 from importlib import resources
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -18,6 +17,7 @@ from sqlbayes.evaluation import Evaluation
 from sqlbayes.model import Model
 from sqlbayes.result import Result
 from sqlbayes.session import public
+from sqlbayes.sources.files.paths import expanded
 from sqlbayes.spec import Fitted
 from sqlbayes.tasks import catalog, lifecycle, training, validation
 from sqlbayes.tasks.pricing import Pricing
@@ -105,7 +105,7 @@ class Database:
     def load(self, path: str | os.PathLike[str], *, name: str | None = None, replace: bool = False) -> Model:
         """Read a model that `Model.save` wrote, on any engine."""
         parts = self._free_name(name, replace)
-        fitted, _ = store.decode(store.read_parquet(Path(path).expanduser()), os.fspath(path))
+        fitted, _ = store.decode(store.read_parquet(expanded(path)), os.fspath(path))
         return self._keep(fitted, parts, replace)
 
     @public

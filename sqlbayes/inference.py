@@ -8,6 +8,10 @@ from dataclasses import dataclass
 
 from sqlbayes.relation import Column, Storage
 
+EMPTY, _DATES, _IDENTIFIERS = "no values", "dates or times", "identifiers"
+OVERRULABLE = (_DATES, _IDENTIFIERS)
+"""The objections to a column that a model could use all the same."""
+
 _FEWEST_IDENTIFIERS = 100
 _KEY_WORDS = {"id", "key", "pk", "uuid", "no", "nr", "number", "code"}
 
@@ -69,23 +73,23 @@ def may_be_key(column: Column, profile: Profile) -> bool:
 def verdict(column: Column, profile: Profile | None, *, has_block: bool) -> Verdict:
     """The column's type. `profile` is of the whole table, or None if its first rows left no doubt."""
     if column.storage is Storage.DATE:
-        return Verdict("categorical", "dates or times")
+        return Verdict("categorical", _DATES)
     if column.storage is Storage.OTHER:
         return Verdict("categorical", "nested or binary values")
     usual = {"boolean": "bernoulli", "number": "gaussian", "text": "categorical"}[column.storage.origin]
     if profile is None:
         return Verdict(usual)
     if profile.values == profile.blanks:
-        return Verdict(usual, "no values")
+        return Verdict(usual, EMPTY)
 
     all_distinct = profile.distinct == profile.values
     is_text = column.storage is Storage.TEXT
     if column.storage is Storage.INTEGER or (is_text and profile.is_numeric_text):
         if all_distinct and may_be_key(column, profile):
-            return Verdict("gaussian", "identifiers")
+            return Verdict("gaussian", _IDENTIFIERS)
         return Verdict("bernoulli" if profile.is_binary and not (is_text or has_block) else "gaussian")
     if is_text and all_distinct and profile.values >= _FEWEST_IDENTIFIERS and not profile.spaced:
-        return Verdict(usual, "identifiers")
+        return Verdict(usual, _IDENTIFIERS)
     if is_text and min(profile.wordy, profile.distinct or 0) > profile.values / 2:
         return Verdict("text")
     return Verdict(usual)

@@ -18,7 +18,7 @@ from sqlbayes.engines import Engine
 from sqlbayes.engines.base import shown
 from sqlbayes.errors import Error, quoted, warn
 from sqlbayes.evaluation import Evaluation
-from sqlbayes.learners.scorecard.points import points
+from sqlbayes.points import points
 from sqlbayes.result import Result
 from sqlbayes.session import public
 from sqlbayes.spec import Fitted

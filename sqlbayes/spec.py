@@ -38,6 +38,15 @@ class Spec:
     def of_type(self, *types: str) -> tuple[Feature, ...]:
         return tuple(feature for feature in self.features if feature.type in types)
 
+    def positive_among(self, classes: Classes) -> int:
+        given = self.options.positive
+        return classes.texts.index(given) if given in classes.texts else len(classes) - 1
+
+    @property
+    def label_origin(self) -> str:
+        """What the classes are matched as: `number`, `boolean` or `text`."""
+        return Classes((), self.label_type).storage.origin
+
     @property
     def block(self) -> tuple[Feature, ...]:
         """The columns that share a covariance."""
@@ -70,8 +79,7 @@ class Fitted:
     @property
     def positive(self) -> int:
         """The position of the class that log odds are about, when there are two."""
-        given = self.spec.options.positive
-        return self.classes.texts.index(given) if given in self.classes.texts else len(self.classes) - 1
+        return self.spec.positive_among(self.classes)
 
     @property
     def is_counted(self) -> bool:

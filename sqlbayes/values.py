@@ -67,6 +67,18 @@ def _true_and_false(levels: Iterable[str]) -> dict[str, str]:
     return spellings if len(first) == 2 and spellings.keys() == _SPELLINGS.keys() else {}
 
 
+def _as_loaded(levels: list[str]) -> dict[str, str]:
+    """If a loader could have turned all these text levels into booleans, or all into numbers: how those print."""
+    spellings = aliases(levels, "boolean")
+    if len(spellings) < len(levels):
+        spellings = {}
+    numbers = {level_text(level, "number"): level for level in levels}
+    if None not in numbers and len(numbers) == len(levels):
+        forms = ((str(number), level) for number, level in numbers.items())
+        spellings |= {form: level for text, level in forms for form in (text, f"{text}.0") if re.match(NUMBER, form)}
+    return {form: level for form, level in spellings.items() if form != level}
+
+
 @dataclass(frozen=True)
 class Classes:
     """A model's classes, in order, as their texts."""
@@ -117,6 +129,8 @@ class Classes:
         if text not in self.texts and self.storage.origin == "text" and not isinstance(value, str):
             origin = "boolean" if isinstance(value, bool | np.bool_) else "number"
             text = aliases(self.texts, origin).get(text or "")
+        elif text is not None and self.storage.origin == "text":
+            text = _true_and_false(self.texts).get(text.lower(), text)
         return self.texts.index(text) if text in self.texts else None
 
     def position(self, value: object, role: str) -> int:
@@ -166,6 +180,10 @@ class Reader:
         if column.storage in (Storage.INTEGER, Storage.BOOLEAN):
             return self.number(column)
         return self.dialect.call("without_nan", self.number(column))
+
+    def is_known(self, column: Column) -> Sql:
+        """Whether `known_number` is not NULL. Engines that train sort NaN above every number."""
+        return s.compare(self.number(column), "<=", self.dialect.call("infinity"))
 
     def is_finite(self, value: Sql) -> Sql:
         # NaN fails this both where it is unordered and where it sorts above every number.
@@ -245,8 +263,9 @@ class Reader:
         if origin == "boolean":
             return self._boolean_text(own)
         if origin == "text":
-            spellings = aliases(levels, "boolean")  # A loader may have turned yes and no into booleans.
-            return self._spelled_as(own, spellings if len(spellings) == len(levels) else {})
+            if _true_and_false(levels):
+                return self._text_level(own, levels)
+            return self._spelled_as(own, _as_loaded(levels))
         fractions = {float(level): level for level in levels if not re.fullmatch(r"-?[0-9]+", level)}
         narrowed = {float(np.float32(x)): level for x, level in fractions.items() if abs(x) < _LARGEST_FLOAT}
         known = ((dialect.number(x), s.text(level)) for x, level in (narrowed | fractions).items())

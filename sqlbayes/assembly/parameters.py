@@ -1,8 +1,10 @@
 """Where a scoring query gets a model's numbers: written into its text, or read from the model's table."""
 
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import pandas as pd
 from sqlglot import exp
@@ -25,6 +27,8 @@ _MOST_WRITTEN_CELLS = 300
 class Parameters(ABC):
     is_live = False
     """Whether the numbers may differ from the fitted ones by the time the query runs."""
+    is_run_once = False
+    """Whether the query is run and forgotten, so that only its speed matters."""
 
     def __init__(self, pipeline: Pipeline, fitted: Fitted) -> None:
         self.pipeline = pipeline
@@ -42,11 +46,12 @@ class Parameters(ABC):
     def vector(self, key: Key) -> list[Sql]:
         return [self.dialect.number(value) for value in self.fitted.parameters.vectors[key].tolist()]
 
-    def lists(self, key: Key) -> tuple[Sql, list[Sql]]:
-        """A grid as the list of its levels, and a list of values per class."""
-        grid = self.fitted.parameters.grid(key)
-        levels = self.dialect.call("array", [s.text(level) for level in grid.levels])
-        return levels, [self.dialect.numbers(column) for column in grid.values.T.tolist()]
+    def search(self, key: Key, level: Sql, hold: Callable[[Sql], Sql]) -> list[Sql]:
+        """A grid's values at a level, or zeros, found in lists. `hold` makes a column of the level's place."""
+        grid, call = self.fitted.parameters.grid(key), self.dialect.call
+        found = call("position", call("array", [s.text(text) for text in grid.levels]), level)
+        place = hold(s.coalesce(s.cast(found, "BIGINT"), s.integer(len(grid.levels) + 1)))
+        return [call("element", self.dialect.numbers([*own, 0.0]), place) for own in grid.values.T.tolist()]
 
     def bin(self, feature: Feature, value: Sql) -> Sql:
         return bin_of(self.dialect.number, value, feature.edges)
@@ -55,8 +60,12 @@ class Parameters(ABC):
         """Of two classes, the position of the one that log odds are about."""
         return s.integer(self.fitted.positive)
 
-    def joins(self) -> list[exp.Join]:
-        """What a step must join to see the numbers. Call it once all have been asked for."""
+    def joins(self, step: str, values: Iterable[Sql]) -> list[exp.Join]:
+        """What a step must join to see the numbers that its values use. Call it once all have been asked for."""
+        return []
+
+    def checks(self) -> list[exp.Join]:
+        """What one step must join, for the query to fail if the numbers are not those of this model."""
         return []
 
     @abstractmethod
@@ -76,6 +85,7 @@ class Written(Parameters):
     def __init__(self, pipeline: Pipeline, fitted: Fitted, hold: Holder | None = None) -> None:
         super().__init__(pipeline, fitted)
         self._hold = hold
+        self.is_run_once = hold is not None
 
     def table(self, key: Key) -> Query:
         grid = self.fitted.parameters.grid(key)
@@ -127,7 +137,7 @@ class Sealed(Parameters):
             chosen = s.every(chosen, s.is_null(s.column("feature2")))
         return s.select(*levels, *cells, source=s.table(self._model), where=chosen, group=levels)
 
-    def joins(self) -> list[exp.Join]:
+    def checks(self) -> list[exp.Join]:
         name = quoted(self._table.name)
         changed = f"The model {name} has changed since this was made from it. Make the view or macro again."
         damaged = f"The model {name} is damaged: its rows do not match its checksum. Fit or load it again."
@@ -166,9 +176,10 @@ class Live(Sealed):
     def vector(self, key: Key) -> list[Sql]:
         return [self.number(key, text) for text in self.fitted.classes.texts]
 
-    def lists(self, key: Key) -> tuple[Sql, list[Sql]]:
-        texts = self.fitted.classes.texts
-        return self._list(key, texts[0], "levels"), [self._list(key, text, "numbers") for text in texts]
+    def search(self, key: Key, level: Sql, hold: Callable[[Sql], Sql]) -> list[Sql]:
+        texts, call = self.fitted.classes.texts, self.dialect.call
+        place = hold(call("position", self._list(key, texts[0], "levels"), level))
+        return [s.or_zero(call("element", self._list(key, text, "numbers"), place)) for text in texts]
 
     def bin(self, feature: Feature, value: Sql) -> Sql:
         passed = self.dialect.call("edges_passed", self._list(Key("edge", feature.name), None, "numbers"), value)
@@ -181,25 +192,27 @@ class Live(Sealed):
         is_first = s.equal(given, s.text(self.fitted.classes.texts[0]))
         return self._add(self._scalars, s.subtract(s.integer(1), s.flag(is_first)), "positive")
 
-    def joins(self) -> list[exp.Join]:
-        model = s.table(self._model)
+    def joins(self, step: str, values: Iterable[Sql]) -> list[exp.Join]:
+        # Every joined column takes time, used or not. Operations are text by now, so that is where names are sought.
+        used = {name for value in values for name in re.findall(r"\w+", self.dialect.render(value))}
+        scalars, lists = ({n: cell for n, cell in own.items() if n in used} for own in (self._scalars, self._lists))
         scalar_rows = s.either(s.is_null(s.column("level")), layout.where(statistic="option"))
-        joins = super().joins() + self._one_row("parameters", self._scalars, model, scalar_rows)
-        if self._lists:
-            key = [s.column(name) for name in ("statistic", "feature", "class")]
-            lists = (
-                s.named(self.dialect.call("collect", s.column(column), s.column("level")), name)
-                for column, name in (("level", "levels"), ("value", "numbers"))
-            )
-            wanted = s.either(
-                *(
-                    s.every(layout.where(statistic=name), s.one_of(s.column("feature"), map(s.text, sorted(features))))
-                    for name, features in self._listed.items()
-                )
-            )
-            step = self.pipeline.aside("model_lists", s.select(*key, *lists, source=model, where=wanted, group=key))
-            joins += self._one_row("parameter_lists", self._lists, s.table(step), None)
-        return joins
+        joins = self._one_row(f"{step}_parameters", scalars, s.table(self._model), scalar_rows)
+        return joins + (self._one_row(f"{step}_lists", lists, s.table(self._list_step), None) if lists else [])
+
+    @cached_property
+    def _list_step(self) -> str:
+        key = [s.column(name) for name in ("statistic", "feature", "class")]
+        lists = (
+            s.named(self.dialect.call("collect", s.column(column), s.column("level")), name)
+            for column, name in (("level", "levels"), ("value", "numbers"))
+        )
+        wanted = (
+            s.every(layout.where(statistic=name), s.one_of(s.column("feature"), map(s.text, sorted(features))))
+            for name, features in self._listed.items()
+        )
+        query = s.select(*key, *lists, source=s.table(self._model), where=s.either(*wanted), group=key)
+        return self.pipeline.aside("model_lists", query)
 
     def _is_same(self) -> Sql:
         return s.every(

@@ -1,6 +1,6 @@
 """The scope of a log-sum: a row's inputs, the model's numbers, and lookups of one in the other."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from sqlglot import exp
@@ -85,21 +85,20 @@ class Scope:
         """The column as a finite double within ±`limit`, or NULL."""
         return self.input(lambda: self.reader.finite_number(self.column(feature), limit and limit()), feature.name)
 
-    def level(self, feature: Feature, grid: Key) -> Sql:
-        """The column as the text of a level of the grid, or the number of its bin."""
+    def level(self, feature: Feature) -> Sql:
+        """The column as the text of a level that was counted, or the number of its bin."""
         if feature.type == "binned":
             number = self.number(feature)
             return self.prepared(lambda: self.parameters.bin(feature, number), feature.name, "bin")
         origin = "boolean" if feature.type == "bernoulli" else feature.origin
-        levels = self.fitted.parameters.grid(grid).levels
+        levels = self.fitted.counts.grid(Key("count", feature.name)).levels
         return self.input(lambda: self.reader.level(self.column(feature), origin, levels), feature.name, "level")
 
     def lookup(self, grid: Key, level: Sql, level2: Sql | None = None) -> Scores:
         """The grid's values at a level, which are zero for one that it lacks."""
         if grid not in self._lookups:
             searched = grid in self._searched and level2 is None and len(self.fitted.parameters.grid(grid).levels)
-            found = self._search(grid, level) if searched else self._join(grid, level, level2)
-            self._lookups[grid] = [s.or_zero(value) for value in found]
+            self._lookups[grid] = self._search(grid, level) if searched else self._join(grid, level, level2)
         return self._lookups[grid]
 
     def text(self, feature: Feature) -> Sql:
@@ -117,10 +116,10 @@ class Scope:
 
     def close(self, columns: Mapping[str, Sql]) -> list[Sql]:
         """Write the steps up to `evidence`, which adds these columns."""
-        constants = self.parameters.joins()
         for step, values in self._stages.items():
-            self.pipeline.extend(step, values, constants if self.parameters.is_live else ())
+            self.pipeline.extend(step, values, self.parameters.joins(step, values.values()))
         sums = [self._sum_words(words) for words in self.words.values()]
+        constants = [*self.parameters.joins("evidence", columns.values()), *self.parameters.checks()]
         return self.pipeline.extend("evidence", columns, [*self._joins, *sums, *constants])
 
     def _stage(self, stage: str, build: Callable[[], Sql], name: tuple[str, ...]) -> Sql:
@@ -143,17 +142,21 @@ class Scope:
         keys = {self.parameters.level_column: level, self.parameters.level2_column: level2}
         match = s.every(*(s.equal(s.column(name, step), value) for name, value in keys.items() if value))
         self._joins.append(s.join(s.table(step), match, left=True))
-        return [s.column(name, step) for name in self.parameters.class_columns]
+        return [s.or_zero(s.column(name, step)) for name in self.parameters.class_columns]
 
     def _search(self, grid: Key, level: Sql) -> Scores:
         if not self.dialect.can("position"):
             cells, number = self.fitted.parameters.grid(grid), self.dialect.number
             texts = [s.text(text) for text in cells.levels]
-            return [s.case(*zip(texts, map(number, own), strict=True), of=level) for own in cells.values.T]
-        levels, values = self.parameters.lists(grid)
-        column = self.pipeline.names.like(str(grid.feature), "place")
-        self._stages["prepared"][column] = self.dialect.call("position", levels, level)
-        return [self.dialect.call("element", numbers, s.column(column)) for numbers in values]
+            cases = (zip(texts, map(number, own), strict=True) for own in cells.values.T)
+            return [s.case(*branches, of=level, otherwise=number(0)) for branches in cases]
+
+        def hold(place: Sql) -> Sql:
+            name = self.pipeline.names.like(str(grid.feature), "place")
+            self._stages["prepared"][name] = place
+            return s.column(name)
+
+        return self.parameters.search(grid, level, hold)
 
     def _sum_words(self, words: Words) -> exp.Join:
         name, key, word = plain(str(words.grid.feature)), s.column("key"), s.column("word")

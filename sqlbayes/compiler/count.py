@@ -47,7 +47,7 @@ class Labelled:
 
     @property
     def is_complete(self) -> Sql:
-        return s.every(*(s.not_null(self.reader.known_number(column)) for column in self.block))
+        return s.every(*map(self.reader.is_known, self.block))
 
     @property
     def condition(self) -> Sql:
@@ -185,7 +185,7 @@ def _packed_levels(rows: Labelled, wanted: Sequence[LevelCount], pack: Sequence[
 
 
 def _unpivoted_levels(rows: Labelled, wanted: Sequence[LevelCount]) -> list[Query]:
-    texts = [measure.level(measure.stored) if measure.stored.name else measure.value for measure in wanted]
+    texts = [measure.text for measure in wanted]
     parts = []
     for start in range(0, len(texts), width := rows.dialect.widest_unpivot):
         some = texts[start : start + width]

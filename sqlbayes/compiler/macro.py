@@ -13,9 +13,11 @@ from sqlbayes.assembly import parameters
 from sqlbayes.assembly.parameters import ModelTable
 from sqlbayes.assembly.pipeline import MACRO_PREFIX, Pipeline
 from sqlbayes.compiler import cost_table, decide, decide_live, predict, score
+from sqlbayes.compiler.cost_table import Lines
 from sqlbayes.compiler.decide import Decision, Reject
+from sqlbayes.compiler.decide_live import Multiplier
 from sqlbayes.compiler.predict import Wanted
-from sqlbayes.compiler.score import LOWEST, Posterior
+from sqlbayes.compiler.score import LOWEST
 from sqlbayes.costs import ANY_CLASS, Costs
 from sqlbayes.dialects import verbatim
 from sqlbayes.dialects.duckdb import DUCKDB
@@ -86,15 +88,16 @@ def _body(fitted: Fitted, table: ModelTable) -> Query:
     columns = tuple(Column(feature.name, Storage.UNKNOWN) for feature in fitted.spec.features)
     pipeline = Pipeline(DUCKDB, Relation(_SOURCE, columns), reads=table.parts, in_macro=True)
     pipeline.start()
-    posterior = score.scored(parameters.stored(pipeline, fitted, table))
     classes, wanted = fitted.classes, Wanted((), Costs())
     reject = Reject(s.cast(_REJECT_COST, "DOUBLE"), s.cast(_REJECT_ACTION, "VARCHAR"))
+    lines, multiplier = _cost_lines(pipeline, classes, reject)  # First, or every column would pass through every join.
+    posterior = score.scored(parameters.stored(pipeline, fitted, table))
 
     # The engine folds the test of `costs` away, and with it the steps of the side that is not taken.
     plain = decide.decide(
         pipeline, classes, posterior, None, Reject(s.coalesce(reject.cost, DUCKDB.number(-LOWEST)), reject.action)
     )
-    priced = _priced(pipeline, classes, posterior, reject)
+    priced = decide_live.by_lists(pipeline, posterior, lines, multiplier)
     sides = zip(vars(plain).values(), vars(priced).values(), strict=True)
     decision = Decision(*(s.case((s.is_null(_COSTS), without), otherwise=given) for without, given in sides))
 
@@ -127,7 +130,7 @@ def _call_check(classes: Classes, outputs: list[str], reject: Reject) -> Query:
     return s.select(s.named(s.count(), f"{MACRO_PREFIX}columns"), source=verbatim(_SOURCE_COLUMNS), having=verdict)
 
 
-def _priced(pipeline: Pipeline, classes: Classes, posterior: Posterior, reject: Reject) -> Decision:
+def _cost_lines(pipeline: Pipeline, classes: Classes, reject: Reject) -> tuple[Lines, Multiplier]:
     name = DUCKDB.call("lower", s.column("column_name"))
     is_numeric = verbatim(f"REGEXP_MATCHES(column_type, {_NUMERIC})")
     multipliers = s.select(s.named(name, "name"), source=verbatim(_SOURCE_COLUMNS), where=is_numeric)
@@ -140,7 +143,7 @@ def _priced(pipeline: Pipeline, classes: Classes, posterior: Posterior, reject: 
     def multiplier(times: Sql) -> Sql:
         return DUCKDB.call("element", numbers, DUCKDB.call("position", known, times))
 
-    return decide_live.by_lists(pipeline, posterior, lines, multiplier)
+    return lines, multiplier
 
 
 def _entries(classes: Classes) -> Query:

@@ -85,8 +85,6 @@ class Dialect:
     """In bytes."""
     unfit_in_names: str = "\0"
     """A pattern of what a column's name cannot hold."""
-    joins_costs_slowly: bool = False
-    """Whether a query that is run at once does better to have a cost table's lines written in."""
     joins_words: bool = False
     """Whether `words` and `distinct_words` are joined, as rows with a `value`, and not selected."""
     lookup_prefix: str = ""

@@ -18,7 +18,7 @@ DUCKDB = Dialect(
         "digest": "MD5_NUMBER({0})",
         "shuffle": "HASH({0})",  # A repeatable scramble of a list of values.
         "fail": "ERROR({0})",  # A condition that raises its text as an error.
-        "quantiles": "QUANTILE_DISC({0}, LIST_TRANSFORM(RANGE({1}), lambda i: i / {1}))",  # Optional.
+        "quantiles": "QUANTILE_DISC({0}, {1})",  # Optional. A list, for a list of shares.
         "type_name": "TYPEOF({0})",
         # Rows. These stand alone in a select list, and give a row per item.
         "words": f"UNNEST({_WORDS})",  # It may give empty strings too.

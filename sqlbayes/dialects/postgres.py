@@ -84,7 +84,6 @@ POSTGRES = Dialect(
     fence=True,
     most_columns=1_000,
     longest_name=63,
-    joins_costs_slowly=True,
     unquoted=lambda name: name.encode().lower().decode(),  # Only ASCII letters are folded.
     spellings={exp.Literal: _literal},
 )

@@ -79,7 +79,6 @@ SPARK = Dialect(
     longest_stage=4_500,
     most_columns=2_000,
     most_scans=1,
-    joins_costs_slowly=True,
     unfit_in_names=r"\0|\$(?=\{)",
     spellings={**AS_BUILT, exp.Literal: _literal, exp.Identifier: _identifier},
 )

@@ -17,6 +17,7 @@ from sqlbayes.learners.passes import for_every_class
 from sqlbayes.learners.relations import WEIGHT, dense, numbered, renamed
 from sqlbayes.learners.staging import Block, Stager
 from sqlbayes.likelihoods.categorical import level_of
+from sqlbayes.likelihoods.gaussian import REACH
 from sqlbayes.likelihoods.learned import MISSING, level_names, weights_of
 from sqlbayes.likelihoods.logistic import NUMBER_TYPES, Logistic, bit
 from sqlbayes.options import WORD_TYPES
@@ -25,8 +26,6 @@ from sqlbayes.spec import Feature, Spec
 from sqlbayes.syntax import Sql
 
 _NUMBER_CELLS = pd.Index(["", MISSING], dtype=object)
-_REACH = 1e12
-"""In standard deviations: how far a value may go at `predict`, so that no score overflows."""
 _STILL_MOVING = 0.005
 _PERFECT = 1e-9
 """A mean log loss that only separated classes reach."""
@@ -133,7 +132,7 @@ def _cell_name(cell: int, blocks: Sequence[Block]) -> str:
 
 def _write_number(parameters: Sheet, name: str, scale: _Scale, theta: Floats, rows: Floats) -> None:
     parameters.numbers[Key("origin", name)] = scale.mean
-    parameters.numbers[Key("limit", name)] = abs(scale.mean) + _REACH * scale.deviation
+    parameters.numbers[Key("limit", name)] = abs(scale.mean) + REACH * scale.deviation
     parameters.vectors[Key("coefficient", name)] = ratio(theta[0], scale.deviation)
     if rows[1]:
         parameters.vectors[Key("missing_weight", name)] = theta[1]

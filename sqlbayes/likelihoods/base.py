@@ -16,9 +16,10 @@ from sqlbayes.values import Reader
 
 @dataclass(frozen=True)
 class LevelCount:
-    """Count the rows by `value`, whose type `stored` gives. `level` then turns such a value into its text."""
+    """Count the rows by their level's `text`. Or faster, by `value`, whose type is `stored`; `level` gives its text."""
 
     feature: str
+    text: Sql
     value: Sql
     stored: Column
     level: Callable[[Column], Sql]

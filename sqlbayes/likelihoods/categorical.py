@@ -22,6 +22,7 @@ from sqlbayes.values import NUMBER, Reader
 
 _BOOLEANS = pd.Index(["false", "true"], dtype=object)
 _MOST_INSPECTED = 2_000
+_LOOSE = "^ | $|  |[\t\n\r\xa0]"
 
 
 def smoothed(counts: Floats, smoothing: float) -> Floats:
@@ -49,17 +50,15 @@ class Categorical(Likelihood):
     def measures(self, source: Relation, reader: Reader) -> Iterator[Measure]:
         for feature in self.features:
             column = source.column(feature.name)
-            if feature.type == "binned":
+            text = level_of(feature, column, reader)
+            if feature.type == "binned" or feature.origin == "number":
                 yield from base.number_faults(column, reader)
+            if feature.type == "binned":
                 yield base.infinity_fault(column, reader)
-                yield LevelCount(
-                    feature.name, level_of(feature, column, reader), Column.typed("", "VARCHAR"), reader.text
-                )
+                yield LevelCount(feature.name, text, text, Column.typed(feature.name, "VARCHAR"), reader.text)
             else:
-                yield from base.number_faults(column, reader) if feature.origin == "number" else ()
-                yield LevelCount(
-                    feature.name, reader.grouping(column), column, partial(level_of, feature, reader=reader)
-                )
+                of_group = partial(level_of, feature, reader=reader)
+                yield LevelCount(feature.name, text, reader.grouping(column), column, of_group)
 
     def check(self, counts: Sheet) -> None:
         for feature in self.features:
@@ -87,7 +86,7 @@ class Categorical(Likelihood):
             if feature.origin != "text":
                 continue
             levels = fitted.counts.grid(Key("count", feature.name)).levels
-            if alike := _alike(levels):
+            if alike := lookalikes(levels):
                 yield (
                     f"The column {quoted(feature.name)} has levels that differ only by case or spaces, and are "
                     f"counted apart: {listed(alike, 4)}. If they are one level, clean the column."
@@ -102,7 +101,7 @@ class Categorical(Likelihood):
 
     def terms(self, scope: Scope) -> Iterator[Term]:
         for feature in self.features:
-            yield Term(feature.name, scope.lookup(_logs(feature), scope.level(feature, _logs(feature))), feature)
+            yield Term(feature.name, scope.lookup(_logs(feature), scope.level(feature)), feature)
 
     def describe(self, fitted: Fitted, shown: Sheet) -> None:
         for feature in self.features:
@@ -140,10 +139,10 @@ def _named(feature: Feature, fitted: Fitted) -> Grid:
     return Grid(pd.Index(bin_names(feature.edges), dtype=object), grid.values[grid.levels.astype(int).argsort()])
 
 
-def _alike(levels: pd.Index) -> list[str]:
+def lookalikes(levels: pd.Index) -> list[str]:
     """Levels that another one equals but for letter case or spaces."""
-    if len(levels) > _MOST_INSPECTED and (levels.str.strip().str.lower() == levels).all():
+    if len(levels) > _MOST_INSPECTED and not levels.str.contains(_LOOSE).any() and (levels.str.lower() == levels).all():
         return []  # With many levels, this is much the quicker test.
-    folded = [(level.strip().lower(), level) for level in levels.tolist()]
+    folded = [(" ".join(level.split()).lower(), level) for level in levels.tolist()]
     uses = Counter(plain for plain, _ in folded)
     return [level for _, level in sorted(pair for pair in folded if uses[pair[0]] > 1)]

@@ -1,29 +1,37 @@
-"""Many Gaussian terms as dot products of lists, which an engine plans far faster than a term per column and class.
+"""Gaussian terms as dot products of lists, which DuckDB plans and runs faster than a term per column and class.
 
-With z = x − origin, the term h − c·(x − μ)² is a polynomial in z. A row's lists are its z⁰, z¹ and z², each zero at a gap.
+With z = x − origin, the term h − c·(x − μ)² is a polynomial in z. A row's lists are its z⁰, z¹ and z², which are
+all zero at a gap.
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import compress
 
 import numpy as np
 
 from sqlbayes import syntax as s
-from sqlbayes.arithmetic.moments import WORST_CONDITION
 from sqlbayes.assembly.scope import Scope
 from sqlbayes.likelihoods.base import Term
 from sqlbayes.sheet import Floats, Key
 from sqlbayes.spec import Feature, Fitted
 from sqlbayes.syntax import Sql
 
+_FEWEST_RUN_COLUMNS = 8
+_FEWEST_TERMS = 600  # A query that a person may read keeps its plain terms until they are slow to plan.
+_MOST_CANCELLING = 100
 _LONGEST_LIST = 100  # Longer ones leave the processor's cache.
 _LARGEST_ROOT = 1e150
 
 
-def split(fitted: Fitted, features: Sequence[Feature]) -> tuple[list[Feature], list[Feature]]:
-    """The features whose polynomials keep their digits, and those with a class too far from the origin for that."""
-    _, (constant, _, _) = _polynomials(fitted, features)
-    is_safe = (_matrix(fitted, "log_normaliser", features) - constant <= WORST_CONDITION).all(axis=1)
-    return [features[j] for j in np.flatnonzero(is_safe)], [features[j] for j in np.flatnonzero(~is_safe)]
+def suitable(scope: Scope, features: Sequence[Feature]) -> list[Feature]:
+    """The features to score so. One with a class too far from its origin would lose digits to cancellation."""
+    parameters, classes = scope.parameters, len(scope.fitted.classes)
+    fewest = min(_FEWEST_RUN_COLUMNS * classes, _FEWEST_TERMS) if parameters.is_run_once else _FEWEST_TERMS
+    if parameters.is_live or not scope.dialect.can("dot") or len(features) * classes < fewest:
+        return []
+    _, (constant, _, _) = _polynomials(scope.fitted, features)
+    cancelling = _matrix(scope.fitted, "log_normaliser", features) - constant
+    return list(compress(features, (cancelling <= _MOST_CANCELLING).all(axis=1)))
 
 
 def terms(scope: Scope, features: Sequence[Feature]) -> Iterator[Term]:
@@ -34,7 +42,9 @@ def terms(scope: Scope, features: Sequence[Feature]) -> Iterator[Term]:
         origins, coefficients = _polynomials(scope.fitted, run)
         powers = _powers(scope, run, origins)
         scores = [
-            s.add(*(dialect.call("dot", power, dialect.numbers(own)) for power, own in zip(powers, by_power, strict=True)))
+            s.add(
+                *(dialect.call("dot", power, dialect.numbers(own)) for power, own in zip(powers, by_power, strict=True))
+            )
             for by_power in coefficients.transpose(2, 0, 1).tolist()
         ]
         yield Term(run[0].name, scores)

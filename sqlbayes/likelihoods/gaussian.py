@@ -16,9 +16,8 @@ from sqlbayes.spec import Feature, Fitted
 from sqlbayes.syntax import Sql
 from sqlbayes.values import Reader
 
-# In standard deviations: far past any real value, yet near enough for the classes' squares to differ.
-_REACH = 1e12
-_FEWEST_LISTED_TERMS = 600
+REACH = 1e12
+"""In standard deviations, where a value is clamped: far past any real one, yet where the classes' squares differ."""
 
 
 class Gaussian(Likelihood):
@@ -44,15 +43,14 @@ class Gaussian(Likelihood):
         parameters.put(layout.keys("variance"), variance)
         parameters.put(layout.keys("log_normaliser"), -0.5 * log(variance, zero=0))
         parameters.put(layout.keys("curvature"), ratio(0.5, variance))
-        limits = np.abs(overall.mean) + _REACH * np.sqrt(ratio(overall.squares, overall.count))
+        limits = np.abs(overall.mean) + REACH * np.sqrt(ratio(overall.squares, overall.count))
         parameters.numbers.update(zip(layout.keys("limit"), limits[:, 0].tolist(), strict=True))
 
     def terms(self, scope: Scope) -> Iterable[Term]:
-        many = len(self.features) * len(scope.fitted.classes) >= _FEWEST_LISTED_TERMS
-        if not (many and scope.dialect.can("dot") and not scope.parameters.is_live):
-            return self.evidence(scope)
-        listed, alone = expansion.split(scope.fitted, self.features)
-        return [*expansion.terms(scope, listed), *(self._own_term(scope, feature) for feature in alone)]
+        listed = expansion.suitable(scope, self.features)
+        names = {feature.name for feature in listed}
+        alone = (self._own_term(scope, feature) for feature in self.features if feature.name not in names)
+        return [*expansion.terms(scope, listed), *alone]
 
     def evidence(self, scope: Scope) -> Iterable[Term]:
         return [self._own_term(scope, feature) for feature in self.features]

@@ -140,7 +140,7 @@ class Learned(Likelihood):
 
     def _level(self, scope: Scope, feature: Feature) -> Sql:
         read_as = replace(feature, type="binned") if self.is_binned(feature) else feature
-        level = scope.level(read_as, weights_of(feature))
+        level = scope.level(read_as)
         missing = missing_level(scope.fitted.counts, feature)
         has_weight = missing in scope.fitted.parameters.grid(weights_of(feature)).levels
         return s.coalesce(level, s.text(missing)) if has_weight else level

@@ -51,7 +51,7 @@ class Logistic(Learned):
             return super()._scores(scope, feature)
         parameters, missing = scope.parameters, Key("missing_weight", feature.name)
         if feature.type == "bernoulli":
-            value = bit(scope.level(feature, Key("coefficient", feature.name)))
+            value = bit(scope.level(feature))
         else:
             value = scope.number(feature, lambda: parameters.number(Key("limit", feature.name)))
         gap = s.subtract(value, parameters.number(Key("origin", feature.name)))

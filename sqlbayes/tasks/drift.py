@@ -11,12 +11,13 @@ from sqlbayes.arithmetic import histograms
 from sqlbayes.assembly.parameters import bin_of
 from sqlbayes.compiler import profile
 from sqlbayes.engines import Engine
-from sqlbayes.errors import Error, counted, quoted, warn
+from sqlbayes.errors import Error
 from sqlbayes.options import WORD_TYPES
 from sqlbayes.relation import Relation
 from sqlbayes.sheet import Floats, Key
 from sqlbayes.spec import Feature, Fitted
 from sqlbayes.syntax import Sql
+from sqlbayes.tasks import matching
 from sqlbayes.values import Reader
 
 _MOST_LEVELS = 50  # Rarer ones share a bin, as each alone would add its noise.
@@ -36,7 +37,7 @@ class _Bins:
 def drift(engine: Engine, fitted: Fitted, source: Relation) -> pd.DataFrame:
     if not engine.rows(s.select(s.integer(1), source=source.named(), limit=1)):
         raise Error(f"There are no rows in {source.description} to compare. Give some.")
-    reader, weight = Reader(engine.dialect), _weight(engine, fitted, source)
+    reader, weight = Reader(engine.dialect), matching.checked_weight(engine, fitted, source)
     plain = [feature for feature in fitted.spec.features if feature.type not in WORD_TYPES]
     bins = [_bins(reader, fitted, source, feature) for feature in plain]
     found = dict(zip(plain, _indexes(engine, source.named(), bins, weight), strict=True))
@@ -44,24 +45,6 @@ def drift(engine: Engine, fitted: Fitted, source: Relation) -> pd.DataFrame:
     lines = [(f.name, psi, next(name for bound, name in _VERDICTS if psi < bound)) for f, psi in found.items()]
     frame = pd.DataFrame(lines, columns=["feature", "psi", "shift"])
     return frame.sort_values("psi", ascending=False, kind="stable", ignore_index=True)
-
-
-def _weight(engine: Engine, fitted: Fitted, source: Relation) -> Sql | None:
-    """A row's weight, if the source has the model's weight column. It is NULL where that is no frequency."""
-    name = fitted.spec.options.weight
-    if not (name and source.has(name)):
-        return None
-    given = Reader(engine.dialect).finite_number(source.column(name))
-    weight = s.case((s.compare(given, ">=", s.integer(0)), given))
-    rows, weighed, total = engine.aggregates([s.count(), s.count(weight), s.total(weight)], source.named())
-    if not total:
-        raise Error(
-            f"The weight {quoted(name)} is above 0 in no row of {source.description}. Fill it in, or leave the "
-            "column out to count each row once."
-        )
-    if weighed < rows:
-        warn(f"Left out {counted(rows - weighed, 'row')} whose weight {quoted(name)} is missing, negative or infinite.")
-    return weight
 
 
 def _index_of_words(engine: Engine, fitted: Fitted, source: Relation, feature: Feature, weight: Sql | None) -> float:
@@ -115,9 +98,8 @@ def _bins(reader: Reader, fitted: Fitted, source: Relation, feature: Feature) ->
 
 def _commonest(fitted: Fitted, key: Key, level: Sql) -> _Bins:
     grid = fitted.counts.grid(key)
-    sizes = pd.Series(grid.values.sum(axis=1), index=grid.levels)
-    top = sizes.sort_index().nlargest(_MOST_LEVELS)
+    top = grid.commonest(_MOST_LEVELS)
     places = ((s.text(str(name)), s.text(str(place))) for place, name in enumerate(top.index))
     expected = {str(place): size for place, size in enumerate(top.tolist())}
-    expected[_OTHER] = max(sizes.sum() - top.sum(), 0.0)
+    expected[_OTHER] = max(grid.values.sum() - top.sum(), 0.0)
     return _Bins(expected, s.case((s.not_null(level), s.case(*places, of=level, otherwise=s.text(_OTHER)))))

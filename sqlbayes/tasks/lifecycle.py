@@ -86,9 +86,9 @@ def merged(models: Sequence[Fitted]) -> Fitted:
 
 def differs(one: Spec, other: Spec) -> str | None:
     """What keeps the counts of two specs from adding up, if anything."""
-    origins = [Classes((), spec.label_type).storage.origin for spec in (one, other)]
-    if one.target != other.target or origins[0] != origins[1]:
-        return f"their target ({quoted(one.target)} of {origins[0]}, {quoted(other.target)} of {origins[1]})"
+    if (one.target, one.label_origin) != (other.target, other.label_origin):
+        targets = (f"{quoted(spec.target)} of {spec.label_origin}" for spec in (one, other))
+        return f"their target ({', '.join(targets)})"
     for option in fields(one.options):
         if getattr(one.options, option.name) != getattr(other.options, option.name):
             return f"the option {'vocabulary' if option.name == 'words' else option.name}"

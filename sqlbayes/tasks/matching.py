@@ -1,9 +1,9 @@
-"""Warnings of columns that a model cannot recognise, which would otherwise pass as giving no evidence."""
+"""Warnings of values that a model cannot use, which would otherwise pass in silence."""
 
 from sqlbayes import syntax as s
 from sqlbayes.compiler import profile
 from sqlbayes.engines import Engine
-from sqlbayes.errors import counted, quoted, warn
+from sqlbayes.errors import Error, counted, quoted, warn
 from sqlbayes.options import NUMERIC_TYPES, WORD_TYPES
 from sqlbayes.relation import Relation, Storage
 from sqlbayes.sheet import Key
@@ -42,6 +42,24 @@ def warn_of_strangers(engine: Engine, fitted: Fitted, source: Relation) -> None:
                     f"Nothing in the column {quoted(feature.name)} was seen in training, so it adds no evidence. "
                     f"It holds {quoted(found[0])}, for one. Check how it is spelled or coded."
                 )
+
+
+def checked_weight(engine: Engine, fitted: Fitted, source: Relation) -> Sql | None:
+    """A row's weight, if the source has the model's weight column. It is NULL where that is no frequency."""
+    name = fitted.spec.options.weight
+    if not (name and source.has(name)):
+        return None
+    given = Reader(engine.dialect).finite_number(source.column(name))
+    weight = s.case((s.compare(given, ">=", s.integer(0)), given))
+    rows, weighed, total = engine.aggregates([s.count(), s.count(weight), s.total(weight)], source.named())
+    if rows and not total:
+        raise Error(
+            f"The weight {quoted(name)} is above 0 in no row of {source.description}. Fill it in, or leave the "
+            "column out to count each row once."
+        )
+    if weighed < rows:
+        warn(f"Left out {counted(rows - weighed, 'row')} whose weight {quoted(name)} is missing, negative or infinite.")
+    return weight
 
 
 def _value(reader: Reader, fitted: Fitted, source: Relation, feature: Feature) -> Sql:

@@ -43,8 +43,8 @@ class Pricing:
 
 
 def for_one_run(engine: Engine, costs: Costs | None, classes: Classes, scored: Relation) -> Costs | None:
-    """A small cost table as it is at this moment, to be written in where joining it is slow."""
-    if not (costs and costs.table and engine.dialect.joins_costs_slowly):
+    """A small cost table as it is at this moment, to be written in, which is faster than joining it."""
+    if not (costs and costs.table):
         return costs
     matrix = rules.matrix(_table_lines(engine, costs.table, classes), classes, scored)
     if matrix.values.size > _MOST_WRITTEN_COSTS or len(matrix.actions) > _MOST_WRITTEN_ACTIONS:

@@ -131,6 +131,7 @@ class Scorer:
     def judge(self, source: Relation, costs: Costs | None) -> Judgement:
         rows, fitted = self.labelled(source), self.fitted
         matching.warn_of_strangers(self.engine, fitted, source)
+        matching.checked_weight(self.engine, fitted, source)
         numbers = self.parameters(source, Use.RUN)
         numbers.pipeline.start()
         posterior = score.scored(numbers)

@@ -28,7 +28,9 @@ def sketch(engine: Engine, rows: Labelled, size: int, names: Sequence[str], bins
         source = s.subquery(s.select(s.STAR, source=sample, where=rows.condition), "labelled")
     if not exact and rows.weight is None and dialect.can("quantiles"):
         # An aggregate per column is many times as fast as ranking the values.
-        wanted = [dialect.call("quantiles", value, s.integer(max(bins, _FEWEST_QUANTILES))) for value in values]
+        number = max(bins, _FEWEST_QUANTILES)
+        shares = dialect.numbers([place / number for place in range(number)])
+        wanted = [dialect.call("quantiles", value, shares) for value in values]
         found = zip(names, engine.aggregates(wanted, source), strict=True)
         return {name: histograms.of_points(np.array(points), bins) for name, points in found if points}
     lines = defaultdict(list)

@@ -16,7 +16,6 @@ from sqlbayes.relation import Column, Relation, Storage
 from sqlbayes.sources import Hints
 from sqlbayes.spec import MOST_BLOCK_FEATURES, MOST_FEATURES, Feature, Spec
 from sqlbayes.syntax import Sql
-from sqlbayes.values import Classes
 
 
 def request_hints(request: Request) -> Hints:
@@ -34,7 +33,7 @@ def request_hints(request: Request) -> Hints:
 def spec_hints(spec: Spec) -> Hints:
     """A file is read by the model's types, not guessed afresh."""
     levels = {f.name: f.origin for f in spec.of_type("categorical")}
-    levels[spec.target] = Classes((), spec.label_type).storage.origin
+    levels[spec.target] = spec.label_origin
     return Hints(
         numbers=[feature.name for feature in spec.of_type(*NUMERIC_TYPES)],
         texts=[*(f.name for f in spec.of_type(*WORD_TYPES)), *(n for n, origin in levels.items() if origin == "text")],
@@ -50,7 +49,7 @@ def labelled(engine: Engine, source: Relation, spec: Spec) -> Labelled:
         source.column(spec.target, "target"),
         None if weight is None else source.column(weight, "weight"),
         tuple(source.column(feature.name, "model's column") for feature in spec.block),
-        origin=Classes((), spec.label_type).storage.origin,
+        origin=spec.label_origin,
     )
 
 
@@ -146,11 +145,11 @@ def _inferred(engine: Engine, rows: Labelled, columns: Sequence[Column], request
         else:
             declared = column.name in rows.source.levelled and column.storage.is_number
             types[column] = "categorical" if declared else verdict.type
-    if objections.keys() == {"no values"} and not types:
+    if objections.keys() == {inference.EMPTY} and not types:
         return types  # There may be no rows at all, which is an error of its own.
     for objection, names in objections.items():
         holds = "it holds" if len(names) == 1 else f"these {counted(len(names), 'column')} hold"
-        remedy = " Name a column in features or types to use it anyway." if objection[0] in "id" else ""
+        remedy = " Name a column in features or types to use it anyway." if objection in inference.OVERRULABLE else ""
         warn(f"Left out {listed(names)}: {holds} {objection}.{remedy}")
     return types
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from sqlbayes import arithmetic, learners, likelihoods
 from sqlbayes import syntax as s
@@ -14,6 +15,7 @@ from sqlbayes.compiler.count import Labelled
 from sqlbayes.engines import Engine
 from sqlbayes.errors import Error, listed, quoted, warn
 from sqlbayes.learners import calibration
+from sqlbayes.likelihoods.categorical import lookalikes
 from sqlbayes.options import COUNTED_KINDS, Request
 from sqlbayes.relation import Column, Relation
 from sqlbayes.sheet import Key, Sheet
@@ -55,9 +57,7 @@ def settled(spec: Spec, rows: Labelled, counter: Counter) -> Spec:
         warn(
             f"Most rows have a class of their own. Is the target {quoted(spec.target)} a measurement or an identifier?"
         )
-    folded = [text.strip().lower() for text in classes.texts]
-    if len(set(folded)) < len(folded):
-        alike = [text for text, plain in zip(classes.texts, folded, strict=True) if folded.count(plain) > 1]
+    if alike := lookalikes(pd.Index(classes.texts, dtype=object)):
         warn(f"The target {quoted(spec.target)} has classes that differ only by case or spaces: {listed(alike, 4)}.")
     if options.positive is not None:
         options = replace(options, positive=classes.texts[classes.position(options.positive, "positive")])

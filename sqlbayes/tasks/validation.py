@@ -50,7 +50,7 @@ def cross_validate(
     spec = training.settled(spec, rows, counter)
     trial = training.fit_folds(engine, spec, rows, counter)
     classes = trial.classes
-    positive = classes.texts.index(spec.options.positive) if spec.options.positive is not None else len(classes) - 1
+    positive = spec.positive_among(classes)
     costs = pricing.read(engine, classes, given)
 
     def scored(use: Use) -> Scored:
