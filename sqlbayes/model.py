@@ -21,6 +21,7 @@ from sqlbayes.evaluation import Evaluation
 from sqlbayes.points import points
 from sqlbayes.result import Result
 from sqlbayes.session import public
+from sqlbayes.sheet import Sheet
 from sqlbayes.spec import Fitted
 from sqlbayes.tasks import catalog, drift, lifecycle, outputs, training
 from sqlbayes.tasks.export import Exporter
@@ -204,18 +205,17 @@ class Model:
                 warn(f"Skipped the batch {quoted(name)}, which the model has already.")
             return name in fitted.batches
 
-        if not is_added(self._current()):
-            self._change(
-                source,
-                "update",
-                lambda fitted, rows: fitted if is_added(fitted) else lifecycle.updated(fitted, rows, name),
-            )
+        def add(fitted: Fitted, rows: Sheet) -> Fitted:
+            return fitted if is_added(fitted) else lifecycle.updated(fitted, rows, name)
+
+        if not is_added(self._current(checked=False)):
+            self._change(source, "update", add)
         return self
 
     @public
     def forget(self, source: object) -> Model:
         """Unlearn rows that were fitted or added, as a refit without them would."""
-        self._current()
+        self._current(checked=False)
         self._change(source, "forget rows of", lifecycle.forgotten)
         return self
 
@@ -226,16 +226,18 @@ class Model:
         with outputs.replacing(path, self._engine.files()) as partial:
             store.write_parquet(rows, partial)
 
-    def _current(self) -> Fitted:
+    def _current(self, *, checked: bool = True) -> Fitted:
+        """The model as it is stored now. A change need not have it `checked`, as that is done under its lock."""
         if self._table:
-            stored = catalog.read(self._engine, self._table.parts, catalog.Stored(self._fitted, self._table))
+            known = catalog.Stored(self._fitted, self._table)
+            stored = catalog.read(self._engine, self._table.parts, known, checked=checked)
             self._fitted, self._table = stored.fitted, stored.table
         return self._fitted
 
     def _scorer(self) -> Scorer:
         return Scorer(self._engine, self._current(), self._table)
 
-    def _change(self, source: object, verb: str, how: Callable[[Fitted, Any], Fitted]) -> None:
+    def _change(self, source: object, verb: str, how: Callable[[Fitted, Sheet], Fitted]) -> None:
         counted_for = self._fitted
         lifecycle.require_counted(counted_for, verb)
         rows = lifecycle.count_batch(self._engine, counted_for, source)

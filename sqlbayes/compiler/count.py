@@ -6,7 +6,7 @@ from functools import cached_property
 
 from sqlbayes import syntax as s
 from sqlbayes.arithmetic.moments import Layout
-from sqlbayes.compiler.profile import POSITION, VALUE, unpivot
+from sqlbayes.compiler.profile import POSITION, VALUE, unpivot, value_counts
 from sqlbayes.dialects import Dialect
 from sqlbayes.likelihoods.base import Fault, LevelCount, Total, WordCount
 from sqlbayes.relation import Column, Relation, Storage
@@ -153,9 +153,9 @@ def moments(rows: Labelled, layout: Layout, wanted: slice, centres: Relation | N
 
 
 def varieties(rows: Labelled, wanted: Sequence[LevelCount], first: int) -> Query:
-    """One row: how many levels each of the wanted has in the first rows."""
-    counts = (s.named(s.count_distinct(measure.value), f"v{i}") for i, measure in enumerate(wanted))
-    return s.select(*counts, source=rows.rows(limit=first))
+    """`position` among the wanted, and how many levels it has in the first rows, if any."""
+    counts = value_counts(rows.dialect, rows.rows(limit=first), [measure.text for measure in wanted])
+    return s.select(POSITION, s.named(s.count(), "levels"), source=s.subquery(counts, "counts"), group=[POSITION])
 
 
 def levels(rows: Labelled, wanted: Sequence[LevelCount], packs: Sequence[Sequence[int]], limit: int) -> Query:
@@ -212,23 +212,3 @@ def words(rows: Labelled, wanted: WordCount, limit: int) -> Query:
         for position, split in enumerate(["distinct_words", "words"][: 1 + wanted.occurrences])
     ]
     return s.select(s.STAR, source=s.subquery(s.union_all(queries), "counts"), limit=limit)
-
-
-def with_folds(
-    rows: Labelled, columns: Sequence[Column], by: Sequence[Column], name: str, folds: int, seed: int
-) -> Query:
-    """The labelled rows' columns and a fold. Each class's rows are shuffled `by` some values, then dealt out.
-
-    Equal rows lie side by side after the shuffle, so they are dealt to different folds. Each class starts
-    at a fold of its own, lest the first folds get the remainder of every class.
-    """
-    values = [column.sql for column in columns]
-    order = rows.dialect.call("shuffle", [s.integer(seed), *(column.sql for column in by)])
-    place = s.over(s.function("ROW_NUMBER"), partition=[rows.target.sql], order=[order])
-    start = s.remainder(
-        rows.dialect.call("abs", s.remainder(rows.dialect.call("shuffle", [rows.target.sql]), folds)), folds
-    )
-    fold = s.cast(s.remainder(s.add(place, s.cast(start, "BIGINT")), folds), "INTEGER")
-    dealt = s.select(*values, s.named(fold, name), source=rows.source.named(), where=rows.has_label)
-    # Stored in order of fold, each fold's rows are read without touching the others'.
-    return s.select(s.STAR, source=s.subquery(dealt, "dealt"), order=[s.column(name)])

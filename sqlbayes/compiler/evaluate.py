@@ -19,6 +19,7 @@ _EPSILON = 2.220446049250313e-16
 _CERTAINTIES = (0.999, 0.9999, 0.999999)
 
 ACTUAL, CHOICE, WEIGHT, CONFIDENCE = map(s.column, ("actual", "choice", "weight", "confidence"))
+_HIT = s.column("hit")
 
 
 def judged(
@@ -31,9 +32,7 @@ def judged(
     p = [s.or_zero(value) for value in posterior.probabilities]
     own = s.or_zero(s.pick(actual, p))
     clipped = dialect.least(dialect.greatest(own, dialect.number(_EPSILON)), dialect.number(1 - _EPSILON))
-    misses = (
-        score.significant(dialect, s.subtract(p[k], s.flag(s.equal(actual, s.integer(k))))) for k in range(len(p))
-    )
+    misses = (dialect.call("not_tiny", s.subtract(p[k], s.flag(s.equal(actual, s.integer(k))))) for k in range(len(p)))
     errors = pipeline.extend("errors", {pipeline.names.like("error"): miss for miss in misses})
     ranks = _one_against_rest(pipeline, posterior)
     times = costs.matrix.times[1:] if costs and costs.matrix else ()
@@ -96,12 +95,20 @@ def outcomes(rows: Sql, multipliers: int, limit: int) -> Query:
     return s.select(*key, s.named(s.total(WEIGHT), "rows"), *sums, source=rows, group=key, limit=limit)
 
 
-def _per_class(dialect: Dialect, rows: Sql, prefix: str, ranked: list[int]) -> tuple[Sql, Sql]:
-    """A row per row and ranked class, with the class's `position`, and whether the row is of that class."""
+def _by_class(dialect: Dialect, rows: Sql, prefix: str, ranked: list[int]) -> list[tuple[Sql, Sql]]:
+    """Subqueries that have between them a `value`, `hit` and `weight` per row and ranked class, and its position.
+
+    A scan and a sort per class are twice as fast as one of all the classes, where those are few.
+    """
+
+    def part(source: Sql, position: Sql, value: Sql, *carried: Sql) -> tuple[Sql, Sql]:
+        hit = s.named(s.flag(s.equal(ACTUAL, position)), "hit")
+        return s.subquery(s.select(*carried, s.named(value, "value"), hit, WEIGHT, source=source), "classes"), position
+
+    if len(ranked) <= dialect.most_scans:
+        return [part(rows, s.integer(k), s.column(f"{prefix}{k}")) for k in ranked]
     cells = unpivot(dialect, rows, [s.column(f"{prefix}{k}") for k in ranked], ACTUAL, WEIGHT)
-    position = s.named(s.add(POSITION, s.integer(ranked[0])), "position")
-    shifted = s.subquery(s.select(position, VALUE, ACTUAL, WEIGHT, source=cells), "classes")
-    return shifted, s.flag(s.equal(ACTUAL, POSITION))
+    return [part(cells, POSITION, VALUE, POSITION)]
 
 
 def ranking(dialect: Dialect, rows: Sql, ranked: list[int], size: float, *, weighted: bool) -> Query:
@@ -110,16 +117,15 @@ def ranking(dialect: Dialect, rows: Sql, ranked: list[int], size: float, *, weig
     `depth` sums, over a slice's hits, the weight of the rows that outrank each, ties counting half. The AUC
     follows from it exactly.
     """
-    if len(ranked) > dialect.most_scans:
-        return _slices(dialect, *_per_class(dialect, rows, "rank", ranked), [POSITION], size, weighted)
-    # A sort per class is twice as fast as one sort in partitions.
-    parts = [_slices(dialect, *_per_class(dialect, rows, "rank", [k]), [], size, weighted) for k in ranked]
-    return s.union_all(parts)
+    parts = _by_class(dialect, rows, "rank", ranked)
+    return s.union_all([_slices(dialect, cells, position, size, weighted) for cells, position in parts])
 
 
-def _slices(dialect: Dialect, cells: Sql, is_hit: Sql, partition: list[Sql], size: float, weighted: bool) -> Query:
+def _slices(dialect: Dialect, cells: Sql, position: Sql, size: float, weighted: bool) -> Query:
+    classes = [] if position.is_int else [position]
+
     def window(call: Sql, order: Sql) -> Sql:
-        return s.over(call, partition=partition, order=[order])
+        return s.over(call, partition=classes, order=[order])
 
     everything, best_first = dialect.number(size), s.descending(VALUE)
     if weighted:
@@ -128,34 +134,42 @@ def _slices(dialect: Dialect, cells: Sql, is_hit: Sql, partition: list[Sql], siz
     else:
         above = s.subtract(window(s.function("RANK"), best_first), s.integer(1))
         reached = s.multiply(window(s.function("CUME_DIST"), best_first), everything)
-    places = {"hit": is_hit, "above": above, "reached": reached}
-    ordered = s.select(POSITION, VALUE, WEIGHT, *map(s.named, places.values(), places), source=cells)
-    hit, above, reached = map(s.column, places)
+    # Each column that passes through the sort slows it, so a weight of 1 is put back afterwards.
+    places = {"above": above, "reached": reached, "weight": WEIGHT if weighted else dialect.number(1)}
+    ordered = s.select(*classes, VALUE, _HIT, *map(s.named, places.values(), places), source=cells)
+    above, reached = s.column("above"), s.column("reached")
     part = dialect.call("floor", s.multiply(reached, dialect.number(CURVE_POINTS / size)))
     sliced = s.select(s.STAR, s.named(part, "slice"), source=s.subquery(ordered, "ordered"))
     return s.select(
-        POSITION,
+        s.named(position, "position"),
         s.named(s.function("MIN", VALUE), "log_odds"),
         s.named(s.total(WEIGHT), "rows"),
-        _weighted(hit, "hits"),
-        _weighted(s.multiply(dialect.number(0.5), hit, s.add(above, reached)), "depth"),
+        _weighted(_HIT, "hits"),
+        _weighted(s.multiply(dialect.number(0.5), _HIT, s.add(above, reached)), "depth"),
         source=s.subquery(sliced, "sliced"),
-        group=[POSITION, s.column("slice")],
+        group=[*classes, s.column("slice")],
     )
 
 
 def calibration(dialect: Dialect, rows: Sql, ranked: list[int]) -> Query:
-    cells, is_hit = _per_class(dialect, rows, "p", ranked)
-    part = dialect.least(
-        dialect.call("floor", s.multiply(VALUE, s.integer(CALIBRATION_BINS))), s.integer(CALIBRATION_BINS - 1)
-    )
-    binned = s.subquery(s.select(s.STAR, s.named(part, "bin"), source=cells), "binned")
+    tenths = dialect.call("floor", s.multiply(VALUE, s.integer(CALIBRATION_BINS)))
+    part = s.named(dialect.least(s.cast(tenths, "INTEGER"), s.integer(CALIBRATION_BINS - 1)), "bin")
     sums = [
         s.named(s.total(WEIGHT), "rows"),
-        _weighted(score.significant(dialect, VALUE), "predicted"),
-        _weighted(is_hit, "observed"),
+        _weighted(dialect.call("not_tiny", VALUE), "predicted"),
+        _weighted(_HIT, "observed"),
     ]
-    return s.select(POSITION, s.column("bin"), *sums, source=binned, group=[POSITION, s.column("bin")])
+    queries = [
+        s.select(
+            s.named(position, "position"),
+            s.column("bin"),
+            *sums,
+            source=s.subquery(s.select(s.STAR, part, source=cells), "binned"),
+            group=[*([] if position.is_int else [position]), s.column("bin")],
+        )
+        for cells, position in _by_class(dialect, rows, "p", ranked)
+    ]
+    return s.union_all(queries)
 
 
 def confidences(dialect: Dialect, rows: Sql) -> Query:

@@ -1,6 +1,6 @@
-"""Out-of-fold scores: each fold's rows, scored by the model that has not seen them."""
+"""Folds: dealing rows into them, and scoring each by the model that has not seen it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from sqlbayes import syntax as s
 from sqlbayes.assembly.parameters import Holder, Written
@@ -8,12 +8,46 @@ from sqlbayes.assembly.pipeline import Pipeline
 from sqlbayes.assembly.scope import Scope, Scores
 from sqlbayes.compiler import score
 from sqlbayes.compiler.count import Labelled
+from sqlbayes.dialects import Dialect
+from sqlbayes.relation import Column
 from sqlbayes.sheet import IMPOSSIBLE, LOG_ZERO, Floats
 from sqlbayes.spec import Fitted
 from sqlbayes.syntax import Query, Sql
 from sqlbayes.values import Classes
 
 _FARTHEST = 1e4  # In log odds. One wild row beyond this would otherwise set the temperature for all.
+
+
+def dealt(
+    rows: Labelled, columns: Sequence[Column], by: Sequence[Column], name: str, folds: int, seed: int, key: str | None
+) -> Query:
+    """The labelled rows' columns and a fold. Each class's rows are shuffled `by` some values, then dealt out.
+
+    Equal rows lie side by side after the shuffle, so they are dealt to different folds. `key` is a column that
+    tells the source's rows apart.
+    """
+    source, label = rows.source, rows.target.sql
+    order = rows.dialect.call("shuffle", [s.integer(seed), *(column.sql for column in by)])
+    if key is None:
+        fold = s.named(_fold(rows.dialect, label, order, folds), name)
+        each = s.select(*(column.sql for column in columns), fold, source=source.named(), where=rows.has_label)
+    else:  # Only the keys are sorted, in place of whole rows.
+        fields = {"key": s.column(key), "label": label, "order": order}
+        keys = s.select(*map(s.named, fields.values(), fields), source=source.named(), where=rows.has_label)
+        fold = s.named(_fold(rows.dialect, s.column("label"), s.column("order"), folds), name)
+        own_key = source.fresh_name("_key")
+        hands = s.select(s.named(s.column("key"), own_key), fold, source=s.subquery(keys, "keys"))
+        match = s.join(s.subquery(hands, "hands"), s.equal(s.column(own_key), s.column(key, "source")))
+        each = s.select(*(column.sql for column in columns), s.column(name), source=source.named(), joins=[match])
+    # Stored in order of fold, each fold's rows are read without touching the others'.
+    return s.select(s.STAR, source=s.subquery(each, "dealt"), order=[s.column(name)])
+
+
+def _fold(dialect: Dialect, label: Sql, order: Sql, folds: int) -> Sql:
+    """Each class starts at a fold of its own, lest the first folds get the remainder of every class."""
+    place = s.over(s.function("ROW_NUMBER"), partition=[label], order=[order])
+    start = dialect.call("abs", s.remainder(dialect.call("shuffle", [label]), folds))
+    return s.cast(s.remainder(s.add(place, s.cast(start, "BIGINT")), folds), "INTEGER")
 
 
 def out_of_fold(

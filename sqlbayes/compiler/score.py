@@ -62,13 +62,6 @@ def unbounded(dialect: Dialect, value: Sql) -> Sql:
     return s.case((infinite, s.multiply(dialect.call("sign", value), dialect.call("infinity"))), otherwise=value)
 
 
-def significant(dialect: Dialect, value: Sql) -> Sql:
-    """The value, or zero where it is so small that a product of it would underflow, which some engines refuse."""
-    return s.case(
-        (s.compare(dialect.call("abs", value), ">", dialect.number(1e-100)), value), otherwise=dialect.number(0)
-    )
-
-
 def first_at(dialect: Dialect, scores: Scores, best: Sql, but: Sql | None = None) -> Sql:
     """The position of the first score that reaches `best`, other than the one at `but`."""
     floor = s.subtract(best, dialect.number(TIE))

@@ -123,6 +123,10 @@ class Engine(ABC):
         """The files on this machine that hold the database, which no output may overwrite."""
         return []
 
+    def row_key(self, relation: Relation) -> str | None:
+        """A hidden column of integers that tells the relation's rows apart within a query, if it has one."""
+        return None
+
     def hold_frame(self, frame: pd.DataFrame) -> Relation | None:
         """A small frame of text and doubles as a temporary table, or None if it must be written into the query."""
         return None

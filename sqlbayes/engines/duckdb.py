@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import duckdb
 import pandas as pd
+from sqlglot import exp
 
 from sqlbayes import store
 from sqlbayes import syntax as s
@@ -203,6 +204,15 @@ class DuckDB(Engine):
         return Relation(
             s.table(name), (), durable=False, leases=(self.lease(name, lambda: self.connection.unregister(name)),)
         )
+
+    def row_key(self, relation: Relation) -> str | None:
+        if not isinstance(relation.rows, exp.Table) or relation.has("rowid"):
+            return None
+        name = tuple(part.name for part in relation.rows.parts)
+        is_native = "database_name IN (SELECT database_name FROM duckdb_databases() WHERE type = 'duckdb')"
+        # A temporary view may hide a table of its name.
+        found = self._listed("duckdb_tables()", "table_name", name, is_native)
+        return "rowid" if found == [True] and not self._listed("duckdb_views()", "view_name", name) else None
 
     def hold_frame(self, frame: pd.DataFrame) -> Relation:
         return self.register(frame)

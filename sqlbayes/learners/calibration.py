@@ -75,7 +75,7 @@ def _derivatives(engine: Engine, scored: Relation, classes: Classes, theta: Floa
     posterior = score.posterior(pipeline, classes, scores)
     p = pipeline.extend(
         "shares",
-        {pipeline.names.like("share"): score.significant(dialect, v) for v in posterior.probabilities},
+        {pipeline.names.like("share"): dialect.call("not_tiny", v) for v in posterior.probabilities},
     )
     (mean,) = pipeline.compute("expected", mean=s.add(*map(s.multiply, p, raw)))
     gaps = [s.subtract(value, mean) for value in raw]

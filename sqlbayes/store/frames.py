@@ -12,7 +12,7 @@ from sqlbayes import layout
 from sqlbayes import syntax as s
 from sqlbayes.dialects.duckdb import DUCKDB
 from sqlbayes.errors import Error, quoted
-from sqlbayes.syntax import Sql
+from sqlbayes.syntax import Query, Sql
 
 
 @cache
@@ -26,20 +26,22 @@ def typed_columns() -> list[Sql]:
 
 
 @contextmanager
-def _reading(rows: pd.DataFrame) -> Iterator[duckdb.DuckDBPyRelation]:
+def _reading(rows: pd.DataFrame) -> Iterator[tuple[duckdb.DuckDBPyConnection, Query]]:
+    """A cursor, and a query of the rows on it."""
     with _database().cursor() as cursor:
-        yield cursor.from_df(rows).project(", ".join(map(DUCKDB.render, typed_columns())))
+        yield cursor.register("given", rows), s.select(*typed_columns(), source=s.table("given"))
 
 
 def checksum(rows: pd.DataFrame) -> str:
-    with _reading(rows) as table:
-        return str(table.aggregate(DUCKDB.render(layout.checksum(DUCKDB))).fetchall()[0][0])
+    with _reading(rows) as (cursor, table):
+        query = s.select(layout.checksum(DUCKDB), source=s.subquery(table))
+        return str(cursor.execute(DUCKDB.render(query)).fetchall()[0][0])
 
 
 def write_parquet(rows: pd.DataFrame, path: Path) -> None:
-    with _reading(rows) as table:
+    with _reading(rows) as (cursor, table):
         try:
-            table.write_parquet(str(path))
+            cursor.sql(DUCKDB.render(table)).write_parquet(str(path))
         except duckdb.IOException as failure:
             raise OSError(str(failure)) from failure
 

@@ -56,8 +56,11 @@ def require_model(engine: Engine, name: Name) -> None:
         raise Error(f"{quoted(shown(name))} is a table or view, but not a model. models() lists those that there are.")
 
 
-def read(engine: Engine, name: Name, known: Stored | None = None) -> Stored:
-    """The stored model. `known` is an earlier reading, which is kept if the table has not changed since."""
+def read(engine: Engine, name: Name, known: Stored | None = None, *, checked: bool = True) -> Stored:
+    """The stored model. `known` is an earlier reading, which is kept if the table has not changed since.
+
+    Unless it is `checked`, the table's seal is taken at its word.
+    """
     table = s.table(*name)
     engine.refresh(name)
     if known is None or engine.kind_of(name) is None:
@@ -65,7 +68,7 @@ def read(engine: Engine, name: Name, known: Stored | None = None) -> Stored:
     else:
         stamp = [
             layout.cell(layout.where(statistic="checksum"), "text"),
-            layout.is_intact(engine.dialect, known.fitted),
+            layout.is_intact(engine.dialect, known.fitted) if checked else s.TRUE,
         ]
         if engine.aggregates(stamp, table) == [known.table.checksum, True]:
             return known

@@ -184,7 +184,8 @@ class Counter:
             return []
         if len(levels) == 1 or self.size < _FEWEST_PACKED_ROWS:
             return [[position] for position in range(len(levels))]
-        (sizes,) = self._engine.rows(count.varieties(self._rows, levels, first=_MOST_COMBINATIONS // 4))
+        found = dict(self._engine.rows(count.varieties(self._rows, levels, first=_MOST_COMBINATIONS // 4)))
+        sizes = [found.get(position, 0) for position in range(len(levels))]
         packs: list[list[int]] = []
         for position in sorted(range(len(levels)), key=sizes.__getitem__):
             joined = [*packs[-1], position] if packs else []

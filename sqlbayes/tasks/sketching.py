@@ -10,11 +10,14 @@ from sqlbayes.arithmetic import histograms
 from sqlbayes.compiler import profile
 from sqlbayes.compiler.count import Labelled
 from sqlbayes.engines import Engine
+from sqlbayes.relation import Relation
 from sqlbayes.sheet import Grid
+from sqlbayes.syntax import Sql
 
 _MOST_EXACT_ROWS = 10_000
 _MOST_EXACT_CELLS = 200_000
 _FEWEST_QUANTILES = 50
+_FEWEST_KEYED_ROWS = 500_000
 _SAMPLE = 3_000  # Its noise adds about 0.003 to a stability index.
 
 
@@ -24,7 +27,7 @@ def sketch(engine: Engine, rows: Labelled, size: int, names: Sequence[str], bins
     values = [rows.reader.known_number(rows.source.column(name)) for name in names]
     exact = size <= _MOST_EXACT_ROWS and size * len(names) <= _MOST_EXACT_CELLS
     if not exact and size > _SAMPLE:
-        sample = s.subquery(dialect.call("sample", rows.source.named(), s.decimal(100 * _SAMPLE / size)), "sample")
+        sample = s.subquery(_sample(engine, rows.source, size), "sample")
         source = s.subquery(s.select(s.STAR, source=sample, where=rows.condition), "labelled")
     if not exact and rows.weight is None and dialect.can("quantiles"):
         # An aggregate per column is many times as fast as ranking the values.
@@ -37,3 +40,11 @@ def sketch(engine: Engine, rows: Labelled, size: int, names: Sequence[str], bins
     for position, *figures in engine.rows(profile.quantile_bins(dialect, source, values, rows.weight, bins)):
         lines[names[position]].append(figures)
     return {name: histograms.histogram(*np.array(figures, dtype=np.float64).T) for name, figures in lines.items()}
+
+
+def _sample(engine: Engine, source: Relation, size: int) -> Sql:
+    """A query of a repeatable sample. The engine's own runs on one core, and reads the rows that it skips."""
+    if size >= _FEWEST_KEYED_ROWS and (key := engine.row_key(source)):
+        lot = s.remainder(engine.dialect.call("shuffle", [s.column(key)]), size // _SAMPLE)
+        return s.select(s.STAR, source=source.named(), where=s.equal(lot, s.integer(0)))
+    return engine.dialect.call("sample", source.named(), s.decimal(100 * _SAMPLE / size))

@@ -10,7 +10,7 @@ from sqlbayes import arithmetic, learners, likelihoods
 from sqlbayes import syntax as s
 from sqlbayes.arithmetic import histograms
 from sqlbayes.assembly.pipeline import Pipeline
-from sqlbayes.compiler import count, folds
+from sqlbayes.compiler import folds
 from sqlbayes.compiler.count import Labelled
 from sqlbayes.engines import Engine
 from sqlbayes.errors import Error, listed, quoted, warn
@@ -106,8 +106,8 @@ def deal(engine: Engine, spec: Spec, rows: Labelled, number: int, seed: int, kee
     source = rows.source
     own = [rows.target, *(source.column(f.name) for f in spec.features), *filter(None, [rows.weight_column])]
     columns, fold = list(dict.fromkeys([*keep, *own])), Column.typed(source.fresh_name("fold"), "INTEGER")
-    dealt = source.derived(count.with_folds(rows, columns, own, fold.name, number, seed), [*columns, fold])
-    return replace(rows, source=engine.hold(dealt), fold=fold.sql)
+    query = folds.dealt(rows, columns, own, fold.name, number, seed, engine.row_key(source))
+    return replace(rows, source=engine.hold(source.derived(query, [*columns, fold])), fold=fold.sql)
 
 
 def fit_folds(engine: Engine, spec: Spec, rows: Labelled, counter: Counter) -> Folds:
