@@ -104,18 +104,24 @@ def decisions(settings: Settings) -> Iterator[Comparison]:
         left_out = ", ".join(["y", *model.features, *unwanted])
         return lambda: con.execute(f"CREATE TABLE scored AS SELECT * EXCLUDE ({left_out}) FROM {macro}")
 
+    model.predict("t", keep=["id"]).to_view("plain")
+    model.predict("t", keep=["id"], costs="costs").to_view("priced")
     sides = [
+        lambda: con.execute("CREATE TABLE scored AS FROM plain"),
+        lambda: con.execute("CREATE TABLE scored AS FROM priced"),
         lambda: bench.score(model),
         lambda: bench.score(model, costs="costs"),
         call("m_predict('t')", "action", "expected_cost", "saving"),
         call("m_predict('t', costs := 'costs')"),
     ]
-    plain, priced, macro, priced_macro = timed(settings, *sides, before=bench.clear)
+    view, priced_view, plain, priced, macro, priced_macro = timed(settings, *sides, before=bench.clear)
     by_macro = bench.probabilities()
     bench.clear()
     bench.score(model)
     difference = agreement(by_macro, bench.probabilities())
     yield Comparison("`predict` with a live cost table of 4 actions", priced, "without", plain, 1 / 1.25)
+    yield Comparison("A view", view, "Python's `predict`", plain)
+    yield Comparison("A view that joins that cost table", priced_view, "without", view)
     yield Comparison("The model's own macro", macro, "Python's `predict`", plain, 1 / 1.2, difference)
     yield Comparison(
         "The model's own macro, with costs", priced_macro, "Python's `predict`", priced, 1 / 1.2, difference
@@ -150,6 +156,14 @@ def discriminants(settings: Settings) -> Iterator[Comparison]:
             (3, 1.5),
             kind=kind,
         )
+    bench.con.execute("CREATE TABLE ready AS FROM scored")
+    write, whole = timed(
+        settings,
+        lambda: bench.con.execute("CREATE TABLE scored AS FROM ready"),
+        lambda: estimators["lda"].predict_proba(x),
+        before=bench.clear,
+    )
+    yield Comparison("Only copying a table of predictions", write, f"{PEER}'s `lda` `predict`", whole)
 
 
 def text(settings: Settings) -> Iterator[Comparison]:

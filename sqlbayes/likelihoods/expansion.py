@@ -64,12 +64,14 @@ def _polynomials(fitted: Fitted, features: Sequence[Feature]) -> tuple[Floats, F
 
 def _powers(scope: Scope, run: Sequence[Feature], origins: Floats) -> list[Sql]:
     dialect, call, name = scope.dialect, scope.dialect.call, run[0].name
-    limits = [scope.fitted.parameters.numbers[Key("limit", feature.name)] or _LARGEST_ROOT for feature in run]
+    varies = _matrix(scope.fitted, "curvature", run).any(axis=1)
+    reaches = [scope.fitted.parameters.numbers[Key("limit", feature.name)] for feature in run]
+    limits = np.where(varies, np.minimum(reaches, _LARGEST_ROOT), _LARGEST_ROOT).tolist()
     numbers = (s.coalesce(scope.reader.number(scope.column(feature)), call("nan")) for feature in run)
     shifted = [s.subtract(number, dialect.number(origin)) for number, origin in zip(numbers, origins, strict=True)]
     raw = scope.input(lambda: call("array", shifted), "from", name)
     # Going through a list item by item is slow, so one dot product tells the rows that need it: NaN fails it too.
-    is_plain = s.compare(call("dot", raw, raw), "<=", dialect.number(min(*limits, _LARGEST_ROOT) ** 2))
+    is_plain = s.compare(call("dot", raw, raw), "<=", dialect.number(min(limits) ** 2))
     known = s.case((is_plain, dialect.numbers([1.0] * len(run))), otherwise=call("each_finite", raw))
     values = s.case((is_plain, raw), otherwise=call("each_clamped", raw, dialect.numbers(limits)))
     linear = scope.prepared(lambda: values, "from", name, "values")

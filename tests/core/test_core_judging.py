@@ -143,3 +143,10 @@ def test_drift_follows_updates_and_merges(db):
     updated = db.fit(low, "y").update(high)
     assert updated.drift(both).psi.item() < 0.01
     assert updated.forget(high).drift(low).psi.item() < 0.01
+
+
+def test_rows_whose_weight_is_no_frequency_are_left_out_with_a_warning(db, make):
+    model = db.fit(make("t(y, x, w)", "('a', 'u', 1), ('b', 'v', 2)"), "y", weight="w")
+    with pytest.warns(sqlbayes.DataWarning, match="Left out 2 rows whose weight 'w'"):
+        judged = model.evaluate(make("rest(y, x, w)", "('a', 'u', -1), ('a', 'u', NULL), ('b', 'v', 3)"))
+    assert judged.metrics["rows"] == 3

@@ -183,3 +183,31 @@ def test_a_summary_keeps_text_as_text(db, make):
     model = db.fit(make("t(y, x)", "('<b>', 'u'), (chr(27) || '[2J', 'v')"), "y")
     assert "\x1b" not in repr(model) and "<b>" in repr(model)
     assert "&lt;b&gt;" in model._repr_html_()
+
+
+@pytest.mark.parametrize(
+    ("learned", "given"), [("'true', 'false'", "'TRUE'"), ("'1', '2'", "1.0::DOUBLE"), ("'007', '010'", "7")]
+)
+def test_an_export_for_a_table_elsewhere_matches_text_levels_by_value(db, con, learned, given):
+    model = db.fit(f"SELECT unnest(['a', 'b']) AS y, unnest([{learned}]) AS x", "y", types={"x": "categorical"})
+    query = model.export("later", dialect="duckdb")
+    con.execute(f"CREATE TABLE later AS SELECT {given} AS x")
+    assert con.sql(query).df().p_a.item() == approx(2 / 3)
+
+
+@pytest.mark.parametrize("kind", ["logistic", "scorecard"])
+def test_capitals_match_true_though_training_had_gaps(db, kind):
+    rows = "SELECT i % 3 = 0 AS y, ['true', 'false', NULL][i % 3 + 1] AS x FROM range(300) AS r(i)"
+    scored = db.fit(rows, "y", kind=kind).predict("SELECT unnest(['true', 'TRUE']) AS x").df()
+    assert scored.p_true[0] == scored.p_true[1] > 0.8
+
+
+def test_capitals_name_a_class_true_in_costs(db, make):
+    model = db.fit(make("t(y, x)", "('true', 'u'), ('false', 'v')"), "y")
+    decided = model.predict("SELECT 'u' AS x", costs={"go": {"TRUE": 3, "FALSE": 0}}).df()
+    assert decided.expected_cost.item() == approx(2)
+
+
+def test_levels_that_differ_by_the_kind_of_space_get_a_warning(db, make):
+    with pytest.warns(sqlbayes.DataWarning, match="only by case or spaces"):
+        db.fit(make("t(y, x)", "('a', 'New York'), ('b', 'New\xa0York')"), "y")
