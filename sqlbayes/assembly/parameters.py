@@ -169,6 +169,11 @@ class Live(Sealed):
     def number(self, key: Key, class_: str | None = None) -> Sql:
         if (key, class_) not in self._asked:
             chosen = layout.where(statistic=key.statistic, feature=key.feature, feature2=key.feature2, class_=class_)
+            if key.feature2 not in (None, key.feature):  # A refit may have the columns in another order.
+                swapped = layout.where(
+                    statistic=key.statistic, feature=key.feature2, feature2=key.feature, class_=class_
+                )
+                chosen = s.either(chosen, swapped)
             words = [part for part in (*key, class_) if part is not None]
             self._asked[key, class_] = self._add(self._scalars, layout.cell(chosen), *words)
         return self._asked[key, class_]

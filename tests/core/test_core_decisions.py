@@ -205,3 +205,18 @@ def test_no_output_replaces_an_input_or_a_model(model, tmp_path):
     with pytest.raises(sqlbayes.Error, match="to_table"):
         model.predict(pd.DataFrame({"sky": ["sun"]})).to_view("v")
     assert result.arrow().num_rows == 3
+
+
+@pytest.mark.parametrize("kind", ["lda", "qda"])
+def test_a_view_follows_a_refit_with_the_columns_in_another_order(db, con, kind):
+    con.execute(
+        "CREATE TABLE t AS SELECT i % 2 AS y, SIN(i) + i % 2 AS u, SIN(i) + COS(3 * i) AS v FROM range(40) r(i)"
+    )
+    model = db.fit("t", "y", kind=kind, name="m")
+    model.predict("t").to_view("scored")
+    model.explain("t").to_view("explained")
+    queries = ["SELECT log_odds FROM scored ORDER BY u", "SELECT evidence FROM explained ORDER BY row, term"]
+    before = [con.sql(query).df().to_numpy() for query in queries]
+    db.fit("SELECT y, v, u FROM t", "y", kind=kind, name="m", replace=True)
+    for query, expected in zip(queries, before, strict=True):
+        assert con.sql(query).df().to_numpy() == approx(expected)
