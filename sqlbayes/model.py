@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from sqlbayes import describing, report, store
-from sqlbayes.assembly.parameters import ModelTable
+from sqlbayes.assembly.stored import ModelTable
 from sqlbayes.compiler import predict
 from sqlbayes.compiler.predict import Wanted
 from sqlbayes.dialects import dialect_named

@@ -47,6 +47,7 @@ class Pipeline:
         """`reads` are the names of tables other than the source's that the query will read."""
         self.dialect = dialect
         self.source = source
+        self.in_macro = in_macro
         unseen = in_macro or any(column.assumed for column in source.columns)
         self.names = Names((column.alias or column.name for column in source.columns), MACRO_PREFIX if unseen else "_")
         self.leases: list[object] = list(source.leases)

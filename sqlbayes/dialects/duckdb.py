@@ -31,12 +31,16 @@ DUCKDB = Dialect(
         # Lists, whose positions count from 1.
         "array": "[{0}]",
         "parse_numbers": "CAST({0} AS DOUBLE[])",  # Optional: one text is planned much faster than many literals.
-        "dot": "LIST_DOT_PRODUCT({0}, {1})",  # Optional, with the next three. No item may be NULL.
+        "dot": "LIST_DOT_PRODUCT({0}, {1})",  # Optional, with the next four. No item may be NULL.
         "each_square": "LIST_TRANSFORM({0}, lambda z: z * z)",
         "each_finite": "LIST_TRANSFORM({0}, lambda z: CAST(ISFINITE(z) AS DOUBLE))",
         "each_clamped": (  # To plus or minus its item of {1}; zero where it is not finite.
             "LIST_TRANSFORM({0}, lambda z, i: CASE WHEN ABS(z) <= ({1})[i] THEN z "
             "WHEN ISFINITE(z) THEN SIGN(z) * ({1})[i] ELSE 0 END)"
+        ),
+        # The sum of known · (height + quadratic · (z − gap)²), over five lists in that order.
+        "sum_of_parabolas": (
+            "LIST_SUM(LIST_TRANSFORM({3}, lambda z, i: {0}[i] * ({1}[i] + {2}[i] * POW(z - {4}[i], 2))))"
         ),
         "collect": "LIST({0} ORDER BY {1})",  # An aggregate; NULL or empty over no rows.
         "element": "{0}[{1}]",  # NULL at a NULL position.

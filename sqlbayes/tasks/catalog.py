@@ -7,7 +7,7 @@ import pandas as pd
 
 from sqlbayes import layout, store
 from sqlbayes import syntax as s
-from sqlbayes.assembly.parameters import ModelTable
+from sqlbayes.assembly.stored import ModelTable
 from sqlbayes.engines import Engine
 from sqlbayes.engines.base import Name, shown
 from sqlbayes.errors import Error, quoted, suggestion

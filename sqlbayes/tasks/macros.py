@@ -1,7 +1,7 @@
 """The macro `<name>_predict` that stands beside a named model on DuckDB."""
 
 from sqlbayes import syntax as s
-from sqlbayes.assembly.parameters import ModelTable
+from sqlbayes.assembly.stored import ModelTable
 from sqlbayes.compiler import macro
 from sqlbayes.engines import DuckDB, Engine
 from sqlbayes.engines.base import Name, shown

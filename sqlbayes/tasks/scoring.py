@@ -6,9 +6,9 @@ from enum import Enum, auto
 from pathlib import Path
 
 from sqlbayes import options
-from sqlbayes.assembly import parameters
-from sqlbayes.assembly.parameters import ModelTable, Parameters, Written
+from sqlbayes.assembly.parameters import Parameters, Written
 from sqlbayes.assembly.pipeline import Pipeline
+from sqlbayes.assembly.stored import ModelTable, parameters_of
 from sqlbayes.compiler import explain, predict, score
 from sqlbayes.compiler.count import Labelled
 from sqlbayes.compiler.explain import Question
@@ -144,4 +144,4 @@ class Scorer:
         pipeline = Pipeline(self.engine.dialect, source, reads=[*reads, *(self.table.parts if self.table else ())])
         if use is Use.RUN or self.table is None:
             return Written(pipeline, self.fitted, self.engine.hold_frame if use is Use.RUN else None)
-        return parameters.stored(pipeline, self.fitted, self.table)
+        return parameters_of(pipeline, self.fitted, self.table)

@@ -14,9 +14,8 @@ def measurements(seed, rows, columns, classes=3):
     random, y = np.random.default_rng(seed), np.arange(rows) % classes
     units, origins = 10.0 ** (np.arange(columns) % 7 - 3), 1000.0 * (np.arange(columns) % 3)
     x = origins + units * random.normal(y[:, None] / 10, 1 + y[:, None] / 10, (rows, columns))
-    return (
-        pd.DataFrame(x).add_prefix("x").rename(columns={"x2": "z", "x3": "i"}).assign(y=y)
-    )  # As in the query's lambdas.
+    as_in_lambdas = {"x2": "z", "x3": "i"}
+    return pd.DataFrame(x).add_prefix("x").rename(columns=as_in_lambdas).assign(y=y)
 
 
 def densities(train, fresh):
@@ -26,23 +25,35 @@ def densities(train, fresh):
     return np.column_stack([np.nansum(norm.logpdf(x, own.mean(), own.std(ddof=0)), axis=1) for own in by_class])
 
 
+def shares(con, query):
+    return con.sql(query).df().filter(regex="^p_").to_numpy()
+
+
 @pytest.mark.parametrize("columns", [8, 205])
 def test_many_measurements_are_scored_as_normal_densities(db, con, columns):
     train, fresh = measurements(0, 90, columns), measurements(1, 40, columns)
     fresh.iloc[:3, 1], fresh.iloc[2:6, columns - 1], fresh.iloc[7, :-1] = np.nan, [np.inf, -np.inf] * 2, np.nan
     con.from_df(fresh).create("fresh")
     con.execute("UPDATE fresh SET x1 = 'NaN' WHERE rowid = 0")
-    model, expected = db.fit(train, "y"), softmax(densities(train, fresh), axis=1)
+    model, expected = db.fit(train, "y", name="m"), softmax(densities(train, fresh), axis=1)
     assert predicted(model, "fresh") == approx(expected, abs=1e-7)
-    exported = model.export("fresh", dialect="duckdb", keep=[])
-    assert ("DOT_PRODUCT" in exported) == (columns > 100)
-    assert con.sql(exported).df().filter(regex="^p_").to_numpy() == approx(expected, abs=1e-7)
+    read = [model.export("fresh", dialect="duckdb"), model.predict("fresh").sql]
+    assert ["DOT_PRODUCT" in query for query in read] == [columns > 100] * 2
+    for query in (*read, "FROM m_predict('fresh')"):
+        assert shares(con, query) == approx(expected, abs=1e-7)
 
 
-def test_a_narrow_class_far_from_the_others_keeps_its_digits_among_many_columns(db):
-    train = measurements(0, 90, 9).assign(x0=lambda rows: rows.x0 + 1e6 * (rows.y > 0))
-    fresh = train[train.y > 0]
-    assert predicted(db.fit(train, "y"), fresh) == approx(softmax(densities(train, fresh), axis=1), abs=1e-5)
+def test_a_narrow_class_far_from_the_others_keeps_its_digits_though_it_came_later(db, con):
+    def spread(rows):
+        return rows.assign(x0=rows.x0 + 1e5 * (rows.y > 0))
+
+    first, later = measurements(0, 90, 9), spread(measurements(1, 60, 9))
+    con.from_df(fresh := later[later.y > 0]).create("fresh")
+    db.fit(first, "y", name="m")
+    db.fit(later, "y", name="other")
+    expected = softmax(densities(later, fresh), axis=1)
+    assert predicted(db.model("other"), "fresh") == approx(expected, abs=1e-5)
+    assert shares(con, "FROM m_predict('fresh', model := 'other')") == approx(expected, abs=1e-5)
 
 
 def test_a_wild_value_or_a_constant_column_among_many_scores_as_in_a_view(db, con):
@@ -52,6 +63,7 @@ def test_a_wild_value_or_a_constant_column_among_many_scores_as_in_a_view(db, co
     result = db.fit(train, "y", name="m").predict("fresh", keep=[], scores=True)
     result.to_view("plain")
     assert result.df().to_numpy() == approx(con.sql("FROM plain").df().to_numpy(), rel=1e-6)
+    assert shares(con, "FROM m_predict('fresh')") == approx(shares(con, "FROM plain"))
     assert np.isfinite(result.df().to_numpy()).all()
 
 

@@ -1,0 +1,170 @@
+"""Parameters that a query reads from the model's table, as a view or a macro does."""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from sqlglot import exp
+
+from sqlbayes import layout
+from sqlbayes import syntax as s
+from sqlbayes.assembly.parameters import Parameters
+from sqlbayes.assembly.pipeline import Pipeline, plain
+from sqlbayes.errors import quoted
+from sqlbayes.sheet import Key
+from sqlbayes.spec import Feature, Fitted
+from sqlbayes.syntax import Query, Sql
+
+
+@dataclass(frozen=True)
+class ModelTable:
+    """The table that a model is stored in."""
+
+    parts: tuple[str, ...]
+    checksum: str
+    rows: Sql | None = None
+    """What a query reads in place of the name, if that is decided later."""
+
+    @property
+    def name(self) -> str:
+        return ".".join(self.parts)
+
+
+class Sealed(Parameters):
+    """Grids from the model's table, in a query that fails once the table has changed at all."""
+
+    def __init__(self, pipeline: Pipeline, fitted: Fitted, table: ModelTable) -> None:
+        super().__init__(pipeline, fitted)
+        self._table = table
+        self.model = pipeline.aside("model", s.select(s.STAR, source=table.rows or s.table(*table.parts)))
+        """The step that has the rows of the model's table."""
+
+    def table(self, key: Key) -> Query:
+        levels = [s.column("level"), *([] if key.feature2 is None else [s.column("level2")])]
+        cells = (
+            s.named(layout.cell(layout.where(class_=text)), name)
+            for text, name in zip(self.fitted.classes.texts, self.class_columns, strict=True)
+        )
+        chosen = layout.where(statistic=key.statistic, feature=key.feature, feature2=key.feature2)
+        if key.feature2 is None:  # A column's own table, and not those of the pairs that it leads.
+            chosen = s.every(chosen, s.is_null(s.column("feature2")))
+        return s.select(*levels, *cells, source=s.table(self.model), where=chosen, group=levels)
+
+    def checks(self) -> list[exp.Join]:
+        name = quoted(self._table.name)
+        changed = f"The model {name} has changed since this was made from it. Make the view or macro again."
+        damaged = f"The model {name} is damaged: its rows do not match its checksum. Fit or load it again."
+        verdict = s.case(
+            (s.negation(s.coalesce(self._is_same(), s.FALSE)), self.dialect.call("fail", s.text(changed))),
+            (layout.is_intact(self.dialect, self.fitted), s.TRUE),
+            otherwise=self.dialect.call("fail", s.text(damaged)),
+        )
+        size = s.named(s.count(), self.pipeline.names.like("model_rows"))
+        check = s.select(size, source=s.table(self.model), having=verdict)
+        return [s.join(s.table(self.pipeline.aside("model_check", check)))]
+
+    def _is_same(self) -> Sql:
+        return s.equal(layout.cell(layout.where(statistic="checksum"), "text"), s.text(self._table.checksum))
+
+
+class Live(Sealed):
+    """Every number from the model's table, in a query that follows any change that keeps its shape."""
+
+    is_live = True
+
+    def __init__(self, pipeline: Pipeline, fitted: Fitted, table: ModelTable) -> None:
+        super().__init__(pipeline, fitted, table)
+        self._scalars: dict[str, Sql] = {}
+        self._lists: dict[str, Sql] = {}
+        self._derived: dict[str, dict[str, Sql]] = {}
+        self._listed: dict[str, set[str]] = {}
+        self._asked: dict[tuple[Key, str | None], Sql] = {}
+
+    def number(self, key: Key, class_: str | None = None) -> Sql:
+        if (key, class_) not in self._asked:
+            pair = (key.feature, key.feature2)
+            orders = dict.fromkeys([pair, pair[::-1]] if key.feature2 is not None else [pair])  # A refit may swap them.
+            chosen = s.either(
+                *(layout.where(statistic=key.statistic, feature=a, feature2=b, class_=class_) for a, b in orders)
+            )
+            words = [part for part in (*key, class_) if part is not None]
+            self._asked[key, class_] = self._add(self._scalars, layout.cell(chosen), *words)
+        return self._asked[key, class_]
+
+    def vector(self, key: Key) -> list[Sql]:
+        return [self.number(key, text) for text in self.fitted.classes.texts]
+
+    def derived(self, step: str, aggregate: Sql, *words: str) -> Sql:
+        """An aggregate over a step that the caller has made from the `model`."""
+        return self._add(self._derived.setdefault(step, {}), aggregate, *words)
+
+    def search(self, key: Key, level: Sql, hold: Callable[[Sql], Sql]) -> list[Sql]:
+        texts, call = self.fitted.classes.texts, self.dialect.call
+        place = hold(call("position", self._list(key, texts[0], "levels"), level))
+        return [s.or_zero(call("element", self._list(key, text, "numbers"), place)) for text in texts]
+
+    def bin(self, feature: Feature, value: Sql) -> Sql:
+        passed = self.dialect.call("edges_passed", self._list(Key("edge", feature.name), None, "numbers"), value)
+        return s.case((s.not_null(value), s.cast(passed, "VARCHAR")))
+
+    def positive(self) -> Sql:
+        if len(self.fitted.classes) > 2:
+            return super().positive()
+        given = layout.cell(layout.where(statistic="option", level="positive"), "text")
+        is_first = s.equal(given, s.text(self.fitted.classes.texts[0]))
+        return self._add(self._scalars, s.subtract(s.integer(1), s.flag(is_first)), "positive")
+
+    def joins(self, step: str, values: Iterable[Sql]) -> list[exp.Join]:
+        # Every joined column takes time, used or not. Operations are text by now, so that is where names are sought.
+        used = {name for value in values for name in re.findall(r"\w+", self.dialect.render(value))}
+
+        def one_row(name: str, cells: dict[str, Sql], source: str, where: Sql | None = None) -> list[exp.Join]:
+            named = [s.named(cell, column) for column, cell in cells.items() if column in used]
+            most = self.dialect.most_columns
+            parts = (
+                s.select(*named[i : i + most], source=s.table(source), where=where) for i in range(0, len(named), most)
+            )
+            return [s.join(s.table(self.pipeline.aside(f"{step}_{name}", part))) for part in parts]
+
+        scalar_rows = s.either(s.is_null(s.column("level")), layout.where(statistic="option"))
+        sources = {**self._derived, **({self._list_step: self._lists} if self._lists else {})}
+        return [
+            *one_row("parameters", self._scalars, self.model, scalar_rows),
+            *(join for source, cells in sources.items() for join in one_row("lists", cells, source)),
+        ]
+
+    @cached_property
+    def _list_step(self) -> str:
+        key = [s.column(name) for name in ("statistic", "feature", "class")]
+        lists = (
+            s.named(self.dialect.call("collect", s.column(column), s.column("level")), name)
+            for column, name in (("level", "levels"), ("value", "numbers"))
+        )
+        wanted = (
+            s.every(layout.where(statistic=name), s.one_of(s.column("feature"), map(s.text, sorted(features))))
+            for name, features in self._listed.items()
+        )
+        query = s.select(*key, *lists, source=s.table(self.model), where=s.either(*wanted), group=key)
+        return self.pipeline.aside("model_lists", query)
+
+    def _is_same(self) -> Sql:
+        return s.every(
+            s.equal(layout.cell(layout.where(statistic="shape"), "text"), s.text(self.fitted.shape)),
+            s.equal(layout.cell(layout.where(statistic="format")), s.integer(layout.FORMAT)),
+        )
+
+    def _list(self, key: Key, class_: str | None, column: str) -> Sql:
+        self._listed.setdefault(key.statistic, set()).add(str(key.feature))
+        chosen = layout.where(statistic=key.statistic, feature=key.feature, class_=class_)
+        return self._add(self._lists, layout.cell(chosen, column), plain(str(key.feature)), column)
+
+    def _add(self, columns: dict[str, Sql], value: Sql, *words: str) -> Sql:
+        name = self.pipeline.names.like(*words)
+        columns[name] = value
+        return s.column(name)
+
+
+def parameters_of(pipeline: Pipeline, fitted: Fitted, table: ModelTable) -> Parameters:
+    """Parameters for a query that outlasts this version of the model."""
+    return (Live if fitted.is_counted else Sealed)(pipeline, fitted, table)
