@@ -1,6 +1,6 @@
 """Queries that profile columns, for type inference and for bins."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from sqlbayes import syntax as s
 from sqlbayes.dialects import Dialect
@@ -10,6 +10,7 @@ from sqlbayes.values import NUMBER, Reader
 
 POSITION, VALUE, ROWS = s.column("position"), s.column("value"), s.column("rows")
 
+_MOST_UNPIVOTED = 125
 _TEXT_FACTS = {
     "numbers": NUMBER,
     "blanks": r"^\s*$",
@@ -53,11 +54,20 @@ def text_profiles(dialect: Dialect, rows: Sql, columns: Sequence[Column]) -> Que
     return s.select(POSITION, *named, source=s.subquery(levels, "levels"), group=[POSITION])
 
 
-def number_facts(dialect: Dialect, column: Column) -> list[Sql]:
+def plain_facts(column: Column) -> list[Sql]:
     """Aggregates: the count of a column's values, and for integers the least and the greatest."""
-    if column.storage is Storage.INTEGER:
-        return [s.count(column.sql), s.function("MIN", column.sql), s.function("MAX", column.sql)]
-    return [s.count(Reader(dialect).known_number(column))]
+    extremes = ("MIN", "MAX") if column.storage is Storage.INTEGER else ()
+    return [s.count(column.sql), *(s.function(name, column.sql) for name in extremes)]
+
+
+def per_number(
+    dialect: Dialect, rows: Sql, columns: Sequence[Column], aggregate: Callable[[Sql], Sql]
+) -> Iterator[Query]:
+    """Queries of each column's `place` and an aggregate of its known numbers. Unpivoted, they are quick to plan."""
+    found = s.named(aggregate(dialect.call("without_nan", VALUE)), "found")
+    for start in range(0, len(columns), _MOST_UNPIVOTED):
+        cells = unpivot(dialect, rows, [Reader(dialect).number(c) for c in columns[start : start + _MOST_UNPIVOTED]])
+        yield s.select(s.named(s.add(POSITION, s.integer(start)), "place"), found, source=cells, group=[POSITION])
 
 
 def quantile_bins(dialect: Dialect, rows: Sql, values: Sequence[Sql], weight: Sql | None, bins: int) -> Query:

@@ -24,18 +24,18 @@ _SAMPLE = 3_000  # Its noise adds about 0.003 to a stability index.
 def sketch(engine: Engine, rows: Labelled, size: int, names: Sequence[str], bins: int) -> dict[str, Grid]:
     """A histogram, in any unit, of each of these columns that has values. `size` is the number of rows."""
     dialect, source = engine.dialect, rows.rows()
-    values = [rows.reader.known_number(rows.source.column(name)) for name in names]
+    columns = [rows.source.column(name) for name in names]
     exact = size <= _MOST_EXACT_ROWS and size * len(names) <= _MOST_EXACT_CELLS
     if not exact and size > _SAMPLE:
         sample = s.subquery(_sample(engine, rows.source, size), "sample")
         source = s.subquery(s.select(s.STAR, source=sample, where=rows.condition), "labelled")
     if not exact and rows.weight is None and dialect.can("quantiles"):
-        # An aggregate per column is many times as fast as ranking the values.
-        number = max(bins, _FEWEST_QUANTILES)
+        number = max(bins, _FEWEST_QUANTILES)  # The engine's quantiles are many times as fast as ranking the values.
         shares = dialect.numbers([place / number for place in range(number)])
-        wanted = [dialect.call("quantiles", value, shares) for value in values]
-        found = zip(names, engine.aggregates(wanted, source), strict=True)
-        return {name: histograms.of_points(np.array(points), bins) for name, points in found if points}
+        queries = profile.per_number(dialect, source, columns, lambda value: dialect.call("quantiles", value, shares))
+        found = sorted(line for query in queries for line in engine.rows(query))
+        return {names[place]: histograms.of_points(np.array(points), bins) for place, points in found if points}
+    values = [rows.reader.known_number(column) for column in columns]
     lines = defaultdict(list)
     for position, *figures in engine.rows(profile.quantile_bins(dialect, source, values, rows.weight, bins)):
         lines[names[position]].append(figures)

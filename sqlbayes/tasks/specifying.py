@@ -169,12 +169,14 @@ def _profiles(
     engine: Engine, rows: Labelled, source: Sql, columns: Sequence[Column]
 ) -> tuple[int, Mapping[Column, Profile]]:
     """The number of rows, and each column's profile."""
-    texts = [column for column in columns if column.storage is Storage.TEXT]
-    facts = {c: profile.number_facts(engine.dialect, c) for c in columns if c.storage is not Storage.TEXT}
+    texts, fractions = ([c for c in columns if c.storage is storage] for storage in (Storage.TEXT, Storage.FRACTION))
+    facts = {c: profile.plain_facts(c) for c in columns if c.storage not in (Storage.TEXT, Storage.FRACTION)}
     found = iter(engine.aggregates([s.count(), *(fact for own in facts.values() for fact in own)], source))
     seen = next(found)
     profiles = {column: Profile(*(next(found) for _ in own)) for column, own in facts.items()}
-    profiles |= dict.fromkeys(texts, Profile(0))
+    profiles |= dict.fromkeys([*texts, *fractions], Profile(0))
+    for query in profile.per_number(engine.dialect, source, fractions, s.count):
+        profiles |= {fractions[place]: Profile(values) for place, values in engine.rows(query)}
     if texts:
         for position, *figures in engine.rows(profile.text_profiles(engine.dialect, source, texts)):
             profiles[texts[position]] = Profile(*figures)
