@@ -11,7 +11,7 @@ import pandas as pd
 
 from sqlbayes import options, store
 from sqlbayes.engines import DuckDB, Engine, open_engine
-from sqlbayes.engines.base import Name, parse_name
+from sqlbayes.engines.names import Name, parse_name
 from sqlbayes.errors import Error
 from sqlbayes.evaluation import Evaluation
 from sqlbayes.model import Model

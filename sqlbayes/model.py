@@ -15,7 +15,7 @@ from sqlbayes.compiler import predict
 from sqlbayes.compiler.predict import Wanted
 from sqlbayes.dialects import dialect_named
 from sqlbayes.engines import Engine
-from sqlbayes.engines.base import shown
+from sqlbayes.engines.names import shown
 from sqlbayes.errors import Error, quoted, warn
 from sqlbayes.evaluation import Evaluation
 from sqlbayes.points import points

@@ -1,13 +1,15 @@
 """The options of `fit`, checked before any row is read."""
 
+import decimal
 import inspect
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from sqlbayes.errors import Error, quoted, suggestion
-from sqlbayes.values import finite
 
 COUNTED_KINDS = ("naive_bayes", "lda", "qda")
 KINDS = (*COUNTED_KINDS, "logistic", "scorecard")
@@ -75,6 +77,15 @@ def names(value: object, role: str) -> tuple[str, ...]:
     if not isinstance(value, Iterable):
         raise Error(f"{role} must be a list of column names, not {quoted(value)}.")
     return tuple(dict.fromkeys(map(str, value)))
+
+
+def finite(value: object, role: str) -> float:
+    """An option or a cost as a finite number."""
+    if isinstance(value, int | float | decimal.Decimal | np.number) and not isinstance(value, bool):
+        number = float(value)
+        if math.isfinite(number):
+            return number
+    raise Error(f"{role} must be a finite number, not {quoted(value)}.")
 
 
 def whole(value: object, role: str, least: int) -> int:

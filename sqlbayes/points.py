@@ -8,10 +8,9 @@ import pandas as pd
 from sqlbayes.errors import Error, listed
 from sqlbayes.likelihoods.learned import class_shares
 from sqlbayes.likelihoods.scorecard import Scorecard
-from sqlbayes.options import WORD_TYPES
+from sqlbayes.options import WORD_TYPES, finite
 from sqlbayes.sheet import Key
 from sqlbayes.spec import Fitted
-from sqlbayes.values import finite
 
 
 def points(fitted: Fitted, base: float, odds: float, double: float) -> pd.DataFrame:

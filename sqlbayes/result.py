@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from sqlbayes.engines import Engine
-from sqlbayes.engines.base import Kind, parse_name
+from sqlbayes.engines.base import Kind
+from sqlbayes.engines.names import parse_name
 from sqlbayes.errors import Error, quoted
 from sqlbayes.syntax import Query
 from sqlbayes.tasks import catalog, outputs

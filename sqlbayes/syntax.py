@@ -9,6 +9,8 @@ from typing import TypeAlias
 
 from sqlglot import exp
 
+from sqlbayes.naming import Names
+
 Sql: TypeAlias = exp.Expr
 Query: TypeAlias = exp.Select | exp.Union
 
@@ -268,16 +270,12 @@ class Steps:
 
     def __init__(self, taken: Iterable[str] = ()) -> None:
         """`taken` are the names of tables that the query reads, which no step may hide."""
-        self._taken = {name.lower() for name in taken}
+        self._names = Names(taken)
         self._steps: list[exp.CTE] = []
 
     def add(self, name: str, query: Query) -> str:
         """Append a step and return its name, which is numbered if it was taken."""
-        unique, number = name, 1
-        while unique.lower() in self._taken:
-            number += 1
-            unique = f"{name}_{number}"
-        self._taken.add(unique.lower())
+        unique = self._names.exact(name)
         alias = exp.TableAlias(this=identifier(unique))
         self._steps.append(exp.CTE(this=query, alias=alias))
         return unique

@@ -3,22 +3,18 @@
 Each rule is here twice, side by side: in SQL for rows, and in Python for a value that an option names.
 """
 
-import datetime
 import decimal
-import math
 import re
-import uuid
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
 
 import numpy as np
 
 from sqlbayes import syntax as s
 from sqlbayes.dialects import Dialect
-from sqlbayes.errors import Error, quoted, suggestion
-from sqlbayes.relation import Column, Storage, storage_of
+from sqlbayes.errors import Error, quoted
+from sqlbayes.relation import Column, Storage
 from sqlbayes.syntax import Sql
 
 NUMBER = r"^\s*[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?\s*$"
@@ -60,7 +56,7 @@ def aliases(levels: Iterable[str], origin: str) -> dict[str, str]:
     return {value: found[0] for value, found in meanings.items() if value and len(found) == 1 and found != [value]}
 
 
-def _true_and_false(levels: Iterable[str]) -> dict[str, str]:
+def true_and_false(levels: Iterable[str]) -> dict[str, str]:
     """If the levels are just these two words, each by its lower case: a spreadsheet saves `true` as `TRUE`."""
     first = list(islice(levels, 3))
     spellings = {level.lower(): level for level in first}
@@ -77,67 +73,6 @@ def _as_loaded(levels: list[str]) -> dict[str, str]:
         forms = ((str(number), level) for number, level in numbers.items())
         spellings |= {form: level for text, level in forms for form in (text, f"{text}.0") if re.match(NUMBER, form)}
     return {form: level for form, level in spellings.items() if form != level}
-
-
-@dataclass(frozen=True)
-class Classes:
-    """A model's classes, in order, as their texts."""
-
-    texts: tuple[str, ...]
-    type: str
-
-    @classmethod
-    def sorted(cls, texts: Iterable[str], label_type: str) -> "Classes":
-        by_value = (storage_of(label_type) or Storage.TEXT).is_number
-        return cls(tuple(sorted(set(texts), key=decimal.Decimal if by_value else str)), label_type)
-
-    def __len__(self) -> int:
-        return len(self.texts)
-
-    @property
-    def storage(self) -> Storage:
-        return storage_of(self.type) or Storage.TEXT
-
-    @property
-    def values(self) -> list[Any]:
-        """The classes in the label's own type."""
-        return [self.value_of(text) for text in self.texts]
-
-    def value_of(self, text: str) -> Any:
-        """A label in the classes' type, or as text if it does not fit that."""
-        readers: dict[str, Callable[[str], Any]] = {
-            "BOOLEAN": lambda text: {"true": True, "false": False}.get(text, text),
-            "FLOAT": float,
-            "DOUBLE": float,
-            "DATE": datetime.date.fromisoformat,
-            "TIMESTAMP": lambda text: np.datetime64(text, "us").item(),
-            "UUID": uuid.UUID,
-            "VARCHAR": str,
-        }
-        other = int if self.storage is Storage.INTEGER else decimal.Decimal
-        try:
-            return readers.get(self.type, other)(text)
-        except (ValueError, decimal.InvalidOperation):
-            return text
-
-    def literals(self) -> list[Sql]:
-        return [s.text(text) if self.type == "VARCHAR" else s.cast(s.text(text), self.type) for text in self.texts]
-
-    def find(self, value: object) -> int | None:
-        """The position of the class that a value names."""
-        text = level_text(value, self.storage.origin)
-        if text not in self.texts and self.storage.origin == "text" and not isinstance(value, str):
-            origin = "boolean" if isinstance(value, bool | np.bool_) else "number"
-            text = aliases(self.texts, origin).get(text or "")
-        elif text is not None and self.storage.origin == "text":
-            text = _true_and_false(self.texts).get(text.lower(), text)
-        return self.texts.index(text) if text in self.texts else None
-
-    def position(self, value: object, role: str) -> int:
-        found = self.find(value)
-        if found is None:
-            raise Error(f"{role} names {quoted(value)}, which is not a class. {suggestion(value, self.texts)}")
-        return found
 
 
 @dataclass(frozen=True)
@@ -254,7 +189,7 @@ class Reader:
         )
 
     def _text_level(self, text: Sql, levels: Iterable[str]) -> Sql:
-        spellings = _true_and_false(levels)
+        spellings = true_and_false(levels)
         return self._spelled_as(self.dialect.call("lower", text), spellings, text) if spellings else text
 
     def _level_of_assumed(self, column: Column, origin: str, levels: list[str]) -> Sql:
@@ -263,7 +198,7 @@ class Reader:
         if origin == "boolean":
             return self._boolean_text(own)
         if origin == "text":
-            if _true_and_false(levels):
+            if true_and_false(levels):
                 return self._text_level(own, levels)
             return self._spelled_as(own, _as_loaded(levels))
         fractions = {float(level): level for level in levels if not re.fullmatch(r"-?[0-9]+", level)}
@@ -304,12 +239,3 @@ class Reader:
                 f"The column {quoted(column.name)} holds nested or binary values, which a model cannot use. "
                 "Unpack it into plain columns, or leave it out."
             )
-
-
-def finite(value: object, role: str) -> float:
-    """An option or a cost as a finite number."""
-    if isinstance(value, int | float | decimal.Decimal | np.number) and not isinstance(value, bool):
-        number = float(value)
-        if math.isfinite(number):
-            return number
-    raise Error(f"{role} must be a finite number, not {quoted(value)}.")

@@ -7,7 +7,8 @@ import pandas as pd
 from sqlglot import exp
 
 from sqlbayes import syntax as s
-from sqlbayes.assembly.pipeline import Names, Pipeline
+from sqlbayes.assembly.pipeline import Pipeline
+from sqlbayes.naming import Names
 from sqlbayes.relation import Relation
 from sqlbayes.sheet import Key
 from sqlbayes.spec import Feature, Fitted

@@ -1,43 +1,17 @@
 """A query in which each named step adds columns to the rows of the step before."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from sqlglot import exp
 
 from sqlbayes import syntax as s
 from sqlbayes.dialects import Dialect
+from sqlbayes.naming import Names
 from sqlbayes.relation import Relation, Storage
 from sqlbayes.syntax import Query, Sql
 
 MACRO_PREFIX = "_bayes_"
 """Starts every name of our own where the source's names are not known."""
-
-
-def plain(name: str) -> str:
-    """A short name for reading, which any engine accepts."""
-    return re.sub(r"[^a-z0-9]+", "_", name.lower()).strip("_")[:40] or "x"
-
-
-class Names:
-    """Hands out names that differ from each other and from those taken, in any letter case."""
-
-    def __init__(self, taken: Iterable[str] = (), prefix: str = "") -> None:
-        self._taken = {name.lower() for name in taken}
-        self._prefix = prefix
-        self._last: dict[str, int] = {}
-
-    def exact(self, wanted: str) -> str:
-        name, number = wanted, self._last.get(wanted, 1)
-        while name.lower() in self._taken:
-            number += 1
-            name = f"{wanted}_{number}"
-        self._last[wanted] = number
-        self._taken.add(name.lower())
-        return name
-
-    def like(self, *words: str) -> str:
-        return self.exact(self._prefix + plain("_".join(words)))
 
 
 class Pipeline:

@@ -7,7 +7,7 @@ from sqlglot import exp
 
 from sqlbayes import syntax as s
 from sqlbayes.assembly.parameters import Parameters
-from sqlbayes.assembly.pipeline import plain
+from sqlbayes.naming import plain
 from sqlbayes.relation import Column
 from sqlbayes.sheet import Key
 from sqlbayes.spec import Feature

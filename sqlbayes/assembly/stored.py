@@ -10,8 +10,9 @@ from sqlglot import exp
 from sqlbayes import layout
 from sqlbayes import syntax as s
 from sqlbayes.assembly.parameters import Parameters
-from sqlbayes.assembly.pipeline import Pipeline, plain
+from sqlbayes.assembly.pipeline import Pipeline
 from sqlbayes.errors import quoted
+from sqlbayes.naming import plain
 from sqlbayes.sheet import Key
 from sqlbayes.spec import Feature, Fitted
 from sqlbayes.syntax import Query, Sql

@@ -11,6 +11,7 @@ from dataclasses import replace
 from sqlbayes import syntax as s
 from sqlbayes.assembly.pipeline import MACRO_PREFIX, Pipeline
 from sqlbayes.assembly.stored import ModelTable, parameters_of
+from sqlbayes.classes import Classes
 from sqlbayes.compiler import cost_table, decide, decide_live, predict, score
 from sqlbayes.compiler.cost_table import Lines
 from sqlbayes.compiler.decide import Decision, Reject
@@ -23,7 +24,7 @@ from sqlbayes.dialects.duckdb import DUCKDB
 from sqlbayes.relation import Column, Relation, Storage
 from sqlbayes.spec import Fitted
 from sqlbayes.syntax import Query, Sql
-from sqlbayes.values import Classes, Reader, aliases
+from sqlbayes.values import Reader, aliases
 
 MARK = f"{MACRO_PREFIX}model_check"
 """Every such macro has a step of this name, which tells it from a macro of someone else's."""

@@ -18,8 +18,9 @@ from sqlglot import exp
 from sqlbayes import store
 from sqlbayes import syntax as s
 from sqlbayes.dialects.duckdb import DUCKDB
-from sqlbayes.engines.base import Engine, Kind, Name, T
+from sqlbayes.engines.base import Engine, Kind, T
 from sqlbayes.engines.interrupts import on_signal
+from sqlbayes.engines.names import Name
 from sqlbayes.errors import Error, printable, quoted, require
 from sqlbayes.relation import Column, Relation, Storage, storage_of
 from sqlbayes.syntax import Query

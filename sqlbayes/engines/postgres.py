@@ -19,7 +19,8 @@ from sqlbayes import layout
 from sqlbayes import syntax as s
 from sqlbayes.dialects.postgres import POSTGRES
 from sqlbayes.engines import postgres_types
-from sqlbayes.engines.base import Kind, Name, T
+from sqlbayes.engines.base import Kind, T
+from sqlbayes.engines.names import Name
 from sqlbayes.engines.remote import Remote, one_line
 from sqlbayes.errors import Error
 from sqlbayes.relation import Column, Relation

@@ -22,7 +22,8 @@ from pyspark.sql.types import StructField
 from sqlbayes import layout
 from sqlbayes import syntax as s
 from sqlbayes.dialects.spark import SPARK
-from sqlbayes.engines.base import Kind, Name, T, shown
+from sqlbayes.engines.base import Kind, T
+from sqlbayes.engines.names import Name, shown
 from sqlbayes.engines.remote import Remote, one_line
 from sqlbayes.errors import Error, quoted, require, warn
 from sqlbayes.relation import Column, Relation, Storage, storage_of

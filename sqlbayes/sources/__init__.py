@@ -13,7 +13,7 @@ from sqlglot.tokenizer_core import TokenType
 from sqlbayes import syntax as s
 from sqlbayes.dialects import Dialect, verbatim
 from sqlbayes.engines import DuckDB, Engine
-from sqlbayes.engines.base import parse_name, shown
+from sqlbayes.engines.names import parse_name, shown
 from sqlbayes.errors import Error, quoted, suggestion
 from sqlbayes.relation import Relation
 from sqlbayes.sources.files import Hints, is_file, scan_file

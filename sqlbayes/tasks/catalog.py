@@ -9,7 +9,7 @@ from sqlbayes import layout, store
 from sqlbayes import syntax as s
 from sqlbayes.assembly.stored import ModelTable
 from sqlbayes.engines import Engine
-from sqlbayes.engines.base import Name, shown
+from sqlbayes.engines.names import Name, shown
 from sqlbayes.errors import Error, quoted, suggestion
 from sqlbayes.metrics import whole_if_possible
 from sqlbayes.spec import Fitted

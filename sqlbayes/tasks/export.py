@@ -8,7 +8,7 @@ from sqlbayes.compiler import predict, standalone
 from sqlbayes.compiler.predict import Wanted
 from sqlbayes.costs import Costs, CostTable, can_multiply
 from sqlbayes.dialects import Dialect
-from sqlbayes.engines.base import parse_name
+from sqlbayes.engines.names import parse_name
 from sqlbayes.errors import Error, quoted
 from sqlbayes.options import NUMERIC_TYPES
 from sqlbayes.relation import Column, Relation, Storage

@@ -4,7 +4,7 @@ from sqlbayes import syntax as s
 from sqlbayes.assembly.stored import ModelTable
 from sqlbayes.compiler import macro
 from sqlbayes.engines import DuckDB, Engine
-from sqlbayes.engines.base import Name, shown
+from sqlbayes.engines.names import Name, shown
 from sqlbayes.errors import quoted, warn
 from sqlbayes.spec import Fitted
 
