@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from sqlbayes.classes import Classes
 from sqlbayes.errors import Error, listed, quoted, suggestion, warn
 from sqlbayes.options import finite
 from sqlbayes.relation import Column, Relation, Storage, find
 from sqlbayes.sheet import Floats
+from sqlbayes.values import Classes
 
 ANY_CLASS = "*"
 MOST_LINES = 2_000_000

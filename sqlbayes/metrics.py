@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sqlbayes.classes import Classes
 from sqlbayes.compiler.evaluate import CALIBRATION_BINS
 from sqlbayes.costs import CostMatrix
 from sqlbayes.sheet import Floats, ratio
+from sqlbayes.values import Classes
 
 
 def whole_if_possible(counts: Any) -> Any:

@@ -14,7 +14,6 @@ import numpy as np
 import pandas as pd
 
 from sqlbayes import arithmetic, options
-from sqlbayes.classes import Classes
 from sqlbayes.engines import DuckDB
 from sqlbayes.errors import Error, counted, listed, require, warn
 from sqlbayes.model import Model
@@ -23,7 +22,7 @@ from sqlbayes.sheet import IMPOSSIBLE, Floats, Key, Sheet, log
 from sqlbayes.sources import open_source
 from sqlbayes.spec import Fitted
 from sqlbayes.tasks import lifecycle, specifying, training
-from sqlbayes.values import level_text
+from sqlbayes.values import Classes, level_text
 
 require("sklearn", "sklearn", "BayesClassifier")
 

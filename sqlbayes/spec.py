@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from datetime import datetime, timezone
 from functools import cached_property
 
-from sqlbayes.classes import Classes
 from sqlbayes.options import COUNTED_KINDS, Options
 from sqlbayes.sheet import Key, Sheet
+from sqlbayes.values import Classes
 
 MOST_CLASSES = 2_000
 MOST_FEATURES = 5_000

@@ -1,33 +1,29 @@
-"""Reading a column as levels, numbers or booleans, whatever type it has.
+"""The one text of a value, by which levels and classes are matched. `reader` has the same rules in SQL."""
 
-Each rule is here twice, side by side: in SQL for rows, and in Python for a value that an option names.
-"""
-
+import datetime
 import decimal
 import re
-from collections.abc import Iterable
+import uuid
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
 from sqlbayes import syntax as s
-from sqlbayes.dialects import Dialect
-from sqlbayes.errors import Error, quoted
-from sqlbayes.relation import Column, Storage
+from sqlbayes.errors import Error, quoted, suggestion
+from sqlbayes.relation import Storage, storage_of
 from sqlbayes.syntax import Sql
 
 NUMBER = r"^\s*[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?\s*$"
-_WHOLE = r"^-?[1-9][0-9]*$"
-_SPELLINGS = {"true": ("true", "t", "yes", "y", "1", "1.0"), "false": ("false", "f", "no", "n", "0", "0.0")}
-_LARGEST = 1.7976931348623157e308
-_LARGEST_FLOAT = 3.4e38
-_LARGEST_WHOLE = 1e15
-_MOST_ALIASES = 200
+WHOLE = r"^-?[1-9][0-9]*$"
+SPELLINGS = {"true": ("true", "t", "yes", "y", "1", "1.0"), "false": ("false", "f", "no", "n", "0", "0.0")}
+LARGEST_WHOLE = 1e15
 
 
 def _number_text(value: float) -> str:
-    return str(int(value)) if value.is_integer() and abs(value) < _LARGEST_WHOLE else repr(value)
+    return str(int(value)) if value.is_integer() and abs(value) < LARGEST_WHOLE else repr(value)
 
 
 def level_text(value: object, origin: str = "text") -> str | None:
@@ -42,8 +38,8 @@ def level_text(value: object, origin: str = "text") -> str | None:
     else:
         written = str(value)
     if origin == "boolean":
-        return next((level for level, forms in _SPELLINGS.items() if written.strip().lower() in forms), None)
-    if origin == "number" and not re.match(_WHOLE, written):
+        return next((level for level, forms in SPELLINGS.items() if written.strip().lower() in forms), None)
+    if origin == "number" and not re.match(WHOLE, written):
         return _number_text(float(written)) if re.match(NUMBER, written) else None
     return written
 
@@ -60,182 +56,65 @@ def true_and_false(levels: Iterable[str]) -> dict[str, str]:
     """If the levels are just these two words, each by its lower case: a spreadsheet saves `true` as `TRUE`."""
     first = list(islice(levels, 3))
     spellings = {level.lower(): level for level in first}
-    return spellings if len(first) == 2 and spellings.keys() == _SPELLINGS.keys() else {}
-
-
-def _as_loaded(levels: list[str]) -> dict[str, str]:
-    """If a loader could have turned all these text levels into booleans, or all into numbers: how those print."""
-    spellings = aliases(levels, "boolean")
-    if len(spellings) < len(levels):
-        spellings = {}
-    numbers = {level_text(level, "number"): level for level in levels}
-    if None not in numbers and len(numbers) == len(levels):
-        forms = ((str(number), level) for number, level in numbers.items())
-        spellings |= {form: level for text, level in forms for form in (text, f"{text}.0") if re.match(NUMBER, form)}
-    return {form: level for form, level in spellings.items() if form != level}
+    return spellings if len(first) == 2 and spellings.keys() == SPELLINGS.keys() else {}
 
 
 @dataclass(frozen=True)
-class Reader:
-    """SQL that reads a column in one dialect. Each method gives NULL for what it cannot read."""
+class Classes:
+    """A model's classes, in order, as their texts."""
 
-    dialect: Dialect
+    texts: tuple[str, ...]
+    type: str
 
-    def text(self, column: Column) -> Sql:
-        self._refuse_nested(column)
-        is_text = column.storage is Storage.TEXT and column.type == "VARCHAR" and column.plain
-        if self._may_be_collated(column):
-            return self.dialect.call("exact_text", column.sql)
-        return column.sql if is_text else s.cast(column.sql, "VARCHAR")
+    @classmethod
+    def sorted(cls, texts: Iterable[str], label_type: str) -> "Classes":
+        by_value = (storage_of(label_type) or Storage.TEXT).is_number
+        return cls(tuple(sorted(set(texts), key=decimal.Decimal if by_value else str)), label_type)
 
-    def grouping(self, column: Column) -> Sql:
-        """The column as it is stored, or as text if its collation could take two levels for one."""
-        return self.text(column) if self._may_be_collated(column) else column.sql
+    def __len__(self) -> int:
+        return len(self.texts)
 
-    def _may_be_collated(self, column: Column) -> bool:
-        return column.storage is Storage.TEXT and not column.plain and self.dialect.can("exact_text")
+    @property
+    def storage(self) -> Storage:
+        return storage_of(self.type) or Storage.TEXT
 
-    def number(self, column: Column) -> Sql:
-        """A double, which may be NaN or infinite."""
-        self._refuse_nested(column)
-        if column.assumed:
-            return self.dialect.call("any_number", column.sql)
-        if column.storage is Storage.DATE:
-            raise Error(f"The column {quoted(column.name)} holds dates or times. Turn it into a number first.")
-        if column.storage is Storage.BOOLEAN:
-            return s.case((column.sql, self.dialect.number(1)), (s.negation(column.sql), self.dialect.number(0)))
-        if column.storage is Storage.UNKNOWN:
-            return self.dialect.call("parse_number", column.sql)
-        if column.storage is Storage.TEXT:
-            return self.dialect.call("parse_number", self.text(column))
-        return column.sql if column.type == "DOUBLE" and column.plain else s.cast(column.sql, "DOUBLE")
+    @property
+    def values(self) -> list[Any]:
+        """The classes in the label's own type."""
+        return [self.value_of(text) for text in self.texts]
 
-    def known_number(self, column: Column) -> Sql:
-        """A double that is not NaN."""
-        if column.storage in (Storage.INTEGER, Storage.BOOLEAN):
-            return self.number(column)
-        return self.dialect.call("without_nan", self.number(column))
-
-    def is_known(self, column: Column) -> Sql:
-        """Whether `known_number` is not NULL. Engines that train sort NaN above every number."""
-        return s.compare(self.number(column), "<=", self.dialect.call("infinity"))
-
-    def is_finite(self, value: Sql) -> Sql:
-        # NaN fails this both where it is unordered and where it sorts above every number.
-        return s.compare(self.dialect.call("abs", value), "<=", self.dialect.number(_LARGEST))
-
-    def finite_number(self, column: Column, limit: Sql | None = None) -> Sql:
-        """A finite double, which is clamped to ±`limit` if that is given."""
-        value = self.number(column)
-        if limit is None:
-            return s.case((self.is_finite(value), value))
-        inside = s.compare(self.dialect.call("abs", value), "<=", limit)
-        return s.case(
-            (inside, self.dialect.call("not_tiny", value)),
-            (self.is_finite(value), s.multiply(self.dialect.call("sign", value), limit)),
-        )
-
-    def is_filled(self, column: Column) -> Sql:
-        """Whether there is a value, other than a blank or NaN."""
-        if column.storage is Storage.TEXT:
-            return self.matches(self.text(column), r"\S")
-        return s.not_null(self.known_number(column) if column.storage is Storage.FRACTION else column.sql)
-
-    def matches(self, text: Sql, pattern: str) -> Sql:
-        return self.dialect.call("matches", text, s.text(pattern))
-
-    def level(self, column: Column, origin: str | None = None, levels: Iterable[str] = ()) -> Sql:
-        """A value's one text among `levels`, which came from `origin`; by default, from this column."""
-        storage, origin = column.storage, origin or column.storage.origin
-        if column.assumed:
-            return self._level_of_assumed(column, origin, list(levels))
-        if storage is Storage.UNKNOWN:
-            return self._level_of_any_type(column, origin, levels)
-        if storage is Storage.BOOLEAN:
-            true, false = ("1", "0") if origin == "number" else ("true", "false")
-            own = s.case((column.sql, s.text(true)), (s.negation(column.sql), s.text(false)))
-        elif storage is Storage.FRACTION:
-            # Through its text, a 32-bit 0.1 stays 0.1.
-            exact = s.cast(self.text(column), "DOUBLE") if column.type == "FLOAT" else self.number(column)
-            own = self._number_text(exact)
-        else:
-            own = self.text(column)
-        if origin == storage.origin == "text":
-            return self._text_level(own, levels)
-        if origin == storage.origin or (storage is Storage.BOOLEAN and origin == "number"):
-            return own
-        if origin == "boolean":
-            return self._boolean_text(own)
-        if origin == "number":
-            return s.case((self.matches(own, _WHOLE), own), otherwise=self._number_text(self.number(column)))
-        return self._spelled_as(own, aliases(levels, storage.origin))
-
-    def _level_of_any_type(self, column: Column, origin: str, levels: Iterable[str]) -> Sql:
-        """The engine folds the test of the type away, which leaves one branch."""
-        own, type_name = s.cast(column.sql, "VARCHAR"), self.dialect.call("type_name", column.sql)
-        if origin == "boolean":
-            return s.case((s.equal(type_name, s.text("BOOLEAN")), own), otherwise=self._boolean_text(own))
-        fraction = self._number_text(self.dialect.call("parse_number", own))
-        is_boolean, is_integer = s.equal(type_name, s.text("BOOLEAN")), self.matches(type_name, "INT(EGER)?$")
-        if origin == "number":
-            bit = s.cast(s.cast(self.number(column), "BIGINT"), "VARCHAR")
-            return s.case((is_boolean, bit), (s.either(is_integer, self.matches(own, _WHOLE)), own), otherwise=fraction)
-        numbers = aliases(levels, "number")
-        return s.case(
-            (is_boolean, self._spelled_as(own, aliases(levels, "boolean"))),
-            (is_integer, self._spelled_as(own, numbers)),
-            (self.matches(type_name, "^(DOUBLE|FLOAT|DECIMAL)"), self._spelled_as(fraction, numbers)),
-            otherwise=self._text_level(own, levels),
-        )
-
-    def _text_level(self, text: Sql, levels: Iterable[str]) -> Sql:
-        spellings = true_and_false(levels)
-        return self._spelled_as(self.dialect.call("lower", text), spellings, text) if spellings else text
-
-    def _level_of_assumed(self, column: Column, origin: str, levels: list[str]) -> Sql:
-        """In a query that is valid whatever the column's type, and however the engine prints a fraction."""
-        own, dialect = self.text(column), self.dialect
-        if origin == "boolean":
-            return self._boolean_text(own)
-        if origin == "text":
-            if true_and_false(levels):
-                return self._text_level(own, levels)
-            return self._spelled_as(own, _as_loaded(levels))
-        fractions = {float(level): level for level in levels if not re.fullmatch(r"-?[0-9]+", level)}
-        narrowed = {float(np.float32(x)): level for x, level in fractions.items() if abs(x) < _LARGEST_FLOAT}
-        known = ((dialect.number(x), s.text(level)) for x, level in (narrowed | fractions).items())
-        is_text = column.storage is Storage.TEXT and dialect.can("parse_number")
-        value = dialect.call("parse_number", own) if is_text else self.number(column)
-        is_whole = dialect.call("is_whole", own) if dialect.can("is_whole") else self.matches(own, _WHOLE)
-        whole = s.case((is_whole, own), otherwise=self._number_text(value, s.NULL))
-        return s.coalesce(s.case(*known, of=value), whole) if fractions else whole
-
-    def _number_text(self, value: Sql, fraction: Sql | None = None) -> Sql:
-        small = s.compare(self.dialect.call("abs", value), "<", self.dialect.number(_LARGEST_WHOLE))
-        whole = s.every(small, s.equal(value, self.dialect.call("floor", value)))
-        return s.case(
-            (whole, s.cast(s.cast(value, "BIGINT"), "VARCHAR")),
-            (self.is_finite(value), fraction or self.dialect.call("fraction_text", value)),
-        )
-
-    def _boolean_text(self, text: Sql) -> Sql:
-        written = self.dialect.call("lower", self.dialect.call("trim", text))
-        return s.case(*((s.one_of(written, map(s.text, forms)), s.text(level)) for level, forms in _SPELLINGS.items()))
-
-    @staticmethod
-    def _spelled_as(text: Sql, spellings: dict[str, str], otherwise: Sql | None = None) -> Sql:
-        if len(spellings) > _MOST_ALIASES:
+    def value_of(self, text: str) -> Any:
+        """A label in the classes' type, or as text if it does not fit that."""
+        readers: dict[str, Callable[[str], Any]] = {
+            "BOOLEAN": lambda text: {"true": True, "false": False}.get(text, text),
+            "FLOAT": float,
+            "DOUBLE": float,
+            "DATE": datetime.date.fromisoformat,
+            "TIMESTAMP": lambda text: np.datetime64(text, "us").item(),
+            "UUID": uuid.UUID,
+            "VARCHAR": str,
+        }
+        other = int if self.storage is Storage.INTEGER else decimal.Decimal
+        try:
+            return readers.get(self.type, other)(text)
+        except (ValueError, decimal.InvalidOperation):
             return text
-        return s.case(
-            *((s.text(value), s.text(level)) for value, level in spellings.items()),
-            of=text,
-            otherwise=otherwise or text,
-        )
 
-    @staticmethod
-    def _refuse_nested(column: Column) -> None:
-        if column.storage is Storage.OTHER:
-            raise Error(
-                f"The column {quoted(column.name)} holds nested or binary values, which a model cannot use. "
-                "Unpack it into plain columns, or leave it out."
-            )
+    def literals(self) -> list[Sql]:
+        return [s.text(text) if self.type == "VARCHAR" else s.cast(s.text(text), self.type) for text in self.texts]
+
+    def find(self, value: object) -> int | None:
+        """The position of the class that a value names."""
+        text = level_text(value, self.storage.origin)
+        if text not in self.texts and self.storage.origin == "text" and not isinstance(value, str):
+            origin = "boolean" if isinstance(value, bool | np.bool_) else "number"
+            text = aliases(self.texts, origin).get(text or "")
+        elif text is not None and self.storage.origin == "text":
+            text = true_and_false(self.texts).get(text.lower(), text)
+        return self.texts.index(text) if text in self.texts else None
+
+    def position(self, value: object, role: str) -> int:
+        found = self.find(value)
+        if found is None:
+            raise Error(f"{role} names {quoted(value)}, which is not a class. {suggestion(value, self.texts)}")
+        return found

@@ -7,10 +7,10 @@ import numpy as np
 
 from sqlbayes.arithmetic import histograms, moments
 from sqlbayes.arithmetic.moments import Layout, Moments
-from sqlbayes.classes import Classes
 from sqlbayes.errors import Error, listed, quoted, warn
 from sqlbayes.sheet import Floats, Grid, Key, Sheet
 from sqlbayes.spec import Spec
+from sqlbayes.values import Classes
 
 _ADDITIVE = ("count", "sum", "rows_with", "occurrences", "unlabelled", "incomplete")
 COUNTED = (*_ADDITIVE, "mean", "scatter", "rounding", "histogram")

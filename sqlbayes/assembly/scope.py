@@ -8,11 +8,11 @@ from sqlglot import exp
 from sqlbayes import syntax as s
 from sqlbayes.assembly.parameters import Parameters
 from sqlbayes.naming import plain
+from sqlbayes.reader import Reader
 from sqlbayes.relation import Column
 from sqlbayes.sheet import Key
 from sqlbayes.spec import Feature
 from sqlbayes.syntax import Sql
-from sqlbayes.values import Reader
 
 _SHORT_LIST = 32
 

@@ -11,13 +11,13 @@ from sqlglot import exp
 
 from sqlbayes import syntax as s
 from sqlbayes.assembly.pipeline import Pipeline
-from sqlbayes.classes import Classes
 from sqlbayes.compiler.decide import Reject
 from sqlbayes.costs import ANY_CLASS, CostTable, heading_class
 from sqlbayes.dialects import Dialect
+from sqlbayes.reader import Reader
 from sqlbayes.relation import Column, Storage
 from sqlbayes.syntax import Query, Sql
-from sqlbayes.values import Reader
+from sqlbayes.values import Classes
 
 ACTION, ACTUAL, COST, TIMES = map(s.column, ("action", "actual", "cost", "times"))
 FIXED = s.text("")

@@ -9,9 +9,9 @@ from sqlbayes.arithmetic.moments import Layout
 from sqlbayes.compiler.profile import POSITION, VALUE, unpivot, value_counts
 from sqlbayes.dialects import Dialect
 from sqlbayes.likelihoods.base import Fault, LevelCount, Total, WordCount
+from sqlbayes.reader import Reader
 from sqlbayes.relation import Column, Relation, Storage
 from sqlbayes.syntax import Query, Sql
-from sqlbayes.values import Reader
 
 LABEL, FOLD, WEIGHT = s.column("label"), s.column("fold"), s.column("weight")
 

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 from sqlbayes import syntax as s
 from sqlbayes.assembly.pipeline import Pipeline
-from sqlbayes.classes import Classes
 from sqlbayes.compiler.score import LOWEST, TIE, Posterior
 from sqlbayes.costs import CostMatrix, Costs
 from sqlbayes.dialects import Dialect
+from sqlbayes.reader import Reader
 from sqlbayes.syntax import Sql
-from sqlbayes.values import Reader
+from sqlbayes.values import Classes
 
 
 @dataclass(frozen=True)

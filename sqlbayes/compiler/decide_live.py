@@ -7,14 +7,14 @@ from collections.abc import Callable
 
 from sqlbayes import syntax as s
 from sqlbayes.assembly.pipeline import Pipeline
-from sqlbayes.classes import Classes
 from sqlbayes.compiler import cost_table
 from sqlbayes.compiler.cost_table import ACTION, FIXED, Lines
 from sqlbayes.compiler.decide import Decision, Reject, saving, within_tie
 from sqlbayes.compiler.score import Posterior
 from sqlbayes.costs import Costs, CostTable, can_multiply
+from sqlbayes.reader import Reader
 from sqlbayes.syntax import Sql
-from sqlbayes.values import Reader
+from sqlbayes.values import Classes
 
 IS_SCALED = s.compare(s.function("MAX", s.column("times")), "<>", FIXED)
 """An aggregate of the lines: whether any has a multiplier."""

@@ -3,7 +3,6 @@
 from sqlbayes import syntax as s
 from sqlbayes.assembly.pipeline import Pipeline
 from sqlbayes.assembly.scope import Scores
-from sqlbayes.classes import Classes
 from sqlbayes.compiler import decide, score
 from sqlbayes.compiler.count import Labelled
 from sqlbayes.compiler.folds import actual_position
@@ -12,6 +11,7 @@ from sqlbayes.compiler.score import Posterior
 from sqlbayes.costs import Costs
 from sqlbayes.dialects import Dialect
 from sqlbayes.syntax import Query, Sql
+from sqlbayes.values import Classes
 
 CURVE_POINTS = 200
 CALIBRATION_BINS = 10

@@ -6,7 +6,6 @@ from sqlbayes import syntax as s
 from sqlbayes.assembly.parameters import Holder, Written
 from sqlbayes.assembly.pipeline import Pipeline
 from sqlbayes.assembly.scope import Scope, Scores
-from sqlbayes.classes import Classes
 from sqlbayes.compiler import score
 from sqlbayes.compiler.count import Labelled
 from sqlbayes.dialects import Dialect
@@ -14,6 +13,7 @@ from sqlbayes.relation import Column
 from sqlbayes.sheet import IMPOSSIBLE, LOG_ZERO, Floats
 from sqlbayes.spec import Fitted
 from sqlbayes.syntax import Query, Sql
+from sqlbayes.values import Classes
 
 _FARTHEST = 1e4  # In log odds. One wild row beyond this would otherwise set the temperature for all.
 

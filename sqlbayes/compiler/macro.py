@@ -11,7 +11,6 @@ from dataclasses import replace
 from sqlbayes import syntax as s
 from sqlbayes.assembly.pipeline import MACRO_PREFIX, Pipeline
 from sqlbayes.assembly.stored import ModelTable, parameters_of
-from sqlbayes.classes import Classes
 from sqlbayes.compiler import cost_table, decide, decide_live, predict, score
 from sqlbayes.compiler.cost_table import Lines
 from sqlbayes.compiler.decide import Decision, Reject
@@ -21,10 +20,11 @@ from sqlbayes.compiler.score import LOWEST
 from sqlbayes.costs import ANY_CLASS, Costs
 from sqlbayes.dialects import verbatim
 from sqlbayes.dialects.duckdb import DUCKDB
+from sqlbayes.reader import Reader
 from sqlbayes.relation import Column, Relation, Storage
 from sqlbayes.spec import Fitted
 from sqlbayes.syntax import Query, Sql
-from sqlbayes.values import Reader, aliases
+from sqlbayes.values import Classes, aliases
 
 MARK = f"{MACRO_PREFIX}model_check"
 """Every such macro has a step of this name, which tells it from a macro of someone else's."""

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from sqlbayes import syntax as s
 from sqlbayes.assembly.parameters import Parameters
 from sqlbayes.assembly.pipeline import Pipeline
-from sqlbayes.classes import Classes
 from sqlbayes.compiler import decide, decide_live, score
 from sqlbayes.compiler.decide import Decision, Reject
 from sqlbayes.compiler.score import Posterior
@@ -17,6 +16,7 @@ from sqlbayes.errors import Error, listed
 from sqlbayes.naming import Names
 from sqlbayes.relation import Column
 from sqlbayes.syntax import Query, Sql
+from sqlbayes.values import Classes
 
 CLASH_REMEDY = "Set prefix, as in prefix='new_', or choose the columns to keep."
 

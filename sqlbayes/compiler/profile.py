@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 
 from sqlbayes import syntax as s
 from sqlbayes.dialects import Dialect
+from sqlbayes.reader import Reader
 from sqlbayes.relation import Column, Storage
 from sqlbayes.syntax import Query, Sql
-from sqlbayes.values import NUMBER, Reader
+from sqlbayes.values import NUMBER
 
 POSITION, VALUE, ROWS = s.column("position"), s.column("value"), s.column("rows")
 

@@ -8,11 +8,11 @@ from sqlbayes import syntax as s
 from sqlbayes.assembly.parameters import Parameters
 from sqlbayes.assembly.pipeline import Pipeline
 from sqlbayes.assembly.scope import Scope, Scores
-from sqlbayes.classes import Classes
 from sqlbayes.dialects import Dialect
 from sqlbayes.likelihoods.base import Term
 from sqlbayes.sheet import IMPOSSIBLE, Key
 from sqlbayes.syntax import Sql
+from sqlbayes.values import Classes
 
 TIE = 1e-12
 """Scores this close, and costs this close relative to their size, differ only by rounding."""

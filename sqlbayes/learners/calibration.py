@@ -6,11 +6,11 @@ import numpy as np
 
 from sqlbayes import syntax as s
 from sqlbayes.assembly.pipeline import Pipeline
-from sqlbayes.classes import Classes
 from sqlbayes.compiler import score
 from sqlbayes.engines import Engine
 from sqlbayes.relation import Relation
 from sqlbayes.sheet import Floats, Key, Sheet
+from sqlbayes.values import Classes
 
 # A weak pull toward no calibration, which keeps the answer finite when the folds are separable.
 _TEMPERATURE_PENALTY = 1.0

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from sqlbayes import syntax as s
 from sqlbayes.assembly.scope import Scope, Scores
 from sqlbayes.errors import Error, quoted
+from sqlbayes.reader import Reader
 from sqlbayes.relation import Column, Relation, Storage
 from sqlbayes.sheet import Floats, Key, Sheet
 from sqlbayes.spec import Feature, Fitted, Spec
 from sqlbayes.syntax import Sql
-from sqlbayes.values import Reader
 
 
 @dataclass(frozen=True)

@@ -14,11 +14,12 @@ from sqlbayes.assembly.scope import Scope
 from sqlbayes.errors import Error, listed, quoted
 from sqlbayes.likelihoods import base
 from sqlbayes.likelihoods.base import LevelCount, Likelihood, Linear, Measure, Term
+from sqlbayes.reader import Reader
 from sqlbayes.relation import Column, Relation
 from sqlbayes.sheet import Floats, Grid, Key, Sheet, log, ratio
 from sqlbayes.spec import Feature, Fitted
 from sqlbayes.syntax import Sql
-from sqlbayes.values import NUMBER, Reader
+from sqlbayes.values import NUMBER
 
 _BOOLEANS = pd.Index(["false", "true"], dtype=object)
 _MOST_INSPECTED = 2_000

@@ -9,11 +9,11 @@ from sqlbayes.assembly.scope import Scope
 from sqlbayes.likelihoods import base
 from sqlbayes.likelihoods.base import Fault, Likelihood, Linear, Measure, Term, Total
 from sqlbayes.likelihoods.categorical import smoothed
+from sqlbayes.reader import Reader
 from sqlbayes.relation import Relation
 from sqlbayes.sheet import Floats, Key, Sheet, log, ratio
 from sqlbayes.spec import Feature, Fitted
 from sqlbayes.syntax import Sql
-from sqlbayes.values import Reader
 
 _LARGEST_COUNT = 1e15
 

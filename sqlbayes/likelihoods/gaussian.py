@@ -10,11 +10,11 @@ from sqlbayes.arithmetic.moments import Moments
 from sqlbayes.assembly.scope import Scope, Scores
 from sqlbayes.likelihoods import base, expansion
 from sqlbayes.likelihoods.base import Likelihood, Measure, Term
+from sqlbayes.reader import Reader
 from sqlbayes.relation import Relation
 from sqlbayes.sheet import Floats, Key, Sheet, log, ratio
 from sqlbayes.spec import Feature, Fitted
 from sqlbayes.syntax import Sql
-from sqlbayes.values import Reader
 
 REACH = 1e12
 """In standard deviations, where a value is clamped: far past any real one, yet where the classes' squares differ."""

@@ -12,10 +12,10 @@ from sqlbayes.likelihoods import base
 from sqlbayes.likelihoods.base import Likelihood, Linear, Measure, Term, Total, WordCount, WordTerms
 from sqlbayes.likelihoods.categorical import smoothed
 from sqlbayes.options import Options
+from sqlbayes.reader import Reader
 from sqlbayes.relation import Relation
 from sqlbayes.sheet import LOG_ZERO, Floats, Grid, Key, Sheet, log, ratio
 from sqlbayes.spec import Feature, Fitted
-from sqlbayes.values import Reader
 
 # The log of the absence of a word that every row of a class holds. It is small enough to cancel when the
 # word is there, as LOG_ZERO would not, and far below any real sum.

@@ -13,7 +13,6 @@ from sqlbayes import arithmetic, likelihoods
 from sqlbayes import syntax as s
 from sqlbayes.arithmetic import histograms
 from sqlbayes.arithmetic.moments import WORST_CONDITION, Layout, Moments
-from sqlbayes.classes import Classes
 from sqlbayes.compiler import count
 from sqlbayes.compiler.count import Labelled
 from sqlbayes.engines import Engine
@@ -24,6 +23,7 @@ from sqlbayes.relation import Relation
 from sqlbayes.sheet import Floats, Grid, Key, Sheet, ratio
 from sqlbayes.spec import MOST_CELLS, MOST_CLASSES, MOST_LEVELS, Spec
 from sqlbayes.tasks.sketching import sketch
+from sqlbayes.values import Classes
 
 MOST_FOLDS = 200
 _MOST_FETCHED = 20_000_000

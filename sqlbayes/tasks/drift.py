@@ -13,12 +13,12 @@ from sqlbayes.compiler import profile
 from sqlbayes.engines import Engine
 from sqlbayes.errors import Error
 from sqlbayes.options import WORD_TYPES
+from sqlbayes.reader import Reader
 from sqlbayes.relation import Relation
 from sqlbayes.sheet import Floats, Key
 from sqlbayes.spec import Feature, Fitted
 from sqlbayes.syntax import Sql
 from sqlbayes.tasks import matching
-from sqlbayes.values import Reader
 
 _MOST_LEVELS = 50  # Rarer ones share a bin, as each alone would add its noise.
 _LEAST_SHARE = 1e-4  # An empty bin would make the index infinite.

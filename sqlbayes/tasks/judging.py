@@ -8,7 +8,6 @@ import pandas as pd
 
 from sqlbayes import metrics
 from sqlbayes.assembly.pipeline import Pipeline
-from sqlbayes.classes import Classes
 from sqlbayes.compiler import evaluate
 from sqlbayes.compiler.count import Labelled
 from sqlbayes.compiler.score import Posterior
@@ -16,6 +15,7 @@ from sqlbayes.costs import Costs, zero_one
 from sqlbayes.engines import Engine
 from sqlbayes.errors import Error, counted, listed, quoted, warn
 from sqlbayes.sheet import Floats
+from sqlbayes.values import Classes
 
 _MOST_OUTCOMES = 5_000_000
 _OVERCONFIDENT = 0.1

@@ -8,7 +8,6 @@ import pandas as pd
 
 from sqlbayes import arithmetic, likelihoods
 from sqlbayes.arithmetic import histograms
-from sqlbayes.classes import Classes
 from sqlbayes.engines import Engine
 from sqlbayes.errors import Error, listed, quoted, warn
 from sqlbayes.learners import calibration
@@ -18,7 +17,7 @@ from sqlbayes.sources import open_source
 from sqlbayes.spec import Fitted, Spec
 from sqlbayes.tasks import specifying, training
 from sqlbayes.tasks.counting import Counter
-from sqlbayes.values import aliases
+from sqlbayes.values import Classes, aliases
 
 
 def require_counted(fitted: Fitted, verb: str) -> None:

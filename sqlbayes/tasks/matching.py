@@ -5,11 +5,11 @@ from sqlbayes.compiler import profile
 from sqlbayes.engines import Engine
 from sqlbayes.errors import Error, counted, quoted, warn
 from sqlbayes.options import NUMERIC_TYPES, WORD_TYPES
+from sqlbayes.reader import Reader
 from sqlbayes.relation import Relation, Storage
 from sqlbayes.sheet import Key
 from sqlbayes.spec import Feature, Fitted
 from sqlbayes.syntax import Sql
-from sqlbayes.values import Reader
 
 _FIRST_ROWS = 1_000
 _COMMONEST = 5_000

@@ -9,11 +9,11 @@ from pathlib import Path
 from sqlbayes import syntax as s
 from sqlbayes.engines import DuckDB, Engine
 from sqlbayes.errors import Error, listed, quoted
+from sqlbayes.reader import Reader
 from sqlbayes.relation import Column, Storage
 from sqlbayes.sources.files.paths import expanded
 from sqlbayes.syntax import Query, Sql
 from sqlbayes.tasks import workbook
-from sqlbayes.values import Reader
 
 _FORMATS = {
     ".csv": "FORMAT CSV, HEADER",

@@ -7,14 +7,14 @@ from pathlib import Path
 
 from sqlbayes import costs as rules
 from sqlbayes import syntax as s
-from sqlbayes.classes import Classes
 from sqlbayes.costs import Costs, CostTable, Line
 from sqlbayes.engines import DuckDB, Engine
 from sqlbayes.errors import Error, quoted
 from sqlbayes.options import finite
+from sqlbayes.reader import Reader
 from sqlbayes.relation import Relation
 from sqlbayes.sources import Hints, is_in_database, open_source
-from sqlbayes.values import Reader
+from sqlbayes.values import Classes
 
 _MOST_WRITTEN_COSTS, _MOST_WRITTEN_ACTIONS = 2_000, 100
 

@@ -16,6 +16,7 @@ from sqlbayes.compiler.predict import Wanted
 from sqlbayes.costs import Costs
 from sqlbayes.engines import Engine
 from sqlbayes.errors import Error
+from sqlbayes.reader import Reader
 from sqlbayes.relation import Column, Relation
 from sqlbayes.sheet import Key
 from sqlbayes.sources import open_source
@@ -23,7 +24,6 @@ from sqlbayes.spec import Fitted
 from sqlbayes.syntax import Query
 from sqlbayes.tasks import judging, matching, pricing, specifying
 from sqlbayes.tasks.judging import Judgement, Scored
-from sqlbayes.values import Reader
 
 
 class Use(Enum):

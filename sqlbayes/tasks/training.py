@@ -10,7 +10,6 @@ from sqlbayes import arithmetic, learners, likelihoods
 from sqlbayes import syntax as s
 from sqlbayes.arithmetic import histograms
 from sqlbayes.assembly.pipeline import Pipeline
-from sqlbayes.classes import Classes
 from sqlbayes.compiler import folds
 from sqlbayes.compiler.count import Labelled
 from sqlbayes.engines import Engine
@@ -24,6 +23,7 @@ from sqlbayes.sources import open_source
 from sqlbayes.spec import MOST_TERMS, Fitted, Spec
 from sqlbayes.tasks import specifying
 from sqlbayes.tasks.counting import Counter
+from sqlbayes.values import Classes
 
 _CALIBRATION_FOLDS = 5
 

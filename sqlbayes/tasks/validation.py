@@ -17,6 +17,7 @@ from sqlbayes.compiler.predict import Wanted
 from sqlbayes.engines import Engine
 from sqlbayes.errors import DataWarning, Error, quoted, warn
 from sqlbayes.options import Request
+from sqlbayes.reader import Reader
 from sqlbayes.relation import Column, Relation
 from sqlbayes.sheet import Key, Sheet
 from sqlbayes.sources import open_source
@@ -25,7 +26,6 @@ from sqlbayes.tasks.counting import MOST_FOLDS, Counter
 from sqlbayes.tasks.judging import Judgement, Scored
 from sqlbayes.tasks.pricing import Pricing
 from sqlbayes.tasks.scoring import Compiled, Plan, Use
-from sqlbayes.values import Reader
 
 
 def cross_validate(
