@@ -17,6 +17,11 @@ class Settings:
     """Multiplies every number of rows."""
     repeats: int = 3
 
+    @property
+    def thorough(self) -> "Settings":
+        """With more repeats, for runs that are short enough for noise to decide."""
+        return Settings(self.scale, 2 * self.repeats + 1)
+
     def rows(self, full_size: int) -> int:
         return max(int(full_size * self.scale), 1_000)
 

@@ -114,7 +114,7 @@ def decisions(settings: Settings) -> Iterator[Comparison]:
         call("m_predict('t')", "action", "expected_cost", "saving"),
         call("m_predict('t', costs := 'costs')"),
     ]
-    view, priced_view, plain, priced, macro, priced_macro = timed(settings, *sides, before=bench.clear)
+    view, priced_view, plain, priced, macro, priced_macro = timed(settings.thorough, *sides, before=bench.clear)
     by_macro = bench.probabilities()
     bench.clear()
     bench.score(model)
@@ -140,7 +140,7 @@ def generic_macros(settings: Settings) -> Iterator[Comparison]:
 
 
 def discriminants(settings: Settings) -> Iterator[Comparison]:
-    bench = Bench(settings, data.table(settings.rows(5_000_000), levels=()))
+    bench = Bench(settings.thorough, data.table(settings.rows(5_000_000), levels=()))
     frame = bench.frame()
     x = peers.numbers(frame)
     # Of scikit-learn's solvers, these are the fastest here.
@@ -158,7 +158,7 @@ def discriminants(settings: Settings) -> Iterator[Comparison]:
         )
     bench.con.execute("CREATE TABLE ready AS FROM scored")
     write, whole = timed(
-        settings,
+        bench.settings,
         lambda: bench.con.execute("CREATE TABLE scored AS FROM ready"),
         lambda: estimators["lda"].predict_proba(x),
         before=bench.clear,
@@ -210,7 +210,7 @@ def update(settings: Settings) -> Iterator[Comparison]:
     model = bench.fit(name="m")
     bench.con.execute("INSERT INTO t FROM more")
     first = model.update("more").parameters()
-    ours, refit = timed(settings, lambda: model.update("more"), lambda: bench.fit(name="refit", replace=True))
+    ours, refit = timed(settings.thorough, lambda: model.update("more"), lambda: bench.fit(name="refit", replace=True))
     difference = agreement(first["value"], bench.db.model("refit").parameters()["value"])
     yield Comparison("`update` with 1% more rows", ours, "a refit", refit, 10, difference)
 
@@ -257,7 +257,7 @@ def start_up(settings: Settings) -> Iterator[Comparison]:
         return lambda: subprocess.run([sys.executable, *words], check=True, capture_output=True)
 
     small, helped, pandas = timed(
-        Settings(repeats=2 * settings.repeats + 1),
+        settings.thorough,
         lambda: bench.fit().predict("t").df(),
         command("-m", "sqlbayes", "--help"),
         command("-c", "import pandas"),
