@@ -23,7 +23,9 @@ from sqlbayes.values import NUMBER
 
 _BOOLEANS = pd.Index(["false", "true"], dtype=object)
 _MOST_INSPECTED = 2_000
-_LOOSE = "^ | $|  |[\t\n\r\xa0]"
+# Spelled out, as pandas may hand the pattern to Arrow, whose \s is ASCII only. U+3000 is Unicode's last space.
+_OTHER_SPACES = "".join(c for c in map(chr, range(0x3001)) if c.isspace() and c != " ")
+_LOOSE = f"^ | $|  |[{_OTHER_SPACES}]"
 
 
 def smoothed(counts: Floats, smoothing: float) -> Floats:

@@ -5,6 +5,7 @@ import decimal
 import logging
 
 import duckdb
+import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
@@ -211,3 +212,9 @@ def test_capitals_name_a_class_true_in_costs(db, make):
 def test_levels_that_differ_by_the_kind_of_space_get_a_warning(db, make):
     with pytest.warns(sqlbayes.DataWarning, match="only by case or spaces"):
         db.fit(make("t(y, x)", "('a', 'New York'), ('b', 'New\xa0York')"), "y")
+
+
+def test_any_kind_of_space_gets_that_warning_among_thousands_of_levels(db):
+    levels = [*(f"v{i}" for i in range(2_100)), "v0\u3000"]
+    with pytest.warns(sqlbayes.DataWarning, match="only by case or spaces"):
+        db.fit(pd.DataFrame({"y": np.arange(len(levels)) % 2, "x": levels}), "y", types={"x": "categorical"})
