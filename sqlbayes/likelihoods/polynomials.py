@@ -20,6 +20,7 @@ from sqlbayes.spec import Feature, Fitted
 from sqlbayes.syntax import Sql
 
 POWERS = ("constant", "linear", "quadratic")
+_STATISTICS = ("log_normaliser", "curvature", "location")
 _LONGEST_RUN = 100  # A longer list leaves the processor's cache.
 _MOST_CANCELLING = 400  # Of curvature · gap², which the polynomial adds and takes away again.
 _LARGEST_ROOT = 1e150
@@ -55,7 +56,7 @@ def runs(parameters: Parameters, features: Sequence[Feature]) -> Iterable[Run]:
 
 def _fitted(fitted: Fitted, features: Sequence[Feature]) -> Iterator[Floats]:
     """Heights, curvatures and means, by feature and class."""
-    for statistic in ("log_normaliser", "curvature", "location"):
+    for statistic in _STATISTICS:
         yield fitted.parameters.matrix([Key(statistic, feature.name) for feature in features])
 
 
@@ -96,7 +97,7 @@ def _live(parameters: Live, parts: Sequence[Sequence[Feature]]) -> Iterator[Run]
 def _live_lists(parameters: Live, features: Sequence[Feature]) -> str:
     """Add `_written`'s arithmetic as steps. The last has a row per run and class."""
     dialect, call, feature, class_ = parameters.dialect, parameters.dialect.call, s.column("feature"), s.column("class")
-    statistics = ("log_normaliser", "curvature", "location", "limit")
+    statistics = (*_STATISTICS, "limit")
     height, curvature, mean, reach = (layout.cell(layout.where(statistic=name)) for name in statistics)
 
     def overall(value: Sql) -> Sql:

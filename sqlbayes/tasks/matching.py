@@ -6,7 +6,7 @@ from sqlbayes.engines import Engine
 from sqlbayes.errors import Error, counted, quoted, warn
 from sqlbayes.options import NUMERIC_TYPES, WORD_TYPES
 from sqlbayes.reader import Reader
-from sqlbayes.relation import Relation, Storage
+from sqlbayes.relation import Column, Relation, Storage
 from sqlbayes.sheet import Key
 from sqlbayes.spec import Feature, Fitted
 from sqlbayes.syntax import Sql
@@ -44,12 +44,18 @@ def warn_of_strangers(engine: Engine, fitted: Fitted, source: Relation) -> None:
                 )
 
 
+def weight_column(fitted: Fitted, source: Relation) -> Column | None:
+    """The model's weight column, if the source has it."""
+    name = fitted.spec.options.weight
+    return source.column(name) if name and source.has(name) else None
+
+
 def checked_weight(engine: Engine, fitted: Fitted, source: Relation) -> Sql | None:
     """A row's weight, if the source has the model's weight column. It is NULL where that is no frequency."""
-    name = fitted.spec.options.weight
-    if not (name and source.has(name)):
+    column, name = weight_column(fitted, source), fitted.spec.options.weight
+    if column is None:
         return None
-    given = Reader(engine.dialect).finite_number(source.column(name))
+    given = Reader(engine.dialect).finite_number(column)
     weight = s.case((s.compare(given, ">=", s.integer(0)), given))
     rows, weighed, total = engine.aggregates([s.count(), s.count(weight), s.total(weight)], source.named())
     if rows and not total:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sqlbayes import costs as rules
 from sqlbayes import syntax as s
-from sqlbayes.costs import Costs, CostTable, Line
+from sqlbayes.costs import CostMatrix, Costs, CostTable, Line
 from sqlbayes.engines import DuckDB, Engine
 from sqlbayes.errors import Error, quoted
 from sqlbayes.options import finite
@@ -46,12 +46,14 @@ class Pricing:
 
 def for_one_run(engine: Engine, costs: Costs | None, classes: Classes, scored: Relation) -> Costs | None:
     """A small cost table as it is at this moment, to be written in, which is faster than joining it."""
-    if not (costs and costs.table):
-        return costs
+    if not (costs and costs.table and costs.matrix and _is_small(costs.matrix)):
+        return costs  # A large one is not fetched again just to be joined after all.
     matrix = rules.matrix(_table_lines(engine, costs.table, classes), classes, scored)
-    if matrix.values.size > _MOST_WRITTEN_COSTS or len(matrix.actions) > _MOST_WRITTEN_ACTIONS:
-        return costs
-    return _unclashing(replace(costs, matrix=matrix, table=None), classes)
+    return _unclashing(replace(costs, matrix=matrix, table=None), classes) if _is_small(matrix) else costs
+
+
+def _is_small(matrix: CostMatrix) -> bool:
+    return matrix.values.size <= _MOST_WRITTEN_COSTS and len(matrix.actions) <= _MOST_WRITTEN_ACTIONS
 
 
 def _unclashing(costs: Costs, classes: Classes) -> Costs:

@@ -124,9 +124,8 @@ class Scorer:
 
     def labelled(self, source: Relation) -> Labelled:
         """The rows to judge by. They are weighted if they have the model's weight column."""
-        spec = self.fitted.spec
-        weight = source.column(spec.options.weight) if spec.options.weight and source.has(spec.options.weight) else None
-        return Labelled(self.engine.dialect, source, source.column(spec.target, "target"), weight)
+        weight = matching.weight_column(self.fitted, source)
+        return Labelled(self.engine.dialect, source, source.column(self.fitted.spec.target, "target"), weight)
 
     def judge(self, source: Relation, costs: Costs | None) -> Judgement:
         rows, fitted = self.labelled(source), self.fitted
