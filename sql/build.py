@@ -1,8 +1,8 @@
 """Build sqlbayes.sql from the templates beside it, or with --check say whether it is current.
 
 A macro that calls another breaks when its database is attached under a new name, so what the macros share
-is written once, as Jinja, and inlined here. Each file in macros/ is one macro. The fragments in shared/ are
-known everywhere; a file in any other folder is included or imported by its path.
+is written once, as Jinja, and inlined here. Each bayes_ file in macros/ is one macro. The fragments in macros/shared/
+are known everywhere. Any other file is included or imported by its path within macros/ or steps/.
 """
 
 import argparse
@@ -13,6 +13,7 @@ from pathlib import Path
 import jinja2
 
 FOLDER = Path(__file__).parent
+MACROS = FOLDER / "macros"
 SCRIPT = FOLDER / "sqlbayes.sql"
 HEADER = """\
 -- sqlbayes: fit, score, explain and evaluate classifiers in DuckDB 1.4 or later.
@@ -24,16 +25,16 @@ HEADER = """\
 
 def build() -> str:
     templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(FOLDER),
+        loader=jinja2.FileSystemLoader([MACROS, FOLDER / "steps"]),
         undefined=jinja2.StrictUndefined,
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    shared = "".join(path.read_text(encoding="utf-8") for path in sorted(FOLDER.glob("shared/*.sql")))
+    shared = "".join(path.read_text(encoding="utf-8") for path in sorted(MACROS.glob("shared/*.sql")))
     fragments = vars(templates.from_string(shared).module)
     templates.globals.update({name: value for name, value in fragments.items() if not name.startswith("_")})
-    macros = sorted(path.name for path in FOLDER.glob("macros/*.sql"))
-    statements = [templates.get_template(f"macros/{name}").render() for name in macros]
+    macros = sorted(path.name for path in MACROS.glob("*.sql"))
+    statements = [templates.get_template(name).render() for name in macros]
     return HEADER + "\n".join(map(_without_comments, statements))
 
 

@@ -13,13 +13,13 @@ if TYPE_CHECKING:
     from sqlbayes.api.evaluation import Evaluation
     from sqlbayes.api.model import Model
     from sqlbayes.api.result import Result
-    from sqlbayes.core.options import FIT_OPTIONS
     from sqlbayes.io.file import File
+    from sqlbayes.model.options import FIT_OPTIONS
 
 __all__ = ["FIT_OPTIONS", "DataWarning", "Database", "Error", "Evaluation", "File", "Model", "Result", "connect"]
 
 _HOMES = {
-    "FIT_OPTIONS": "core.options",
+    "FIT_OPTIONS": "model.options",
     "connect": "api.database",
     "Database": "api.database",
     "Evaluation": "api.evaluation",

@@ -13,18 +13,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sqlbayes import families
 from sqlbayes.api.model import Model
-from sqlbayes.core import checks
-from sqlbayes.core.options import FIT_OPTIONS, Options
-from sqlbayes.core.spec import Fitted
-from sqlbayes.core.statistics import IMPOSSIBLE, Floats, Key, Statistics, log
-from sqlbayes.core.values import Classes, level_text
+from sqlbayes.count import adding
 from sqlbayes.engines import DuckDB
 from sqlbayes.errors import Error, counted, listed, require, warn
+from sqlbayes.fit import lifecycle, racing, specifying
 from sqlbayes.io.sources import open_source
+from sqlbayes.model import checks
+from sqlbayes.model.options import FIT_OPTIONS, Options
+from sqlbayes.model.spec import Fitted
+from sqlbayes.model.statistics import IMPOSSIBLE, Floats, Key, Statistics, log
+from sqlbayes.query.values import Classes, level_text
+from sqlbayes.score import families
 from sqlbayes.store import pickles
-from sqlbayes.training import adding, lifecycle, racing, specifying
 
 require("sklearn", "sklearn", "BayesClassifier")
 

@@ -5,8 +5,8 @@ import inspect
 from collections.abc import Callable
 from typing import Any, ParamSpec, TypeVar
 
-from sqlbayes.core.checks import refuse_unknown
-from sqlbayes.core.options import FIT_OPTIONS
+from sqlbayes.model.checks import refuse_unknown
+from sqlbayes.model.options import FIT_OPTIONS
 
 P = ParamSpec("P")
 T = TypeVar("T")

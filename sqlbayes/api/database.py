@@ -14,16 +14,16 @@ from sqlbayes.api.calls import public
 from sqlbayes.api.evaluation import Evaluation
 from sqlbayes.api.model import Model
 from sqlbayes.api.result import Result
-from sqlbayes.core.checks import AUTO
-from sqlbayes.core.options import Options
-from sqlbayes.core.spec import Fitted
 from sqlbayes.engines import DuckDB, Engine, open_engine
 from sqlbayes.errors import Error, warn
-from sqlbayes.io import catalog, saved
-from sqlbayes.scoring import comparing
-from sqlbayes.scoring.pricing import Pricing
-from sqlbayes.sqlgen.table_names import Name, parse_name
-from sqlbayes.training import lifecycle, racing, validation
+from sqlbayes.fit import lifecycle, racing, validation
+from sqlbayes.judge import comparing
+from sqlbayes.model.checks import AUTO
+from sqlbayes.model.options import Options
+from sqlbayes.model.spec import Fitted
+from sqlbayes.query.table_names import Name, parse_name
+from sqlbayes.score.decide.pricing import Pricing
+from sqlbayes.store import catalog, saved
 
 
 def connect(database: object = None, *, read_only: bool = False) -> Database:

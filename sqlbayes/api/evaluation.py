@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 
 from sqlbayes.api.result import Result
+from sqlbayes.judge.judging import Judgement
 from sqlbayes.report.display import MAX_SHOWN, Page, Table
-from sqlbayes.scoring.judging import Judgement
 
 _MEANINGS = {
     "mean_cost": "per row, of the actions chosen",

@@ -14,27 +14,27 @@ from sqlbayes import dbt
 from sqlbayes.api.calls import public
 from sqlbayes.api.evaluation import Evaluation
 from sqlbayes.api.result import Result
-from sqlbayes.assembly.stored import ModelTable
-from sqlbayes.compiler import predict
-from sqlbayes.core import checks
-from sqlbayes.core.spec import Fitted
-from sqlbayes.core.statistics import Statistics
 from sqlbayes.engines import Engine
 from sqlbayes.errors import Error, quoted, warn
-from sqlbayes.io import catalog, saved
+from sqlbayes.fit import lifecycle
+from sqlbayes.fit.export import training_query
 from sqlbayes.io.sampling import repeatable
-from sqlbayes.io.views import Call
+from sqlbayes.judge import drift, groups
+from sqlbayes.model import checks
+from sqlbayes.model.spec import Fitted
+from sqlbayes.model.statistics import Statistics
+from sqlbayes.query.dialects import dialect_named
+from sqlbayes.query.table_names import shown
 from sqlbayes.report import summary, writing
 from sqlbayes.report.points import points
-from sqlbayes.scoring import drift, groups
-from sqlbayes.scoring.asked import Asked, checked_top
-from sqlbayes.scoring.export import Exporter
-from sqlbayes.scoring.pricing import Pricing
-from sqlbayes.scoring.scorer import Plan, Scorer
-from sqlbayes.sqlgen.dialects import dialect_named
-from sqlbayes.sqlgen.table_names import shown
-from sqlbayes.training import lifecycle
-from sqlbayes.training.export import training_query
+from sqlbayes.score import predict
+from sqlbayes.score.asked import Asked, checked_top
+from sqlbayes.score.decide.pricing import Pricing
+from sqlbayes.score.export import Exporter
+from sqlbayes.score.families.stored import ModelTable
+from sqlbayes.score.scorer import Plan, Scorer
+from sqlbayes.store import catalog, saved
+from sqlbayes.store.views import Call
 
 
 class Model:

@@ -4,18 +4,18 @@ import pandas as pd
 
 from sqlbayes.api.model import Model
 from sqlbayes.api.result import Result
-from sqlbayes.assembly.stored import ModelTable
-from sqlbayes.core.spec import Fitted
 from sqlbayes.engines import Engine
 from sqlbayes.errors import Error, listed, quoted
-from sqlbayes.families.live_pairs import DEFAULT_PAIRS
-from sqlbayes.io import catalog, views
 from sqlbayes.io.sources import is_in_database, is_query
-from sqlbayes.io.views import Call
-from sqlbayes.scoring.scorer import Use
-from sqlbayes.sqlgen import syntax as s
-from sqlbayes.sqlgen.syntax import Query
-from sqlbayes.sqlgen.table_names import Name, parse_name, shown
+from sqlbayes.model.spec import Fitted
+from sqlbayes.query import syntax as s
+from sqlbayes.query.syntax import Query
+from sqlbayes.query.table_names import Name, parse_name, shown
+from sqlbayes.score.families.live_pairs import DEFAULT_PAIRS
+from sqlbayes.score.families.stored import ModelTable
+from sqlbayes.score.scorer import Use
+from sqlbayes.store import catalog, views
+from sqlbayes.store.views import Call
 
 
 def promote(engine: Engine, name: Name, fitted: Fitted, *, replace: bool) -> catalog.Stored:

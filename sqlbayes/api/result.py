@@ -10,17 +10,18 @@ from typing import TYPE_CHECKING, TextIO
 
 import pandas as pd
 
-from sqlbayes.core.checks import whole
 from sqlbayes.engines import DuckDB, Engine
 from sqlbayes.engines.base import Kind
 from sqlbayes.errors import Error
-from sqlbayes.io import outputs, streams, tables
+from sqlbayes.io import outputs, streams
 from sqlbayes.io.files.paths import expanded
 from sqlbayes.io.sources import open_source
-from sqlbayes.io.views import Call
-from sqlbayes.scoring.scorer import Compiled, Plan, Use
-from sqlbayes.sqlgen import syntax as s
-from sqlbayes.sqlgen.syntax import Query
+from sqlbayes.model.checks import whole
+from sqlbayes.query import syntax as s
+from sqlbayes.query.syntax import Query
+from sqlbayes.score.scorer import Compiled, Plan, Use
+from sqlbayes.store import tables
+from sqlbayes.store.views import Call
 
 if TYPE_CHECKING:
     import pyarrow as pa

@@ -7,19 +7,19 @@ from dataclasses import dataclass, replace
 from importlib.resources import files
 from string import Template
 
-from sqlbayes.assembly.stored import ModelTable
-from sqlbayes.compiler import holdout
-from sqlbayes.core.relation import Relation
 from sqlbayes.errors import Error, quoted
-from sqlbayes.scoring.asked import Asked
-from sqlbayes.scoring.export import Exporter
-from sqlbayes.scoring.pricing import Pricing
-from sqlbayes.scoring.scorer import Scorer
-from sqlbayes.sqlgen import syntax as s
-from sqlbayes.sqlgen.dialects import Dialect
-from sqlbayes.sqlgen.naming import plain
-from sqlbayes.sqlgen.syntax import Sql
-from sqlbayes.training.export import training_query
+from sqlbayes.fit.export import training_query
+from sqlbayes.judge import holdout
+from sqlbayes.query import syntax as s
+from sqlbayes.query.dialects import Dialect
+from sqlbayes.query.naming import plain
+from sqlbayes.query.relation import Relation
+from sqlbayes.query.syntax import Sql
+from sqlbayes.score.asked import Asked
+from sqlbayes.score.decide.pricing import Pricing
+from sqlbayes.score.export import Exporter
+from sqlbayes.score.families.stored import ModelTable
+from sqlbayes.score.scorer import Scorer
 
 _PARTS = ("split.sql", "candidate.sql", "metrics.sql", "gate.sql", "model.sql", "decisions.sql", "schema.yml")
 # These stand for Jinja until a query is escaped. No name or value of a user's holds them.

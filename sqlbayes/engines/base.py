@@ -14,13 +14,13 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar
 import pandas as pd
 from sqlglot import exp
 
-from sqlbayes.core.relation import Column, Relation
 from sqlbayes.engines.secrets import without_secrets
 from sqlbayes.errors import Error
-from sqlbayes.sqlgen import syntax as s
-from sqlbayes.sqlgen.dialects import Dialect
-from sqlbayes.sqlgen.syntax import Query, Sql
-from sqlbayes.sqlgen.table_names import Name, tables_in
+from sqlbayes.query import syntax as s
+from sqlbayes.query.dialects import Dialect
+from sqlbayes.query.relation import Column, Relation
+from sqlbayes.query.syntax import Query, Sql
+from sqlbayes.query.table_names import Name, tables_in
 
 if TYPE_CHECKING:
     import pyarrow as pa

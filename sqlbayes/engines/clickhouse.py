@@ -14,16 +14,16 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 import pandas as pd
 import pyarrow as pa
 
-from sqlbayes.core import layout
-from sqlbayes.core.relation import Column, Form, Relation, Storage
 from sqlbayes.engines.base import Kind, T
 from sqlbayes.engines.locking import DRAFT, LOCK, beside, locked
 from sqlbayes.engines.remote import Remote, one_line
 from sqlbayes.errors import Error, quoted, require
-from sqlbayes.sqlgen import syntax as s
-from sqlbayes.sqlgen.dialects.clickhouse import CLICKHOUSE
-from sqlbayes.sqlgen.syntax import Query
-from sqlbayes.sqlgen.table_names import Name, shown, tables_in
+from sqlbayes.model import layout
+from sqlbayes.query import syntax as s
+from sqlbayes.query.dialects.clickhouse import CLICKHOUSE
+from sqlbayes.query.relation import Column, Form, Relation, Storage
+from sqlbayes.query.syntax import Query
+from sqlbayes.query.table_names import Name, shown, tables_in
 
 _PLAIN = {
     "Bool": "BOOLEAN",

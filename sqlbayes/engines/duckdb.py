@@ -18,17 +18,17 @@ import duckdb
 import pandas as pd
 import sqlglot
 
-from sqlbayes import store
-from sqlbayes.core.relation import Column, Form, Relation, Storage, storage_of
 from sqlbayes.engines import lossless
 from sqlbayes.engines.base import Engine, Kind, T
 from sqlbayes.engines.interrupts import on_signal
 from sqlbayes.engines.secrets import without_secrets
 from sqlbayes.errors import Error, printable, quoted
-from sqlbayes.sqlgen import syntax as s
-from sqlbayes.sqlgen.dialects.duckdb import DUCKDB
-from sqlbayes.sqlgen.syntax import Query
-from sqlbayes.sqlgen.table_names import Name, parse_name, tables_in
+from sqlbayes.model import frames
+from sqlbayes.query import syntax as s
+from sqlbayes.query.dialects.duckdb import DUCKDB
+from sqlbayes.query.relation import Column, Form, Relation, Storage, storage_of
+from sqlbayes.query.syntax import Query
+from sqlbayes.query.table_names import Name, parse_name, tables_in
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -318,7 +318,7 @@ class DuckDB(Engine):
 
     def write_model(self, name: Name, rows: pd.DataFrame) -> None:
         held = self.register(rows)
-        self.create("TABLE", name, s.select(*store.typed_columns(), source=held.named()))
+        self.create("TABLE", name, s.select(*frames.typed_columns(), source=held.named()))
 
     def register(self, frame: object) -> Relation:
         """A frame or relation as a temporary view, whose columns are not yet described."""

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from sqlbayes.engines.base import Kind
 from sqlbayes.engines.remote import Remote
 from sqlbayes.errors import Error, quoted
-from sqlbayes.sqlgen.table_names import Name, shown
+from sqlbayes.query.table_names import Name, shown
 
 LOCK, DRAFT = "__sqlbayes_lock", "__sqlbayes_new"
 """The endings of the names that stand beside a table while it is changed."""

@@ -11,8 +11,8 @@ import pandas as pd
 from duckdb import DuckDBPyRelation, list_type
 
 from sqlbayes.errors import require
-from sqlbayes.sqlgen import syntax as s
-from sqlbayes.sqlgen.dialects.duckdb import DUCKDB
+from sqlbayes.query import syntax as s
+from sqlbayes.query.dialects.duckdb import DUCKDB
 
 if TYPE_CHECKING:
     import pyarrow as pa

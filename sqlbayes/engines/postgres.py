@@ -15,17 +15,17 @@ from psycopg.conninfo import conninfo_to_dict
 from psycopg.pq import TransactionStatus
 from psycopg.rows import tuple_row
 
-from sqlbayes.core import layout
-from sqlbayes.core.relation import Column, Relation
 from sqlbayes.engines import postgres_catalog as catalog
 from sqlbayes.engines import postgres_types
 from sqlbayes.engines.base import Kind, Lease, T
 from sqlbayes.engines.remote import Remote, one_line
 from sqlbayes.errors import Error, warn
-from sqlbayes.sqlgen import syntax as s
-from sqlbayes.sqlgen.dialects.postgres import POSTGRES
-from sqlbayes.sqlgen.syntax import Query
-from sqlbayes.sqlgen.table_names import Name
+from sqlbayes.model import layout
+from sqlbayes.query import syntax as s
+from sqlbayes.query.dialects.postgres import POSTGRES
+from sqlbayes.query.relation import Column, Relation
+from sqlbayes.query.syntax import Query
+from sqlbayes.query.table_names import Name
 
 _SETTINGS = {
     "jit": "off",  # Compiling a long expression takes far longer than running it.

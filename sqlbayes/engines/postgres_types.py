@@ -11,7 +11,7 @@ from psycopg.adapt import Transformer
 from psycopg.pq import Format
 from psycopg.types.string import TextLoader
 
-from sqlbayes.core.relation import Column, Form, Storage
+from sqlbayes.query.relation import Column, Form, Storage
 
 Cursor: TypeAlias = psycopg.Cursor[tuple[Any, ...]]
 

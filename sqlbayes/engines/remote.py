@@ -11,7 +11,7 @@ from sqlbayes.engines.base import Engine
 from sqlbayes.engines.duckdb import DuckDB
 from sqlbayes.engines.secrets import without_secrets
 from sqlbayes.errors import printable
-from sqlbayes.sqlgen import syntax as s
+from sqlbayes.query import syntax as s
 
 _LONGEST_MESSAGE = 1_500
 

@@ -18,17 +18,17 @@ from pyspark.errors import AnalysisException, PySparkException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.types import StructField
 
-from sqlbayes.core import layout
-from sqlbayes.core.relation import Column, Form, Relation, Storage, storage_of
 from sqlbayes.engines.base import Kind, T
 from sqlbayes.engines.locking import DRAFT, LOCK, PAUSE_SECONDS, beside, locked
 from sqlbayes.engines.remote import Remote, one_line
 from sqlbayes.engines.spark_tables import TableFormat, format_of, has_moving_partitions, with_column_mapping
 from sqlbayes.errors import Error, quoted, require, warn
-from sqlbayes.sqlgen import syntax as s
-from sqlbayes.sqlgen.dialects.spark import SPARK
-from sqlbayes.sqlgen.syntax import Query
-from sqlbayes.sqlgen.table_names import Name, shown
+from sqlbayes.model import layout
+from sqlbayes.query import syntax as s
+from sqlbayes.query.dialects.spark import SPARK
+from sqlbayes.query.relation import Column, Form, Relation, Storage, storage_of
+from sqlbayes.query.syntax import Query
+from sqlbayes.query.table_names import Name, shown
 
 BACKUP = "__sqlbayes_old"
 """Ends the name of a table between the two renames of a swap."""

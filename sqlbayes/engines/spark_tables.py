@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from sqlbayes.engines.remote import Remote
 from sqlbayes.errors import Error
-from sqlbayes.sqlgen.table_names import Name
+from sqlbayes.query.table_names import Name
 
 _TRANSACTIONAL = ("delta", "iceberg")
 # The options of any other source, such as JDBC, would make a draft write into the old table.

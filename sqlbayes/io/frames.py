@@ -8,10 +8,10 @@ import duckdb
 import numpy as np
 import pandas as pd
 
-from sqlbayes.core.relation import Relation
 from sqlbayes.engines import DuckDB
 from sqlbayes.errors import Error, require
 from sqlbayes.io.repeats import refuse_repeats
+from sqlbayes.query.relation import Relation
 
 # What pandas calls a column of objects whose type any one of its values shows.
 _UNIFORM = ("string", "boolean", "floating", "bytes", "empty")

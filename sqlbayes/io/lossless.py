@@ -6,8 +6,8 @@ import re
 from sqlglot import exp
 
 from sqlbayes.engines import DuckDB
-from sqlbayes.sqlgen import syntax as s
-from sqlbayes.sqlgen.syntax import Query, Sql
+from sqlbayes.query import syntax as s
+from sqlbayes.query.syntax import Query, Sql
 
 # In a type's name: a quoted name or label, or else a type that Parquet holds only in part.
 _LOSSY_IN_PARQUET = re.compile(r"""("[^"]*"|'[^']*')|\b(?:U?HUGEINT|INTERVAL|TIME WITH TIME ZONE)(?=[,)\[]|$)""")

@@ -11,8 +11,8 @@ from sqlbayes.errors import Error, listed
 from sqlbayes.io import lossless, xlsx
 from sqlbayes.io.file import quoted_path
 from sqlbayes.io.files.paths import expanded
-from sqlbayes.sqlgen import syntax as s
-from sqlbayes.sqlgen.syntax import Query
+from sqlbayes.query import syntax as s
+from sqlbayes.query.syntax import Query
 
 _FORMATS = {
     ".csv": "FORMAT CSV, HEADER",

@@ -1,8 +1,8 @@
 """Reading a source more than once, or only in part."""
 
-from sqlbayes.core.relation import Relation
 from sqlbayes.engines import Engine
-from sqlbayes.sqlgen import syntax as s
+from sqlbayes.query import syntax as s
+from sqlbayes.query.relation import Relation
 
 _MIN_KEYED_ROWS = 500_000
 

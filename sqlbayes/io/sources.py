@@ -10,16 +10,16 @@ from pathlib import Path
 import sqlglot
 from sqlglot.tokenizer_core import TokenType
 
-from sqlbayes.core.relation import Relation
 from sqlbayes.engines import DuckDB, Engine
 from sqlbayes.errors import Error, quoted, suggestion
 from sqlbayes.io.file import quoted_path
 from sqlbayes.io.files import Hints, is_file, scan_file
 from sqlbayes.io.frames import frame_relation
 from sqlbayes.io.repeats import refuse_repeats
-from sqlbayes.sqlgen import syntax as s
-from sqlbayes.sqlgen.dialects import Dialect, verbatim
-from sqlbayes.sqlgen.table_names import parse_name, shown
+from sqlbayes.query import syntax as s
+from sqlbayes.query.dialects import Dialect, verbatim
+from sqlbayes.query.relation import Relation
+from sqlbayes.query.table_names import parse_name, shown
 
 __all__ = ["Hints", "is_in_database", "is_query", "open_source", "query_relation"]
 

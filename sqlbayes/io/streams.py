@@ -12,7 +12,7 @@ from typing import TextIO
 from sqlbayes.engines import Engine
 from sqlbayes.errors import Error, quoted, suggestion
 from sqlbayes.io import outputs
-from sqlbayes.sqlgen.syntax import Query
+from sqlbayes.query.syntax import Query
 
 _FORMATS = ("csv", "tsv", "json", "jsonl")
 

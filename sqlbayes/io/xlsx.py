@@ -13,8 +13,8 @@ from typing import Any
 from sqlbayes.engines import DuckDB
 from sqlbayes.errors import Error, quoted, require
 from sqlbayes.io.lossless import column_types
-from sqlbayes.sqlgen import syntax as s
-from sqlbayes.sqlgen.syntax import Query
+from sqlbayes.query import syntax as s
+from sqlbayes.query.syntax import Query
 
 _MAX_ROWS = 1_048_575
 _MAX_COLUMNS = 16_384

@@ -7,15 +7,15 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from sqlbayes.compiler.points import Scale, has_points
-from sqlbayes.core.spec import Fitted
-from sqlbayes.core.statistics import ratio
-from sqlbayes.families.scorecard import Scorecard
+from sqlbayes.model.spec import Fitted
+from sqlbayes.model.statistics import ratio
 from sqlbayes.report import charts
 from sqlbayes.report.data import ReportData
 from sqlbayes.report.display import Table
 from sqlbayes.report.formatting import label, number, percent, tenths
 from sqlbayes.report.points import points
+from sqlbayes.score.families.scorecard import Scorecard
+from sqlbayes.score.points import Scale, has_points
 
 _MAX_TABLES = 100
 _MAX_BINS = 100

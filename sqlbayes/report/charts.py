@@ -8,7 +8,7 @@ from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from sqlbayes.core.statistics import ratio
+from sqlbayes.model.statistics import ratio
 from sqlbayes.report.data import COLOURS, GREY, ShownClass
 from sqlbayes.report.distributions import Distribution
 from sqlbayes.report.formatting import label, number

@@ -7,16 +7,16 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from sqlbayes.compiler.count import Labelled
-from sqlbayes.core.costs import Costs
-from sqlbayes.core.features import Feature
-from sqlbayes.core.relation import Column
-from sqlbayes.core.spec import Fitted
+from sqlbayes.count.queries import Labelled
 from sqlbayes.engines import Engine
+from sqlbayes.judge.judging import Judgement
+from sqlbayes.model.features import Feature
+from sqlbayes.model.spec import Fitted
+from sqlbayes.query import syntax as s
+from sqlbayes.query.relation import Column
+from sqlbayes.query.syntax import Sql
 from sqlbayes.report import information
-from sqlbayes.scoring.judging import Judgement
-from sqlbayes.sqlgen import syntax as s
-from sqlbayes.sqlgen.syntax import Sql
+from sqlbayes.score.decide.costs import Costs
 
 # After Okabe and Ito, whose colours stay apart under the common kinds of colour blindness.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7b5bb6", "#8c6d31")

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sqlbayes.compiler import profile
-from sqlbayes.core import histograms
-from sqlbayes.core.features import Feature
-from sqlbayes.core.statistics import Floats, Key
+from sqlbayes.model import histograms
+from sqlbayes.model.features import Feature
+from sqlbayes.model.statistics import Floats, Key
+from sqlbayes.query import profile
+from sqlbayes.query import syntax as s
+from sqlbayes.query.syntax import Sql
 from sqlbayes.report.data import ReportData
-from sqlbayes.sqlgen import syntax as s
-from sqlbayes.sqlgen.syntax import Sql
 
 _MAX_LEVELS = 8
 

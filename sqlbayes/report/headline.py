@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sqlbayes.core.statistics import Key
 from sqlbayes.errors import counted
+from sqlbayes.model.statistics import Key
 from sqlbayes.report.data import GREY, ReportData
 from sqlbayes.report.formatting import label, number, percent, score
 

@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sqlbayes import families
-from sqlbayes.core.features import Feature
-from sqlbayes.core.spec import Fitted
-from sqlbayes.core.statistics import Floats, Key, ratio
-from sqlbayes.families.base import expected_evidence
-from sqlbayes.families.discriminant import LDA
-from sqlbayes.families.logistic import LOGISTIC
-from sqlbayes.families.naive_bayes import NAIVE_BAYES
-from sqlbayes.families.scorecard import SCORECARD, Scorecard
-from sqlbayes.training import estimation
+from sqlbayes.count import estimation
+from sqlbayes.model.features import Feature
+from sqlbayes.model.spec import Fitted
+from sqlbayes.model.statistics import Floats, Key, ratio
+from sqlbayes.score import families
+from sqlbayes.score.families.base import expected_evidence
+from sqlbayes.score.families.discriminant import LDA
+from sqlbayes.score.families.logistic import LOGISTIC
+from sqlbayes.score.families.naive_bayes import NAIVE_BAYES
+from sqlbayes.score.families.scorecard import SCORECARD, Scorecard
 
 
 class Information(NamedTuple):

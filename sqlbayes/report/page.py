@@ -6,8 +6,8 @@ import jinja2
 import pandas as pd
 from markupsafe import Markup
 
-from sqlbayes.core.statistics import Key
 from sqlbayes.errors import counted
+from sqlbayes.model.statistics import Key
 from sqlbayes.report import card, charts, distributions, formatting, headline, periods, regions, summary, tables, words
 from sqlbayes.report.data import COLOURS, GREY, Panel, ReportData
 from sqlbayes.report.formatting import label, number

@@ -11,10 +11,10 @@ from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.ticker import PercentFormatter
 
+from sqlbayes.judge.drift import VERDICTS
 from sqlbayes.report.data import Panel
 from sqlbayes.report.formatting import label
 from sqlbayes.report.svg import FULL_WIDTH, HALF_WIDTH, INK, to_svg
-from sqlbayes.scoring.drift import VERDICTS
 
 DRIFT_COLOURS = dict(zip(VERDICTS, ("#edf0f4", "#f6d488", "#e8935a"), strict=True))
 _SIZE = HALF_WIDTH, 2.5

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 from markupsafe import Markup
 
-from sqlbayes.core.relation import Column
+from sqlbayes.query.relation import Column
 from sqlbayes.report import headline, period_charts
 from sqlbayes.report.data import COLOURS, GREY, Panel, ReportData
 from sqlbayes.report.display import Table

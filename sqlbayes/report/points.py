@@ -5,12 +5,12 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from sqlbayes.compiler.points import Scale, check
-from sqlbayes.core.spec import Fitted
-from sqlbayes.core.statistics import Key
-from sqlbayes.families.categorical import bin_names
-from sqlbayes.families.learned import class_shares
-from sqlbayes.families.scorecard import Scorecard
+from sqlbayes.model.spec import Fitted
+from sqlbayes.model.statistics import Key
+from sqlbayes.score.families.categorical import bin_names
+from sqlbayes.score.families.learned import class_shares
+from sqlbayes.score.families.scorecard import Scorecard
+from sqlbayes.score.points import Scale, check
 
 
 def points(fitted: Fitted, base: float, odds: float, double: float) -> pd.DataFrame:

@@ -7,20 +7,20 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from sqlbayes.compiler.predict import Wanted
-from sqlbayes.core.costs import Costs
-from sqlbayes.core.features import Feature
-from sqlbayes.core.relation import Column
-from sqlbayes.core.spec import Fitted
-from sqlbayes.core.statistics import Floats, Key, ratio
 from sqlbayes.engines import DuckDB
+from sqlbayes.fit import lifecycle
+from sqlbayes.model.features import Feature
+from sqlbayes.model.spec import Fitted
+from sqlbayes.model.statistics import Floats, Key, ratio
+from sqlbayes.query import syntax as s
+from sqlbayes.query.relation import Column
+from sqlbayes.query.syntax import Sql
 from sqlbayes.report import distributions
 from sqlbayes.report.data import ReportData
 from sqlbayes.report.distributions import Scale
-from sqlbayes.scoring.scorer import Scorer, Use
-from sqlbayes.sqlgen import syntax as s
-from sqlbayes.sqlgen.syntax import Sql
-from sqlbayes.training import lifecycle
+from sqlbayes.score.decide.costs import Costs
+from sqlbayes.score.predict import Wanted
+from sqlbayes.score.scorer import Scorer, Use
 
 _DOT_BINS = 44
 _MAX_CANDIDATES = 6

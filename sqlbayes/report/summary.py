@@ -5,13 +5,13 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from sqlbayes import families
-from sqlbayes.core.features import Feature, Reads
-from sqlbayes.core.spec import Fitted
-from sqlbayes.core.statistics import Floats, Key, Statistics
 from sqlbayes.errors import counted
+from sqlbayes.model.features import Feature, Reads
+from sqlbayes.model.spec import Fitted
+from sqlbayes.model.statistics import Floats, Key, Statistics
 from sqlbayes.report import information
 from sqlbayes.report.display import MAX_SHOWN, Page, Table
+from sqlbayes.score import families
 
 
 def parameters(fitted: Fitted) -> pd.DataFrame:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from sqlbayes.core.features import Feature
-from sqlbayes.core.statistics import Key
+from sqlbayes.model.features import Feature
+from sqlbayes.model.statistics import Key
 from sqlbayes.report.data import ReportData, ShownClass
 
 _MAX_WORDS = 12

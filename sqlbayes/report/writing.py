@@ -5,10 +5,10 @@ import os
 from sqlbayes.errors import held_warnings, require, warn
 from sqlbayes.io import outputs
 from sqlbayes.io.sampling import repeatable
+from sqlbayes.judge import drift, groups
 from sqlbayes.report.data import ReportData
-from sqlbayes.scoring import drift, groups
-from sqlbayes.scoring.pricing import Pricing
-from sqlbayes.scoring.scorer import Scorer
+from sqlbayes.score.decide.pricing import Pricing
+from sqlbayes.score.scorer import Scorer
 
 
 def write(

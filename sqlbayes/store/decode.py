@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from sqlbayes.core import layout
-from sqlbayes.core.spec import Fitted
-from sqlbayes.core.statistics import COUNTED, Grid, Key, Stack, Statistics
 from sqlbayes.errors import Error, listed, quoted
+from sqlbayes.model import layout
+from sqlbayes.model.frames import checksum
+from sqlbayes.model.spec import Fitted
+from sqlbayes.model.statistics import COUNTED, Grid, Key, Stack, Statistics
 from sqlbayes.store import heading
 from sqlbayes.store.encode import TIME_FORMAT
-from sqlbayes.store.frames import checksum
 from sqlbayes.store.heading import Heading
 
 _HEADING = ("format", "version", "fitted_at", "shape", "checksum", "class", "batch", *heading.STATISTICS)

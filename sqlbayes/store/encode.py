@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from sqlbayes.core import layout
-from sqlbayes.core.spec import Fitted
-from sqlbayes.core.statistics import Grid, Key, Stack, Statistics
+from sqlbayes.model import layout
+from sqlbayes.model.frames import checksum
+from sqlbayes.model.spec import Fitted
+from sqlbayes.model.statistics import Grid, Key, Stack, Statistics
 from sqlbayes.store import heading
-from sqlbayes.store.frames import checksum
 from sqlbayes.store.heading import Row
 
 TIME_FORMAT = "%Y-%m-%dT%H:%M:%SZ"

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from sqlbayes import families
-from sqlbayes.core import registry
-from sqlbayes.core.features import Feature
-from sqlbayes.core.options import FIT_OPTIONS, Options
-from sqlbayes.core.relation import storage_of
-from sqlbayes.core.spec import Entrant, Fitted, Spec
-from sqlbayes.core.values import level_text
-from sqlbayes.core.words import has_unspaced_words
+from sqlbayes.model import registry
+from sqlbayes.model.features import Feature
+from sqlbayes.model.options import FIT_OPTIONS, Options
+from sqlbayes.model.spec import Entrant, Fitted, Spec
+from sqlbayes.model.words import has_unspaced_words
+from sqlbayes.query.relation import storage_of
+from sqlbayes.query.values import level_text
+from sqlbayes.score import families
 
 Row = dict[str, Any]
 """Some columns of a row. Where they are arrays, of as many rows."""

@@ -6,11 +6,11 @@ from typing import Any
 
 import pandas as pd
 
-from sqlbayes import families
-from sqlbayes.core.features import Feature
-from sqlbayes.core.options import Options
-from sqlbayes.core.spec import Fitted, Spec
-from sqlbayes.core.statistics import Grid, Key, Statistics
+from sqlbayes.model.features import Feature
+from sqlbayes.model.options import Options
+from sqlbayes.model.spec import Fitted, Spec
+from sqlbayes.model.statistics import Grid, Key, Statistics
+from sqlbayes.score import families
 from sqlbayes.store.decode import decode
 from sqlbayes.store.encode import encode
 

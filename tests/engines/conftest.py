@@ -9,7 +9,7 @@ from engine_servers import QUICK_START, connect_settings, free_port, postgres_se
 from engine_sites import PostgresSite, SparkSite, local_site
 
 import sqlbayes
-from sqlbayes.sqlgen.dialects import NAMES
+from sqlbayes.query.dialects import NAMES
 
 EVERYWHERE = os.environ.get("SQLBAYES_ENGINES") == "all"
 

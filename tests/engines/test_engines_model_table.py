@@ -5,7 +5,7 @@ import pytest
 from engine_cases import EVERY_TYPE, PAIRS, PLANS_LOOK_ALIKE, assert_same
 
 import sqlbayes
-from sqlbayes.sqlgen.dialects import NAMES
+from sqlbayes.query.dialects import NAMES
 
 pytestmark = PLANS_LOOK_ALIKE
 

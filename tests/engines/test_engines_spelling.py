@@ -1,7 +1,7 @@
 """A dialect's own spellings leave the tree as it was, so that other dialects and queries can share its nodes."""
 
-from sqlbayes.sqlgen import syntax as s
-from sqlbayes.sqlgen.dialects import dialect_named
+from sqlbayes.query import syntax as s
+from sqlbayes.query.dialects import dialect_named
 
 
 def test_a_shared_node_is_spelled_in_each_place_and_in_each_dialect():

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from sqlbayes.errors import Error
 from sqlbayes.io.files.records import BadQuote, Dialect, Quoting
 from sqlbayes.io.files.shapes import is_tidy, tidied, tidy
-from sqlbayes.sqlgen import syntax as sql
+from sqlbayes.query import syntax as sql
 
 
 def fuzz(examples):

@@ -7,12 +7,13 @@ import pytest
 from pytest import approx
 
 import sqlbayes
-from sqlbayes import families, store
-from sqlbayes.core import registry
-from sqlbayes.core.features import ColumnType, Reads, Transform
-from sqlbayes.families import categorical
-from sqlbayes.sqlgen import syntax as s
-from sqlbayes.store.frames import checksum
+from sqlbayes import store
+from sqlbayes.model import registry
+from sqlbayes.model.features import ColumnType, Reads, Transform
+from sqlbayes.model.frames import checksum
+from sqlbayes.query import syntax as s
+from sqlbayes.score import families
+from sqlbayes.score.families import categorical
 
 FROZEN = Path(__file__).parent / "format_2"
 ROWS = pd.DataFrame({"id": range(60), "code": ["ax", "ay", "bx", "by", "bz"] * 12, "y": [0, 0, 1, 0] * 15})

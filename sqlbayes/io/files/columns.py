@@ -13,8 +13,8 @@ from sqlbayes.io.files.raw import Declared, RawTable, Want, Workspace
 from sqlbayes.io.files.shapes import DATES, DIGIT_CODES, NUMBERS, Shape
 from sqlbayes.io.files.survey import Survey, repeats_header, survey_columns
 from sqlbayes.io.files.totals import total_row
-from sqlbayes.sqlgen import syntax as sql
-from sqlbayes.sqlgen.syntax import Sql
+from sqlbayes.query import syntax as sql
+from sqlbayes.query.syntax import Sql
 
 # A column with this share of numbers was surely meant to hold nothing else.
 _MOSTLY = 0.75

@@ -5,8 +5,8 @@ from sqlbayes.io.files.calls import array
 from sqlbayes.io.files.raw import Workspace
 from sqlbayes.io.files.shapes import PATTERNS, Shape, matches
 from sqlbayes.io.files.survey import Survey
-from sqlbayes.sqlgen import syntax as sql
-from sqlbayes.sqlgen.syntax import Sql
+from sqlbayes.query import syntax as sql
+from sqlbayes.query.syntax import Sql
 
 _UNAMBIGUOUS = ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y"]
 _DAY_FIRST = ["%d/%m/%Y", "%d-%m-%Y", "%d.%m.%Y"]

@@ -15,7 +15,7 @@ from sqlbayes.io.files.notes import count_notes
 from sqlbayes.io.files.raw import REJECTION, RawTable, Workspace
 from sqlbayes.io.files.records import BadQuote, Dialect, Quoting, Record, extent, filled
 from sqlbayes.io.files.shapes import GAPS, NUMBERS, shape_of
-from sqlbayes.sqlgen import syntax as sql
+from sqlbayes.query import syntax as sql
 
 # Of two that fit equally well the earlier wins, since a comma is the likeliest to be part of a value.
 _SEPARATORS = "\t;|,"

@@ -14,7 +14,7 @@ from sqlbayes.io.files.notes import count_notes
 from sqlbayes.io.files.raw import Field, RawTable, Want, Workspace
 from sqlbayes.io.files.records import Record, extent, filled
 from sqlbayes.io.files.shapes import FIGURES, shape_of, tidy
-from sqlbayes.sqlgen.syntax import Sql
+from sqlbayes.query.syntax import Sql
 
 _NAMES_COMPARED = 20
 _SPARE_COLUMNS = 20  # Read even if the first rows leave them empty. A spreadsheet may export thousands.

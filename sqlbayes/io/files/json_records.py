@@ -11,7 +11,7 @@ from sqlbayes.io.files.calls import Option, table_function
 from sqlbayes.io.files.content import UserFile
 from sqlbayes.io.files.raw import REJECTION, Declared, Field, RawTable, Want, Workspace
 from sqlbayes.io.files.shapes import tidy
-from sqlbayes.sqlgen import syntax as sql
+from sqlbayes.query import syntax as sql
 
 _NESTED = {"ARRAY": "JSON[]", "OBJECT": "MAP(VARCHAR, JSON)"}
 _INTEGERS = {"BIGINT", "UBIGINT"}

@@ -7,8 +7,8 @@ from sqlbayes.io.files.calls import try_cast
 from sqlbayes.io.files.raw import RawTable
 from sqlbayes.io.files.shapes import CURRENCY, DIGIT_CODES, GROUP_MARKS, NUMBERS, Shape
 from sqlbayes.io.files.survey import Survey
-from sqlbayes.sqlgen import syntax as sql
-from sqlbayes.sqlgen.syntax import Sql
+from sqlbayes.query import syntax as sql
+from sqlbayes.query.syntax import Sql
 
 PLAIN = frozenset({Shape.INTEGER, Shape.EITHER_POINT, Shape.DECIMAL, Shape.EXPONENT}) | DIGIT_CODES
 

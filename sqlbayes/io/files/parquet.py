@@ -9,7 +9,7 @@ from sqlbayes.io.files.calls import table_function
 from sqlbayes.io.files.content import UserFile
 from sqlbayes.io.files.header import name_fields
 from sqlbayes.io.files.raw import Declared, RawTable, Want, Workspace
-from sqlbayes.sqlgen import syntax as sql
+from sqlbayes.query import syntax as sql
 
 
 def read(files: Sequence[UserFile], workspace: Workspace) -> Iterator[RawTable]:

@@ -10,8 +10,8 @@ from typing import Any
 
 import duckdb
 
-from sqlbayes.sqlgen import syntax as sql
-from sqlbayes.sqlgen.syntax import Sql
+from sqlbayes.query import syntax as sql
+from sqlbayes.query.syntax import Sql
 
 # How DuckDB rejects a file's content. Its message may quote bytes that Python then cannot decode.
 REJECTION = (duckdb.InvalidInputException, duckdb.IOException, duckdb.NotImplementedException, UnicodeDecodeError)

@@ -4,8 +4,8 @@ import re
 import unicodedata
 from enum import IntEnum, auto
 
-from sqlbayes.sqlgen import syntax as sql
-from sqlbayes.sqlgen.syntax import Sql
+from sqlbayes.query import syntax as sql
+from sqlbayes.query.syntax import Sql
 
 STORED = "\u200b"
 """Ends a cell that a workbook stored as a fraction or a boolean, not as text. Trimmed like a space."""

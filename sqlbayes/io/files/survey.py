@@ -8,8 +8,8 @@ from dataclasses import field as attribute
 from sqlbayes.io.files.calls import array, try_cast
 from sqlbayes.io.files.raw import Declared, Field, RawTable, Workspace
 from sqlbayes.io.files.shapes import GAPS, PATTERNS, STORED, Shape, is_tidy, matches, tidied
-from sqlbayes.sqlgen import syntax as sql
-from sqlbayes.sqlgen.syntax import Sql
+from sqlbayes.query import syntax as sql
+from sqlbayes.query.syntax import Sql
 
 _FIRST_ROWS = 2048
 _FIRST_CELLS = 100_000

@@ -8,8 +8,8 @@ from sqlbayes.io.files.numbers import DecimalMarks, number
 from sqlbayes.io.files.raw import RawTable, Workspace
 from sqlbayes.io.files.shapes import NUMBERS, PATTERNS, Shape, matches
 from sqlbayes.io.files.survey import Survey
-from sqlbayes.sqlgen import syntax as sql
-from sqlbayes.sqlgen.syntax import Sql
+from sqlbayes.query import syntax as sql
+from sqlbayes.query.syntax import Sql
 
 _ROUNDING = 1e-4
 

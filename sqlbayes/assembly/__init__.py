@@ -1,1 +1,0 @@
-"""What a family builds its part of a scoring query with."""

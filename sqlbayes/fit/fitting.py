@@ -1,0 +1,59 @@
+"""Fitting a model: source → spec → counts → parameters."""
+
+import os
+from collections.abc import Callable
+from dataclasses import replace
+
+from sqlbayes import learn as learners
+from sqlbayes.count import estimation, segmenting
+from sqlbayes.count.counting import Counter
+from sqlbayes.engines import Engine
+from sqlbayes.engines.secrets import without_secrets
+from sqlbayes.errors import warn
+from sqlbayes.fit import checking, specifying
+from sqlbayes.fit.calibrating import calibrated
+from sqlbayes.io.sampling import repeatable
+from sqlbayes.io.sources import open_source
+from sqlbayes.model.options import Options
+from sqlbayes.model.spec import Fitted
+from sqlbayes.query.relation import Relation
+from sqlbayes.score import families, hints
+
+
+def fit_relation(engine: Engine, relation: Relation, target: str, options: Options) -> Fitted:
+    """The relation must give the same rows at each scan."""
+    segmenting.check_options(options)
+    spec = specifying.specify(engine, relation, target, options)
+    checking.warn_of_idle_options(spec, options)
+
+    rows = specifying.labelled(engine, relation, spec)
+    counter = Counter(engine, spec, rows)
+    spec = checking.with_classes(spec, rows, counter)
+    (counts,) = counter.count().values()
+
+    if spec.kind.adds_up:
+        fitted = Fitted(spec, counts, estimation.estimate(spec, [counts])[0])
+    else:
+        fitted = learners.learn(engine, spec, rows, counts)
+    if options.calibrate:
+        fitted = calibrated(engine, spec, rows, fitted)
+
+    for family in families.scoring(fitted.spec):
+        for remark in family.remarks(fitted):
+            warn(remark)
+    segmenting.warn_of_segments(fitted)
+    return fitted
+
+
+def fit(
+    engine: Engine,
+    source: object,
+    target: str,
+    options: Options,
+    how: Callable[[Engine, Relation, str, Options], Fitted] = fit_relation,
+) -> Fitted:
+    relation = repeatable(engine, open_source(engine, source, hints.for_fitting(target, options)))
+    fitted = how(engine, relation, target, options)
+    if not isinstance(source, str | os.PathLike):
+        return fitted
+    return replace(fitted, spec=replace(fitted.spec, source=without_secrets(os.fspath(source))))

@@ -1,0 +1,17 @@
+"""What differs between the engines' SQL, as tables. A dialect needs no connection."""
+
+from importlib import import_module
+
+from sqlbayes.errors import Error, quoted, suggestion
+from sqlbayes.query.dialects.base import Dialect, verbatim
+
+__all__ = ["NAMES", "Dialect", "dialect_named", "verbatim"]
+
+NAMES = ("duckdb", "postgres", "spark", "sqlite", "clickhouse", "snowflake", "bigquery")
+
+
+def dialect_named(name: str) -> Dialect:
+    if name not in NAMES:
+        raise Error(f"There is no dialect {quoted(name)}. {suggestion(name, NAMES)}")
+    dialect: Dialect = getattr(import_module(f"{__name__}.{name}"), name.upper())
+    return dialect

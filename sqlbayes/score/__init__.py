@@ -1,0 +1,1 @@
+"""Scoring: the log-sum, the decision, explanations and exports."""

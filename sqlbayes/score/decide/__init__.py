@@ -1,0 +1,1 @@
+"""From probabilities and costs to the action of least expected cost."""

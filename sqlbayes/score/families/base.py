@@ -1,0 +1,157 @@
+"""What every family provides: what it counts, and its terms in the log-sum. sql/steps/estimate has its formulas."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from sqlbayes.errors import Error, quoted
+from sqlbayes.model.features import Feature
+from sqlbayes.model.spec import Fitted, Spec
+from sqlbayes.model.statistics import Floats, Key, Statistics
+from sqlbayes.query import syntax as s
+from sqlbayes.query.reader import Reader
+from sqlbayes.query.relation import Column, Relation, Storage
+from sqlbayes.query.syntax import Sql
+from sqlbayes.score.families.scope import Scope, Scores
+
+
+@dataclass(frozen=True)
+class LevelCount:
+    """Count the rows by their level's `text`. Or faster, by `value`, whose type is `stored`; `level` gives its text."""
+
+    feature: str
+    text: Sql
+    value: Sql
+    stored: Column
+    level: Callable[[Column], Sql]
+
+
+@dataclass(frozen=True)
+class WordCount:
+    """Count the rows that hold each word, and if asked its occurrences."""
+
+    feature: str
+    text: Sql
+    occurrences: bool
+
+
+@dataclass(frozen=True)
+class Total:
+    """Sum a value over the rows, or for the statistic `count`, count the rows that have one."""
+
+    key: Key
+    value: Sql
+
+
+@dataclass(frozen=True)
+class Fault:
+    """Refuse the rows if one meets the condition. `{}` in the complaint stands for that row's value."""
+
+    column: Column
+    condition: Sql
+    complaint: str
+
+
+Measure = LevelCount | WordCount | Total | Fault
+
+
+@dataclass(frozen=True, eq=False)
+class Term:
+    """A line of an explanation: its name, what it adds to each class, and the columns whose values it shows."""
+
+    name: str
+    scores: Scores
+    feature: Feature | None = None
+    feature2: Feature | None = None
+    heading: tuple[Sql, Sql] | None = None
+    """The line's name and value, where only the running query knows them. A NULL name means no line."""
+
+
+@dataclass(frozen=True)
+class WordTerms:
+    """A line of an explanation for each word that `Scope.word_sums` summed from this grid."""
+
+    name: str
+    grid: Key
+
+
+@dataclass(frozen=True)
+class Linear:
+    """Part of a linear score: the names of terms, and a row of coefficients per term. None is the intercept."""
+
+    terms: list[str | None]
+    coefficients: Floats
+
+
+class Family(ABC):
+    """A family, for those features of a spec that belong to it."""
+
+    distribution = ""
+    """Its name in sql/steps/estimate."""
+    estimates: tuple[str, ...] = ()
+    """The files there that turn its counts into parameters, in order."""
+    options: tuple[str, ...] = ()
+    """Those that it reads, among the options that only some columns need."""
+    looks_up = True
+    """Whether its terms read grids, and are not arithmetic on the row alone."""
+
+    def __init__(self, spec: Spec, features: tuple[Feature, ...]) -> None:
+        self.spec = spec
+        self.features = features
+
+    def measures(self, source: Relation, reader: Reader) -> Iterable[Measure]:
+        """What to gather from the rows, besides the moments of gaussian columns."""
+        return ()
+
+    def check(self, counts: Statistics) -> None:  # noqa: B027
+        """Refuse what the counts show to be wrong with the rows."""
+
+    def given_levels(self, feature: Feature) -> Sequence[str]:
+        """The levels that get a parameter even if no row has them."""
+        return ()
+
+    def remarks(self, fitted: Fitted) -> Iterable[str]:
+        """What the user should be warned of after a fit."""
+        return ()
+
+    @abstractmethod
+    def terms(self, scope: Scope) -> Iterable[Term]:
+        """What the features add to each class's score. It is never NULL."""
+
+    def evidence(self, scope: Scope) -> Iterable[Term | WordTerms]:
+        """The lines of an explanation, which add up to the terms, but for a constant per row."""
+        return self.terms(scope)
+
+    @abstractmethod
+    def describe(self, fitted: Fitted, shown: Statistics) -> None:
+        """Add the parameters as a person would name them."""
+
+    def linear(self, fitted: Fitted) -> Iterable[Linear]:
+        raise Error(
+            f"This {self.spec.kind.name} model is not linear in {quoted(self.features[0].name)}, so it has no "
+            "coefficients. Read parameters(), or fit with kind='lda' or kind='logistic'."
+        )
+
+    @abstractmethod
+    def divergences(self, fitted: Fitted) -> Iterable[tuple[str, Floats]]:
+        """For each feature, the evidence that a row of one class (axis 0) gives against another, on average."""
+
+
+def expected_evidence(amounts: Floats, logs: Floats) -> Floats:
+    """Divergences, where a row of each class has these amounts of the levels, each adding its `logs`."""
+    cross: Floats = amounts.T @ logs.clip(min=-50)
+    return cross.diagonal()[:, None] - cross
+
+
+def number_faults(column: Column, reader: Reader) -> Iterator[Fault]:
+    """Text that is no number, in a column that must hold numbers."""
+    if column.storage is Storage.TEXT:
+        unreadable = s.every(reader.is_filled(column), s.is_null(reader.number(column)))
+        yield Fault(column, unreadable, "holds {}, which is not a number. Clean it, or make the column categorical.")
+
+
+INFINITE = "holds a value that is infinite, or too large to square. Replace it with NULL, or rescale the column."
+
+
+def infinity_fault(column: Column, reader: Reader) -> Fault:
+    return Fault(column, s.negation(reader.is_finite(reader.known_number(column))), INFINITE)

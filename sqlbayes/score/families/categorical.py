@@ -1,0 +1,160 @@
+"""Columns of levels: categorical, Bernoulli and binned."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from sqlbayes.errors import Error, listed, quoted
+from sqlbayes.model.features import ColumnType, Feature, Reads
+from sqlbayes.model.spec import Fitted
+from sqlbayes.model.statistics import Floats, Grid, Key, Statistics
+from sqlbayes.query import syntax as s
+from sqlbayes.query.reader import Reader
+from sqlbayes.query.relation import Column, Relation
+from sqlbayes.query.syntax import Sql
+from sqlbayes.query.values import NUMBER, level_text
+from sqlbayes.score.families import base
+from sqlbayes.score.families.base import Family, LevelCount, Linear, Measure, Term
+from sqlbayes.score.families.parameters import bin_of
+from sqlbayes.score.families.scope import Scope
+
+_BOOLEANS = ("false", "true")
+_MAX_INSPECTED = 2_000
+_MIN_SPARSE_LEVELS = 100
+# Spelled out, as pandas may hand the pattern to Arrow, whose \s is ASCII only. U+3000 is Unicode's last space.
+_OTHER_SPACES = "".join(c for c in map(chr, range(0x3001)) if c.isspace() and c != " ")
+_LOOSE = f"^ | $|  |[{_OTHER_SPACES}]"
+
+
+def bin_names(edges: tuple[float, ...]) -> list[str]:
+    """`(-inf, 2.5)`, `[2.5, inf)`"""
+    bounds = ["-inf", *(str(level_text(edge)) for edge in edges), "inf"]
+    return [f"{'[' if place else '('}{bounds[place]}, {bounds[place + 1]})" for place in range(len(edges) + 1)]
+
+
+def level_of(feature: Feature, column: Column, reader: Reader) -> Sql:
+    """The text under which a row's value is counted."""
+    if feature.is_binned:
+        return bin_of(reader.dialect.number, reader.known_number(column), feature.edges)
+    if _is_boolean(feature):
+        # What is no boolean keeps its text, for `check` to name.
+        return s.coalesce(reader.level(column, "boolean"), s.case((reader.is_filled(column), reader.text(column))))
+    return reader.level(column, feature.origin)
+
+
+class Categorical(Family):
+    distribution, estimates, options = "categorical", ("categorical",), ("smoothing",)
+
+    def measures(self, source: Relation, reader: Reader) -> Iterator[Measure]:
+        for feature in self.features:
+            column = feature.read(reader, source)
+            text = level_of(feature, column, reader)
+            if feature.is_binned or feature.origin == "number":
+                yield from base.number_faults(column, reader)
+            if feature.is_binned:
+                yield base.infinity_fault(column, reader)
+                yield LevelCount(feature.name, text, text, Column.typed(feature.name, "VARCHAR"), reader.text)
+            else:
+                of_group = partial(level_of, feature, reader=reader)
+                yield LevelCount(feature.name, text, reader.grouping(column), column, of_group)
+
+    def check(self, counts: Statistics) -> None:
+        for feature in self.features:
+            if _is_boolean(feature):
+                levels = counts.grid(Key("count", feature.name)).levels
+                if others := [level for level in levels if level not in _BOOLEANS]:
+                    raise Error(
+                        f"The yes-or-no column {quoted(feature.name)} holds {listed(others, 3)}, which is neither "
+                        "true nor false. Clean it, or make the column categorical."
+                    )
+
+    def given_levels(self, feature: Feature) -> Sequence[str]:
+        if feature.is_binned:
+            return [str(number) for number in range(len(feature.edges) + 1)]
+        return _BOOLEANS if feature.type.reads is Reads.BOOLEANS else ()
+
+    def remarks(self, fitted: Fitted) -> Iterator[str]:
+        for feature in self.features:
+            counts = fitted.counts.grid(Key("count", feature.name))
+            levels = counts.levels
+            if len(levels) >= _MIN_SPARSE_LEVELS and counts.values.sum() / 2 < len(levels) <= counts.values.sum():
+                yield (
+                    f"The column {quoted(feature.name)} has {len(levels):,} levels, most of them in one row, so it "
+                    "can tell little about new rows. Group its values in a query, as a time by its hour or weekday."
+                )
+            if feature.origin != "text":
+                continue
+            if alike := lookalikes(levels):
+                yield (
+                    f"The column {quoted(feature.name)} has levels that differ only by case or spaces, and are "
+                    f"counted apart: {listed(alike, 4)}. If they are one level, clean the column."
+                )
+            first = levels[:_MAX_INSPECTED].tolist()
+            others = [level for level in first if not re.match(NUMBER, level)]
+            if len(first) >= 20 and 0 < len(others) <= len(first) / 10:
+                yield (
+                    f"The column {quoted(feature.name)} is categorical, though it holds numbers but for "
+                    f"{listed(others, 3)}. If it is a measurement, turn these into NULL."
+                )
+
+    def terms(self, scope: Scope) -> Iterator[Term]:
+        for feature in self.features:
+            yield Term(feature.name, scope.lookup(_logs(feature), scope.level(feature)), feature)
+
+    def describe(self, fitted: Fitted, shown: Statistics) -> None:
+        for feature in self.features:
+            grid = _named(feature, fitted)
+            shown.grids[Key("probability", feature.name)] = Grid(grid.levels, np.exp(grid.values))
+
+    def linear(self, fitted: Fitted) -> Iterator[Linear]:
+        for feature in self.features:
+            grid = _named(feature, fitted)
+            if feature.type.reads is Reads.BOOLEANS:
+                false, true = grid.values
+                yield Linear([None, feature.name], np.array([false, true - false]))
+            else:
+                yield Linear([f"{feature.name}={level}" for level in grid.levels], grid.values)
+
+    def divergences(self, fitted: Fitted) -> Iterator[tuple[str, Floats]]:
+        for feature in self.features:
+            logs = fitted.parameters.grid(_logs(feature)).values
+            yield feature.name, base.expected_evidence(np.exp(logs), logs)
+
+
+def _is_boolean(feature: Feature) -> bool:
+    return feature.type.reads is Reads.BOOLEANS or feature.origin == "boolean"
+
+
+def _logs(feature: Feature) -> Key:
+    return Key("log_probability", feature.name)
+
+
+def _named(feature: Feature, fitted: Fitted) -> Grid:
+    """The log probabilities in order, with bins named by their ranges."""
+    grid = fitted.parameters.grid(_logs(feature))
+    if not feature.is_binned:
+        return grid.where(grid.levels.argsort())
+    return Grid(pd.Index(bin_names(feature.edges), dtype=object), grid.values[grid.levels.astype(int).argsort()])
+
+
+def folded(level: str) -> str:
+    """A level without its letter case and its spare spaces."""
+    return " ".join(level.split()).lower()
+
+
+def lookalikes(levels: pd.Index) -> list[str]:
+    """Levels that another one equals but for letter case or spaces."""
+    if len(levels) > _MAX_INSPECTED and not levels.str.contains(_LOOSE).any() and (levels.str.lower() == levels).all():
+        return []  # With many levels, this is much the quicker test.
+    forms = [(folded(level), level) for level in levels.tolist()]
+    uses = Counter(plain for plain, _ in forms)
+    return [level for _, level in sorted(pair for pair in forms if uses[pair[0]] > 1)]
+
+
+CATEGORICAL = ColumnType("categorical", Reads.LEVELS, Categorical)
+BERNOULLI = ColumnType("bernoulli", Reads.BOOLEANS, Categorical)
+BINNED = ColumnType("binned", Reads.BINS, Categorical)

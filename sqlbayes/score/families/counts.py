@@ -1,0 +1,93 @@
+"""Columns of counts: each with a Poisson rate of its own, or all as one multinomial block."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from sqlbayes.model.features import ColumnType, Feature, Reads
+from sqlbayes.model.spec import Fitted
+from sqlbayes.model.statistics import Floats, Key, Statistics, log, ratio
+from sqlbayes.query import syntax as s
+from sqlbayes.query.reader import Reader
+from sqlbayes.query.relation import Relation
+from sqlbayes.query.syntax import Sql
+from sqlbayes.score.families import base
+from sqlbayes.score.families.base import Family, Fault, Linear, Measure, Term, Total
+from sqlbayes.score.families.scope import Scope
+
+_LARGEST_COUNT = 1e15
+
+
+class _Counts(Family):
+    options = ("smoothing",)
+    looks_up = False
+
+    def measures(self, source: Relation, reader: Reader) -> Iterator[Measure]:
+        for feature in self.features:
+            column = feature.read(reader, source)
+            value = reader.known_number(column)
+            yield from base.number_faults(column, reader)
+            yield base.infinity_fault(column, reader)
+            complaint = (
+                f"holds {{}}, but a {feature.type.name} count cannot be negative. Clean it, or make it gaussian."
+            )
+            yield Fault(column, s.compare(value, "<", s.integer(0)), complaint)
+            yield Total(Key("count", feature.name), value)
+            yield Total(Key("sum", feature.name), value)
+
+    def _keys(self, statistic: str) -> list[Key]:
+        return [Key(statistic, feature.name) for feature in self.features]
+
+    @staticmethod
+    def _count(scope: Scope, feature: Feature) -> Sql:
+        value = scope.number(feature, lambda: scope.dialect.number(_LARGEST_COUNT))
+        return scope.prepared(lambda: s.case((s.compare(value, ">=", s.integer(0)), value)), feature.name, "count")
+
+
+class Poisson(_Counts):
+    distribution, estimates = "poisson", ("poisson",)
+
+    def terms(self, scope: Scope) -> Iterator[Term]:
+        for feature in self.features:
+            count = self._count(scope, feature)
+            pairs = zip(*(scope.parameters.vector(Key(n, feature.name)) for n in ("log_rate", "rate")), strict=True)
+            scores = [s.or_zero(s.subtract(s.multiply(count, log_rate), rate)) for log_rate, rate in pairs]
+            yield Term(feature.name, scores, feature)
+
+    def describe(self, fitted: Fitted, shown: Statistics) -> None:
+        shown.put(self._keys("rate"), fitted.parameters.matrix(self._keys("rate")))
+
+    def linear(self, fitted: Fitted) -> Iterator[Linear]:
+        rates, logs = (fitted.parameters.matrix(self._keys(name)) for name in ("rate", "log_rate"))
+        yield Linear([None, *(feature.name for feature in self.features)], np.vstack([-rates.sum(axis=0), logs]))
+
+    def divergences(self, fitted: Fitted) -> Iterator[tuple[str, Floats]]:
+        for feature, rate in zip(self.features, fitted.parameters.matrix(self._keys("rate")), strict=True):
+            yield feature.name, base.expected_evidence(rate[None], log(rate[None])) - rate[:, None] + rate
+
+
+class Multinomial(_Counts):
+    distribution, estimates = "multinomial", ("multinomial",)
+
+    def terms(self, scope: Scope) -> Iterator[Term]:
+        for feature, key in zip(self.features, self._keys("log_probability"), strict=True):
+            count = self._count(scope, feature)
+            yield Term(feature.name, [s.or_zero(s.multiply(count, p)) for p in scope.parameters.vector(key)], feature)
+
+    def _logs(self, fitted: Fitted) -> Floats:
+        return fitted.parameters.matrix(self._keys("log_probability"))
+
+    def describe(self, fitted: Fitted, shown: Statistics) -> None:
+        shown.put(self._keys("probability"), np.exp(self._logs(fitted)))
+
+    def linear(self, fitted: Fitted) -> Iterator[Linear]:
+        yield Linear([feature.name for feature in self.features], self._logs(fitted))
+
+    def divergences(self, fitted: Fitted) -> Iterator[tuple[str, Floats]]:
+        means = ratio(fitted.counts.matrix(self._keys("sum")), fitted.counts.matrix(self._keys("count")))
+        for feature, mean, logs in zip(self.features, means, self._logs(fitted), strict=True):
+            yield feature.name, base.expected_evidence(mean[None], logs[None])
+
+
+POISSON = ColumnType("poisson", Reads.NUMBERS, Poisson)
+MULTINOMIAL = ColumnType("multinomial", Reads.NUMBERS, Multinomial)

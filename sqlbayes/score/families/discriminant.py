@@ -1,0 +1,158 @@
+"""Measurements as one block with a full covariance: pooled in `lda`, per class in `qda`."""
+
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from sqlbayes.errors import listed
+from sqlbayes.model.features import Feature
+from sqlbayes.model.matrices import Pairs, inverse
+from sqlbayes.model.spec import Fitted, Kind
+from sqlbayes.model.statistics import Floats, Grid, Key, Statistics
+from sqlbayes.query import syntax as s
+from sqlbayes.query.syntax import Sql
+from sqlbayes.score.families.base import Linear, Term
+from sqlbayes.score.families.gaussian import Gaussian
+from sqlbayes.score.families.scope import Scope, Scores
+
+
+class _Block(Gaussian):
+    """Scores a complete row by the covariance, and a row with gaps by its diagonal."""
+
+    estimates = ("variances", "gaussian", "discriminant")
+
+    @property
+    def _pairs(self) -> Pairs:
+        return Pairs(tuple(feature.name for feature in self.features))
+
+    def remarks(self, fitted: Fitted) -> Iterator[str]:
+        if unused := [f.name for f in self.features if not fitted.parameters.numbers[Key("used", f.name)]]:
+            yield f"Left out {listed(unused)}: constant, or determined by the columns before."
+
+    def _centred(self, scope: Scope, feature: Feature, centre: Sql) -> Sql:
+        """The value less a centre. It is NULL at a gap, unless the column is not used."""
+        gap, used = s.subtract(self._value(scope, feature), centre), Key("used", feature.name)
+        if scope.parameters.varies:
+            return s.coalesce(gap, s.case((s.equal(scope.parameters.number(used), s.integer(0)), s.integer(0))))
+        return gap if scope.fitted.parameters.numbers[used] else s.or_zero(gap)
+
+    def _deviations(self, scope: Scope) -> list[list[Sql]]:
+        """x − μ, for each class and column."""
+        means = [scope.parameters.vector(Key("location", feature.name)) for feature in self.features]
+        return [
+            [
+                scope.prepared(partial(self._centred, scope, f, mean[k]), f.name, "less", text)
+                for f, mean in zip(self.features, means, strict=True)
+            ]
+            for k, text in enumerate(scope.fitted.classes.texts)
+        ]
+
+    @abstractmethod
+    def _precision(self, scope: Scope, left: Feature, right: Feature) -> Scores: ...
+
+    @abstractmethod
+    def _complete_scores(self, scope: Scope) -> Scores:
+        """The block's term, which is NULL for a row with gaps."""
+
+    @abstractmethod
+    def _rest_of_determinant(self, scope: Scope) -> Scores: ...
+
+    def terms(self, scope: Scope) -> Iterable[Term]:
+        diagonal = zip(*(self._own_scores(scope, feature) for feature in self.features), strict=True)
+        both = zip(self._complete_scores(scope), diagonal, strict=True)
+        return [Term("(block)", [s.coalesce(complete, s.add(*own)) for complete, own in both])]
+
+    def evidence(self, scope: Scope) -> Iterator[Term]:
+        deviations, half = self._deviations(scope), scope.dialect.number(0.5)
+        for j, feature in enumerate(self.features):
+            row = [
+                self._precision(scope, *((other, feature) if i < j else (feature, other)))
+                for i, other in enumerate(self.features)
+            ]
+            heights = scope.parameters.vector(Key("log_normaliser", feature.name))
+            scores = []
+            for k, own in enumerate(self._own_scores(scope, feature)):
+                pull = s.add(*(s.multiply(cell[k], gap) for cell, gap in zip(row, deviations[k], strict=True)))
+                scores.append(s.coalesce(s.subtract(heights[k], s.multiply(half, deviations[k][j], pull)), own))
+            yield Term(feature.name, scores, feature)
+        complete = s.not_null(s.add(*deviations[0]))
+        rest = self._rest_of_determinant(scope)
+        yield Term("(correlation)", [s.case((complete, value), otherwise=s.integer(0)) for value in rest])
+
+    @abstractmethod
+    def _precisions(self, fitted: Fitted) -> list[Floats]:
+        """Each class's precision matrix."""
+
+    def describe(self, fitted: Fitted, shown: Statistics) -> None:
+        super().describe(fitted, shown)
+        names = [feature.name for feature in self.features]
+        used = np.array([fitted.parameters.numbers[Key("used", name)] > 0 for name in names])
+        covariances = np.array([inverse(precision, used) for precision in self._precisions(fitted)])
+        for j, name in enumerate(names):
+            shown.grids[Key("covariance", name)] = Grid(pd.Index(names, dtype=object), covariances[:, j].T)
+
+
+class Pooled(_Block):
+    def _precision(self, scope: Scope, left: Feature, right: Feature) -> Scores:
+        return [scope.parameters.number(Key("precision", left.name, right.name))] * len(scope.fitted.classes)
+
+    def _complete_scores(self, scope: Scope) -> Scores:
+        products = []
+        for feature in self.features:
+            origin = scope.parameters.number(Key("origin", feature.name))
+            centred = scope.prepared(partial(self._centred, scope, feature, origin), feature.name, "centred")
+            products.append([s.multiply(c, centred) for c in scope.parameters.vector(Key("coefficient", feature.name))])
+        return [s.add(*parts) for parts in zip(scope.parameters.vector(Key("offset")), *products, strict=True)]
+
+    def _rest_of_determinant(self, scope: Scope) -> Scores:
+        return [scope.dialect.number(0)] * len(scope.fitted.classes)  # It is the same for every class.
+
+    def _precisions(self, fitted: Fitted) -> list[Floats]:
+        entries = np.array([fitted.parameters.numbers[key] for key in self._pairs.keys("precision")])
+        return [self._pairs.square(entries)] * len(fitted.classes)
+
+    def linear(self, fitted: Fitted) -> Iterator[Linear]:
+        names = self._pairs.features
+        slopes = fitted.parameters.matrix([Key("coefficient", name) for name in names])
+        origin = np.array([fitted.parameters.numbers[Key("origin", name)] for name in names])
+        yield Linear([None, *names], np.vstack([fitted.parameters.vector(Key("offset")) - origin @ slopes, slopes]))
+
+
+class PerClass(_Block):
+    def _precision(self, scope: Scope, left: Feature, right: Feature) -> Scores:
+        return scope.parameters.vector(Key("precision", left.name, right.name))
+
+    def _complete_scores(self, scope: Scope) -> Scores:
+        half = scope.dialect.number(0.5)
+        upper = [
+            [self._precision(scope, left, right) for right in self.features[j:]] for j, left in enumerate(self.features)
+        ]
+        scores = []
+        for k, (offset, gaps) in enumerate(
+            zip(scope.parameters.vector(Key("offset")), self._deviations(scope), strict=True)
+        ):
+            # ½ dᵀPd = Σⱼ dⱼ (½ Pⱼⱼ dⱼ + Σᵢ₍>ⱼ₎ Pⱼᵢ dᵢ), which halves the products.
+            rows = []
+            for j, (own, *later) in enumerate(upper):
+                pulls = (s.multiply(cell[k], gap) for cell, gap in zip(later, gaps[j + 1 :], strict=True))
+                rows.append(s.multiply(gaps[j], s.add(s.multiply(half, own[k], gaps[j]), *pulls)))
+            scores.append(s.subtract(offset, s.add(*rows)))
+        return scores
+
+    def _rest_of_determinant(self, scope: Scope) -> Scores:
+        heights = (scope.parameters.vector(Key("log_normaliser", feature.name)) for feature in self.features)
+        return [
+            s.subtract(whole, s.add(*own))
+            for whole, *own in zip(scope.parameters.vector(Key("offset")), *heights, strict=True)
+        ]
+
+    def _precisions(self, fitted: Fitted) -> list[Floats]:
+        return [self._pairs.square(own) for own in fitted.parameters.matrix(self._pairs.keys("precision")).T]
+
+
+_OPTIONS = ("smoothing", "unbiased", "shrinkage")
+LDA = Kind("lda", "linear discriminant analysis", _OPTIONS, block=Pooled)
+QDA = Kind("qda", "quadratic discriminant analysis", _OPTIONS, block=PerClass)

@@ -1,0 +1,212 @@
+"""What logistic and scorecard have in common: a table of weights for each column of levels or words."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from sqlbayes.errors import quoted
+from sqlbayes.model.features import Feature, Reads
+from sqlbayes.model.spec import Fitted
+from sqlbayes.model.statistics import Floats, Grid, Key, Statistics, ratio
+from sqlbayes.query import syntax as s
+from sqlbayes.query.syntax import Sql
+from sqlbayes.score.families import base
+from sqlbayes.score.families.base import Family, Linear, Term, WordTerms
+from sqlbayes.score.families.categorical import Categorical, bin_names
+from sqlbayes.score.families.parameters import MISSING, missing_level, special_levels
+from sqlbayes.score.families.scope import Scope, Scores
+
+_MAX_CASE_LEVELS = 100
+MAX_LEVELS = 50_000
+"""Of one column. Every pass sends the engine a weight for each, so rarer ones get none."""
+
+
+class Span(NamedTuple):
+    """A table of a two-class card: the second class's weight for a row, and the range of those that it holds."""
+
+    name: str
+    title: Sql
+    weight: Sql
+    least: Sql
+    greatest: Sql
+
+
+class Side(NamedTuple):
+    """How one column of a table is printed."""
+
+    lines: NDArray[np.intp]
+    """For each cell of the table, a position among the `names`."""
+    names: NDArray[np.object_]
+
+
+def in_lines(sides: Sequence[Side], weights: Floats, rows: Floats) -> tuple[Grid, Floats]:
+    """A table's weights and rows by its printed lines. The cells of one line have equal weights."""
+    codes = np.ravel_multi_index([side.lines for side in sides], [len(side.names) for side in sides])
+    _, firsts, lines = np.unique(codes, return_index=True, return_inverse=True)
+    sums = np.zeros((len(firsts), rows.shape[1]))
+    np.add.at(sums, lines, rows)
+    names = zip(*(side.names[side.lines[firsts]] for side in sides), strict=True)
+    return Grid(pd.Index(list(map(" × ".join, names)), dtype=object), weights[firsts]), sums
+
+
+def weights_of(feature: Feature) -> Key:
+    return Key("weight", feature.name)
+
+
+def rows_of(feature: Feature) -> Key:
+    return Key("bin_rows", feature.name)
+
+
+def bin_levels(edges: tuple[float, ...]) -> pd.Index:
+    return pd.Index([*map(str, range(len(edges) + 1)), MISSING], dtype=object)
+
+
+def known_levels(counts: Statistics, feature: Feature) -> pd.Index:
+    """The levels of a column that get a weight, and then its `missing_level`."""
+    seen = counts.grid(Key("count", feature.name))
+    seen = seen.where(seen.levels.argsort())
+    commonest = np.argsort(-seen.values.sum(axis=1).round(6), kind="stable")[:MAX_LEVELS]
+    return pd.Index([*seen.levels[np.sort(commonest)], missing_level(counts, feature)], dtype=object)
+
+
+def level_names(levels: pd.Index, edges: tuple[float, ...] | None) -> pd.Index:
+    """Levels as a person reads them: with `edges`, the numbers of bins become their ranges."""
+    if edges is None:
+        return levels
+    return pd.Index([*bin_names(edges), MISSING], dtype=object)[bin_levels(edges).get_indexer(levels)]
+
+
+def class_shares(rows: Floats, class_rows: Floats) -> Floats:
+    """Each bin's share of each class's rows. A bin that lacks a class gets half a row more of every class."""
+    return ratio(rows + 0.5 * (rows <= 0).any(axis=1, keepdims=True), class_rows)
+
+
+def against_first(scores: Scores) -> Scores:
+    """Of two classes, every weight of the first is zero."""
+    return [s.ZERO, scores[1]] if len(scores) == 2 else scores
+
+
+class Learned(Family):
+    def is_binned(self, feature: Feature) -> bool:
+        return feature.is_binned
+
+    def counts_each_word_once(self, feature: Feature) -> bool:
+        return feature.type.reads is Reads.DISTINCT_WORDS
+
+    def remarks(self, fitted: Fitted) -> Iterator[str]:
+        categorical = tuple(feature for feature in self.features if feature.type.reads is Reads.LEVELS)
+        yield from Categorical(self.spec, categorical).remarks(fitted)
+        for feature in categorical:
+            if (levels := len(fitted.counts.grid(Key("count", feature.name)).levels)) > MAX_LEVELS:
+                yield (
+                    f"The column {quoted(feature.name)} has {levels:,} levels. "
+                    f"The commonest {MAX_LEVELS:,} have a weight, and the others add nothing."
+                )
+
+    def terms(self, scope: Scope, *, explained: bool = False) -> Iterator[Term]:
+        for feature in self.features:
+            yield Term(feature.name, against_first(self._scores(scope, feature)), feature)
+
+    def evidence(self, scope: Scope) -> Iterator[Term | WordTerms]:
+        for term in self.terms(scope, explained=True):
+            is_text = term.feature is not None and term.feature.is_text
+            yield WordTerms(term.name, Key("weight", term.name)) if is_text else term
+
+    def describe(self, fitted: Fitted, shown: Statistics) -> None:
+        for name, weights, _ in self.tables(fitted, pooled=False):
+            shown.grids[Key("weight", name)] = weights
+
+    def linear(self, fitted: Fitted) -> Iterator[Linear]:
+        for name, weights, _ in self.tables(fitted, pooled=False):
+            yield Linear([f"{name}={level}" for level in weights.levels], weights.values)
+
+    def divergences(self, fitted: Fitted) -> Iterator[tuple[str, Floats]]:
+        """Of each table's own counts, so that those of two classes add up to the information value."""
+        for name, _, rows in self.tables(fitted):
+            shares = class_shares(rows[rows.any(axis=1)], fitted.counts.vector(Key("count")))
+            yield name, base.expected_evidence(shares, np.log(shares))
+
+    def tables(self, fitted: Fitted, *, pooled: bool = True) -> Iterator[tuple[str, Grid, Floats]]:
+        """Each table's name, its weights in order under readable levels, and its rows by level and class.
+
+        If `pooled`, a group of levels is one line.
+        """
+        for feature in self.features:
+            if (weights := fitted.parameters.grids.get(weights_of(feature))) is not None:
+                side = self.side(fitted, feature, weights.levels, feature.edges, pooled=pooled)
+                yield feature.name, *in_lines([side], weights.values, self._rows(fitted, feature, weights.levels))
+
+    def side(self, fitted: Fitted, feature: Feature, levels: pd.Index, edges: tuple[float, ...], pooled: bool) -> Side:
+        """The lines that these levels of a column are printed on. `edges` are those of its bins or bands."""
+        if self.is_binned(feature):
+            specials = special_levels(self.spec, feature)
+            order = pd.Index([*bin_levels(edges)[:-1], *specials, MISSING], dtype=object)
+            names = [*bin_names(edges), *(level[1:-1] for level in specials), MISSING]
+            return Side(order.get_indexer(levels), np.array(names, dtype=object))
+        order = levels.unique().astype(object).sort_values()
+        if len(order) == len(levels):  # In a column's own table, the missing level comes last.
+            order = order[np.argsort(order == missing_level(fitted.counts, feature), kind="stable")]
+        groups = fitted.parameters.grids.get(Key("level_group", feature.name))
+        if not (pooled and groups):
+            return Side(order.get_indexer(levels), order.to_numpy())
+        alone = pd.Series(np.arange(len(order)) + groups.values.max() + 1, index=order)
+        numbers = pd.Series(groups.values, index=groups.levels).reindex(order).fillna(alone)
+        joined = order.to_series().groupby(numbers).agg(", ".join)
+        return Side(joined.index.get_indexer(pd.Index(numbers.reindex(levels))), joined.to_numpy())
+
+    def _rows(self, fitted: Fitted, feature: Feature, levels: pd.Index) -> Floats:
+        if rows_of(feature) in fitted.parameters.grids:
+            return fitted.parameters.grid(rows_of(feature)).at(levels)
+        if feature.is_text:
+            return fitted.counts.grid(Key("rows_with", feature.name)).at(levels)
+        seen = fitted.counts.grid(Key("count", feature.name))
+        rows = seen.at(levels)
+        missing = fitted.counts.vector(Key("count")) - seen.values.sum(axis=0)
+        rows[levels == missing_level(fitted.counts, feature)] = missing.round(9).clip(min=0)
+        return rows
+
+    def _scores(self, scope: Scope, feature: Feature) -> Scores:
+        if feature.is_text:
+            return scope.word_sums(feature, weights_of(feature), distinct=self.counts_each_word_once(feature))
+        parameters, weights = scope.parameters, scope.fitted.parameters.grid(weights_of(feature))
+        if not parameters.is_live and not weights.values.any():
+            scope.column(feature)  # It needs no lookup, but must be there like any other.
+            return [s.ZERO] * len(scope.fitted.classes)
+        is_short = len(scope.fitted.classes) == 2 and (
+            self.is_binned(feature) or len(weights.levels) <= _MAX_CASE_LEVELS
+        )
+        if is_short and not (parameters.is_live or parameters.is_unread):
+            return [s.ZERO, scope.term(lambda: self._case(scope, feature, weights), feature.name, "term")]
+        return scope.lookup(weights_of(feature), self.level(scope, feature))
+
+    def level(self, scope: Scope, feature: Feature) -> Sql:
+        """A row's level or bin, which for a missing value is the one that stands for that."""
+        if self.is_binned(feature):
+            return s.coalesce(*self.special(scope, feature), scope.bin(feature), s.text(MISSING))
+        level = scope.level(feature)
+        if feature.origin == "text" and scope.parameters.is_live:  # A join cannot see the model's numbers.
+            return scope.prepared(lambda: s.coalesce(level, scope.parameters.missing_level(feature)), feature.name)
+        return s.coalesce(level, scope.parameters.missing_level(feature))
+
+    def special(self, scope: Scope, feature: Feature) -> list[Sql]:
+        """If the column may have special values, the level of a row that holds one."""
+        return []
+
+    def _case(self, scope: Scope, feature: Feature, weights: Grid) -> Sql:
+        """The second class's weight, with each bin's bound or each level beside it."""
+        number = scope.dialect.number
+        if not self.is_binned(feature):
+            lines = sorted(zip(weights.levels, weights.values[:, 1].tolist(), strict=True))
+            return s.case(
+                *((s.text(level), number(w)) for level, w in lines), of=self.level(scope, feature), otherwise=number(0)
+            )
+        value = scope.number(feature)
+        *bins, last, missing = map(number, weights.at(bin_levels(feature.edges))[:, 1].tolist())
+        below = (s.compare(value, "<", number(edge)) for edge in feature.edges)
+        specials = special_levels(self.spec, feature)
+        own = map(number, weights.at(pd.Index(list(specials), dtype=object))[:, 1].tolist())
+        apart = zip((s.equal(value, number(x)) for x in specials.values()), own, strict=True)
+        return s.case((s.is_null(value), missing), *apart, *zip(below, bins, strict=True), otherwise=last)

@@ -1,0 +1,256 @@
+"""Where a scoring query gets a model's numbers. Here they are written into its text; `stored` reads its table."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import cast
+
+import numpy as np
+import pandas as pd
+from sqlglot import exp
+
+from sqlbayes.model.features import Feature
+from sqlbayes.model.spec import Fitted, Spec
+from sqlbayes.model.statistics import IMPOSSIBLE, Floats, Key, Statistics
+from sqlbayes.query import syntax as s
+from sqlbayes.query.dialects import constants
+from sqlbayes.query.naming import Names, plain
+from sqlbayes.query.pipeline import Lookup, Pipeline
+from sqlbayes.query.relation import Relation
+from sqlbayes.query.syntax import Query, Sql
+from sqlbayes.query.values import level_text
+
+Holder = Callable[[pd.DataFrame], Relation | None]
+"""Puts a frame where the engine can read it, if the engine has such a place."""
+
+Texts = pd.Index | list[str]
+
+_MAX_WRITTEN_CELLS = 300
+MISSING = "(missing)"
+ALL_ROWS, SEGMENT_MARK = "", "="
+"""The key of the model of all rows, and what stands before a level in the key of its segment."""
+_GRIDS = {
+    "log_probability": "ln P({} | class)",
+    "weight": "the weights of {}",
+    "log_odds": "the log odds of each word of {}",
+}
+
+
+class Parameters(ABC):
+    is_live = False
+    """Whether the numbers may differ from the fitted ones by the time the query runs."""
+
+    def __init__(self, pipeline: Pipeline, fitted: Fitted) -> None:
+        self.pipeline = pipeline
+        self.fitted = fitted
+        self.dialect = pipeline.dialect
+        prefix = self.dialect.lookup_prefix
+        self.level_column, self.level2_column, self.key_column = (prefix + n for n in ("level", "level2", "key"))
+        own = [self.level_column, self.level2_column, self.key_column, "word"]
+        names = Names([*own, "true", "false"], prefix)
+        self.class_columns = [names.like(text) for text in fitted.classes.texts]
+        self.bin_lookups: list[Lookup] = []
+        """What must be joined to the inputs, before the values that `bin` gave can be read."""
+        self.segment: Sql | None = None
+        """In a model with segments, the column that `find_segment` gives the rows."""
+        if fitted.spec.by:
+            self.segment, self.segment_column = s.column(pipeline.names.like("segment")), pipeline.names.like("owner")
+
+    @property
+    def varies(self) -> bool:
+        """Whether a row may meet other numbers than those of `fitted.parameters`."""
+        return self.is_live or self.segment is not None
+
+    @property
+    def is_unread(self) -> bool:
+        """Whether no person reads the query, so that only its speed matters."""
+        return self.pipeline.in_macro
+
+    @property
+    def can_rule_out(self) -> bool:
+        """Whether a score may hold ln 0, and so needs guards."""
+        spec, segments, key = self.fitted.spec, self.fitted.segments, Key("intercept")
+        least = min(self.fitted.parameters.vector(key).min(), segments.vector(key).min(initial=0) if segments else 0)
+        return self.is_live or least < IMPOSSIBLE or (spec.kind.adds_up and spec.options.smoothing == 0)
+
+    @abstractmethod
+    def number(self, key: Key) -> Sql: ...
+
+    @abstractmethod
+    def vector(self, key: Key) -> list[Sql]:
+        """A number per class."""
+
+    def search(self, key: Key, level: Sql, hold: Callable[[Sql], Sql]) -> list[Sql]:
+        """A grid's values at a level, or zeros, found in lists. `hold` makes a column of the level's place."""
+        grid, call = self.fitted.parameters.grid(key), self.dialect.call
+        found = call("position", call("array", [s.text(text) for text in grid.levels]), level)
+        place = hold(s.coalesce(s.cast(found, "BIGINT"), s.integer(len(grid.levels) + 1)))
+        return [call("element", self.dialect.numbers([*own, 0.0]), place) for own in grid.values.T.tolist()]
+
+    def extremes(self, key: Key) -> list[Sql]:
+        """The least and the greatest of a grid's values for the last class, or zeros if it has none."""
+        values = self.fitted.parameters.grid(key).values[:, -1].tolist()
+        return [self.dialect.number(extreme(values, default=0)) for extreme in (min, max)]
+
+    def bin(self, feature: Feature, value: Sql) -> Sql:
+        return bin_of(self.dialect.number, value, feature.edges)
+
+    def special(self, feature: Feature, value: Sql) -> Sql | None:
+        """The level of a value that has a bin to itself, which is NULL for any other. None if there is none."""
+        levels = special_levels(self.fitted.spec, feature).items()
+        return s.case(*((self.dialect.number(x), s.text(level)) for level, x in levels), of=value) if levels else None
+
+    def missing_level(self, feature: Feature) -> Sql:
+        return s.text(missing_level(self.fitted.counts, feature))
+
+    def positive(self) -> Sql:
+        """Of two classes, the position of the one that log odds are about."""
+        return s.integer(self.fitted.positive)
+
+    def find_segment(self, level: Sql) -> None:
+        """Add the steps that give each row its `segment`, by its level in the column `by`."""
+        assert self.segment is not None
+        pipeline = self.pipeline
+        (wanted,) = pipeline.compute("segment_keys", segment_key=s.concat(s.text(SEGMENT_MARK), level))
+        known = pipeline.aside("segments", self._segments([]))
+        key = s.column(self.segment_column, known)
+        found = self.dialect.exact(s.coalesce(key, s.text(ALL_ROWS)))
+        match = s.join(s.table(known), s.equal(key, self.dialect.exact(wanted)), left=True)
+        pipeline.extend("segmented", {self.segment.name: found}, [match])
+
+    @property
+    def segment_keys(self) -> dict[str, Sql]:
+        """What every lookup is keyed by: in a model with segments, that of the row."""
+        return {self.segment_column: self.segment} if self.segment else {}
+
+    def match(self, step: str, keys: Mapping[str, Sql]) -> Sql:
+        """Whether a row of the step has these keys, and is of the row's segment."""
+        return s.every(*(s.equal(s.column(name, step), value) for name, value in {**self.segment_keys, **keys}.items()))
+
+    def grid_step(self, grid: Key) -> str:
+        """Add a grid's `table` as a step."""
+        features = [feature for feature in grid[1:] if feature is not None]
+        comment = _GRIDS[grid.statistic].format(" × ".join(features)) + ", a column per class"
+        return self.pipeline.aside(f"{plain('_'.join(features))}_terms", self.table(grid), comment)
+
+    def joins(self, step: str, values: Iterable[Sql]) -> list[exp.Join]:
+        """What a step must join to see the numbers that its values use. Call it once all have been asked for."""
+        if not self.varies:
+            return []
+        # Every joined column takes time, used or not. Operations are text by now, so that is where names are sought.
+        used = {name for value in values for name in re.findall(r"\w+", self.dialect.render(value).lower())}
+        return list(self._joins(step, used))
+
+    @abstractmethod
+    def _joins(self, step: str, used: set[str]) -> Iterator[exp.Join]: ...
+
+    def _segment_joins(self, step: str, names: Sequence[str]) -> Iterator[exp.Join]:
+        for part in self._parts(names):
+            assert self.segment is not None
+            table = self.pipeline.aside(f"{step}_segments", self._segments(part), f"what {step} reads, by segment")
+            yield s.join(s.table(table), s.equal(s.column(self.segment_column, table), self.segment), left=True)
+
+    def _parts(self, names: Sequence[str]) -> Iterator[Sequence[str]]:
+        """The columns, in runs that fit in one step beside a key."""
+        most = self.dialect.max_columns - 1
+        return (names[start : start + most] for start in range(0, len(names), most))
+
+    @abstractmethod
+    def _segments(self, names: Sequence[str]) -> Query:
+        """A row for each fitted segment and for all rows: the `segment_column`, and these of its numbers."""
+
+    def checks(self) -> list[exp.Join]:
+        """What one step must join, for the query to fail if the numbers are not those of this model."""
+        return []
+
+    @abstractmethod
+    def table(self, key: Key) -> Query:
+        """A grid as a query of `level`, perhaps `level2` or the `segment_column`, and the `class_columns`."""
+
+
+def missing_level(counts: Statistics, feature: Feature) -> str:
+    """The level that stands for NULL, in as many parentheses as tell it from the real ones."""
+    level, taken = MISSING, counts.grid(Key("count", feature.name)).levels
+    while level in taken:
+        level = f"({level})"
+    return level
+
+
+def special_levels(spec: Spec, feature: Feature) -> dict[str, float]:
+    """The values that have a bin to themselves, in order, by their levels."""
+    values = sorted(map(float, (spec.options.special or {}).get(feature.name, ())))
+    return {f"[{level_text(value)}]": value for value in values}
+
+
+def bin_of(number: Callable[[float], Sql], value: Sql, edges: Sequence[float]) -> Sql:
+    """The text of the number of a finite value's bin."""
+    below = [(s.compare(value, "<", number(edge)), s.text(str(place))) for place, edge in enumerate(edges)]
+    return s.case(*below, (s.not_null(value), s.text(str(len(edges)))))
+
+
+class Written(Parameters):
+    """The numbers as constants. With a `hold`, large tables stay out of the text."""
+
+    def __init__(self, pipeline: Pipeline, fitted: Fitted, hold: Holder | None = None) -> None:
+        super().__init__(pipeline, fitted)
+        self._hold = hold
+        self._by_segment: dict[str, Floats] = {}
+        self._names: dict[tuple[str | None, ...], str] = {}
+
+    @property
+    def is_unread(self) -> bool:
+        return self._hold is not None
+
+    def number(self, key: Key) -> Sql:
+        overall, segments = self.fitted.parameters.numbers[key], self.fitted.segments
+        if not segments:
+            return self.dialect.number(overall)
+        return self._column(key, np.r_[overall, segments.numbers.get(key, np.zeros(len(segments.names)))])
+
+    def vector(self, key: Key) -> list[Sql]:
+        overall, segments = self.fitted.parameters.vectors[key], self.fitted.segments
+        if not segments:
+            return [self.dialect.number(value) for value in overall.tolist()]
+        columns = zip(self.fitted.classes.texts, np.vstack([overall, segments.vector(key)]).T, strict=True)
+        return [self._column((*key, text), values) for text, values in columns]
+
+    def _column(self, words: tuple[str | None, ...], values: Floats) -> Sql:
+        """A column of `_segments`."""
+        if words not in self._names:
+            self._names[words] = self.pipeline.names.like(*filter(None, words))
+            self._by_segment[self._names[words]] = values
+        return s.column(self._names[words])
+
+    def _joins(self, step: str, used: set[str]) -> Iterator[exp.Join]:
+        return self._segment_joins(step, [name for name in self._by_segment if name in used])
+
+    def _segments(self, names: Sequence[str]) -> Query:
+        assert self.fitted.segments
+        keys = [ALL_ROWS, *(SEGMENT_MARK + name for name in self.fitted.segments.names)]
+        return self._rows({self.segment_column: keys}, {name: self._by_segment[name] for name in names})
+
+    def table(self, key: Key) -> Query:
+        grid = self.fitted.parameters.grid(key)
+        keys: dict[str, Texts] = {self.level_column: grid.levels}
+        values = grid.values
+        if self.fitted.segments:
+            own = self.fitted.segments.grid(key)
+            owners = [*[ALL_ROWS] * len(values), *(SEGMENT_MARK + name for name in cast(pd.Index, own.levels2))]
+            keys = {self.segment_column: owners, self.level_column: [*grid.levels, *own.levels]}
+            values = np.vstack([values, own.values])
+        elif grid.levels2 is not None:
+            keys[self.level2_column] = grid.levels2
+        return self._rows(keys, dict(zip(self.class_columns, values.T, strict=True)))
+
+    def _rows(self, texts: Mapping[str, Texts], numbers: Mapping[str, Floats]) -> Query:
+        """A query that gives these columns."""
+        names, size = [*texts, *numbers], len(next(iter(texts.values())))
+        is_large = size * max(len(numbers), 1) > _MAX_WRITTEN_CELLS
+        if self._hold and is_large and (held := self._hold(pd.DataFrame({**texts, **numbers}, copy=False))):
+            self.pipeline.leases.append(held)
+            return s.select(*map(s.column, names), source=held.named("held"))
+        if not size:
+            nothing = [s.cast(s.NULL, "VARCHAR")] * len(texts) + [self.dialect.number(0)] * len(numbers)
+            return s.values("cells", names, [nothing])
+        levels = {name: own if isinstance(own, list) else own.tolist() for name, own in texts.items()}
+        return constants.table(self.dialect, levels, {name: own.tolist() for name, own in numbers.items()})

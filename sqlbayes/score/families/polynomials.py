@@ -1,0 +1,138 @@
+"""Gaussian terms as polynomials, with a list of coefficients for each power and class.
+
+With z = x − origin, a term is height − curvature · (z − gap)². The origin is the first class's mean, and a gap is
+a class's mean less that.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import compress
+
+import numpy as np
+
+from sqlbayes.model import layout
+from sqlbayes.model.features import Feature
+from sqlbayes.model.spec import Fitted
+from sqlbayes.model.statistics import Floats, Key
+from sqlbayes.query import syntax as s
+from sqlbayes.query.syntax import Sql
+from sqlbayes.score.families.parameters import Parameters
+from sqlbayes.score.families.stored import Live
+
+POWERS = ("constant", "linear", "quadratic")
+_STATISTICS = ("log_normaliser", "curvature", "location")
+_LONGEST_RUN = 100  # A longer list leaves the processor's cache.
+_MAX_CANCELLING = 400  # Of curvature · gap², which the polynomial adds and takes away again.
+_LARGEST_ROOT = 1e150
+
+
+@dataclass(frozen=True)
+class Run:
+    """Some features, and the model's numbers for them."""
+
+    features: Sequence[Feature]
+    origins: list[Sql]
+    limits: Sql
+    least_limit: Sql
+    by_class: Callable[[str, int], Sql]
+    """The list of one of the `POWERS`' coefficients, or if live of `height` or `gap`, for the class at a position."""
+    cancels: Sql | None = None
+    """Whether a later fit has taken a class too far from the origin."""
+
+
+def precise(fitted: Fitted, features: Sequence[Feature]) -> list[Feature]:
+    """The features that have no class so far from the origin that their polynomials would lose digits."""
+    _, curvature, mean = _fitted(fitted, features)
+    worst = (curvature * (mean - mean[:, :1]) ** 2).max(axis=1)
+    return list(compress(features, worst <= _MAX_CANCELLING))
+
+
+def runs(parameters: Parameters, features: Sequence[Feature]) -> Iterable[Run]:
+    parts = [features[start : start + _LONGEST_RUN] for start in range(0, len(features), _LONGEST_RUN)]
+    if parts and isinstance(parameters, Live):
+        return _live(parameters, parts)
+    return (_written(parameters, part) for part in parts)
+
+
+def _fitted(fitted: Fitted, features: Sequence[Feature]) -> Iterator[Floats]:
+    """Heights, curvatures and means, by feature and class."""
+    for statistic in _STATISTICS:
+        yield fitted.parameters.matrix([Key(statistic, feature.name) for feature in features])
+
+
+def _written(parameters: Parameters, features: Sequence[Feature]) -> Run:
+    dialect, (height, curvature, mean) = parameters.dialect, _fitted(parameters.fitted, features)
+    gap = mean - mean[:, :1]
+    lists = dict(zip(POWERS, (height - curvature * gap**2, 2 * curvature * gap, -curvature), strict=True))
+    reaches = [parameters.fitted.parameters.numbers[Key("limit", feature.name)] for feature in features]
+    limits = np.where(curvature.any(axis=1), np.minimum(reaches, _LARGEST_ROOT), _LARGEST_ROOT).tolist()
+    return Run(
+        features,
+        [dialect.number(origin) for origin in mean[:, 0].tolist()],
+        dialect.numbers(limits),
+        dialect.number(min(limits)),
+        lambda name, k: dialect.numbers(lists[name][:, k].tolist()),
+    )
+
+
+def _live(parameters: Live, parts: Sequence[Sequence[Feature]]) -> Iterator[Run]:
+    texts = parameters.fitted.classes.texts
+    step = _live_lists(parameters, [feature for part in parts for feature in part])
+
+    def cell(run: int, name: str, k: int | None = None) -> Sql:
+        chosen = s.every(s.equal(s.column("run"), s.integer(run)), layout.where(class_=None if k is None else texts[k]))
+        return parameters.derived(step, layout.cell(chosen, name), name)
+
+    for run, features in enumerate(parts):
+        yield Run(
+            features,
+            [parameters.number(Key("location", feature.name), texts[0]) for feature in features],
+            cell(run, "limits", 0),
+            cell(run, "least_limit", 0),
+            partial(cell, run),
+            cell(run, "cancels"),
+        )
+
+
+def _live_lists(parameters: Live, features: Sequence[Feature]) -> str:
+    """Add `_written`'s arithmetic as steps. The last has a row per run and class."""
+    dialect, call, feature, class_ = parameters.dialect, parameters.dialect.call, s.column("feature"), s.column("class")
+    statistics = (*_STATISTICS, "limit")
+    height, curvature, mean, reach = (layout.cell(layout.where(statistic=name)) for name in statistics)
+
+    def overall(value: Sql) -> Sql:
+        return s.over(s.function("MAX", value), partition=[feature])
+
+    largest = dialect.number(_LARGEST_ROOT)
+    varies = s.compare(overall(curvature), ">", s.integer(0))
+    cells = {
+        "place": s.subtract(call("position", call("array", [s.text(f.name) for f in features]), feature), s.integer(1)),
+        "height": height,
+        "quadratic": s.subtract(s.integer(0), curvature),
+        "gap": s.subtract(mean, overall(s.case((layout.where(class_=parameters.fitted.classes.texts[0]), mean)))),
+        "limits": s.case((varies, dialect.least(overall(reach), largest)), otherwise=largest),
+    }
+    wanted = s.one_of(s.column("statistic"), map(s.text, statistics))
+    query = s.select(
+        class_,
+        *map(s.named, cells.values(), cells),
+        source=s.table(parameters.model),
+        where=wanted,
+        group=[feature, class_],
+    )
+    source = s.table(parameters.pipeline.aside("gaussians", query))
+
+    place, height, quadratic, gap, limit = map(s.column, cells)
+    cancelling = s.multiply(quadratic, gap, gap)
+    items = {"constant": s.add(height, cancelling), "linear": s.multiply(s.integer(-2), quadratic, gap)}
+    items |= {name: s.column(name) for name in cells if name != "place"}
+    columns = {name: call("collect", item, place) for name, item in items.items()} | {
+        "least_limit": s.function("MIN", limit),
+        "cancels": s.compare(s.function("MIN", cancelling), "<", s.integer(-_MAX_CANCELLING)),
+    }
+    run = call("floor", s.divide(place, dialect.number(_LONGEST_RUN)))
+    query = s.select(
+        s.named(run, "run"), class_, *map(s.named, columns.values(), columns), source=source, group=[run, class_]
+    )
+    return parameters.pipeline.aside("gaussian_lists", query)

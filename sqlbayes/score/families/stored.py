@@ -1,0 +1,249 @@
+"""Parameters that a query reads from the model's table, as a view, a macro or an export with `model_table` does."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from sqlglot import exp
+
+from sqlbayes.errors import quoted
+from sqlbayes.model import layout
+from sqlbayes.model.features import Feature
+from sqlbayes.model.spec import Fitted
+from sqlbayes.model.statistics import LOG_ZERO, Key
+from sqlbayes.query import syntax as s
+from sqlbayes.query.naming import plain
+from sqlbayes.query.pipeline import Lookup, Pipeline
+from sqlbayes.query.syntax import Query, Sql
+from sqlbayes.score.families.parameters import ALL_ROWS, MISSING, SEGMENT_MARK, Parameters, missing_level
+
+_SEGMENT = s.column("level2")
+_IS_SINGLE = s.is_null(s.column("feature2"))  # A column's own table, and not one of a pair that it leads.
+
+
+@dataclass(frozen=True)
+class ModelTable:
+    """The table that a model is stored in."""
+
+    parts: tuple[str, ...]
+    checksum: str = ""
+    rows: Sql | None = None
+    """What a query reads in place of the name, if that is decided later."""
+    remedy: str = "Make the view or macro again."
+    """What to do once the model has another shape."""
+
+    @property
+    def name(self) -> str:
+        return ".".join(self.parts)
+
+
+class Live(Parameters):
+    """Every number from the model's table, in a query that follows any change that keeps its shape."""
+
+    is_live = True
+
+    def __init__(self, pipeline: Pipeline, fitted: Fitted, table: ModelTable) -> None:
+        super().__init__(pipeline, fitted)
+        self._table = table
+        cells = (
+            self.dialect.exact(s.column(n)) if kind == "VARCHAR" else s.column(n) for n, kind in layout.COLUMNS.items()
+        )
+        columns = map(s.named, cells, layout.COLUMNS) if self.dialect.exact_collation else [s.STAR]
+        self.model = pipeline.aside("model", s.select(*columns, source=table.rows or s.table(*table.parts)))
+        """The step that has the rows of the model's table."""
+        self.expectations: list[Sql] = []
+        """Aggregates over those rows that must hold, besides the model's shape."""
+        self._marks: set[str] = set()
+        self._scalars: dict[str, Sql] = {}
+        self._by_segment: dict[str, Sql] = {}
+        self._lists: dict[str, Sql] = {}
+        self._derived: dict[str, dict[str, Sql]] = {}
+        self._listed: dict[str, set[str]] = {}
+        self._asked: dict[tuple[Key, str | None], Sql] = {}
+
+    def table(self, key: Key) -> Query:
+        level, own = s.column("level"), s.every(layout.where(statistic=key.statistic, feature=key.feature), _IS_SINGLE)
+        keys, group = [s.named(level, self.level_column)], [level]
+        if self.segment:
+            keys, group = [self._segment_key, *keys], [_SEGMENT, level]
+        return s.select(*keys, *self.by_class, source=s.table(self.model), where=own, group=group)
+
+    @property
+    def _segment_key(self) -> Sql:
+        return s.named(s.coalesce(s.concat(s.text(SEGMENT_MARK), _SEGMENT), s.text(ALL_ROWS)), self.segment_column)
+
+    def _segments(self, names: Sequence[str]) -> Query:
+        asked = {column.name: key.statistic for (key, _), column in self._asked.items()}
+        statistics = {asked[name] for name in names}
+        wanted = s.one_of(s.column("statistic"), map(s.text, sorted({"intercept", *statistics})))
+        return s.select(
+            self._segment_key,
+            *(s.named(self._by_segment[name], name) for name in names),
+            source=s.table(self.model),
+            where=s.every(wanted, s.is_null(s.column("level"))),
+            group=[_SEGMENT],
+        )
+
+    @cached_property
+    def by_class(self) -> list[Sql]:
+        """The `class_columns`, as aggregates over the model's rows."""
+        cells = (layout.cell(layout.where(class_=text)) for text in self.fitted.classes.texts)
+        return list(map(s.named, map(s.or_zero, cells) if self.segment else cells, self.class_columns))
+
+    def checks(self) -> list[exp.Join]:
+        name = quoted(self._table.name)
+        changed = f"The model {name} has changed since this was made from it. {self._table.remedy}"
+        damaged = f"The model {name} is damaged: its rows do not match its checksum. Fit or load it again."
+        is_same = s.every(
+            layout.has_shape(self.fitted),
+            s.compare(layout.cell(layout.where(statistic="format")), "<=", s.integer(layout.FORMAT)),
+            *self.expectations,
+        )
+        problem = s.case(
+            (s.negation(s.coalesce(is_same, s.FALSE)), s.text(changed)),
+            (s.negation(s.coalesce(layout.is_intact(self.dialect, self.fitted), s.FALSE)), s.text(damaged)),
+        )
+        return [s.join(s.table(self.pipeline.check("model_check", problem, s.table(self.model))))]
+
+    def number(self, key: Key, class_: str | None = None) -> Sql:
+        if (key, class_) not in self._asked:
+            pair = (key.feature, key.feature2)
+            orders = dict.fromkeys([pair, pair[::-1]] if key.feature2 is not None else [pair])  # A refit may swap them.
+            chosen = s.either(
+                *(layout.where(statistic=key.statistic, feature=a, feature2=b, class_=class_) for a, b in orders)
+            )
+            words = [part for part in (*key, class_) if part is not None]
+            columns, cell = self._scalars, layout.cell(chosen)
+            if self.segment:  # A segment has no rows for a class that it lacks.
+                absent = self.dialect.number(LOG_ZERO if key.statistic == "intercept" else 0)
+                columns, cell = self._by_segment, s.coalesce(cell, absent)
+            self._asked[key, class_] = self._add(columns, cell, *words)
+        return self._asked[key, class_]
+
+    def vector(self, key: Key) -> list[Sql]:
+        return [self.number(key, text) for text in self.fitted.classes.texts]
+
+    def derived(self, step: str, aggregate: Sql, *words: str) -> Sql:
+        """An aggregate over a step that the caller has made from the `model`."""
+        return self._add(self._derived.setdefault(step, {}), aggregate, *words)
+
+    def search(self, key: Key, level: Sql, hold: Callable[[Sql], Sql]) -> list[Sql]:
+        texts, call = self.fitted.classes.texts, self.dialect.call
+        place = hold(call("position", self._list(key, texts[0], "levels"), level))
+        return [s.or_zero(call("element", self._list(key, text, "numbers"), place)) for text in texts]
+
+    def extremes(self, key: Key) -> list[Sql]:
+        own = layout.where(statistic=key.statistic, feature=key.feature)
+        return [
+            self.derived(self._extremes_step, s.or_zero(layout.cell(own, end)), str(key.feature), end)
+            for end in ("lowest", "highest")
+        ]
+
+    @cached_property
+    def _extremes_step(self) -> str:
+        key, value = [s.column("statistic"), s.column("feature")], s.column("value")
+        ends = s.named(s.function("MIN", value), "lowest"), s.named(s.function("MAX", value), "highest")
+        last = s.every(layout.where(class_=self.fitted.classes.texts[-1]), _IS_SINGLE)
+        query = s.select(*key, *ends, source=s.table(self.model), where=last, group=key)
+        return self.pipeline.aside("model_ranges", query, "the range of each of its tables")
+
+    def bin(self, feature: Feature, value: Sql, edges: str = "edge") -> Sql:
+        key = Key(edges, feature.name)
+        if self.dialect.can("edges_passed"):
+            passed = self.dialect.call("edges_passed", self._list(key, None, "edges"), value)
+        else:
+            passed = self._joined_bin(key, value)
+        return s.case((s.not_null(value), s.cast(passed, "VARCHAR")))
+
+    def _joined_bin(self, key: Key, value: Sql) -> Sql:
+        """How many edges are at most the value, for an engine without lists."""
+        edge = s.column("value")
+        columns = {
+            "passed": s.over(s.function("ROW_NUMBER"), order=[edge]),
+            "low": edge,
+            "high": s.coalesce(s.over(s.function("LEAD", edge), order=[edge]), self.dialect.call("infinity")),
+        }
+        own = layout.where(statistic=key.statistic, feature=key.feature)
+        ranges = s.select(*map(s.named, columns.values(), columns), source=s.table(self.model), where=own)
+        name = plain(f"{key.feature}_{key.statistic}s")
+        step = self.pipeline.aside(name, ranges, f"the bins of {key.feature}, but for the first")
+        passed, low, high = (s.column(column, step) for column in columns)
+        inside = s.every(s.compare(value, ">=", low), s.compare(value, "<", high))
+        column = self.pipeline.names.like(name, "passed")
+        self.bin_lookups.append(Lookup(s.join(s.table(step), inside, left=True), {column: s.or_zero(passed)}))
+        return s.column(column)
+
+    def special(self, feature: Feature, value: Sql) -> Sql:
+        own = layout.where(statistic="special", feature=feature.name)
+        level = s.named(s.concat(s.text("["), s.column("level"), s.text("]")), self.level_column)
+        query = s.select(s.named(s.column("value"), self.key_column), level, source=s.table(self.model), where=own)
+        step = self.pipeline.aside(plain(f"{feature.name}_specials"), query, f"the special values of {feature.name}")
+        match = s.join(s.table(step), s.equal(s.column(self.key_column, step), value), left=True)
+        column = self.pipeline.names.like(feature.name, "special")
+        self.bin_lookups.append(Lookup(match, {column: s.column(self.level_column, step)}))
+        return s.column(column)
+
+    def missing_level(self, feature: Feature) -> Sql:
+        if feature.origin != "text":
+            return s.text(MISSING)
+        depth = missing_level(self.fitted.counts, feature).count("(")
+        *marks, last = ("(" * n + MISSING + ")" * n for n in range(depth + 2))
+        self._marks.update(marks)
+        is_free = (
+            s.is_null(layout.cell(layout.where(statistic="count", feature=feature.name, level=m))) for m in marks
+        )
+        first_free = s.case(*zip(is_free, map(s.text, marks), strict=True), otherwise=s.text(last))
+        return self._add(self._scalars, first_free, feature.name, "missing")
+
+    def positive(self) -> Sql:
+        if len(self.fitted.classes) > 2:
+            return super().positive()
+        given = layout.cell(layout.where(statistic="option", level="positive"), "text")
+        is_first = s.equal(given, s.text(self.fitted.classes.texts[0]))
+        return self._add(self._scalars, s.subtract(s.integer(1), s.flag(is_first)), "positive")
+
+    def _joins(self, step: str, used: set[str]) -> Iterator[exp.Join]:
+        def one_row(name: str, cells: dict[str, Sql], source: str, where: Sql | None = None) -> Iterator[exp.Join]:
+            for part in self._parts([column for column in cells if column in used]):
+                row = s.select(*(s.named(cells[own], own) for own in part), source=s.table(source), where=where)
+                comment = f"what {step} reads of the model, in one row"
+                yield s.join(s.table(self.pipeline.aside(f"{step}_{name}", row, comment)))
+
+        marked = [s.one_of(s.column("level"), map(s.text, sorted(self._marks)))] if self._marks else []
+        scalar_rows = s.either(s.is_null(s.column("level")), layout.where(statistic="option"), *marked)
+        sources = {**self._derived, **({self._list_step: self._lists} if self._lists else {})}
+        yield from self._segment_joins(step, [name for name in self._by_segment if name in used])
+        yield from one_row("parameters", self._scalars, self.model, scalar_rows)
+        for source, cells in sources.items():
+            yield from one_row("lists", cells, source)
+
+    @cached_property
+    def _list_step(self) -> str:
+        key = [s.column(name) for name in ("statistic", "feature", "class")]
+        lists = (
+            s.named(self.dialect.call("collect", s.column(column), s.column(order)), name)
+            for name, column, order in (
+                ("levels", "level", "level"),
+                ("numbers", "value", "level"),
+                ("edges", "value", "value"),
+            )
+        )
+        wanted = (
+            s.every(layout.where(statistic=name), s.one_of(s.column("feature"), map(s.text, sorted(features))))
+            for name, features in self._listed.items()
+        )
+        query = s.select(
+            *key, *lists, source=s.table(self.model), where=s.every(s.either(*wanted), _IS_SINGLE), group=key
+        )
+        return self.pipeline.aside("model_lists", query)
+
+    def _list(self, key: Key, class_: str | None, column: str) -> Sql:
+        self._listed.setdefault(key.statistic, set()).add(str(key.feature))
+        chosen = layout.where(statistic=key.statistic, feature=key.feature, class_=class_)
+        only = self.dialect.call("only_list", s.column(column), chosen)
+        return self._add(self._lists, only, plain(str(key.feature)), column)
+
+    def _add(self, columns: dict[str, Sql], value: Sql, *words: str) -> Sql:
+        name = self.pipeline.names.like(*words)
+        columns[name] = value
+        return s.column(name)

@@ -1,0 +1,143 @@
+"""Text, by each occurrence of a word or by each word's presence; and a set, whose words are its elements."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from sqlbayes.errors import listed, quoted
+from sqlbayes.model.features import ColumnType, Feature, Parser, Reads
+from sqlbayes.model.spec import Fitted
+from sqlbayes.model.statistics import LOG_ZERO, Floats, Grid, Key, Statistics, log, ratio
+from sqlbayes.model.words import PAIRS, UNSPACED
+from sqlbayes.query import syntax as s
+from sqlbayes.query.reader import Reader
+from sqlbayes.query.relation import Column, Relation, Storage
+from sqlbayes.score.families import base
+from sqlbayes.score.families.base import Family, Fault, Linear, Measure, Term, Total, WordCount, WordTerms
+from sqlbayes.score.families.scope import Scope, Scores
+
+# What sql/steps/estimate has for the log of the absence of a word that every row of a class holds.
+_LOG_REQUIRED = -1e7
+
+
+class _Words(Family):
+    options = ("smoothing", "vocabulary")
+
+    def given_levels(self, feature: Feature) -> Sequence[str]:
+        return self.spec.options.words
+
+    def measures(self, source: Relation, reader: Reader) -> Iterator[Measure]:
+        for feature in self.features:
+            text = reader.text(feature.read(reader, source))
+            yield from (Fault(*fault) for fault in feature.faults(reader, source))
+            yield Total(Key("count", feature.name), text)
+            yield WordCount(feature.name, text, occurrences=feature.type.reads is Reads.WORDS)
+
+    def remarks(self, fitted: Fitted) -> Iterator[str]:
+        names, absent = listed(feature.name for feature in self.features), defaultdict(list)
+        for phrase in self.spec.options.words:
+            absent[self._why_absent(phrase.split(" "))].append(phrase)
+        for why, odd in absent.items():
+            if why:
+                yield f"The vocabulary's {listed(odd, 3)} can never occur in {names}: {why}."
+        for feature in self.features:
+            if not len(self._logs(fitted, feature).levels):
+                yield f"The column {quoted(feature.name)} holds no words, so it adds nothing."
+
+    def _why_absent(self, words: list[str]) -> str | None:
+        """Why no text can hold this entry of a given vocabulary, if none can."""
+        if any(word.isascii() and not word.isalnum() for word in words):
+            return "a word has only letters and digits"
+        if len(words) > (most := self.spec.options.ngrams):
+            return f"a word has only letters and digits, and ngrams={most} allows no longer phrase"
+        if self.spec.word_rule == PAIRS and any(len(word) > 2 and UNSPACED.search(word) for word in words):
+            return "in a script without spaces, a word is a pair of characters"
+        return None
+
+    @staticmethod
+    def _logs(fitted: Fitted, feature: Feature) -> Grid:
+        return fitted.parameters.grid(Key("log_probability", feature.name))
+
+    def describe(self, fitted: Fitted, shown: Statistics) -> None:
+        for feature in self.features:
+            logs = self._logs(fitted, feature)
+            shown.grids[Key("probability", feature.name)] = Grid(logs.levels, np.exp(logs.values)).where(
+                logs.levels.argsort()
+            )
+
+
+class WordCounts(_Words):
+    distribution, estimates = "text", ("vocabulary", "text")
+
+    def terms(self, scope: Scope) -> Iterator[Term]:
+        for feature in self.features:
+            yield Term(feature.name, scope.word_sums(feature, Key("log_probability", feature.name), distinct=False))
+
+    def evidence(self, scope: Scope) -> Iterator[WordTerms]:
+        for feature in self.features:
+            yield WordTerms(feature.name, Key("log_probability", feature.name))
+
+    def linear(self, fitted: Fitted) -> Iterator[Linear]:
+        for feature in self.features:
+            logs = self._logs(fitted, feature)
+            yield Linear([f"{feature.name}={word}" for word in logs.levels], logs.values)
+
+    def divergences(self, fitted: Fitted) -> Iterator[tuple[str, Floats]]:
+        for feature in self.features:
+            logs = self._logs(fitted, feature)
+            occurrences = fitted.counts.grid(Key("occurrences", feature.name)).at(logs.levels)
+            per_row = ratio(occurrences, fitted.counts.vector(Key("count", feature.name)))
+            yield feature.name, base.expected_evidence(per_row, logs.values)
+
+
+class WordPresence(_Words):
+    """A constant per class for all words being absent, corrected for each word that is present."""
+
+    distribution, estimates = "word_presence", ("vocabulary", "word_presence")
+
+    def _scores(self, scope: Scope, feature: Feature) -> Scores:
+        present = scope.word_sums(feature, Key("log_odds", feature.name), distinct=True)
+        absent = scope.parameters.vector(Key("log_absence", feature.name))
+        blank = (s.is_null(scope.text(feature)), s.integer(0))
+        floor, impossible = scope.dialect.number(_LOG_REQUIRED / 2), scope.dialect.number(LOG_ZERO)
+        sums = (s.add(*parts) for parts in zip(absent, present, strict=True))
+        return [s.case(blank, (s.compare(total, "<", floor), impossible), otherwise=total) for total in sums]
+
+    def terms(self, scope: Scope) -> Iterator[Term]:
+        for feature in self.features:
+            yield Term(feature.name, self._scores(scope, feature))
+
+    def evidence(self, scope: Scope) -> Iterator[Term | WordTerms]:
+        rests = []
+        for feature in self.features:
+            key = Key("log_probability", feature.name)
+            present = scope.word_sums(feature, key, distinct=True)
+            rests.append([s.subtract(*parts) for parts in zip(self._scores(scope, feature), present, strict=True)])
+            yield WordTerms(feature.name, key)
+        yield Term("(absent words)", [s.add(*parts) for parts in zip(*rests, strict=True)])
+
+    def linear(self, fitted: Fitted) -> Iterator[Linear]:
+        for feature in self.features:
+            odds = fitted.parameters.grid(Key("log_odds", feature.name))
+            absent = fitted.parameters.vector(Key("log_absence", feature.name))
+            yield Linear([None, *(f"{feature.name}={word}" for word in odds.levels)], np.vstack([absent, odds.values]))
+
+    def divergences(self, fitted: Fitted) -> Iterator[tuple[str, Floats]]:
+        for feature in self.features:
+            present = np.exp(self._logs(fitted, feature).values)
+            both = np.vstack([present, 1 - present])
+            yield feature.name, base.expected_evidence(both, log(both))
+
+
+def _list_text(reader: Reader, column: Column) -> s.Sql:
+    if column.is_list or column.assumed or column.storage in (Storage.UNKNOWN, Storage.OTHER):
+        return reader.dialect.call("list_text", column.sql)
+    return reader.dialect.call("list_text", reader.text(column))
+
+
+TEXT = ColumnType("text", Reads.WORDS, WordCounts)
+WORD_PRESENCE = ColumnType("word_presence", Reads.DISTINCT_WORDS, WordPresence)
+SET = ColumnType(
+    "set", Reads.ELEMENTS, WordPresence, parser=Parser("list", '["a", "b"]', lambda column: column.is_list, _list_text)
+)

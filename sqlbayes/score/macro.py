@@ -1,0 +1,197 @@
+"""A model's own DuckDB macro: `predict`, for tables whose columns are known only when it is called.
+
+The macro hands its query to `query()` as text, with the arguments spliced in. So no column can be mistaken for an
+argument, and DuckDB 1.4, which cannot reopen a macro of many steps, can store it.
+"""
+
+import re
+import uuid
+from dataclasses import replace
+
+from sqlbayes.model.spec import Fitted
+from sqlbayes.query import syntax as s
+from sqlbayes.query.dialects import verbatim
+from sqlbayes.query.dialects.duckdb import DUCKDB
+from sqlbayes.query.pipeline import MACRO_PREFIX, Pipeline
+from sqlbayes.query.reader import Reader
+from sqlbayes.query.relation import Column, Relation, Storage
+from sqlbayes.query.syntax import Query, Sql
+from sqlbayes.query.values import Classes, aliases
+from sqlbayes.score import posterior as score
+from sqlbayes.score import predict
+from sqlbayes.score.decide import cost_table, decide_live
+from sqlbayes.score.decide import written as decide
+from sqlbayes.score.decide.cost_table import Lines
+from sqlbayes.score.decide.costs import ANY_CLASS, Costs
+from sqlbayes.score.decide.decide_live import Multiplier
+from sqlbayes.score.decide.written import Decision, Reject
+from sqlbayes.score.families.stored import Live, ModelTable
+from sqlbayes.score.posterior import LOWEST
+from sqlbayes.score.predict import Wanted
+
+MARK = f"{MACRO_PREFIX}model_check"
+"""Every such macro has a step of this name, which tells it from a macro of someone else's."""
+
+_HOLE = f"hole_{uuid.uuid4().hex}_"  # No name or value of a user's holds this.
+_SOURCE, _COSTS, _REJECT_COST, _REJECT_ACTION = (
+    verbatim(_HOLE + name) for name in ("source", "costs", "reject_cost", "reject_action")
+)
+_THEIRS = f"COLUMNS(lambda name: NOT STARTS_WITH(name, '{MACRO_PREFIX}'))"
+_NUMERIC = "'^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL.*)$'"
+_SOURCE_COLUMNS = f"(DESCRIBE SELECT * FROM ({_HOLE}source))"
+_NUMBERS = (
+    f"LIST_VALUE(UNPACK(CASE WHEN REGEXP_MATCHES(TYPEOF(COLUMNS(*)), {_NUMERIC}) "
+    "THEN TRY_CAST(COLUMNS(*) AS DOUBLE) END))"
+)
+_COST_ROWS = (
+    "SELECT LIST_VALUE(UNPACK(ALIAS(COLUMNS(*)))) AS headings, "
+    'LIST_VALUE(UNPACK(CAST(COLUMNS(*) AS VARCHAR) COLLATE "C")) AS cells, '
+    f"LIST_VALUE(UNPACK(TYPEOF(COLUMNS(*)))) AS types FROM ({_HOLE}cost_rows)"
+)
+
+
+def _literal(argument: str) -> str:
+    """SQL that gives the text of an argument as a literal."""
+    return f"""COALESCE('''' || REPLACE(CAST({argument} AS VARCHAR), '''', '''''') || '''', 'NULL')"""
+
+
+def _rows_of(argument: str) -> str:
+    """SQL that gives the text of a query of the rows that an argument names: a query, a table or a file."""
+    return (
+        rf"CASE WHEN REGEXP_MATCHES({argument}, '(?i)^[\s(]*(select|from|with)\s') THEN {argument} || CHR(10) "
+        rf"""WHEN REGEXP_FULL_MATCH({argument}, '(\w+\.)*"([^"]|"")+"(\.(\w+|"([^"]|"")+"))*') """
+        f"THEN 'FROM ' || {argument} ELSE 'FROM QUERY_TABLE(' || {_literal(argument)} || ')' END"
+    )
+
+
+def definition(name: tuple[str, ...], fitted: Fitted, table: ModelTable, home: str | None) -> str:
+    """The CREATE statement. `home` is the model's database, if its name does not say."""
+
+    def text_of(*parts: str) -> str:
+        return DUCKDB.render(s.text("FROM " + DUCKDB.render(s.table(*parts))))
+
+    # A name with its database would not survive renaming the file, so it serves only where the file is attached.
+    own = text_of(*table.parts)
+    found = f"CASE CURRENT_DATABASE() WHEN 'memory' THEN {text_of(home, *table.parts)} ELSE {own} END" if home else own
+    fillings = {
+        "source": _rows_of("source"),
+        "model": f"CASE WHEN model IS NULL THEN {found} ELSE {_rows_of('model')} END",
+        # Without costs, a table of one free action stands in.
+        "cost_rows": f"""CASE WHEN costs IS NULL THEN 'SELECT 0 AS action, 0 AS "*"' ELSE {_rows_of("costs")} END""",
+        **{argument: _literal(argument) for argument in ("costs", "reject_cost", "reject_action")},
+    }
+    stored = replace(table, rows=s.subquery(verbatim(f"{_HOLE}model")))
+    pieces = re.split(rf"{_HOLE}([a-z_]+)", DUCKDB.render(_body(fitted, stored)))
+    joined = ", ".join(fillings[piece] if i % 2 else DUCKDB.render(s.text(piece)) for i, piece in enumerate(pieces))
+    signature = "source, costs := NULL, reject_cost := NULL, reject_action := 'reject', model := NULL"
+    return f"CREATE OR REPLACE MACRO {DUCKDB.render(s.table(*name))}({signature}) AS TABLE FROM QUERY(CONCAT({joined}))"
+
+
+def _body(fitted: Fitted, table: ModelTable) -> Query:
+    columns = tuple(dict.fromkeys(Column(feature.column, Storage.UNKNOWN) for feature in fitted.spec.inputs))
+    pipeline = Pipeline(DUCKDB, Relation(_SOURCE, columns), reads=table.parts, in_macro=True)
+    pipeline.start()
+    classes, wanted = fitted.classes, Wanted((), Costs())
+    reject = Reject(s.cast(_REJECT_COST, "DOUBLE"), s.cast(_REJECT_ACTION, "VARCHAR"))
+    lines, multiplier = _cost_lines(pipeline, classes, reject)  # First, or every column would pass through every join.
+    posterior = score.scored(Live(pipeline, fitted, table))
+
+    # The engine folds the test of `costs` away, and with it the steps of the side that is not taken.
+    plain = decide.decide(
+        pipeline, classes, posterior, None, Reject(s.coalesce(reject.cost, DUCKDB.number(-LOWEST)), reject.action)
+    )
+    priced = decide_live.by_lists(pipeline, posterior, lines, multiplier)
+    sides = zip(vars(plain).values(), vars(priced).values(), strict=True)
+    decision = Decision(*(s.case((s.is_null(_COSTS), without), otherwise=given) for without, given in sides))
+
+    check = pipeline.aside("call_check", _call_check(classes, predict.output_names(DUCKDB, classes, wanted), reject))
+    added = predict.outputs(DUCKDB, classes, posterior, decision, wanted)
+    return pipeline.finish(
+        s.select(verbatim(_THEIRS), *added, source=s.table(pipeline.last), joins=[s.join(s.table(check))])
+    )
+
+
+def _call_check(classes: Classes, outputs: list[str], reject: Reject) -> Query:
+    name = s.column("column_name")
+    clash = s.function(
+        "MIN", s.case((s.one_of(DUCKDB.call("lower", name), (s.text(o.lower()) for o in outputs)), name))
+    )
+    is_class = s.every(s.is_null(_COSTS), s.not_null(reject.cost), s.one_of(reject.action, map(s.text, classes.texts)))
+    problems = [
+        (
+            s.not_null(clash),
+            s.concat(
+                s.text("The source's column \""),
+                clash,
+                s.text('" would clash with one of the result. Score a view without it.'),
+            ),
+        ),
+        (s.negation(Reader(DUCKDB).is_finite(reject.cost)), s.text("reject_cost must be a finite number.")),
+        (is_class, s.concat(s.text('There already is an action "'), reject.action, s.text('". Set reject_action.'))),
+    ]
+    verdict = s.case(*((problem, DUCKDB.call("fail", message)) for problem, message in problems), otherwise=s.TRUE)
+    return s.select(s.named(s.count(), f"{MACRO_PREFIX}columns"), source=verbatim(_SOURCE_COLUMNS), having=verdict)
+
+
+def _cost_lines(pipeline: Pipeline, classes: Classes, reject: Reject) -> tuple[Lines, Multiplier]:
+    name = DUCKDB.call("lower", s.column("column_name"))
+    is_numeric = verbatim(f"REGEXP_MATCHES(column_type, {_NUMERIC})")
+    multipliers = s.select(s.named(name, "name"), source=verbatim(_SOURCE_COLUMNS), where=is_numeric)
+    lines = cost_table.lines(pipeline, _entries(classes), classes, multipliers, reject)
+
+    is_scaled = s.subquery(s.select(decide_live.IS_SCALED, source=s.table(lines.step)))
+    names = verbatim("LIST_VALUE(UNPACK(LOWER(ALIAS(COLUMNS(*)))))")
+    numbers, known = pipeline.compute("multipliers", numbers=s.case((is_scaled, verbatim(_NUMBERS))), names=names)
+
+    def multiplier(times: Sql) -> Sql:
+        return DUCKDB.call("element", numbers, DUCKDB.call("position", known, times))
+
+    return lines, multiplier
+
+
+def _entries(classes: Classes) -> Query:
+    """`cost_table.entries`, for a table of either form."""
+    reader, headings, place = Reader(DUCKDB), s.column("headings"), s.column("place")
+
+    def place_of(name: str) -> Sql:
+        return DUCKDB.call(
+            "position", verbatim("LIST_TRANSFORM(headings, lambda heading: LOWER(heading))"), s.text(name)
+        )
+
+    def cell(at: Sql, of: str = "cells") -> Sql:
+        return DUCKDB.call("element", s.column(of), at)
+
+    is_long, is_own = (
+        s.not_null(place_of("actual")),
+        s.one_of(place, (s.or_zero(place_of(n)) for n in ("action", "times"))),
+    )
+    values = {
+        "action": cell(place_of("action")),
+        "written": s.case((is_long, cell(place_of("actual"))), otherwise=DUCKDB.call("element", headings, place)),
+        "type": s.case((is_long, cell(place_of("actual"), "types")), otherwise=s.text("HEADING")),
+        "cost": DUCKDB.call("parse_number", cell(place)),
+        "times": s.coalesce(DUCKDB.call("trim", cell(place_of("times"))), cost_table.FIXED),
+    }
+    cells = s.select(
+        s.STAR, verbatim("UNNEST(RANGE(1, LEN(cells) + 1)) AS place"), source=s.subquery(verbatim(_COST_ROWS))
+    )
+    is_cost = s.case((is_long, s.equal(place, place_of("cost"))), otherwise=s.negation(is_own))
+    read = s.select(*map(s.named, values.values(), values), source=s.subquery(cells), where=is_cost)
+
+    written, cost = Column("written", Storage.TEXT), s.column("cost")
+    actual = cost_table.class_named(reader, written, classes)
+    if classes.storage.origin == "text":
+        loose = ((s.text(spelling), s.text(text)) for spelling, text in _loose_spellings(classes).items())
+        exact = s.either(
+            s.equal(s.column("type"), s.text("VARCHAR")), s.one_of(actual, map(s.text, (*classes.texts, ANY_CLASS)))
+        )
+        actual = s.case((exact, actual), otherwise=s.case(*loose, of=DUCKDB.call("lower", actual), otherwise=actual))
+    finite = s.named(s.case((reader.is_finite(cost), cost)), "cost")
+    return s.select(cost_table.ACTION, s.named(actual, "actual"), finite, cost_table.TIMES, source=s.subquery(read))
+
+
+def _loose_spellings(classes: Classes) -> dict[str, str]:
+    """In lower case, what a heading, a number or a boolean may call each class, where that leaves no doubt."""
+    lowered = [text.lower() for text in classes.texts]
+    by_case = {low: text for low, text in zip(lowered, classes.texts, strict=True) if lowered.count(low) == 1}
+    return aliases(classes.texts, "number") | aliases(classes.texts, "boolean") | by_case

@@ -1,1 +1,0 @@
-"""From parameters to scores, decisions and judgements: compile the queries, run them, read the aggregates."""
