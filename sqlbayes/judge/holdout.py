@@ -15,6 +15,7 @@ from sqlbayes.query.dialects import Dialect
 from sqlbayes.query.pipeline import Pipeline
 from sqlbayes.query.reader import Reader
 from sqlbayes.query.relation import Column, Relation, Storage
+from sqlbayes.query.steps import Steps
 from sqlbayes.query.syntax import Query, Sql
 from sqlbayes.score import posterior as score
 from sqlbayes.score.families.stored import Live, ModelTable
@@ -34,7 +35,7 @@ def labelled(dialect: Dialect, fitted: Fitted, source: Relation) -> Labelled:
 
 def split(rows: Labelled, cutoff: str) -> Query:
     """The labelled rows, with `HELD_OUT` as 1 where a row's hash, in hexadecimal, sorts before `cutoff`."""
-    steps, key, draw = s.Steps(rows.source.reads), s.column(_KEY), s.column(_DRAW)
+    steps, key, draw = Steps(rows.dialect, rows.source.reads), s.column(_KEY), s.column(_DRAW)
     columns = [column.sql for column in rows.source.columns]
     hashed = s.named(_hash(rows.reader, rows.source.columns), _KEY)
     keyed = steps.add(
@@ -75,14 +76,14 @@ def metrics(rows: Labelled, fitted: Fitted, table: ModelTable) -> Query:
     ranked = [1] if is_binary else []
     judged = evaluate.judged(pipeline, rows, fitted.classes, score.scored(parameters), None, ranked).query
     judged.set("with_", None)  # Further steps follow it.
-    step = pipeline.aside("judged", judged, "each row’s losses")
+    step = pipeline.add("judged", judged, "each row’s losses")
 
     priors = [f"prior_{k}" for k in range(len(fitted.classes))]
     of_all_rows = [s.is_null(s.column("level2"))] if fitted.spec.by else []
     rows_of = (layout.where(statistic="prior", class_=text) for text in fitted.classes.texts)
     cells = (layout.cell(s.every(own, *of_all_rows)) for own in rows_of)
     stamp = s.named(layout.cell(layout.where(statistic="fitted_at"), "text"), "stamp")
-    facts = pipeline.aside(
+    facts = pipeline.add(
         "priors",
         s.select(*map(s.named, cells, priors), stamp, source=s.table(parameters.model)),
         "the model’s priors, and when it was fitted",
@@ -96,7 +97,7 @@ def metrics(rows: Labelled, fitted: Fitted, table: ModelTable) -> Query:
     summed = {"rows": s.integer(1), **means, **({"hits": ACTUAL} if is_binary else {})}
     key = [s.column("stamp"), *([s.column("rank1")] if is_binary else [])]
     sums = (s.named(s.total(s.multiply(WEIGHT, value)), f"sum_{name}") for name, value in summed.items())
-    step = pipeline.aside(
+    step = pipeline.add(
         "sums",
         s.select(
             *key, *sums, source=s.table(step), joins=[s.join(s.table(facts))], where=s.not_null(ACTUAL), group=key
@@ -119,7 +120,7 @@ def _auc(pipeline: Pipeline, sums: str) -> tuple[str, Sql]:
     misses = s.subtract(s.column("sum_rows"), hits)
     up_to = s.running_total(misses, partition=[], order=[s.column("rank1")])
     below = s.subtract(up_to, s.multiply(pipeline.dialect.number(0.5), misses))
-    step = pipeline.aside(
+    step = pipeline.add(
         "ranked",
         s.select(s.STAR, s.named(below, "below"), source=s.table(sums)),
         "the rows of the first class that score lower",

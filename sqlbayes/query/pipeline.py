@@ -1,4 +1,4 @@
-"""A query in which each named step adds columns to the rows of the step before."""
+"""Steps over the rows of a source, each of which adds columns to those of the step before."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
@@ -6,11 +6,11 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from sqlbayes.query import syntax as s
-from sqlbayes.query.comments import COMMENTS
 from sqlbayes.query.dialects import Dialect
 from sqlbayes.query.naming import Names
 from sqlbayes.query.relation import Column, Relation, Storage
-from sqlbayes.query.syntax import Query, Sql
+from sqlbayes.query.steps import Steps, holds
+from sqlbayes.query.syntax import Sql
 
 _GIVEN = "given"
 _FENCE = "_bayes_fence"
@@ -25,7 +25,7 @@ class Lookup(NamedTuple):
     columns: Mapping[str, Sql]
 
 
-class Pipeline:
+class Pipeline(Steps):
     def __init__(
         self,
         dialect: Dialect,
@@ -36,14 +36,12 @@ class Pipeline:
         in_view: bool = False,
     ) -> None:
         """`reads` are the names of tables other than the source's that the query will read."""
-        self.dialect = dialect
+        super().__init__(dialect, [*source.reads, *reads, _GIVEN], MACRO_PREFIX if in_macro else "")
         self.source = source
         self.in_macro, self.in_view = in_macro, in_view
         unseen = in_macro or any(column.assumed for column in source.columns)
         self.names = Names((column.alias or column.name for column in source.columns), MACRO_PREFIX if unseen else "_")
         self.leases: list[object] = list(source.leases)
-        self._step_prefix = MACRO_PREFIX if in_macro else ""
-        self._steps = s.Steps([*source.reads, *reads, _GIVEN])
         self._stage: list[tuple[exp.Select, int]] = []
         self.filtered: Sequence[Column] = ()
         self.last = ""
@@ -59,7 +57,7 @@ class Pipeline:
         return self.row
 
     def pass_filters(self, columns: Sequence[Column]) -> None:
-        """Take the shapes that let a reader's filter on these columns reach the source.
+        """Build the query in the shapes that let a reader's filter on these columns reach the source.
 
         It is called before `start`, and the result's own columns must then go through `behind_barrier`.
         """
@@ -70,7 +68,7 @@ class Pipeline:
         return bool(self.filtered) and self.dialect.can("barrier")
 
     def behind_barrier(self, values: Sequence[Sql]) -> Sequence[Sql]:
-        """The same values. A filter on one stays outside, as it would double in length at every step on its way in."""
+        """The same values, past which the planner pushes no filter. One that it pushed would double at every step."""
         if not self._has_barrier:
             return values
         (barrier,) = self.compute("barrier", barrier=self.dialect.call("barrier"))
@@ -82,31 +80,28 @@ class Pipeline:
         plain_values = [column.sql for column in self.source.columns if column.storage is not Storage.OTHER]
         return self.dialect.call("row_number_by", plain_values)
 
-    def aside(self, name: str, query: Query, comment: str | None = None) -> str:
-        """Add a step that is not part of the line of rows."""
-        return self._steps.add(self._step_prefix + name, query, comment or COMMENTS.get(name))
+    aside = Steps.add
 
     def check(self, name: str, problem: Sql, source: Sql) -> str:
         """Add a step of one row, which fails with the text of `problem`, an aggregate, unless that is NULL."""
         # The text is never a constant, as some planners would fail on that ahead of time.
         found, text = s.select(s.named(problem, "complaint"), source=source), s.column("complaint")
-        verdict = s.case((s.is_null(text), s.TRUE), otherwise=self.dialect.call("fail", text))
         passed = s.named(s.integer(1), self.names.like(name, "passed"))
-        return self.aside(name, s.select(passed, source=s.subquery(found, "checked"), where=verdict))
+        return self.add(name, s.select(passed, source=s.subquery(found, "checked"), where=holds(self.dialect, text)))
 
     def advance(self, name: str, query: exp.Select) -> None:
-        if self._has_barrier:  # A step with a WITH of its own is not merged either, but takes filters.
-            fence = s.Steps()
+        if self._has_barrier:  # PostgreSQL never inlines a step that has a WITH, but does push filters into it.
+            fence = Steps(self.dialect)
             fence.add(_FENCE, s.select(s.integer(1)))
             fence.finish(query)
         elif self.dialect.fence:
             query.set("offset", exp.Offset(expression=s.integer(0)))
         if self.dialect.longest_stage:
             self._join_stage(query, self.dialect.longest_stage)
-        self.last = self.aside(name, query)
+        self.last = self.add(name, query)
 
     def _join_stage(self, step: exp.Select, longest: int) -> None:
-        """Count the step among those that the engine compiles as one, ending them if they grow too long."""
+        """Spark compiles adjoining steps as one stage. End the stage before this step if it would grow too long."""
         length = len(self.dialect.render(step))
         if self._stage and sum(size for _, size in self._stage) + length > longest:
             self._stage[-1][0].set("hint", exp.Hint(expressions=[self.dialect.call("end_stage")]))
@@ -133,6 +128,3 @@ class Pipeline:
     def compute(self, step: str, joins: Sequence[exp.Join] = (), **values: Sql) -> list[Sql]:
         """`extend`, with columns named after the keywords."""
         return self.extend(step, {self.names.like(name): value for name, value in values.items()}, joins)
-
-    def finish(self, query: Query) -> Query:
-        return self._steps.finish(query)

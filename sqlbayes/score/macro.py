@@ -104,7 +104,7 @@ def _body(fitted: Fitted, table: ModelTable) -> Query:
     sides = zip(vars(plain).values(), vars(priced).values(), strict=True)
     decision = Decision(*(s.case((s.is_null(_COSTS), without), otherwise=given) for without, given in sides))
 
-    check = pipeline.aside("call_check", _call_check(classes, predict.output_names(DUCKDB, classes, wanted), reject))
+    check = pipeline.add("call_check", _call_check(classes, predict.output_names(DUCKDB, classes, wanted), reject))
     added = predict.outputs(DUCKDB, classes, posterior, decision, wanted)
     return pipeline.finish(
         s.select(verbatim(_THEIRS), *added, source=s.table(pipeline.last), joins=[s.join(s.table(check))])

@@ -72,11 +72,11 @@ def lines(
     """Add the steps from `entries` to a line per action. `multipliers` lists each `name` that `times` may have."""
     dialect = pipeline.dialect
     lowered = [ACTION, ACTUAL, COST, s.named(dialect.call("lower", TIMES), "times")]
-    read = pipeline.aside("cost_entries", s.select(*lowered, source=s.subquery(given, "entries")))
-    class_step = pipeline.aside(
+    read = pipeline.add("cost_entries", s.select(*lowered, source=s.subquery(given, "entries")))
+    class_step = pipeline.add(
         "classes", s.values("classes", ["class"], ([dialect.exact(s.text(text))] for text in classes.texts))
     )
-    cells = pipeline.aside("cost_cells", _cells(read, class_step))
+    cells = pipeline.add("cost_cells", _cells(read, class_step))
     problems = _problems(read, cells, class_step, multipliers, reject, capacity)
     check = pipeline.check("cost_check", s.function("MIN", s.column("problem")), s.subquery(problems, "problems"))
 
@@ -112,7 +112,7 @@ def lines(
         *map(s.column, names),
         source=s.subquery(s.union_all(parts), "lines"),
     )
-    return Lines(pipeline.aside("cost_lines", numbered), names, check)
+    return Lines(pipeline.add("cost_lines", numbered), names, check)
 
 
 def _cells(read: str, classes: str) -> Query:

@@ -115,7 +115,7 @@ def by_lists(
 ) -> Decision:
     dialect, call, place, rank = pipeline.dialect, pipeline.dialect.call, s.column("place"), s.column("rank")
     ends = [s.named(s.function(end, place), name) for end, name in (("MIN", "first"), ("MAX", "final"))]
-    actions = pipeline.aside(
+    actions = pipeline.add(
         "cost_actions",
         s.select(s.named(rank, "place"), ACTION, *ends, source=s.table(lines.step), group=[rank, ACTION]),
     )
@@ -124,7 +124,7 @@ def by_lists(
         values = {"lines": call("fold", [s.column(field, "_line_") for field in ("place", *fields)]), **others}
         columns = {pipeline.names.like("cost", name): value for name, value in values.items()}
         query = s.select(*map(s.named, columns.values(), columns), source=s.table(step, alias="_line_"))
-        return pipeline.aside(f"{step.strip('_')}_folded", query), [s.column(name) for name in columns]
+        return pipeline.add(f"{step.strip('_')}_folded", query), [s.column(name) for name in columns]
 
     line_step, (line_list, scaled) = folded(lines.step, ["times", *lines.costs], scaled=IS_SCALED)
     action_step, (spans, names) = folded(actions, ["first", "final"], actions=call("collect", ACTION, place))

@@ -47,7 +47,7 @@ WITH "model" AS (  -- the table of the model, as it is now
         WHEN NOT COALESCE(COUNT(*) = MAX(CASE WHEN "statistic" = 'checksum' THEN "value" END) + 1 AND MAX(CASE WHEN "statistic" = 'checksum' THEN "text" END) IN (CAST(SUM(CAST('0x' || MD5(CONCAT_WS(CHR(31), COALESCE("statistic", CHR(30)), COALESCE("feature", CHR(30)), COALESCE("level", CHR(30)), COALESCE("feature2", CHR(30)), COALESCE("level2", CHR(30)), COALESCE("class", CHR(30)), COALESCE(CAST("value" + 0 AS TEXT), CHR(30)), COALESCE("text", CHR(30))))[:15] AS BIGINT)) FILTER (WHERE (NOT ("statistic" = 'checksum'))) AS TEXT), 'rows'), FALSE) THEN 'The model ''m'' is damaged: its rows do not match its checksum. Fit or load it again.' END AS "complaint"
     FROM "model"
   ) AS "checked"
-  WHERE CASE WHEN "complaint" IS NULL THEN TRUE ELSE ERROR("complaint") END
+  WHERE CASE WHEN "complaint" IS NULL THEN TRUE ELSE ERROR(('sqlbayes: ' || "complaint")) END
 ), "scores" AS (  -- the intercept (ln prior) + a term per column. A gap or an unseen value adds nothing
   SELECT "inputs".*,
     "_intercept_stay"
@@ -142,7 +142,7 @@ WITH "model" AS (  -- the table of the model, as it is now
       WHERE "name" IS NULL AND "times" <> ''
     ) AS "problems"
   ) AS "checked"
-  WHERE CASE WHEN "complaint" IS NULL THEN TRUE ELSE ERROR("complaint") END
+  WHERE CASE WHEN "complaint" IS NULL THEN TRUE ELSE ERROR(('sqlbayes: ' || "complaint")) END
 ), "cost_lines" AS (  -- a line per action and multiplier, with a cost per class
   SELECT CAST(ROW_NUMBER() OVER (ORDER BY "last" ASC, "action" COLLATE "C" ASC, "times" ASC) AS INT) AS "place",
     CAST(DENSE_RANK() OVER (ORDER BY "last" ASC, "action" COLLATE "C" ASC) AS INT) AS "rank",
