@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from importlib import resources
 from typing import Any
 
@@ -18,7 +18,6 @@ from sqlbayes.engines import DuckDB, Engine, open_engine
 from sqlbayes.errors import Error, warn
 from sqlbayes.fit import lifecycle, racing, validation
 from sqlbayes.judge import comparing
-from sqlbayes.model.checks import AUTO
 from sqlbayes.model.options import Options
 from sqlbayes.model.spec import Fitted
 from sqlbayes.query.table_names import Name, parse_name
@@ -73,12 +72,11 @@ class Database:
         Args:
             name: The table to store the model in. Without one it lasts until `close`.
             replace: Swap a model of that name, atomically. A table that is no model is never replaced.
-                With `kind="auto"`, its views are rebuilt as by `copy`.
+                Its views are rebuilt as by `copy`.
             fit_options: Those that `sqlbayes.FIT_OPTIONS` lists, such as `kind`, `exclude` and `calibrate`.
         """
         options, parts = Options.checked(fit_options), self._free_name(name, replace)
-        store = promoting.promote if options.kind == AUTO else catalog.create
-        return self._keep(racing.fit(self._engine, source, str(target), options), parts, replace, store)
+        return self._keep(racing.fit(self._engine, source, str(target), options), parts, replace)
 
     @public
     def model(self, name: str) -> Model:
@@ -115,12 +113,13 @@ class Database:
 
         Args:
             replace: Swap a model of that name, atomically. Its views are rebuilt in the same step if the kind,
-                features or classes differ. If one cannot be, nothing is changed, and the error names it.
+                features or classes differ. If one cannot be, or if the target differs, nothing is changed, and
+                the error names the view.
         """
         if name is None:
             raise Error("copy needs a name for the copy, as in copy('live', 'yesterday').")
         parts = self._free_name(name, replace)
-        return self._keep(self._one(model)._current(), parts, replace, promoting.promote)
+        return self._keep(self._one(model)._current(), parts, replace)
 
     @public
     def cross_validate(
@@ -212,8 +211,6 @@ class Database:
             raise Error(f"{example.partition('(')[0]} takes a list of models or of their names, as in {example}.")
         return [self._one(model) for model in models]
 
-    def _keep(
-        self, fitted: Fitted, name: Name | None, replace: bool, store: Callable[..., catalog.Stored] = catalog.create
-    ) -> Model:
-        table = None if name is None else store(self._engine, name, fitted, replace=replace).table
+    def _keep(self, fitted: Fitted, name: Name | None, replace: bool) -> Model:
+        table = None if name is None else promoting.promote(self._engine, name, fitted, replace=replace).table
         return Model(self._engine, fitted, table)

@@ -23,24 +23,34 @@ def promote(engine: Engine, name: Name, fitted: Fitted, *, replace: bool) -> cat
 
     def work() -> catalog.Stored:
         catalog.check_free(engine, name, replace=replace)
-        rebuilt = _rebuilt_views(engine, name, fitted)
+        if engine.kind_of(name) is None:
+            return catalog.write(engine, name, fitted)
+        old = catalog.identity(engine, name)
+        rebuilt = _rebuilt_views(engine, name, old, fitted)
         stored = catalog.write(engine, name, fitted)
         for view, (query, call) in rebuilt.items():
             try:
-                with engine.keeping_belongings(view):
-                    views.create(engine, view, query, call)
+                views.create(engine, view, query, call)
             except Error as failure:
-                raise _refusal(name, {view: str(failure)}) from failure
+                raise _refusal(name, old, fitted, {view: str(failure)}) from failure
         return stored
 
     return engine.change(name, work)
 
 
-def _rebuilt_views(engine: Engine, name: Name, fitted: Fitted) -> dict[Name, tuple[Query, Call]]:
+def _rebuilt_views(engine: Engine, name: Name, old: catalog.Identity, fitted: Fitted) -> dict[Name, tuple[Query, Call]]:
+    readers = engine.views_over(name)
+    if readers and old.target and old.target.lower() != fitted.spec.target.lower():
+        raise Error(
+            f"The model {quoted(shown(name))} was not replaced: it predicts {quoted(old.target)}, the new one "
+            f"predicts {quoted(fitted.spec.target)}, and the view {listed(map(shown, readers))} would take the one "
+            "for the other. Store the new model under another name, or drop the view first."
+        )
     rebuilt, obstacles = {}, {}
-    for view in engine.views_over(name):
+    for view in readers:
         definition = engine.definition(view)
-        if ModelTable.remedy in definition and not _follows(definition, fitted):
+        checks_shape = ModelTable.remedy in definition or (old.shape is not None and old.shape in definition)
+        if checks_shape and not _follows(definition, fitted):
             try:
                 call = _call_behind(engine, definition)
                 if call.model[-1].lower() == name[-1].lower():  # Else the model is only among the rows it scores.
@@ -48,7 +58,7 @@ def _rebuilt_views(engine: Engine, name: Name, fitted: Fitted) -> dict[Name, tup
             except Error as failure:
                 obstacles[view] = str(failure)
     if obstacles:
-        raise _refusal(name, obstacles)
+        raise _refusal(name, old, fitted, obstacles)
     return rebuilt
 
 
@@ -67,17 +77,19 @@ def _call_behind(engine: Engine, definition: str) -> Call:
     if call := views.recorded(definition):
         return call
     raise Error(
-        "It has no record of the call that made it, as it was edited or is from an earlier release. "
+        "It has no record of the call that made it, as it was exported, edited or made by an earlier release. "
         "Make it again with to_view(replace=True), or drop it."
     )
 
 
-def _refusal(name: Name, obstacles: dict[Name, str]) -> Error:
+def _refusal(name: Name, old: catalog.Identity, fitted: Fitted, obstacles: dict[Name, str]) -> Error:
     by_cause = {cause: [shown(view) for view in obstacles if obstacles[view] == cause] for cause in obstacles.values()}
     causes = (f"Cannot rebuild the view {listed(names, len(names))}. {cause}" for cause, names in by_cause.items())
+    same_kind = f" Or keep the model's kind, by fitting with kind='{old.kind}'."
     return Error(
         f"The model {quoted(shown(name))} was not replaced, as the new one has another kind, features or classes, "
         f"and its views would stop working. {' '.join(causes)}"
+        + (same_kind if old.kind and old.kind != fitted.spec.kind.name else "")
     )
 
 

@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING, TextIO
 
 import pandas as pd
@@ -14,8 +15,7 @@ from sqlbayes.engines import DuckDB, Engine
 from sqlbayes.engines.base import Kind
 from sqlbayes.errors import Error
 from sqlbayes.io import outputs, streams
-from sqlbayes.io.files.paths import expanded
-from sqlbayes.io.sources import open_source
+from sqlbayes.io.sources import files_read, open_source
 from sqlbayes.model.checks import whole
 from sqlbayes.query import syntax as s
 from sqlbayes.query.syntax import Query
@@ -30,10 +30,11 @@ if TYPE_CHECKING:
 class Result:
     """Rows that are computed in the database each time they are read. `predict` and `explain` make one."""
 
-    def __init__(self, engine: Engine, plan: Plan, call: Call | None = None) -> None:
+    def __init__(self, engine: Engine, plan: Plan, call: Call | None = None, fitted_on: str | None = None) -> None:
         self._engine = engine
         self._plan = plan
         self._call = call
+        self._fitted_on = fitted_on
 
     @classmethod
     def from_frame(cls, frame: pd.DataFrame) -> Result:
@@ -71,17 +72,19 @@ class Result:
         with self._query(Use.RUN) as query:
             return self._engine.arrow(query)
 
-    def to_file(self, path: str | os.PathLike[str]) -> None:
-        """Write CSV, TSV, Parquet, JSON Lines or xlsx, as the name ends. The file appears whole or not at all."""
-        relations = self._plan.relations if os.path.lexists(expanded(path)) else []
-        behind_views = (file for relation in relations for file in self._engine.files_behind(relation))
-        with self._query(Use.RUN) as query:
-            outputs.write(self._engine, query, path, [*self._plan.paths, *behind_views])
+    def to_file(self, path: str | os.PathLike[str], *, raw: bool = False) -> None:
+        """Write CSV, TSV, Parquet, JSON Lines or xlsx, as the name ends. The file appears whole or not at all.
 
-    def to_stream(self, stream: TextIO, format: str = "csv") -> None:
+        In CSV and TSV, text that a spreadsheet would run as a formula gets a `'` before it, unless `raw` is set.
+        """
+        inputs = chain(self._plan.paths, files_read(self._engine, self._plan.relations, self._fitted_on))
+        with self._query(Use.RUN) as query:
+            outputs.write(self._engine, query, path, inputs, raw=raw)
+
+    def to_stream(self, stream: TextIO, format: str = "csv", *, raw: bool = False) -> None:
         """Write `csv`, `tsv`, `json` or `jsonl` to an open text stream, as the rows are computed."""
         with self._query(Use.RUN) as query:
-            streams.write(self._engine, query, stream, format)
+            streams.write(self._engine, query, stream, format, raw=raw)
 
     def to_table(self, name: str, replace: bool = False) -> None:
         """Write the rows to a new table. None of them leaves the database."""
@@ -104,7 +107,16 @@ class Result:
 
     def _create(self, kind: Kind, name: str, use: Use, replace: bool) -> None:
         call = self._call.lasting(self._plan.source, self._plan.costs) if self._call and use is Use.VIEW else None
-        tables.write(self._engine, kind, name, self._query(use), self._plan.relations, replace=replace, call=call)
+        tables.write(
+            self._engine,
+            kind,
+            name,
+            self._query(use),
+            self._plan.relations,
+            fitted_on=self._fitted_on,
+            replace=replace,
+            call=call,
+        )
 
     @contextmanager
     def _query(self, use: Use) -> Iterator[Query]:

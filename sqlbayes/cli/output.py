@@ -31,6 +31,9 @@ class Printer:
         Format | None,
         _option("table, csv or json. By default, a table on a terminal and CSV in a pipe.", "FORMAT", "--format"),
     ] = None
+    raw: Annotated[
+        bool, _option("In CSV and TSV, put no ' before text that a spreadsheet would run as a formula.", None, "--raw")
+    ] = False
 
     @property
     def chosen_format(self) -> Format:
@@ -54,7 +57,7 @@ class Printer:
         self.result(sqlbayes.Result.from_frame(pd.DataFrame(rows)))
 
     def result(self, result: sqlbayes.Result) -> None:
-        result.to_stream(terminal.OUTPUT, self.chosen_format.value)
+        result.to_stream(terminal.OUTPUT, self.chosen_format.value, raw=self.raw)
 
 
 @dataclass(frozen=True)
@@ -85,7 +88,7 @@ class Output(Printer):
 
     def result(self, result: sqlbayes.Result) -> None:
         if self.out is not None:
-            result.to_file(self.out)
+            result.to_file(self.out, raw=self.raw)
             terminal.tell(f"Wrote '{self.out}'.")
         elif self.chosen_format is Format.TABLE:
             from sqlbayes.cli import tables

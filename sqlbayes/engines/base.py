@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import re
 import uuid
 import weakref
 from abc import ABC, abstractmethod
@@ -107,26 +108,32 @@ class Engine(ABC):
     def write_model(self, name: Name, rows: pd.DataFrame) -> None:
         """Create the table, or replace its rows. It is called within `change`."""
 
+    def query_of(self, relation: Relation) -> str | None:
+        """The query that the user gave as this relation. None for a table, a file or a frame."""
+        return None if relation.table_name or relation.paths else self.dialect.render(relation.rows)
+
     def tables_named_by(self, relation: Relation) -> list[Name]:
-        if relation.table_name:
-            return [relation.table_name]
-        return [] if relation.paths else tables_in(self.dialect.render(relation.rows), self.dialect)
+        if query := self.query_of(relation):
+            return tables_in(query, self.dialect)
+        return [relation.table_name] if relation.table_name else []
 
     def _naming(self, name: Name, definitions: Iterable[tuple[Name, str]]) -> list[Name]:
-        """`views_over`, for an engine that keeps no dependencies: those of these views that name it and reach it."""
+        """`views_over`, without recorded dependencies: the views that name it, or its macro, and reach it."""
         target, own = self.located(name), name[-1].lower()
         return sorted(
             view
             for view, sql in definitions
             if own in sql.lower().replace('""', '"')
-            and own in {table[-1].lower() for table in tables_in(sql, self.dialect)}
+            and {own, f"{own}_predict"} & {table[-1].lower() for table in tables_in(sql, self.dialect)}
             and target in self.read_through(view) - {self.located(view)}
         )
 
-    @contextmanager
-    def keeping_belongings(self, view: Name) -> Iterator[None]:
-        """Around the replacing of a view: give the new one the comment, grants and the like of the old."""
-        yield
+    def require_release(self, product: str, found: str, oldest: tuple[int, ...]) -> None:
+        """Refuse a server that is too old for our SQL, before it fails in the middle of some work."""
+        if tuple(map(int, re.findall(r"\d+", found))) < oldest:
+            self.close()
+            needed = ".".join(map(str, oldest))
+            raise Error(f"sqlbayes needs {product} {needed} or later, and this is {found}. Upgrade the server.")
 
     def require_writable(self) -> None:
         if self.read_only:
@@ -145,7 +152,7 @@ class Engine(ABC):
         return []
 
     def files_behind(self, relation: Relation) -> list[Path]:
-        """The files on this machine that the relation reads through views."""
+        """The files on this machine that the relation's query reads, itself or through views."""
         return []
 
     def row_key(self, relation: Relation) -> str | None:
@@ -174,7 +181,7 @@ class Engine(ABC):
         return relation.held_in(name, self.lease(name, lambda: self.drop((name,))))
 
     def create(self, kind: Kind, name: Name, query: Query) -> None:
-        """Create or replace a table or view. It is called within `change`."""
+        """Create a table or view, or replace one and keep its options, grants and comments. Call it in `change`."""
         self.make_schema(name)
         self.execute(exp.Create(this=s.table(*name), kind=kind, expression=query, replace=True))
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 import pandas as pd
@@ -56,7 +56,24 @@ _LONG_QUERY = 50_000
 """The length in bytes from which a query may pass one of the default limits on its size."""
 _SIZE_LIMITS = dict.fromkeys(("max_query_size", "max_ast_elements", "max_expanded_ast_elements"), 2**31)
 _SESSION_SECONDS = 3_600
+OLDEST_RELEASE = (25, 8)
+# The start of a replicated table's engine clause, up to its path in Keeper and the name of its replica.
+_REPLICATED = re.compile(r"(?:Replicated|Shared)(\w*MergeTree)\(('(?:[^'\\]|\\.)*'), '(?:[^'\\]|\\.)*'(?:, )?")
+# What stands between a view's list of columns and its query, if it says whose rights the query has.
+_VIEW_SECURITY = re.compile(r"\) ((?:DEFINER = .+? )?SQL SECURITY \w+)(?: COMMENT '.*')? AS \(?$")
 _SYSTEM = "('system', 'INFORMATION_SCHEMA', 'information_schema')"
+
+
+class _Entry(NamedTuple):
+    """A table or view, as `system.tables` describes it."""
+
+    database: str
+    """Empty for a temporary table."""
+    engine: str
+    engine_full: str
+    as_select: str
+    create_table_query: str
+    comment: str
 
 
 def connect(database: Any, *, read_only: bool) -> ClickHouse:
@@ -142,6 +159,7 @@ class ClickHouse(Remote):
         self._connection = connection
         self._own = own
         self._session = self.temporary_name()
+        self.require_release("ClickHouse", self.rows("SELECT version()")[0][0], OLDEST_RELEASE)
 
     # Running
 
@@ -202,33 +220,33 @@ class ClickHouse(Remote):
 
     # The catalog
 
-    def _entry(self, name: Name) -> tuple[str, str, str, str] | None:
-        """The database, engine, full engine clause and query of what the name reaches. A temporary table is first."""
+    def _entry(self, name: Name) -> _Entry | None:
+        """What the name reaches. A temporary table hides a lasting one."""
         if len(name) > 2:
             raise Error(f"ClickHouse has no catalogs, so {quoted(shown(name))} is no name. Write it as database.table.")
         homes = _text(name[0]) if len(name) > 1 else "'', currentDatabase()"
         found = self.rows(
-            "SELECT database, engine, engine_full, as_select FROM system.tables "
+            f"SELECT {', '.join(_Entry._fields)} FROM system.tables "
             f"WHERE database IN ({homes}) AND name = {_text(name[-1])} ORDER BY database"
         )
-        return found[0] if found else None
+        return _Entry(*found[0]) if found else None
 
     def kind_of(self, name: Name) -> Kind | None:
         entry = self._entry(name)
-        return None if entry is None else "VIEW" if entry[1].endswith("View") else "TABLE"
+        return None if entry is None else "VIEW" if entry.engine.endswith("View") else "TABLE"
 
     def located(self, name: Name) -> Name | None:
         entry = self._entry(name)
-        return entry and (entry[0], name[-1])
+        return (entry.database, name[-1]) if entry else None
 
     def read_through(self, name: Name) -> set[Name]:
         found: set[Name] = set()
         waiting = [name]
         while waiting:
             name = waiting.pop()
-            if len(name) < 3 and (entry := self._entry(name)) and (entry[0], name[-1]) not in found:
-                found.add((entry[0], name[-1]))
-                waiting += tables_in(entry[3], CLICKHOUSE) if entry[3] else []
+            if len(name) < 3 and (entry := self._entry(name)) and (entry.database, name[-1]) not in found:
+                found.add((entry.database, name[-1]))
+                waiting += tables_in(entry.as_select, CLICKHOUSE) if entry.as_select else []
         return found
 
     def views_over(self, name: Name) -> list[Name]:
@@ -237,7 +255,7 @@ class ClickHouse(Remote):
 
     def definition(self, view: Name) -> str:
         entry = self._entry(view)
-        return entry[3] if entry else ""
+        return entry.as_select if entry else ""
 
     def tables(self, with_columns: tuple[str, ...] = ()) -> list[Name]:
         found = self.rows(
@@ -251,7 +269,7 @@ class ClickHouse(Remote):
     # Writing
 
     def _atomically(self, name: Name, work: Callable[[], T]) -> T:
-        if (entry := self._entry(name)) and not entry[0]:
+        if (entry := self._entry(name)) and not entry.database:
             raise Error(f"{quoted(shown(name))} is a temporary table. Drop it, or choose another name.")
         self.make_schema(name)
         with locked(self, name):
@@ -262,10 +280,14 @@ class ClickHouse(Remote):
             self.execute(f"CREATE DATABASE IF NOT EXISTS {self.spelled(name[:1])}")
 
     def create(self, kind: Kind, name: Name, query: Query) -> None:
-        if kind == "VIEW":
-            self.execute(f"CREATE OR REPLACE VIEW {self.spelled(name)} AS {CLICKHOUSE.render(query)}")
-        else:
-            self._replace(name, CLICKHOUSE.render(query))
+        sql, old = CLICKHOUSE.render(query), self._entry(name)
+        if kind == "TABLE":
+            self._replace(name, sql)
+            return
+        found = _VIEW_SECURITY.search(old.create_table_query.rpartition(old.as_select)[0]) if old else None
+        security = found[1] if found else ""
+        comment = f"COMMENT {_text(old.comment)}" if old and old.comment else ""
+        self.execute(f"CREATE OR REPLACE VIEW {self.spelled(name)} {security} AS ({sql}) {comment}")
 
     def write_model(self, name: Name, rows: pd.DataFrame) -> None:
         kinds = {"VARCHAR": pa.string(), "DOUBLE": pa.float64()}
@@ -274,14 +296,40 @@ class ClickHouse(Remote):
     def _replace(self, name: Name, sql: str) -> None:
         """A MergeTree keeps its keys and settings. Another engine's clause might make the draft write elsewhere."""
         old, draft = self._entry(name), beside(name, DRAFT)
-        engine = old[2] if old and old[1].endswith("MergeTree") else "MergeTree ORDER BY tuple()"
+        engine = old.engine_full if old and old.engine.endswith("MergeTree") else "MergeTree ORDER BY tuple()"
+        replicated = _REPLICATED.match(engine)
+        # A path with {uuid} in it is new for each table. Any other belongs to the old table and its replicas.
+        has_fixed_path = replicated is not None and "{uuid}" not in replicated[2]
+        if has_fixed_path:
+            engine = _REPLICATED.sub(r"\1(", engine, count=1)
         self.drop(draft)
         try:
             self.execute(f"CREATE TABLE {self.spelled(draft)} ENGINE = {engine} AS {sql}")
+            if has_fixed_path:
+                self._refill(name, draft)
+                return
+            if old and old.comment:
+                self.execute(f"ALTER TABLE {self.spelled(draft)} MODIFY COMMENT {_text(old.comment)}")
             swap = "EXCHANGE TABLES {} AND {}" if old else "RENAME TABLE {} TO {}"
             self.execute(swap.format(self.spelled(draft), self.spelled(name)))
         finally:
             self.drop(draft)
+
+    def _refill(self, name: Name, draft: Name) -> None:
+        """Move the draft's rows into a replicated table, a partition at a time, so that every replica gets them."""
+        table, rows = self.spelled(name), self.spelled(draft)
+        if self._types(f"SELECT * FROM {table}") != self._types(f"SELECT * FROM {rows}"):
+            raise Error(
+                f"{quoted(shown(name))} is replicated, so it can only take rows with its own columns and types. "
+                "Change its columns with ALTER TABLE, or choose another name."
+            )
+        old, new = (
+            {part for (part,) in self.rows(f"SELECT DISTINCT _partition_id FROM {own}")} for own in (table, rows)
+        )
+        for partition in sorted(new):
+            self.execute(f"ALTER TABLE {table} REPLACE PARTITION ID {_text(partition)} FROM {rows}")
+        for partition in sorted(old - new):
+            self.execute(f"ALTER TABLE {table} DROP PARTITION ID {_text(partition)}")
 
     def hold(self, relation: Relation) -> Relation:
         held = self._held(CLICKHOUSE.render(s.select(s.STAR, source=relation.named())))

@@ -6,7 +6,7 @@ import os
 import random
 import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from glob import glob
@@ -16,7 +16,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import duckdb
 import pandas as pd
-import sqlglot
 
 from sqlbayes.engines import lossless
 from sqlbayes.engines.base import Engine, Kind, T
@@ -28,7 +27,7 @@ from sqlbayes.query import syntax as s
 from sqlbayes.query.dialects.duckdb import DUCKDB
 from sqlbayes.query.relation import Column, Form, Relation, Storage, storage_of
 from sqlbayes.query.syntax import Query
-from sqlbayes.query.table_names import Name, parse_name, tables_in
+from sqlbayes.query.table_names import Name, parse_name, tables_in, texts_in
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -62,7 +61,11 @@ _MACROS = (
     "SELECT database_name, schema_name, function_name AS name, NULL AS kind, macro_definition AS sql "
     "FROM duckdb_functions() WHERE NOT internal"
 )
-_COMMENTS = "SELECT database_name, schema_name, view_name AS name, NULL AS kind, comment FROM duckdb_views()"
+_COMMENTS = (
+    "SELECT database_name, schema_name, table_name AS name, NULL AS column_name, comment FROM duckdb_tables() "
+    "UNION ALL SELECT database_name, schema_name, view_name, NULL, comment FROM duckdb_views() "
+    "UNION ALL SELECT database_name, schema_name, table_name, column_name, comment FROM duckdb_columns()"
+)
 _SCHEMAS = "SELECT database_name, schema_name, '' AS name, NULL AS kind, NULL AS sql FROM duckdb_schemas()"
 
 
@@ -209,10 +212,10 @@ class DuckDB(Engine):
         own = tuple(part.lower() for part in entry.name[:2])
         return order.index(own) if own in order else len(order)
 
-    def tables_named_by(self, relation: Relation) -> list[Name]:
+    def query_of(self, relation: Relation) -> str | None:
         if relation.table_name and (given := self._relations.get(relation.table_name[-1])) is not None:
-            return tables_in(given.sql_query(), DUCKDB)
-        return super().tables_named_by(relation)
+            return given.sql_query()
+        return super().query_of(relation)
 
     def read_through(self, name: Name) -> set[Name]:
         return {entry.name for entry in self._entries_behind([name]) if entry.kind}
@@ -224,17 +227,22 @@ class DuckDB(Engine):
     def definition(self, view: Name) -> str:
         return re.sub(_VIEW_HEADING, "", str(self._reached(_RELATIONS, view)[0].definition))
 
-    @contextmanager
-    def keeping_belongings(self, view: Name) -> Iterator[None]:
-        ((_, _, comment),) = self._reached(_COMMENTS, view)
-        yield
-        if comment is not None:
-            self.execute(f"COMMENT ON VIEW {DUCKDB.render(s.table(*view))} IS {DUCKDB.render(s.text(comment))}")
-
     def files_behind(self, relation: Relation) -> list[Path]:
-        definitions = " ".join(entry.definition or "" for entry in self._entries_behind(self.tables_named_by(relation)))
-        texts = {token.text for token in sqlglot.tokenize(definitions, "duckdb") if "." in token.text}
-        return [Path(path) for text in texts for path in glob(os.path.expanduser(text), recursive=True)]  # noqa: PTH111, PTH207
+        views = self._entries_behind(self.tables_named_by(relation))
+        return self.files_named_in(filter(None, [self.query_of(relation), *(view.definition for view in views)]))
+
+    def files_named_in(self, queries: Iterable[str]) -> list[Path]:
+        texts = {text for query in queries for text in texts_in(query, DUCKDB)}
+        ((search_path,),) = self.rows("SELECT current_setting('file_search_path')")
+        patterns = {
+            os.path.join(folder, os.path.expanduser(text.removeprefix("file://")))  # noqa: PTH111, PTH118
+            for text in texts
+            for folder in {"", *search_path.split(",")}
+        }
+        # A text such as '/**' in a filter would otherwise list a whole disk.
+        globs = (pattern for pattern in patterns if re.search(r"\w", pattern) or "**" not in pattern)
+        found = {*patterns, *(path for pattern in globs for path in glob(pattern, recursive=True))}  # noqa: PTH207
+        return [Path(path) for path in found if os.path.isfile(path)]  # noqa: PTH113
 
     def _entries_behind(self, names: list[Name]) -> set[_Entry]:
         seen: set[_Entry] = set()
@@ -283,11 +291,30 @@ class DuckDB(Engine):
         return (*(name[:-1] if home == _TEMPORARY else home), own)
 
     def create(self, kind: Kind, name: Name, query: Query) -> None:
-        place = self.located(name) or name
-        if place[:-1] == _TEMPORARY:
+        old = self.located(name)
+        comments = self._comments(old) if old else {}
+        if old and old[:-1] == _TEMPORARY:
             self.execute(f"CREATE OR REPLACE TEMP {kind} {DUCKDB.render(s.table(name[-1]))} AS {DUCKDB.render(query)}")
         else:
-            super().create(kind, (*place[:-1], name[-1]), query)
+            super().create(kind, (*(old or name)[:-1], name[-1]), query)
+        if old and comments:
+            table = DUCKDB.render(s.table(*old))
+            columns = (column.name for column in self.columns(s.table(*old)))
+            subjects = {None: f"{kind} {table}"} | {
+                c: f"COLUMN {table}.{DUCKDB.render(s.identifier(c))}" for c in columns
+            }
+            for column in comments.keys() & subjects.keys():
+                self.execute(f"COMMENT ON {subjects[column]} IS {DUCKDB.render(s.text(comments[column]))}")
+
+    def _comments(self, full_name: Name) -> dict[str | None, str]:
+        """The comments on a table or view, by the name of their column. Its own is under None."""
+        place = ", ".join(DUCKDB.render(s.text(part)) for part in full_name)
+        return dict(
+            self.rows(
+                f"SELECT column_name, comment FROM ({_COMMENTS}) "
+                f"WHERE (database_name, schema_name, name) = ({place}) AND comment IS NOT NULL"
+            )
+        )
 
     def make_schema(self, name: Name) -> None:
         if len(name) > 1 and not self._reached(_SCHEMAS, (*name[:-1], "")):

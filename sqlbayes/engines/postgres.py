@@ -19,13 +19,13 @@ from sqlbayes.engines import postgres_catalog as catalog
 from sqlbayes.engines import postgres_types
 from sqlbayes.engines.base import Kind, Lease, T
 from sqlbayes.engines.remote import Remote, one_line
-from sqlbayes.errors import Error, warn
+from sqlbayes.errors import Error, quoted, warn
 from sqlbayes.model import layout
 from sqlbayes.query import syntax as s
 from sqlbayes.query.dialects.postgres import POSTGRES
 from sqlbayes.query.relation import Column, Relation
 from sqlbayes.query.syntax import Query
-from sqlbayes.query.table_names import Name
+from sqlbayes.query.table_names import Name, shown
 
 _SETTINGS = {
     "jit": "off",  # Compiling a long expression takes far longer than running it.
@@ -45,6 +45,7 @@ _REMEDIES = {
     "54000": "Use fewer columns or classes, or keep fewer.",
     "57014": "Raise statement_timeout, if that ended it.",
 }
+OLDEST_RELEASE = (12,)
 _KEYWORDS = {"v": "VIEW", "m": "MATERIALIZED VIEW", "f": "FOREIGN TABLE"}
 _LOST_WITH_THE_SESSION = ("42P01", "26000", "42P05")
 _POOLER_HINT = (
@@ -98,6 +99,7 @@ class Postgres(Remote):
         self._own = own
         self._turn = threading.RLock()  # Threads share the connection, and so would share a transaction.
         self._inside = self._in_callers_transaction = self._is_pooled = False
+        self.require_release("PostgreSQL", connection.info.parameter_status("server_version") or "", OLDEST_RELEASE)
 
     # Transactions
 
@@ -242,15 +244,18 @@ class Postgres(Remote):
             super().make_schema(name[-2:])
 
     def write_model(self, name: Name, rows: pd.DataFrame) -> None:
-        if self.kind_of(name):  # Unlike TRUNCATE, this lets readers go on with the old rows.
-            self.execute(f"DELETE FROM {self.spelled(name)}")
-        else:
+        table, is_new = self.spelled(name), self.kind_of(name) is None
+        if is_new:
             self.make_schema(name)
-            self.execute(f"CREATE TABLE {self.spelled(name)} ({_definitions(layout.COLUMNS)})")
+            self.execute(f"CREATE TABLE {table} ({_definitions(layout.COLUMNS)})")
+        # A model's rows have no key, and a published table refuses DELETE unless whole rows identify them.
+        if is_new or self._about(name, catalog.PUBLISHED_WITHOUT_IDENTITY):
+            self.execute(f"ALTER TABLE {table} REPLICA IDENTITY FULL")
+        self.execute(f"DELETE FROM {table}")  # Unlike TRUNCATE, this lets readers go on with the old rows.
         self._copy(name, rows)
 
     def create(self, kind: Kind, name: Name, query: Query) -> None:
-        """One that keeps its columns also keeps its grants, and the views over it."""
+        """A table or view that keeps its columns is changed in place, so the views over it stay."""
         self.make_schema(name)
         name, existing = self._entry(name) or (name, None)
         target, sql = self.spelled(name), POSTGRES.render(query)
@@ -260,14 +265,32 @@ class Postgres(Remote):
         draft = (*name[:-1], self.temporary_name())
         self.execute(f"CREATE {kind} {self.spelled(draft)} AS {sql}")
         if existing == "MATERIALIZED VIEW" or self._heading(draft) != self._heading(name):
-            self.drop(name, kind)
-            self.execute(f"ALTER {kind} {self.spelled(draft)} RENAME TO {self.spelled(name[-1:])}")
+            self._swap(kind, draft, name)
             return
         if kind == "VIEW":
+            options = self._about(name, catalog.OPTIONS)  # CREATE OR REPLACE resets them, even security_invoker.
             self.execute(f"CREATE OR REPLACE VIEW {target} AS {sql}")
+            for (statement,) in options:
+                self.execute(statement)
         else:
             self.execute(f"TRUNCATE {target}; INSERT INTO {target} SELECT * FROM {self.spelled(draft)}")
         self.drop(draft, kind)
+
+    def _swap(self, kind: Kind, draft: Name, name: Name) -> None:
+        """Put the draft in the place of a table or view, with the same options, policies, grants and comments."""
+        columns = {column for column, *_ in self._heading(draft)}
+        kept = [*self._about(name, catalog.OPTIONS), *self._about(name, catalog.ACCESS_AND_COMMENT)]
+        kept += [(sql,) for column, sql in self._about(name, catalog.COLUMN_ACCESS_AND_COMMENTS) if column in columns]
+        self.drop(name, kind)
+        self.execute(f"ALTER {kind} {self.spelled(draft)} RENAME TO {self.spelled(name[-1:])}")
+        for (statement,) in [*self._about(name, catalog.REVOCATIONS), *kept]:
+            try:
+                self.execute(statement)
+            except Error as failure:
+                raise Error(
+                    f"{quoted(shown(name))} was not replaced, as the new {kind.lower()} cannot take this from the "
+                    f"old: {one_line(statement)}. Change that first, or choose another name. {failure}"
+                ) from failure
 
     def drop(self, name: Name, kind: Kind = "TABLE") -> None:
         if entry := self._entry(name):
@@ -275,17 +298,6 @@ class Postgres(Remote):
 
     def _heading(self, name: Name) -> list[tuple[Any, ...]]:
         return self._about(name, catalog.HEADING)
-
-    @contextmanager
-    def keeping_belongings(self, view: Name) -> Iterator[None]:
-        heading = self._heading(view)
-        own, by_column = self._about(view, catalog.BELONGINGS), self._about(view, catalog.COLUMN_BELONGINGS)
-        yield
-        if self._heading(view) != heading:  # It is a new view. One that was replaced in place lost only its options.
-            own = [*self._about(view, catalog.REVOCATIONS), *own]
-        columns = {name for name, *_ in self._heading(view)}
-        for *_, statement in [*own, *(line for line in by_column if line[0] in columns)]:
-            self.execute(statement)
 
     def _can_hold(self) -> bool:
         """Whether a temporary table can be made, and found again. On a standby, every transaction is read-only."""

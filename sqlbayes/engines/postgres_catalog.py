@@ -25,18 +25,39 @@ HEADING = """
 _GRANTEE = "CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::REGROLE::TEXT END"
 _ONWARD = "CASE WHEN is_grantable THEN 'WITH GRANT OPTION' END"
 
-# The statements that give a view's owner, options, comment and grants to a new view of its name.
-BELONGINGS = f"""
-    SELECT statement FROM pg_class c, LATERAL (
-        SELECT 1, format('ALTER VIEW %s OWNER TO %s', c.oid::REGCLASS, relowner::REGROLE)
-        UNION ALL SELECT 2, format('ALTER VIEW %s SET (%s)', c.oid::REGCLASS, option) FROM unnest(reloptions) AS option
-        UNION ALL SELECT 3, format('COMMENT ON VIEW %s IS %L', c.oid::REGCLASS, obj_description(c.oid, 'pg_class'))
-        UNION ALL SELECT 4, format('GRANT %s ON %s TO %s %s', privilege_type, c.oid::REGCLASS, {_GRANTEE}, {_ONWARD})
+PUBLISHED_WITHOUT_IDENTITY = f"""
+    SELECT 1 FROM {RELATIONS} AND c.oid = {{0}} AND c.relreplident IN ('d', 'n')
+    AND (n.nspname, c.relname) IN (SELECT schemaname, tablename FROM pg_publication_tables)
+    AND NOT EXISTS (SELECT FROM pg_index WHERE indrelid = c.oid AND indisprimary AND c.relreplident = 'd')"""
+
+# The queries below give the statements that pass a relation's settings on to a new one of its name.
+# ALTER TABLE also takes a view. A materialized view's options are about storage, which the new view has none of.
+OPTIONS = """
+    SELECT format('ALTER TABLE %s SET (%s)', oid::REGCLASS, option) FROM pg_class, unnest(reloptions) AS option
+    WHERE oid = {0} AND relkind <> 'm'"""
+
+ACCESS_AND_COMMENT = f"""
+    SELECT statement FROM pg_class c, CAST(c.oid AS REGCLASS) AS own_name, LATERAL (
+        SELECT 1, format('ALTER TABLE %s OWNER TO %s', own_name, relowner::REGROLE)
+        UNION ALL SELECT 2, format('ALTER TABLE %s ENABLE ROW LEVEL SECURITY', own_name) WHERE relrowsecurity
+        UNION ALL SELECT 2, format('ALTER TABLE %s FORCE ROW LEVEL SECURITY', own_name) WHERE relforcerowsecurity
+        UNION ALL SELECT 2, format('ALTER TABLE %s REPLICA IDENTITY FULL', own_name) WHERE relreplident = 'f'
+        UNION ALL SELECT 2, format(
+            'CREATE POLICY %I ON %s AS %s FOR %s TO %s %s %s', policyname, own_name, permissive, cmd,
+            (SELECT string_agg(quote_ident(role), ', ') FROM unnest(roles) AS role),
+            'USING (' || qual || ')', 'WITH CHECK (' || with_check || ')'
+        )
+        FROM pg_policies WHERE tablename = relname AND quote_ident(schemaname) = relnamespace::REGNAMESPACE::TEXT
+        UNION ALL SELECT 3, format(
+            'COMMENT ON %s %s IS %L', CASE WHEN relkind IN ('v', 'm') THEN 'VIEW' ELSE 'TABLE' END, own_name,
+            obj_description(c.oid, 'pg_class')
+        )
+        UNION ALL SELECT 4, format('GRANT %s ON %s TO %s %s', privilege_type, own_name, {_GRANTEE}, {_ONWARD})
         FROM aclexplode(relacl)
     ) AS own (step, statement) WHERE c.oid = {{0}} ORDER BY step"""
 
 # The same for its columns, each with the column's name.
-COLUMN_BELONGINGS = f"""
+COLUMN_ACCESS_AND_COMMENTS = f"""
     SELECT attname, statement FROM pg_attribute, LATERAL (
         SELECT format('COMMENT ON COLUMN %s.%I IS %L', attrelid::REGCLASS, attname, note)
         FROM col_description(attrelid, attnum) AS note WHERE note IS NOT NULL
@@ -46,7 +67,7 @@ COLUMN_BELONGINGS = f"""
         FROM aclexplode(attacl)
     ) AS own (statement) WHERE attrelid = {{0}} AND attnum > 0"""
 
-# The statements that take back what default privileges gave on a new view.
+# The statements that take back what default privileges gave on the new relation.
 REVOCATIONS = f"""
     SELECT DISTINCT format('REVOKE ALL ON %s FROM %s', oid::REGCLASS, {_GRANTEE})
     FROM pg_class, aclexplode(relacl) WHERE oid = {{0}} AND grantee <> relowner"""

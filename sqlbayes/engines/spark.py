@@ -33,6 +33,7 @@ from sqlbayes.query.table_names import Name, shown
 BACKUP = "__sqlbayes_old"
 """Ends the name of a table between the two renames of a swap."""
 SWAP_SECONDS = 5.0
+OLDEST_RELEASE = (4,)
 _TYPES = {"INT": "INTEGER", "STRING": "VARCHAR", "TIMESTAMP_NTZ": "TIMESTAMP"}
 _FORMS = {
     r"TIMESTAMP$": Form.ZONED,
@@ -96,6 +97,8 @@ class Spark(Remote):
         super().__init__()
         self._session = session
         self._own = own
+        with self.explaining():
+            self.require_release("Spark", session.version, OLDEST_RELEASE)
         for name in _MISREADING:
             with self.explaining(), suppress(AnalysisException):  # Serverless compute hides most settings.
                 if str(session.conf.get(name)).lower() == "true":
@@ -163,12 +166,15 @@ class Spark(Remote):
         return {own, *(tuple(found.replace("`", "").lower().split(".")) for found in re.findall(_IN_PLAN, plan))}
 
     def views_over(self, name: Name) -> list[Name]:
+        catalogs = {(): "SHOW SCHEMAS"} | ({name[:1]: f"SHOW SCHEMAS IN {self.spelled(name[:1])}"} if name[2:] else {})
+        schemas = [(*catalog, row[0]) for catalog, listing in catalogs.items() for row in self.rows(listing)]
         found: dict[Name, str] = {}
-        for (schema,) in self.rows("SHOW SCHEMAS"):
+        for schema in schemas:
             with suppress(Error):  # It may be closed to this user, or in a catalog that has no views.
-                views = self.rows(f"SHOW VIEWS IN {self.spelled([schema])}")
-                found |= {(schema, own): self.definition((schema, own)) for _, own, temporary in views if not temporary}
-        return self._naming(name, found.items())
+                for _, own, temporary, *_ in self.rows(f"SHOW VIEWS IN {self.spelled(schema)}"):  # Databricks adds one.
+                    if not temporary and not own.endswith(LOCK):
+                        found[(*schema, own)] = self.definition((*schema, own))
+        return list({self.located(view): view for view in self._naming(name, found.items())}.values())
 
     def definition(self, view: Name) -> str:
         try:
@@ -242,13 +248,15 @@ class Spark(Remote):
             if self._exists(name) and self._session.catalog.getTable(self.spelled(name)).isTemporary:
                 raise Error(f"{quoted(shown(name))} is a temporary view. Drop it, or choose another name.")
         if kind == "VIEW":
-            self.execute(f"CREATE OR REPLACE VIEW {self.spelled(name)} AS {SPARK.render(query, pretty=True)}")
+            command = "ALTER" if self._exists(name) else "CREATE"  # CREATE OR REPLACE would drop grants and properties.
+            self.execute(f"{command} VIEW {self.spelled(name)} AS {SPARK.render(query, pretty=True)}")
             return
         old, sql = format_of(self, name) if self._exists(name) else TableFormat(), SPARK.render(query)
         try:
             self._replace(name, sql, old)
         except Error as failure:
-            if not (old.clauses and isinstance(failure.__cause__, AnalysisException)):
+            # A Delta or Iceberg table is never dropped, as its history would go with it.
+            if old.is_transactional or not (old.clauses and isinstance(failure.__cause__, AnalysisException)):
                 raise
             self._replace(name, sql, TableFormat())
             warn(
@@ -294,7 +302,13 @@ class Spark(Remote):
         self.drop(backup)
 
     def _rename(self, old: Name, new: Name) -> None:
-        self.execute(f"ALTER TABLE {self.spelled(old)} RENAME TO {self.spelled(new[-2:])}")
+        # Apache Spark takes a catalog in the new name for part of its schema. Databricks needs it unless it is current.
+        try:
+            self.execute(f"ALTER TABLE {self.spelled(old)} RENAME TO {self.spelled(new[-2:])}")
+        except Error:
+            if len(new) < 3 or not self._exists(old):
+                raise
+            self.execute(f"ALTER TABLE {self.spelled(old)} RENAME TO {self.spelled(new)}")
         if has_moving_partitions(self, new):  # The catalog may have lost track of them.
             self.execute(f"MSCK REPAIR TABLE {self.spelled(new)} SYNC PARTITIONS")
 

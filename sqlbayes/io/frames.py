@@ -20,11 +20,13 @@ _UNIFORM = ("string", "boolean", "floating", "bytes", "empty")
 def frame_relation(engine: DuckDB, frame: Any) -> Relation:
     if isinstance(frame, duckdb.DuckDBPyRelation):
         refuse_repeats(frame.columns, "the relation")
+        paths = tuple(engine.files_named_in([frame.sql_query()]))
         try:
-            return replace(engine.register(frame), description="the relation", read_once=True)
+            return replace(engine.register(frame), description="the relation", read_once=True, paths=paths)
         except Error:  # It belongs to another connection.
             with engine.explaining():
                 frame = require("pyarrow", "arrow", "A relation of another connection").table(frame)
+            return replace(_arrow_relation(engine, frame), description="the relation", ordered=True, paths=paths)
     relation = _pandas_relation(engine, frame) if isinstance(frame, pd.DataFrame) else _arrow_relation(engine, frame)
     return replace(relation, description="the frame", ordered=True)
 

@@ -14,11 +14,27 @@ _LOSSY_IN_PARQUET = re.compile(r"""("[^"]*"|'[^']*')|\b(?:U?HUGEINT|INTERVAL|TIM
 _NESTED = re.compile(r"^(JSON|STRUCT|MAP|UNION|VARIANT)|\]$")
 # In JSON text: all that comes before the next non-number outside a string, and that non-number.
 _UP_TO_NON_NUMBER = r'((?:"(?:[^"\\]|\\.)*"|[^"])*?)-?(?:Infinity|NaN)'
+# What a spreadsheet would run: =1+1, @SUM(A1) or +cmd|…, but not -5 or +49 (30) 1234. {0} is a class of letters.
+_FORMULA = r"(?s)^(=|[-+@].*{0}.*[(!|])"
+_MAY_HOLD_FORMULA = re.compile(r"VARCHAR( COLLATE .*)?|BLOB|VARIANT|(ENUM|UNION)\(.*\)", re.DOTALL)
 
 
 def column_types(engine: DuckDB, query: Query) -> dict[str, str]:
     """DuckDB's own name for the type of each column."""
     return {name: kind for name, kind, *_ in engine.rows(f"DESCRIBE {engine.dialect.render(query)}")}
+
+
+def without_formulas(engine: DuckDB, query: Query) -> Query:
+    """The result with a `'` before each text or name that a spreadsheet would take for a formula."""
+    columns = []
+    for name, kind in column_types(engine, query).items():
+        value = s.column(name)
+        if _MAY_HOLD_FORMULA.fullmatch(kind):
+            text = s.cast(value, "VARCHAR")
+            is_formula = s.function("REGEXP_MATCHES", text, s.text(_FORMULA.format(r"\pL")))
+            value = s.case((is_formula, s.concat(s.text("'"), text)), otherwise=text)
+        columns.append(s.named(value, f"'{name}" if re.match(_FORMULA.format(r"[^\W\d_]"), name) else name))
+    return s.select(*columns, source=s.subquery(query, "result"))
 
 
 def for_parquet(engine: DuckDB, query: Query) -> Query:

@@ -57,7 +57,8 @@ def _destination(path: str | os.PathLike[str], inputs: Iterable[Path]) -> Path:
     given = expanded(path)
     if given.exists() and any(other.exists() and given.samefile(other) for other in inputs):
         raise Error(
-            f"The file {quoted_path(path)} is an input of this call, and is never overwritten. Choose another name."
+            f"The file {quoted_path(path)} is an input of this call or of its model, and is never overwritten. "
+            "Choose another name."
         )
     if given.is_dir():
         cause = "it is a folder"
@@ -70,38 +71,38 @@ def _destination(path: str | os.PathLike[str], inputs: Iterable[Path]) -> Path:
     raise Error(f"Cannot write the file {quoted_path(path)}: {cause}. Choose another path.")
 
 
-def write(engine: Engine, query: Query, path: str | os.PathLike[str], inputs: Iterable[Path]) -> None:
+def write(engine: Engine, query: Query, path: str | os.PathLike[str], inputs: Iterable[Path], *, raw: bool) -> None:
     name = Path(expanded(path).name.lower())
     compression = _COMPRESSIONS.get(name.suffix)
     suffix = Path(name.stem).suffix if compression else name.suffix
     if suffix not in (*_FORMATS, ".xlsx") or (compression and suffix in (".xlsx", ".parquet")):
         endings = listed([*_FORMATS, ".xlsx"])
         raise Error(f"Cannot tell the format of {quoted_path(path)}. End its name in one of {endings}.")
-    with replacing(path, [*inputs, *engine.files()]) as partial:
-        copy(engine, query, partial, suffix, compression)
+    with replacing(path, inputs) as partial:
+        copy(engine, query, partial, suffix, compression, raw=raw)
 
 
-def copy(engine: Engine, query: Query, path: Path, suffix: str, compression: str | None = None) -> None:
+def copy(engine: Engine, query: Query, path: Path, suffix: str, compression: str | None = None, *, raw: bool) -> None:
     """Write straight to a path, which may be a pipe, in the format of the suffix."""
     if not isinstance(engine, DuckDB):
         with closing(DuckDB.open()) as local:
             rows = local.register(engine.arrow(xlsx.limited(query) if suffix == ".xlsx" else query))
-            copy(local, s.select(s.STAR, source=rows.named()), path, suffix, compression)
+            copy(local, s.select(s.STAR, source=rows.named()), path, suffix, compression, raw=raw)
     elif suffix == ".xlsx":
         xlsx.write(engine, query, path)
     else:
-        query, options = _prepared(engine, query, suffix)
+        query, options = _prepared(engine, query, suffix, raw=raw)
         options += f", COMPRESSION {compression}" if compression else ""
         render = engine.dialect.render
         engine.execute(f"COPY ({render(query)}) TO {render(s.text(str(path)))} ({options}, USE_TMP_FILE false)")
 
 
-def _prepared(engine: DuckDB, query: Query, suffix: str) -> tuple[Query, str]:
+def _prepared(engine: DuckDB, query: Query, suffix: str, *, raw: bool) -> tuple[Query, str]:
     """The query and the options with which DuckDB's writer loses nothing."""
     options = _FORMATS[suffix]
     if suffix == ".parquet":
         return lossless.for_parquet(engine, query), options
-    if not options.startswith("FORMAT JSON"):
-        return query, options
+    if suffix in (".csv", ".tsv"):
+        return query if raw else lossless.without_formulas(engine, query), options
     query, is_text = lossless.for_json(engine, query)
     return query, (_VERBATIM_ARRAY if suffix == ".json" else _VERBATIM) if is_text else options

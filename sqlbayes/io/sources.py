@@ -3,6 +3,7 @@
 import os
 import re
 import tempfile
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -14,6 +15,7 @@ from sqlbayes.engines import DuckDB, Engine
 from sqlbayes.errors import Error, quoted, suggestion
 from sqlbayes.io.file import quoted_path
 from sqlbayes.io.files import Hints, is_file, scan_file
+from sqlbayes.io.files.paths import find_files
 from sqlbayes.io.frames import frame_relation
 from sqlbayes.io.repeats import refuse_repeats
 from sqlbayes.query import syntax as s
@@ -21,7 +23,7 @@ from sqlbayes.query.dialects import Dialect, verbatim
 from sqlbayes.query.relation import Relation
 from sqlbayes.query.table_names import parse_name, shown
 
-__all__ = ["Hints", "is_in_database", "is_query", "open_source", "query_relation"]
+__all__ = ["Hints", "files_read", "is_in_database", "is_query", "open_source", "query_relation", "training_source"]
 
 _QUERY = re.compile(r"(?:\s|--[^\n]*\n|/\*.*?\*/|\()*(select|with|from|values|table|pivot|unpivot)[\s(*]", re.I | re.S)
 # Words of a query whose rows may differ from scan to scan, or that parses a text file each time.
@@ -76,6 +78,28 @@ def open_source(engine: Engine, source: object, hints: Hints = _NO_HINTS) -> Rel
     columns = engine.columns(relation.named())
     refuse_repeats((column.name for column in columns), relation.description, ignore_case=False)
     return replace(relation, columns=columns)
+
+
+def training_source(engine: Engine, source: str | None) -> Relation | None:
+    """What a model says that it was fitted on, if that is still there. It is not read, so it has no columns."""
+    if source is None:
+        return None
+    try:
+        if is_query(source):
+            return query_relation(engine.dialect, source)
+        if is_in_database(source, engine):
+            return Relation(s.table(*parse_name(source, engine.dialect)), ())
+        return Relation(s.NULL, (), paths=find_files(source))
+    except (Error, OSError, ValueError):
+        return None
+
+
+def files_read(engine: Engine, relations: Iterable[Relation], fitted_on: str | None = None) -> Iterator[Path]:
+    """The files that no output may overwrite: the database's own, and those of these sources and of the model's."""
+    yield from engine.files()
+    for relation in filter(None, [*relations, training_source(engine, fitted_on)]):
+        given = relation.made_from or relation
+        yield from (*given.paths, *engine.files_behind(given))
 
 
 def _table(engine: Engine, source: str) -> Relation:

@@ -17,13 +17,13 @@ from sqlbayes.query.syntax import Query
 _FORMATS = ("csv", "tsv", "json", "jsonl")
 
 
-def write(engine: Engine, query: Query, stream: TextIO, format: str) -> None:
+def write(engine: Engine, query: Query, stream: TextIO, format: str, *, raw: bool) -> None:
     if format not in _FORMATS:
         raise Error(f"A stream cannot take the format {quoted(format)}. {suggestion(format, _FORMATS)}")
     if isinstance(stream, BufferedIOBase | RawIOBase) or not hasattr(stream, "write"):
         raise Error("to_stream takes an open text stream, such as sys.stdout. For a path, use to_file.")
     relay = _through_pipe if Path("/dev/fd").is_dir() else _through_file
-    relay(lambda path: outputs.copy(engine, query, path, f".{format}"), stream)
+    relay(lambda path: outputs.copy(engine, query, path, f".{format}", raw=raw), stream)
 
 
 def _pass_on(written: int | Path, stream: TextIO) -> None:

@@ -5,6 +5,7 @@ from typing import TypeAlias
 
 import sqlglot
 from sqlglot import exp
+from sqlglot.tokens import TokenType
 
 from sqlbayes.errors import Error, quoted
 from sqlbayes.query.dialects import Dialect
@@ -50,6 +51,17 @@ def tables_in(sql: str, dialect: Dialect) -> list[Name]:
         for text in (literal.name for literal in table.find_all(exp.Literal) if literal.is_string):
             found += tables_in(text, dialect) if re.search(r"(?i)\bfrom\s", text) else _as_name(text, dialect)
     return [name for name in found if name and tuple(map(str.lower, name)) not in steps]
+
+
+def texts_in(sql: str, dialect: Dialect) -> set[str]:
+    """The texts and names in a statement that may be paths of files, also in a query that it holds as text."""
+    try:
+        tokens = sqlglot.tokenize(sql, dialect.name)
+    except sqlglot.errors.TokenError:
+        return set()
+    texts = {token.text for token in tokens if token.token_type in (TokenType.STRING, TokenType.IDENTIFIER)}
+    inner = (texts_in(text, dialect) for text in texts if re.search(r"(?i)\bfrom\s", text))
+    return {text for text in texts.union(*inner, re.findall(r"\w+(?:\.\w+)+", sql)) if text and "\0" not in text}
 
 
 def _reads_its_own_name(step: exp.CTE) -> bool:

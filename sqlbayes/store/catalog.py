@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -21,6 +22,21 @@ from sqlbayes.store import macros
 class Stored:
     fitted: Fitted
     table: ModelTable
+
+
+class Identity(NamedTuple):
+    """What a stored model's views depend on. A part is None if a damaged table lacks it."""
+
+    kind: str | None
+    target: str | None
+    shape: str | None
+
+
+def identity(engine: Engine, name: Name) -> Identity:
+    columns = {"kind": "text", "target": "feature", "shape": "text"}
+    cells = [layout.cell(layout.where(statistic=statistic), column) for statistic, column in columns.items()]
+    engine.refresh(name)
+    return Identity(*engine.aggregates(cells, s.table(*name)))
 
 
 def is_model(engine: Engine, name: Name) -> bool:
@@ -87,14 +103,6 @@ def check_free(engine: Engine, name: Name, *, replace: bool) -> None:
         )
     if kind and not replace:
         raise Error(f"The model {quoted(shown(name))} exists already. Set replace to swap it, or choose another name.")
-
-
-def create(engine: Engine, name: Name, fitted: Fitted, *, replace: bool) -> Stored:
-    def work() -> Stored:
-        check_free(engine, name, replace=replace)
-        return write(engine, name, fitted)
-
-    return engine.change(name, work)
 
 
 def change(engine: Engine, known: Stored, how: Callable[[Fitted], Fitted]) -> tuple[Stored, Stored]:

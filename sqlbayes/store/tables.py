@@ -7,6 +7,7 @@ from functools import cache
 from sqlbayes.engines import Engine
 from sqlbayes.engines.base import Kind
 from sqlbayes.errors import Error, quoted
+from sqlbayes.io.sources import training_source
 from sqlbayes.query.relation import Relation
 from sqlbayes.query.syntax import Query
 from sqlbayes.query.table_names import Name, parse_name
@@ -20,15 +21,26 @@ def write(
     compiled: AbstractContextManager[Query],
     inputs: Sequence[Relation],
     *,
+    fitted_on: str | None,
     replace: bool,
     call: views.Call | None,
 ) -> None:
-    """`compiled` gives the query, and is entered only once the name is known to be free. A view records `call`."""
+    """Create the table or view.
+
+    Args:
+        compiled: Gives the query. It is entered only once the name is known to be free.
+        inputs: What the query reads. The first is the source of its rows.
+        fitted_on: The source of the model's training rows, which is an input too.
+        call: What a view records, so that it can be rebuilt.
+    """
     parts = parse_name(name, engine.dialect)
 
     @cache
     def is_input() -> bool:
-        return any(_is_input(engine, kind, parts, relation) for relation in inputs)
+        source, *others = inputs
+        if not (kind == "TABLE" and _query_names(engine, source, parts)):
+            others += filter(None, [source, training_source(engine, fitted_on)])
+        return any(_reads(engine, relation, parts) for relation in others)
 
     def refuse_taken() -> None:
         existing = engine.kind_of(parts)
@@ -36,8 +48,8 @@ def write(
             raise Error(f"{quoted(name)} is a model, which a result never replaces. Choose another name.")
         if existing and is_input():
             raise Error(
-                f"{quoted(name)} is an input of this result, itself or through a view, and is never replaced by it. "
-                "Choose another name."
+                f"{quoted(name)} is an input of this result or of its model, itself or through a view, and is never "
+                "replaced by it. Choose another name."
             )
         if existing and (existing != kind or not replace):
             remedy = "Set replace" if existing == kind else "Drop it first"
@@ -56,11 +68,15 @@ def write(
         engine.change(parts, work)
 
 
-def _is_input(engine: Engine, kind: Kind, name: Name, relation: Relation) -> bool:
-    """Whether the relation reads it, through any number of views. A query may replace a table that it names."""
-    target, relation = engine.located(name), relation.made_from or relation
-    is_query = not (relation.table_name and relation.durable)
-    named = set(engine.tables_named_by(relation))
-    if is_query and kind == "TABLE" and target in map(engine.located, named):
-        return False
-    return any(target in engine.read_through(own) for own in named)
+def _query_names(engine: Engine, source: Relation, name: Name) -> bool:
+    """Whether the source is a query that itself names the table, which is how users ask to rewrite one."""
+    given = source.made_from or source
+    return bool(engine.query_of(given)) and engine.located(name) in map(engine.located, engine.tables_named_by(given))
+
+
+def _reads(engine: Engine, relation: Relation, name: Name) -> bool:
+    """Whether the relation reads the table or view, through any number of views."""
+    target = engine.located(name)
+    return any(
+        target in engine.read_through(own) for own in set(engine.tables_named_by(relation.made_from or relation))
+    )

@@ -119,3 +119,30 @@ def test_the_lock_of_a_killed_job(clickhouse, db, monkeypatch):
         model.update(PAIRS)
     clickhouse.run(str(caught.value).rpartition(": ")[2])
     assert model.update(PAIRS).version == 1
+
+
+def test_a_replaced_view_keeps_its_security(clickhouse, db):
+    clickhouse.run("CREATE VIEW guarded SQL SECURITY INVOKER AS (SELECT 1 AS old) COMMENT 'for clerks'")
+    db.fit(PAIRS, "y").predict(PAIRS).to_view("guarded", replace=True)
+    statement = clickhouse.query("SELECT create_table_query FROM system.tables WHERE name = 'guarded'").iloc[0, 0]
+    assert "SQL SECURITY INVOKER" in statement and "'for clerks'" in statement and "prediction" in statement
+
+
+def test_a_replicated_table_is_refilled_and_not_exchanged(clickhouse, db, monkeypatch):
+    """chdb has no Keeper, so a plain table is described as a replicated one."""
+    model, describe = db.fit(PAIRS, "y"), db._engine._entry
+    old = model.predict("SELECT 'u' AS c UNION ALL SELECT 'gone'", keep=["c"]).sql
+    clickhouse.run(f"CREATE TABLE copied ENGINE = MergeTree PARTITION BY c ORDER BY tuple() AS {old}")
+    identity = "SELECT toString(uuid) FROM system.tables WHERE name = 'copied'"
+    before = clickhouse.query(identity)
+
+    def as_replicated(name):
+        entry, clause = describe(name), "ReplicatedMergeTree('/tables/{shard}/copied', '{replica}')"
+        return entry and entry._replace(engine_full=entry.engine_full.replace("MergeTree", clause))
+
+    monkeypatch.setattr(db._engine, "_entry", as_replicated)
+    model.predict("SELECT 'u' AS c UNION ALL SELECT 'v'").to_table("copied", replace=True)
+    with pytest.raises(sqlbayes.Error, match="is replicated"):
+        model.predict("SELECT 'u' AS c, 1 AS more").to_table("copied", replace=True)
+    assert clickhouse.query("SELECT c, prediction FROM copied ORDER BY c").values.tolist() == [["u", "a"], ["v", "b"]]
+    assert clickhouse.query(identity).equals(before)

@@ -4,7 +4,7 @@ import datetime
 
 import pytest
 import sqlglot
-from engine_cases import EVERY_TYPE, FEW, PLANS_LOOK_ALIKE, assert_same, fresh, gaps_left_out
+from engine_cases import EVERY_TYPE, FEW, PAIRS, PLANS_LOOK_ALIKE, assert_same, fresh, gaps_left_out
 from engine_sites import local_site
 from pytest import approx
 
@@ -153,3 +153,21 @@ def test_snowflake_columns_are_in_capitals_unless_they_need_quotes(here):
     columns = {column.name for column in sqlglot.parse_one(query, "snowflake").find_all(sqlglot.exp.Column)}
     assert {"STATISTIC", "ACTUAL", "LEVEL"} <= columns
     assert not {name for name in columns if name.islower() and not name.startswith("_same")}
+
+
+def test_databricks_is_sparks_dialect(here):
+    model = here.fit(PAIRS, "y")
+    assert model.export("fresh", dialect="databricks") == model.export("fresh", dialect="spark")
+
+
+@pytest.mark.parametrize("target", ["snowflake", "bigquery"], indirect=True)
+@pytest.mark.parametrize("zone", ["", "+02:00"])
+def test_a_timestamp_is_its_level(target, here, zone):
+    def rows(kind):
+        times = {"a": "2024-01-02 03:04:05.6", "b": "2024-01-02 03:04:00"}
+        return " UNION ALL ".join(f"SELECT '{y}' AS y, CAST('{at}{zone}' AS {kind}) AS c" for y, at in times.items())
+
+    kinds = {"snowflake": ("TIMESTAMP_NTZ", "TIMESTAMP_TZ"), "bigquery": ("DATETIME", "TIMESTAMP")}[target.dialect]
+    model = here.fit(rows("TIMESTAMPTZ" if zone else "TIMESTAMP"), "y", kind="naive_bayes", types={"c": "categorical"})
+    found = target.query(model.export(rows(kinds[bool(zone)]), dialect=target.dialect, keep=["y"]))
+    assert list(found.rename(columns=str.lower).confidence) == pytest.approx([2 / 3, 2 / 3])

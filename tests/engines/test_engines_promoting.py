@@ -43,7 +43,7 @@ def assert_same(found, result):
 
 
 def three_classes(db):
-    return db.fit("stage.t", "three", features=["x", "z"])
+    return db.fit("SELECT x, z, three AS y FROM stage.t", "y")
 
 
 @with_transactions
@@ -59,6 +59,47 @@ def test_views_keep_their_options_through_a_promotion_and_a_rollback(site, stage
         lines, expected = read(site, "stage.why"), stage.model(name).explain("stage.t", keep=["id"], top=1).df()
         assert sorted(zip(lines.id, lines.term, strict=True)) == sorted(zip(expected.id, expected.term, strict=True))
         assert sorted(lines.evidence) == approx(sorted(expected.evidence))
+
+
+@with_transactions
+@pytest.mark.parametrize("call", ["fit", "load", "merge"])
+def test_every_way_to_replace_a_model_rebuilds_its_views(site, stage, carried, call):
+    stage.model("stage.live").predict("stage.t").to_view("stage.v")
+    where = {"name": "stage.live", "replace": True}
+    if call == "fit":
+        stage.fit("stage.t", "y", kind="lda", features=["x", "z"], **where)
+    elif call == "load":
+        carried(stage.model("stage.wider"), stage, **where)
+    else:
+        halves = (f"SELECT x, z, y FROM stage.t WHERE id % 2 = {half}" for half in (0, 1))
+        stage.merge([stage.fit(half, "y", kind="lda") for half in halves], **where)
+    assert_same(read(site), stage.model("stage.wider").predict("stage.t"))
+
+
+@with_transactions
+def test_a_refit_that_would_break_an_exported_view_changes_nothing(site, stage):
+    live = stage.model("stage.live")
+    site.run(f"CREATE VIEW stage.v AS {live.export('stage.t', dialect=site.dialect, model_table='stage.live')}")
+    before = read(site)
+    with pytest.raises(sqlbayes.Error, match=rf"stage\.v'.*to_view.*kind='{live.kind}'"):
+        stage.fit("stage.t", "y", kind="lda", features=["x"], name="stage.live", replace=True)
+    assert read(site).equals(before)
+
+
+def test_a_model_of_another_target_never_goes_under_views(site, stage):
+    stage.model("stage.live").predict("stage.t").to_view("stage.v")
+    other = stage.fit("SELECT x, y AS fraud FROM stage.t", "fraud")
+    with pytest.raises(sqlbayes.Error, match=r"predicts 'y'.*predicts 'fraud'.*stage\.v'"):
+        stage.copy(other, "stage.live", replace=True)
+    assert stage.model("stage.live").target == "y"
+    site.run("DROP VIEW stage.v")
+    assert stage.copy(other, "stage.live", replace=True).target == "fraud"
+
+
+def test_a_view_of_a_models_macro_also_holds_its_target(con, db, model):
+    con.execute("CREATE VIEW v AS FROM m_predict('days')")
+    with pytest.raises(sqlbayes.Error, match=r"predicts 'y'.*predicts 'other'.*v'"):
+        db.fit("SELECT y AS other, sky FROM weather", "other", name="m", replace=True)
 
 
 @with_transactions

@@ -1,5 +1,6 @@
 """A result replaces what its name reaches, where that is, and never what it reads."""
 
+import duckdb
 import pytest
 from engine_cases import PAIRS
 
@@ -46,6 +47,30 @@ def test_a_table_that_only_shares_a_name_or_that_the_query_names_is_replaced(sit
     assert list(site.query("SELECT * FROM spare").prediction) == ["b"]
 
 
+@pytest.mark.parametrize("source", ["SELECT c FROM rows_2", "SELECT 'u' AS c FROM costs_0"])
+def test_a_cost_table_that_a_query_names_is_never_replaced(layered, source):
+    with pytest.raises(sqlbayes.Error, match="is an input of this result"):
+        layered.predict(source, costs="SELECT * FROM costs_0").to_table("costs_0", replace=True)
+
+
+def test_a_replaced_view_keeps_its_comment(site, layered):
+    commenting, comment = {
+        "duckdb": ("COMMENT ON VIEW noted IS 'calls'", "SELECT comment FROM duckdb_views() WHERE view_name = 'noted'"),
+        "postgres": ("COMMENT ON VIEW noted IS 'calls'", "SELECT obj_description('noted'::REGCLASS)"),
+        "spark": ("ALTER VIEW noted SET TBLPROPERTIES (note = 'calls')", "SHOW TBLPROPERTIES noted (note)"),
+        "clickhouse": (
+            "ALTER TABLE noted MODIFY COMMENT 'calls'",
+            "SELECT comment FROM system.tables WHERE name = 'noted'",
+        ),
+    }[site.dialect]
+    layered.predict("rows_0").to_view("noted")
+    site.run(commenting)
+    layered.predict("rows_0", keep=[]).to_view("noted", replace=True)
+    assert site.query(comment).iloc[0, -1] == "calls"
+    assert "c" not in site.query("SELECT * FROM noted")
+    site.run("DROP VIEW noted")
+
+
 def test_the_source_of_cross_validated_predictions_is_never_replaced(con, db):
     con.execute("CREATE TABLE t AS SELECT i // 20 AS y, i // 3 AS x FROM range(40) AS r(i); CREATE VIEW v AS FROM t")
     with pytest.raises(sqlbayes.Error, match="is an input of this result"):
@@ -69,6 +94,23 @@ def test_a_file_behind_views_is_never_overwritten(con, model, tmp_path, reading)
     with pytest.raises(sqlbayes.Error, match="never overwritten"):
         model.predict("v").to_file(tmp_path / "days.csv")
     assert (tmp_path / "days.csv").read_text() == "id,sky\n1,sun\n"
+
+
+@pytest.mark.parametrize("reader", ["query", "glob", "nested query", "relation", "other connection", "costs"])
+def test_a_file_that_a_query_or_a_relation_reads_is_never_overwritten(con, model, tmp_path, reader):
+    (path := tmp_path / "days.csv").write_text(content := "sky,action,actual,cost\nsun,go,*,1\n")
+    source = {
+        "query": f"SELECT sky FROM '{path}'",
+        "glob": f"SELECT sky FROM read_csv(['{tmp_path}/*.csv'])",
+        "nested query": f"FROM query('FROM ''{path}'' SELECT sky')",
+        "relation": con.read_csv(str(path)).select("sky"),
+        "other connection": duckdb.connect().read_csv(str(path)).select("sky"),
+        "costs": "days",
+    }[reader]
+    costs = con.read_csv(str(path)).select("action, actual, cost") if reader == "costs" else None
+    with pytest.raises(sqlbayes.Error, match="never overwritten"):
+        model.predict(source, costs=costs).to_file(path)
+    assert path.read_text() == content
 
 
 def test_a_search_path_into_an_attached_database(con, db, weather):
@@ -125,3 +167,38 @@ class TestPostgres:
         for source, name in (("whole", "slice"), ("slice", "whole")):
             with pytest.raises(sqlbayes.Error, match="is an input of this result"):
                 layered.predict(source).to_table(name, replace=True)
+
+    @pytest.mark.parametrize("keep", [None, ["id"]], ids=["same columns", "other columns"])
+    @pytest.mark.parametrize("kind", ["view", "table"])
+    def test_row_level_security_survives_a_replace(self, site, there, kind, keep):
+        with site.connection.transaction(force_rollback=True):
+            site.run("CREATE ROLE clerk; CREATE TABLE secured AS SELECT id, 'u' AS c FROM generate_series(1, 80) AS id")
+            model = there.fit(PAIRS, "y")
+            getattr(model.predict("secured"), f"to_{kind}")("for_clerk")
+            guarded = "secured" if kind == "view" else "for_clerk"
+            site.run(f"ALTER TABLE {guarded} ENABLE ROW LEVEL SECURITY; GRANT SELECT ON secured, for_clerk TO clerk")
+            site.run(f"CREATE POLICY few ON {guarded} TO clerk USING (id <= 10)")
+            site.run(f"CREATE POLICY nothing ON {guarded} USING (FALSE)")
+            if kind == "view":
+                site.run("ALTER VIEW for_clerk SET (security_invoker)")
+            getattr(model.predict("secured", keep=keep), f"to_{kind}")("for_clerk", replace=True)
+            if kind == "table":
+                with pytest.raises(sqlbayes.Error, match=r"was not replaced.*CREATE POLICY few"):
+                    model.predict("secured", keep=[]).to_table("for_clerk", replace=True)
+            site.run("SET LOCAL ROLE clerk")
+            assert len(site.query("SELECT * FROM for_clerk")) == 10
+
+    @pytest.mark.parametrize("published", ["TABLE announced", "ALL TABLES"])
+    def test_a_published_model_can_be_changed(self, site, there, published):
+        with site.connection.transaction(force_rollback=True):
+            model = there.fit(PAIRS, "y", name="announced")
+            site.run(f"ALTER TABLE announced REPLICA IDENTITY DEFAULT; CREATE PUBLICATION changes FOR {published}")
+            assert model.update(PAIRS).version == 1
+            assert there.fit(PAIRS, "y", name="announced", replace=True).version == 0
+
+
+@pytest.mark.parametrize("site", ["postgres", "spark", "clickhouse"], indirect=True)
+def test_a_server_that_is_too_old_is_refused(site, monkeypatch):
+    monkeypatch.setattr(f"sqlbayes.engines.{site.dialect}.OLDEST_RELEASE", (99, 1))
+    with pytest.raises(sqlbayes.Error, match=r"needs \w+ 99\.1 or later, and this is \d+"):
+        sqlbayes.connect(site.connection)

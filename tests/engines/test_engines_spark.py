@@ -149,3 +149,24 @@ def test_a_catalog_without_views(spark, db, tmp_path):
     db.fit(PAIRS, "y").predict("SELECT 'v' AS c").to_table("plain.ML.SCORED")
     assert list(spark.query("SELECT * FROM plain.ML.SCORED").prediction) == ["b"]
     assert list(spark.query("SHOW TABLES IN plain.ML").tableName) == ["SCORED"]
+
+
+def test_a_table_with_a_history_is_never_dropped(spark, db, monkeypatch):
+    """Parquet stands in for Delta, and really refuses CREATE OR REPLACE TABLE with an AnalysisException."""
+    monkeypatch.setattr("sqlbayes.engines.spark_tables._TRANSACTIONAL", ("parquet",))
+    spark.run("CREATE TABLE versioned USING parquet AS SELECT 1 AS old")
+    with pytest.raises(sqlbayes.Error, match="Spark says"):
+        db.fit(PAIRS, "y").predict("SELECT 'v' AS c").to_table("versioned", replace=True)
+    assert list(spark.query("SELECT * FROM versioned").old) == [1]
+
+
+def test_a_list_of_views_may_have_more_columns_as_on_databricks(spark, db, monkeypatch):
+    db.fit(PAIRS, "y", name="bricks").predict(PAIRS).to_view("of_bricks")
+    rows = db._engine._rows
+
+    def wider(sql):
+        return [(*row, False) for row in rows(sql)] if sql.startswith("SHOW VIEWS") else rows(sql)
+
+    monkeypatch.setattr(db._engine, "_rows", wider)
+    with pytest.raises(sqlbayes.Error, match="of_bricks"):
+        db.fit(PAIRS, "c", name="bricks", replace=True)

@@ -2,6 +2,7 @@
 
 import csv
 import datetime
+import io
 import json
 import os
 import random
@@ -111,3 +112,21 @@ def test_a_name_that_the_disk_refuses_is_an_error(model, tmp_path):
     with pytest.raises(sqlbayes.Error, match="Cannot write the file"):
         model.save(tmp_path / ("a" * 300))
     assert not list(tmp_path.iterdir())
+
+
+FORMULAS = ["=1+1", "@SUM(A1)", "+LOG10(5)", "-2+3+cmd|' /C calc'!A0", "+Sheet1!A1", "-é\n(1)"]
+HARMLESS = ["-5", "+49 (30) 1234", "-", "@ann", "- a note", "a=b", "(=1)"]
+
+
+@pytest.mark.parametrize("raw", [False, True])
+@pytest.mark.parametrize("form", ["csv", "tsv"])
+def test_a_spreadsheet_is_given_no_formula(model, con, tmp_path, form, raw):
+    texts = """SELECT unnest(?) AS "=name", '=a'::ENUM('=a') AS level, -1.5 AS "-x", 'sun' AS sky"""
+    con.execute(f"CREATE TABLE t AS {texts}", [FORMULAS + HARMLESS])
+    model.predict("t").to_file(path := tmp_path / f"out.{form}", raw=raw)
+    model.predict("t").to_stream(stream := io.StringIO(), form, raw=raw)
+    assert stream.getvalue() == path.read_text(encoding="utf-8")
+    names, *rows = csv.reader(io.StringIO(stream.getvalue()), delimiter="," if form == "csv" else "\t")
+    mark = "" if raw else "'"
+    assert (names[:3], rows[0][1:3]) == ([f"{mark}=name", "level", "-x"], [f"{mark}=a", "-1.5"])
+    assert [row[0] for row in rows] == [mark + text for text in FORMULAS] + HARMLESS

@@ -7,6 +7,8 @@ from sqlbayes.query.dialects.limits import Limit
 _TEXT = letters.CONTEXT_FREE.format("{0}")
 _WORDS = rf"AS STRUCT `value` FROM UNNEST(REGEXP_EXTRACT_ALL(LOWER({_TEXT}), r'[\pL\pM\pN]+')) AS `value`"
 _ITEMS = "AS STRUCT `value` FROM UNNEST({0}) AS `value`"
+# A cast pads a fraction of a second to 3 or 6 digits, where DuckDB writes no zeros at its end.
+_TIME_TEXT = r"REGEXP_REPLACE(CAST({0} AS STRING), r'(:\d\d\.\d*[1-9])0+(\+00)?$', r'\1\2')"
 _JSON = "IF(TYPEOF({0}) = 'STRING', JSON_VALUE(TO_JSON_STRING({0})), TO_JSON_STRING({0}))"
 
 
@@ -29,6 +31,7 @@ BIGQUERY = Dialect(
         "fraction_text": shortest_text(
             (f"FORMAT('%.{digits}g', {{0}})" for digits in (15, 16, 17)), "FLOAT64", "INT64", "STRING"
         ),
+        **dict.fromkeys(("timestamp_text", "zoned_text"), _TIME_TEXT),
         "exact_text": "CAST(CAST(CAST({0} AS STRING) AS BYTES) AS STRING)",  # Bytes have no collation.
         "without_nan": "IF(IS_NAN({0}), NULL, {0})",
         "random": "RAND()",

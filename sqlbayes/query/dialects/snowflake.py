@@ -6,7 +6,7 @@ from sqlglot import exp
 from sqlglot.generator import Generator
 
 from sqlbayes.query import syntax as s
-from sqlbayes.query.dialects import letters, phrases
+from sqlbayes.query.dialects import letters, phrases, times
 from sqlbayes.query.dialects.base import AS_BUILT, STANDARD, Dialect, shortest_text
 from sqlbayes.query.dialects.limits import Limit
 
@@ -22,6 +22,19 @@ def _replace_all(text: str, pattern: str, new: str) -> str:
 
 
 _TWOS, _THREES = phrases.runs(_replace_all, "REGEXP_SUBSTR_ALL({0}, {1})", "ARRAY_TO_STRING({0}, ' ')")
+
+
+def _time_text(time: str, suffix: str = "") -> str:
+    """A timestamp as DuckDB writes it. A cast would follow the session's format, which by default ends in `.000`."""
+    text = f"RTRIM(RTRIM(TO_CHAR({time}, 'YYYY-MM-DD HH24:MI:SS.FF6'), '0'), '.')"
+    return times.if_type(_IS_NO_TEXT, text + suffix, "VARCHAR")
+
+
+# A VARIANT may be cast to any type, so these compile whatever the column's type is.
+_IS_NO_TEXT = "TYPEOF(TO_VARIANT({0})) <> 'VARCHAR'"
+_LOCAL_TIME = "CAST(TO_VARIANT({0}) AS TIMESTAMP_NTZ)"
+_UTC_TIME = "CONVERT_TIMEZONE('UTC', CAST(TO_VARIANT({0}) AS TIMESTAMP_TZ))"
+_DATE_TEXT = "TO_CHAR(CAST(TO_VARIANT({0}) AS DATE), 'YYYY-MM-DD')"
 
 
 def _in_capitals(name: exp.Identifier) -> exp.Identifier:
@@ -59,6 +72,9 @@ SNOWFLAKE = Dialect(
             "CASE WHEN ABS({0}) < 1e-4 OR ABS({0}) >= 1e16 THEN CAST({0} AS VARCHAR) "
             f"ELSE {shortest_text(_DECIMALS, 'DOUBLE', 'BIGINT', 'VARCHAR')} END"
         ),
+        "date_text": times.if_type(_IS_NO_TEXT, _DATE_TEXT, "VARCHAR"),
+        "timestamp_text": _time_text(_LOCAL_TIME),
+        "zoned_text": _time_text(_UTC_TIME, " || '+00'"),
         "parse_number": "TRY_CAST({0} AS DOUBLE)",
         "exact_text": "COLLATE(CAST({0} AS VARCHAR), '')",
         "without_nan": "NULLIF({0}, 'NaN'::DOUBLE)",
