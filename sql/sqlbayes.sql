@@ -49,6 +49,9 @@ source_cells AS NOT MATERIALIZED (
             WHEN starts_with(typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))), 'DECIMAL')
                 THEN regexp_replace(COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR, '(\d{16})\.0+$', '\1')
             WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'TIMESTAMP WITH TIME ZONE' THEN coalesce(make_timestamp(epoch_us(TRY_CAST(COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR AS TIMESTAMPTZ)))::VARCHAR || '+00', COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR)
+$steps$, CASE WHEN regexp_matches(source::VARCHAR, '(?i)\.(csv|tsv|json|jsonl|ndjson)(\.gz|\.zst)?$') AND NOT regexp_matches(source::VARCHAR, '(?i)^[\s(]*(select|from|with)\s') THEN concat($steps$
+            WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'VARCHAR' THEN nullif(nfc_normalize(regexp_replace(COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR, '^[\s\p{Z}]+|[\s\p{Z}]+$', '', 'g')) COLLATE C, '')
+$steps$) END, $steps$
             ELSE COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR END COLLATE C)) AS texts,
         list_value(UNPACK(CASE
             WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'BOOLEAN' OR regexp_full_match(typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))), 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)')
@@ -90,7 +93,7 @@ source_marked AS MATERIALIZED (
         FROM source_cells,
             (SELECT list(DISTINCT place) AS places FROM source_suspects WHERE true HAVING count(*) > 0)
     ) JOIN source_suspects USING (place) WHERE text IS NOT NULL))
-    GROUP BY place HAVING real_type <> 'VARCHAR' AND count(found) < count(*)
+    GROUP BY place HAVING real_type <> 'VARCHAR'
 ),
 source_types AS MATERIALIZED (
     SELECT place, name, coalesce(real_type, sql_type) AS sql_type, real_type IS NOT NULL AS is_marked
@@ -123,6 +126,9 @@ source_rows AS NOT MATERIALIZED (
             WHEN starts_with(typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))), 'DECIMAL')
                 THEN regexp_replace(COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR, '(\d{16})\.0+$', '\1')
             WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'TIMESTAMP WITH TIME ZONE' THEN coalesce(make_timestamp(epoch_us(TRY_CAST(COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR AS TIMESTAMPTZ)))::VARCHAR || '+00', COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR)
+$steps$, CASE WHEN regexp_matches(source::VARCHAR, '(?i)\.(csv|tsv|json|jsonl|ndjson)(\.gz|\.zst)?$') AND NOT regexp_matches(source::VARCHAR, '(?i)^[\s(]*(select|from|with)\s') THEN concat($steps$
+            WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'VARCHAR' THEN nullif(nfc_normalize(regexp_replace(COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR, '^[\s\p{Z}]+|[\s\p{Z}]+$', '', 'g')) COLLATE C, '')
+$steps$) END, $steps$
             ELSE COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR END COLLATE C)) AS texts,
         list_value(UNPACK(CASE
             WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'BOOLEAN' OR regexp_full_match(typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))), 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)')
@@ -157,7 +163,7 @@ spelled_priors AS MATERIALIZED (
     FROM json_each((SELECT to_json(priors) FROM arguments)) WHERE key IS NOT NULL
 ),
 given_words AS MATERIALIZED (
-    SELECT DISTINCT ((lower(value ->> '$'))::VARCHAR COLLATE C) AS word
+    SELECT DISTINCT ((replace(lower(nfc_normalize(value ->> '$')), chr(962), chr(963)))::VARCHAR COLLATE C) AS word
     FROM json_each((SELECT to_json(vocabulary) FROM arguments)) WHERE key IS NOT NULL
 ),
 $steps$, CASE WHEN max_bins IS NOT NULL OR min_bin IS NOT NULL OR monotone IS NOT NULL OR special IS NOT NULL THEN concat($steps$
@@ -186,9 +192,8 @@ raw_settings AS MATERIALIZED (
         CASE WHEN json_type(to_json(bins)) = 'OBJECT' THEN 10 ELSE TRY_CAST(bins AS DOUBLE) END AS bin_count,
         json_type(to_json(vocabulary)) = 'ARRAY' AS words_are_given,
         CASE WHEN words_are_given THEN 50000 ELSE TRY_CAST(vocabulary AS DOUBLE) END AS word_count,
-        CASE WHEN json_type(to_json(priors)) = 'OBJECT' THEN 'given'
-             WHEN priors IS NULL THEN 'learned'
-             WHEN ((priors)::VARCHAR COLLATE C) IN ('learned', 'uniform') THEN priors::VARCHAR END AS prior_rule
+        CASE WHEN json_type(to_json(priors)) = 'OBJECT' THEN 'given' WHEN priors IS NULL THEN 'learned'
+            WHEN ((priors)::VARCHAR COLLATE C) IN ('learned', 'uniform') THEN priors::VARCHAR END AS prior_rule
     FROM arguments
 ),
 options_checked AS MATERIALIZED (
@@ -222,7 +227,6 @@ options_checked AS MATERIALIZED (
                 WHEN (word_count >= 1 AND isfinite(word_count) AND word_count = floor(word_count)) IS NOT TRUE
                     OR vocabulary::VARCHAR = '[]' OR EXISTS (FROM given_words WHERE word IS NULL)
                     THEN 'vocabulary must be a whole number, 1 or more, or a list of words.'
-                WHEN prior_rule IS NULL THEN 'priors must be ''uniform'' or a probability by class, as in {yes: 0.1, no: 0.9}.'
                 WHEN json_type(to_json(types)) <> 'OBJECT' THEN 'types must give a type by column, as in {body: ''text''}.'
                 WHEN (phrase_length IN (1, 2, 3)) IS NOT TRUE THEN 'ngrams must be 1, 2 or 3.'
                 WHEN "by" IS NOT NULL AND NOT is_counted
@@ -263,6 +267,10 @@ options_checked AS MATERIALIZED (
             WHERE (len(edges) > 0
                 AND edges = list_sort(list_distinct(list_filter(edges, lambda x: isfinite(x))), 'ASC')) IS NOT TRUE)
         UNION ALL SELECT 7, * FROM (
+            SELECT 'priors must be ''uniform'' or a probability by class, as in {yes: 0.1, no: 0.9}.'
+            FROM arguments WHERE CASE WHEN json_type(to_json(priors)) = 'OBJECT' THEN 'given' WHEN priors IS NULL THEN 'learned'
+                    WHEN ((priors)::VARCHAR COLLATE C) IN ('learned', 'uniform') THEN priors::VARCHAR END IS NULL
+            UNION ALL
             SELECT 'priors must be probabilities that sum to 1.' FROM spelled_priors
             HAVING count(prior) < count(*) OR min(prior) < 0 OR abs(sum(prior) - 1) > 1e-6)
     ) AS faults(priority, message)
@@ -344,6 +352,7 @@ columns_checked AS MATERIALIZED (
             SELECT format('Column "{}" is named in both {} and {}. Take it out of one.', names[place], one.argument, other)
             FROM mentions AS one JOIN (SELECT place, argument AS other FROM mentions) USING (place)
             WHERE one.argument IN ('target', 'weight', 'by', 'folds') AND other IN ('features', 'types', 'bins')
+                OR one.argument = 'exclude' AND other IN ('types', 'bins')
                 OR one.argument = 'target' AND other IN ('weight', 'by', 'folds') OR one.argument = 'weight' AND other = 'by')
         UNION ALL SELECT 3, * FROM (
             SELECT format('Column "{}" has a type or edges, but is not in features. Add it there.', name)
@@ -397,7 +406,17 @@ other_columns AS MATERIALIZED (
         END AS exclusion
     FROM roles, arguments, columns_checked WHERE NOT list_has_any(named_in, ['target', 'weight', 'by'])
 ),
-candidates AS MATERIALIZED (FROM other_columns WHERE exclusion IS NULL),
+width_checked AS MATERIALIZED (
+    SELECT true AS width_checked
+    FROM (
+        SELECT 1, * FROM (
+            SELECT format('A model takes at most 5,000 columns, but the source has {:,}. Choose some with features.', count(*))
+            FROM other_columns WHERE exclusion IS DISTINCT FROM 'excluded' HAVING count(*) > 5000)
+    ) AS faults(priority, message)
+    HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
+        concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, encode(message))), '\p{Cc}', '?', 'g'))) END
+),
+candidates AS MATERIALIZED (SELECT other_columns.* FROM other_columns, width_checked WHERE exclusion IS NULL),
 weighed_rows AS NOT MATERIALIZED (
     SELECT row_id, texts, numbers, w, label, label_number, label AS class
 $steps$, CASE WHEN "by" IS NOT NULL THEN concat($steps$
@@ -782,8 +801,18 @@ fold_names AS MATERIALIZED (
     FROM labelled_rows, (FROM mentions WHERE argument = 'folds')
 ),
 periods AS MATERIALIZED (
-    SELECT fold_name, bool_and(regexp_full_match(fold_name, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*')) OVER () AS are_numbers
-    FROM (SELECT DISTINCT fold_name FROM fold_names LIMIT 201)
+    SELECT *, CASE WHEN NOT bool_and(enum_rank = text_rank) OVER () THEN enum_rank END AS stated_rank
+    FROM (
+        SELECT fold_name, regexp_matches(sql_type, '^(DATE|TIME|INTERVAL)') OR sql_type = 'BOOLEAN' AS is_typed,
+            bool_and(regexp_full_match(fold_name, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*')
+                AND NOT regexp_matches(fold_name, '^0\d\.')) OVER () AS are_numbers,
+            regexp_replace(fold_name, '\d+', '#', 'g') AS pattern,
+            list_transform(regexp_extract_all(fold_name, '\d+'), lambda digits: digits::DOUBLE) AS figures,
+            row_number() OVER (ORDER BY encode(fold_name) ASC) AS text_rank,
+            row_number() OVER (ORDER BY instr(sql_type, '''' || replace(fold_name, '''', '''''') || '''') ASC,
+                encode(fold_name) ASC) AS enum_rank
+        FROM (SELECT DISTINCT fold_name FROM fold_names LIMIT 201),
+            (SELECT sql_type FROM roles WHERE list_contains(named_in, 'folds')))
 ),
 folds_checked AS MATERIALIZED (
     SELECT true AS folds_checked
@@ -797,9 +826,15 @@ folds_checked AS MATERIALIZED (
             FROM periods, arguments HAVING count(*) > 0 AND (count(fold_name) < count(*) OR count(*) NOT BETWEEN 2 AND 200))
         UNION ALL SELECT 2, * FROM (
             SELECT format('Forward folds cannot tell the order of periods such as "{}" in "{}". Turn them into dates or '
-                || 'numbers in a query, or write the year first, as in 2026-01.', fold_name, folds)
-            FROM periods, arguments
-            WHERE $steps$, CASE WHEN forward::VARCHAR = 'true' THEN 'true' ELSE 'false' END, $steps$ AND NOT are_numbers AND regexp_matches(fold_name, '(?i)(^|[^a-z])(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|oct(ober)?|nov(ember)?|dec(ember)?)($|[^a-z])|^\D*\d\d?\D+(\d\d?\D+)?\d{4}($|\D)|^\d\d?[./]\d\d?[./]\d\d?($|\D)'))
+                || 'numbers in a query, or write the year first, as in 2026-01.', min(fold_name), any_value(folds))
+            FROM periods, arguments WHERE $steps$, CASE WHEN forward::VARCHAR = 'true' THEN 'true' ELSE 'false' END, $steps$ AND NOT is_typed AND stated_rank IS NULL
+            HAVING CASE WHEN bool_and(are_numbers)
+                THEN bool_and(regexp_full_match(fold_name, '(0?[1-9]|1[0-2])(19|20)\d\d'))
+                    AND min(fold_name[-4:]) < max(fold_name[-4:]) AND min(fold_name[:-5]) < max(fold_name[:-5])
+                ELSE count(DISTINCT pattern) > 1 OR NOT bool_and(regexp_matches(fold_name, '(?i)^(\D*\d{4}|\D*\b[fc]y ?\d)'))
+                    AND (SELECT count(DISTINCT i) > 1 FROM (
+                        SELECT i FROM (SELECT unnest(figures) AS figure, generate_subscripts(figures, 1) AS i FROM periods)
+                        GROUP BY i HAVING min(figure) < max(figure))) END)
         UNION ALL SELECT 3, * FROM (
             SELECT format('With forward, the bins of "{}" would be cut on later rows. Give its edges, as in bins := {}.',
                 feature, '{age: [18, 65]}')
@@ -813,9 +848,7 @@ row_folds AS MATERIALIZED (
     SELECT row_id, fold
     FROM fold_names JOIN (
         SELECT fold_name, row_number() OVER (ORDER BY
-            CASE WHEN are_numbers THEN TRY_CAST(fold_name AS DOUBLE) END ASC,
-            list_transform(regexp_extract_all(fold_name, '\d+|\D+'), lambda piece:
-                encode(CASE WHEN regexp_matches(piece, '\d') THEN chr(1) || lpad(piece, 40, '0') ELSE piece END)) ASC,
+            stated_rank ASC, CASE WHEN are_numbers THEN TRY_CAST(fold_name AS DOUBLE) END ASC, figures ASC,
             encode(fold_name) ASC) AS fold
         FROM periods, folds_checked
     ) USING (fold_name)
@@ -827,7 +860,7 @@ row_folds AS MATERIALIZED (
         % (SELECT TRY_CAST(folds AS BIGINT) FROM arguments, validation_checked) + 1 AS fold
     FROM (
         SELECT row_id, class, w,
-            hash(hash(list_select(texts, places), list_select(numbers, places), (SELECT TRY_CAST(seed AS DOUBLE) FROM arguments))) AS lot
+            hash(hash(hash(list_select(texts, places), list_select(numbers, places)), (SELECT TRY_CAST(seed AS DOUBLE) FROM arguments))) AS lot
         FROM labelled_rows, (SELECT list(source_place ORDER BY feature_id ASC) AS places FROM feature_columns))
 ),
 $steps$) END, $steps$
@@ -1026,17 +1059,17 @@ CASE WHEN fitted_type = 'set' THEN coalesce(list_distinct(list_transform(
 $steps$) END, $steps$
 coalesce(CASE WHEN level IS NOT NULL THEN CASE WHEN phrase_length > 1 THEN list_transform([list_filter(string_split(CASE
             WHEN word_rule = 2 AND regexp_matches(level, '[\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}]') THEN regexp_replace(
-                replace(regexp_replace(regexp_replace(lower(level), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
+                replace(regexp_replace(regexp_replace(replace(lower(nfc_normalize(level)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
                 '<(.) .>|<.|.>', ' \1 ', 'g')
-            ELSE regexp_replace(lower(level), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0)], lambda singles: list_filter(flatten(list_transform(list_zip(singles, singles[2:], singles[3:]), lambda run: [
+            ELSE regexp_replace(replace(lower(nfc_normalize(level)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0)], lambda singles: list_filter(flatten(list_transform(list_zip(singles, singles[2:], singles[3:]), lambda run: [
                 run[1], run[1] || ' ' || run[2],
                 CASE WHEN phrase_length > 2 THEN run[1] || ' ' || run[2] || ' ' || run[3] END
             ])), lambda phrase: phrase IS NOT NULL))[1]
         ELSE list_filter(string_split(CASE
             WHEN word_rule = 2 AND regexp_matches(level, '[\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}]') THEN regexp_replace(
-                replace(regexp_replace(regexp_replace(lower(level), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
+                replace(regexp_replace(regexp_replace(replace(lower(nfc_normalize(level)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
                 '<(.) .>|<.|.>', ' \1 ', 'g')
-            ELSE regexp_replace(lower(level), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0) END END, CASE WHEN false THEN ['' COLLATE C] END)
+            ELSE regexp_replace(replace(lower(nfc_normalize(level)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0) END END, CASE WHEN false THEN ['' COLLATE C] END)
 $steps$, CASE WHEN contains(types::VARCHAR, 'set') THEN concat($steps$
  END
 $steps$) END, $steps$ AS words
@@ -1693,9 +1726,7 @@ model_features AS MATERIALIZED (
             max(text) FILTER (statistic = 'transform') AS transform,
             list(value ORDER BY value ASC) FILTER (statistic = 'special') AS specials,
             list('[' || level || ']' ORDER BY value ASC) FILTER (statistic = 'special') AS special_levels,
-            CASE WHEN max(text) FILTER (statistic = 'storage') = 'text' AND bool_and(lower(level) IN ('true', 'false')) AND lower(min(level)) <> lower(max(level))
-            AND len(list_distinct(list(level) FILTER (lower(level) IN ('true', 'false')))) = 2
-        THEN 'true_false' ELSE max(text) FILTER (statistic = 'storage') END AS fitted_storage,
+            max(text) FILTER (statistic = 'storage') AS fitted_storage,
             list_distinct(coalesce(list(value) FILTER (statistic = 'edge'), [])) AS edges,
             list_distinct(coalesce(list(value) FILTER (statistic = 'band_edge'), [])) AS band_edges,
             CASE WHEN any_value(is_learned)
@@ -1705,7 +1736,7 @@ model_features AS MATERIALIZED (
                 lambda free, real: CASE WHEN free = real THEN '(' || free || ')' ELSE free END, '(missing)') END AS missing_level
         FROM parameters, settings
         WHERE statistic IN ('type', 'storage', 'edge', 'band_edge', 'transform', 'special')
-            OR statistic = CASE WHEN is_learned THEN 'count' ELSE 'log_probability' END AND level IS NOT NULL
+            OR is_learned AND statistic = 'count' AND level IS NOT NULL
         GROUP BY feature HAVING fitted_type IS NOT NULL)
 ),
 source_checked AS MATERIALIZED (
@@ -1880,7 +1911,9 @@ level_readings AS MATERIALIZED (
     JOIN feature_columns USING (feature)
 ),
 level_keys AS MATERIALIZED (
-    SELECT feature, level, CASE WHEN type IN ('text', 'word_presence', 'set') THEN level ELSE CASE WHEN level = missing_level THEN level
+    SELECT feature, level, missing_level,
+        CASE WHEN fitted_type = 'set' THEN level WHEN type IN ('text', 'word_presence', 'set') THEN replace(lower(nfc_normalize(level)), chr(962), chr(963))
+            ELSE CASE WHEN level = missing_level THEN level
             WHEN sql_type = 'TIMESTAMP WITH TIME ZONE' AND regexp_matches(level, ':\d\d[\d.]*[+-]\d')
                 AND NOT ends_with(level, '+00') THEN coalesce(make_timestamp(epoch_us(TRY_CAST(level AS TIMESTAMPTZ)))::VARCHAR || '+00', level)
             ELSE CASE WHEN level_storage = storage OR level_storage = 'boolean' THEN level
@@ -1895,6 +1928,12 @@ level_keys AS MATERIALIZED (
     FROM (SELECT DISTINCT unnest([feature, feature2]) AS feature, unnest([level, level2]) AS level FROM table_weights)
     JOIN feature_columns USING (feature)
     QUALIFY match_key = level OR count(*) OVER (PARTITION BY feature, match_key) = 1
+),
+respellings AS (
+    SELECT reading_number, replace(lower(nfc_normalize(trim(level))), chr(962), chr(963)) AS key, min(match_key) AS respelling
+    FROM level_keys JOIN level_readings USING (feature)
+    WHERE reading.is_verbatim AND level IS DISTINCT FROM missing_level
+    GROUP BY reading_number, key HAVING count(*) = 1
 ),
 table_lines AS (
     SELECT segment, table_number, list(class_id) AS class_ids, list(term) AS terms,
@@ -1925,14 +1964,21 @@ table_lists AS (
         } ORDER BY table_number ASC), []) AS word_tables
         FROM lookup_tables WHERE has_words)
 ),
+table_counts AS MATERIALIZED (
+    SELECT count(*) AS term_table_count, count(*) + (SELECT count(*) FROM level_readings) + 2 AS table_count
+    FROM lookup_tables
+),
 lookup_lines AS MATERIALIZED (
     FROM table_lines
+    UNION ALL BY NAME
+    SELECT 0 AS segment, term_table_count + reading_number AS table_number, key, respelling
+    FROM respellings, table_counts
 ),
 lookup_size AS MATERIALIZED (
-    SELECT table_count,
+    SELECT table_counts.*,
         pow(2, ceil(log2(greatest(size + least(7 * size, 1e5), table_count * segment_count))))::UBIGINT - 1::UBIGINT
             AS bucket_mask
-    FROM (SELECT count(*) AS size FROM lookup_lines), (SELECT count(*) + 1 AS table_count FROM lookup_tables),
+    FROM (SELECT count(*) AS size FROM lookup_lines), table_counts,
         (SELECT count(*) AS segment_count FROM segment_numbers)
 ),
 lookup_entries AS MATERIALIZED (
@@ -1944,6 +1990,7 @@ lookup_entries AS MATERIALIZED (
 lookup_lists AS (
     FROM lookup_size, (
         SELECT list(encode(key) ORDER BY entry ASC) AS entry_keys,
+            list(respelling ORDER BY entry ASC) AS respellings,
             flatten(list(terms ORDER BY entry ASC)) AS entry_weights
         FROM lookup_entries
     ), (
@@ -1954,7 +2001,7 @@ lookup_lists AS (
 ),
 scorer AS (
     FROM settings, class_lists, number_lists, table_lists, lookup_lists, source_checked,
-        (SELECT storages FROM source_header)
+        (SELECT storages, names AS column_names FROM source_header)
 ),
 row_constants AS MATERIALIZED (FROM (FROM scorer) WHERE random() < 2 USING SAMPLE 100% (bernoulli)),
 row_segments AS (FROM source_rows, row_constants),
@@ -1963,8 +2010,12 @@ row_values AS (
         CASE WHEN verbatim_places IS NOT NULL THEN list_select(texts, verbatim_places)
         ELSE list_transform(readings, lambda r: coalesce(CASE
             WHEN r.is_verbatim THEN texts[r.place]
-            WHEN r.is_binned THEN list_transform([nullif(coalesce(numbers[r.place], CASE WHEN NOT regexp_matches(texts[r.place], '_|[+]-')
-            THEN TRY_CAST(texts[r.place] AS DOUBLE) END), 'NaN'::DOUBLE)], lambda x: coalesce(r.special_levels[list_position(r.specials, x)], CASE WHEN isfinite(x) THEN len(list_filter(r.edges, lambda edge: edge <= x))::VARCHAR END))[1]
+            WHEN r.is_binned THEN list_transform([coalesce(nullif(coalesce(numbers[r.place], CASE WHEN NOT regexp_matches(texts[r.place], '_|[+]-')
+            THEN TRY_CAST(texts[r.place] AS DOUBLE) END), 'NaN'::DOUBLE), CASE
+            WHEN regexp_matches(texts[r.place], '\p{Nd}') AND NOT regexp_full_match(texts[r.place], '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
+            THEN error(regexp_replace(format('sqlbayes: Column "{}" holds "{}", which is not a number. Write it as in '
+                || '1234.5, or give read_csv the decimal_separator.', column_names[r.place], texts[r.place][:60]),
+                '\p{Cc}', '?', 'g')) END)], lambda x: coalesce(r.special_levels[list_position(r.specials, x)], CASE WHEN isfinite(x) THEN len(list_filter(r.edges, lambda edge: edge <= x))::VARCHAR END))[1]
             WHEN r.transform IS NOT NULL THEN list_transform([CASE WHEN regexp_full_match(texts[r.place], '\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d([.]\d+)?)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)?)?') THEN TRY_CAST(texts[r.place][:16] AS TIMESTAMP) - to_minutes(
             coalesce(60 * TRY_CAST(regexp_extract(texts[r.place][17:], '[+-].*')[:3] AS INTEGER), 0)
             + coalesce(TRY_CAST(regexp_extract(texts[r.place][17:], '[+-].*')[1] || nullif(ltrim(regexp_extract(texts[r.place][17:], '[+-].*')[4:], ':'), '') AS INTEGER), 0)) END], lambda moment: CASE r.transform WHEN 'weekday' THEN isodow(moment) WHEN 'month' THEN month(moment)
@@ -2008,25 +2059,28 @@ row_values AS (
      WHEN TRY_CAST(texts[t.place] AS DOUBLE) = floor(TRY_CAST(texts[t.place] AS DOUBLE)) AND abs(TRY_CAST(texts[t.place] AS DOUBLE)) < 1e15 THEN TRY_CAST(texts[t.place] AS DOUBLE)::BIGINT::VARCHAR
      ELSE TRY_CAST(texts[t.place] AS DOUBLE)::VARCHAR END END END], lambda body: coalesce(CASE WHEN body IS NOT NULL THEN CASE WHEN phrase_length > 1 THEN list_transform([list_filter(string_split(CASE
             WHEN word_rule = 2 AND regexp_matches(body, '[\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}]') THEN regexp_replace(
-                replace(regexp_replace(regexp_replace(lower(body), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
+                replace(regexp_replace(regexp_replace(replace(lower(nfc_normalize(body)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
                 '<(.) .>|<.|.>', ' \1 ', 'g')
-            ELSE regexp_replace(lower(body), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0)], lambda singles: list_filter(flatten(list_transform(list_zip(singles, singles[2:], singles[3:]), lambda run: [
+            ELSE regexp_replace(replace(lower(nfc_normalize(body)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0)], lambda singles: list_filter(flatten(list_transform(list_zip(singles, singles[2:], singles[3:]), lambda run: [
                 run[1], run[1] || ' ' || run[2],
                 CASE WHEN phrase_length > 2 THEN run[1] || ' ' || run[2] || ' ' || run[3] END
             ])), lambda phrase: phrase IS NOT NULL))[1]
         ELSE list_filter(string_split(CASE
             WHEN word_rule = 2 AND regexp_matches(body, '[\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}]') THEN regexp_replace(
-                replace(regexp_replace(regexp_replace(lower(body), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
+                replace(regexp_replace(regexp_replace(replace(lower(nfc_normalize(body)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
                 '<(.) .>|<.|.>', ' \1 ', 'g')
-            ELSE regexp_replace(lower(body), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0) END END, CASE WHEN false THEN ['' COLLATE C] END))[1] END) AS documents,
+            ELSE regexp_replace(replace(lower(nfc_normalize(body)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0) END END, CASE WHEN false THEN ['' COLLATE C] END))[1] END) AS documents,
         CASE WHEN are_numbers THEN list_select(numbers, number_places)
-            ELSE list_transform(number_places, lambda p: nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
-            THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE)) END AS raw_xs
+            ELSE list_transform(number_places, lambda p: coalesce(nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE), CASE
+            WHEN regexp_matches(texts[p], '\p{Nd}') AND NOT regexp_full_match(texts[p], '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
+            THEN error(regexp_replace(format('sqlbayes: Column "{}" holds "{}", which is not a number. Write it as in '
+                || '1234.5, or give read_csv the decimal_separator.', column_names[p], texts[p][:60]),
+                '\p{Cc}', '?', 'g')) END)) END AS raw_xs
     FROM row_segments
 ),
 row_keys AS (
-    SELECT *,
-        CASE WHEN NOT has_pairs THEN list_transform(levels, lambda level: encode(level))
+    SELECT *, CASE WHEN NOT has_pairs THEN list_transform(levels, lambda level: encode(level))
             ELSE list_transform(level_tables, lambda t: encode(CASE WHEN t.other IS NULL THEN levels[t.one]
                 ELSE strlen(levels[t.one])::VARCHAR || ':' || levels[t.one] || levels[t.other] END)) END AS cell_keys,
         list_transform(documents, lambda words, d: list_transform(
@@ -2038,12 +2092,36 @@ row_keys AS (
                 ELSE sign(x) * bounds[segment * number_count + j] END END) END AS xs
     FROM row_values
 ),
-row_entries AS (
-    SELECT *, list_transform(
+row_misses AS (
+    SELECT *, CASE WHEN list_count(exact_entries) < list_count(cell_keys)
+        THEN list_transform(levels, lambda level: encode(replace(lower(nfc_normalize(trim(level))), chr(962), chr(963)))) END AS loose_keys
+    FROM (SELECT *, list_transform(
             list_transform(cell_keys, lambda key, i: buckets[(xor(hash(key), (segment * table_count + i)::UBIGINT) & bucket_mask)::BIGINT + 1]),
             lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = cell_keys[i] THEN bucket.opening
                 WHEN bucket.closing > bucket.opening
-                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], cell_keys[i]) END) AS level_entries,
+                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], cell_keys[i]) END) AS exact_entries FROM row_keys)
+),
+row_respellings AS (
+    SELECT *, CASE WHEN loose_keys IS NOT NULL THEN CASE WHEN NOT has_pairs THEN list_transform(respelled, lambda level: encode(level))
+            ELSE list_transform(level_tables, lambda t: encode(CASE WHEN t.other IS NULL THEN respelled[t.one]
+                ELSE strlen(respelled[t.one])::VARCHAR || ':' || respelled[t.one] || respelled[t.other] END)) END END AS respelled_keys
+    FROM (
+        SELECT *, CASE WHEN loose_keys IS NOT NULL THEN list_transform(
+            list_transform(
+            list_transform(loose_keys, lambda key, i: buckets[(xor(hash(key), (0 * table_count + term_table_count + i)::UBIGINT) & bucket_mask)::BIGINT + 1]),
+            lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = loose_keys[i] THEN bucket.opening
+                WHEN bucket.closing > bucket.opening
+                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], loose_keys[i]) END),
+            lambda entry, i: coalesce(respellings[entry], levels[i])) END AS respelled
+        FROM row_misses)
+),
+row_entries AS (
+    SELECT *, CASE WHEN respelled_keys IS NULL THEN exact_entries
+            ELSE list_transform(
+            list_transform(respelled_keys, lambda key, i: buckets[(xor(hash(key), (segment * table_count + i)::UBIGINT) & bucket_mask)::BIGINT + 1]),
+            lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = respelled_keys[i] THEN bucket.opening
+                WHEN bucket.closing > bucket.opening
+                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], respelled_keys[i]) END) END AS level_entries,
         list_transform(word_keys, lambda keys, d:
             list_sort(list_transform(
             list_transform(keys, lambda key, i: buckets[(xor(hash(key), (segment * table_count + len(level_tables) + d)::UBIGINT) & bucket_mask)::BIGINT + 1]),
@@ -2059,7 +2137,7 @@ row_entries AS (
     FROM (
         SELECT *, CASE WHEN block_sizes[segment + 1] > 0 THEN len(list_filter(xs,
             lambda x, j: x IS NULL AND are_in_block[segment * number_count + j])) = 0 ELSE false END AS is_complete
-        FROM row_keys)
+        FROM row_respellings)
 ),
 row_scores AS (
     SELECT *, list_transform(list_transform(class_numbers, lambda k:
@@ -2528,6 +2606,9 @@ source_cells AS NOT MATERIALIZED (
             WHEN starts_with(typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))), 'DECIMAL')
                 THEN regexp_replace(COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR, '(\d{16})\.0+$', '\1')
             WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'TIMESTAMP WITH TIME ZONE' THEN coalesce(make_timestamp(epoch_us(TRY_CAST(COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR AS TIMESTAMPTZ)))::VARCHAR || '+00', COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR)
+$steps$, CASE WHEN regexp_matches(source::VARCHAR, '(?i)\.(csv|tsv|json|jsonl|ndjson)(\.gz|\.zst)?$') AND NOT regexp_matches(source::VARCHAR, '(?i)^[\s(]*(select|from|with)\s') THEN concat($steps$
+            WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'VARCHAR' THEN nullif(nfc_normalize(regexp_replace(COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR, '^[\s\p{Z}]+|[\s\p{Z}]+$', '', 'g')) COLLATE C, '')
+$steps$) END, $steps$
             ELSE COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR END COLLATE C)) AS texts,
         list_value(UNPACK(CASE
             WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'BOOLEAN' OR regexp_full_match(typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))), 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)')
@@ -2572,7 +2653,7 @@ source_marked AS MATERIALIZED (
         FROM source_cells,
             (SELECT list(DISTINCT place) AS places FROM source_suspects WHERE true HAVING count(*) > 0)
     ) JOIN source_suspects USING (place) WHERE text IS NOT NULL))
-    GROUP BY place HAVING real_type <> 'VARCHAR' AND count(found) < count(*)
+    GROUP BY place HAVING real_type <> 'VARCHAR'
 ),
 source_types AS MATERIALIZED (
     SELECT place, name, coalesce(real_type, sql_type) AS sql_type, real_type IS NOT NULL AS is_marked
@@ -2605,6 +2686,9 @@ source_rows AS NOT MATERIALIZED (
             WHEN starts_with(typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))), 'DECIMAL')
                 THEN regexp_replace(COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR, '(\d{16})\.0+$', '\1')
             WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'TIMESTAMP WITH TIME ZONE' THEN coalesce(make_timestamp(epoch_us(TRY_CAST(COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR AS TIMESTAMPTZ)))::VARCHAR || '+00', COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR)
+$steps$, CASE WHEN regexp_matches(source::VARCHAR, '(?i)\.(csv|tsv|json|jsonl|ndjson)(\.gz|\.zst)?$') AND NOT regexp_matches(source::VARCHAR, '(?i)^[\s(]*(select|from|with)\s') THEN concat($steps$
+            WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'VARCHAR' THEN nullif(nfc_normalize(regexp_replace(COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR, '^[\s\p{Z}]+|[\s\p{Z}]+$', '', 'g')) COLLATE C, '')
+$steps$) END, $steps$
             ELSE COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR END COLLATE C)) AS texts,
         list_value(UNPACK(CASE
             WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'BOOLEAN' OR regexp_full_match(typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))), 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)')
@@ -2660,9 +2744,7 @@ model_features AS MATERIALIZED (
             max(text) FILTER (statistic = 'transform') AS transform,
             list(value ORDER BY value ASC) FILTER (statistic = 'special') AS specials,
             list('[' || level || ']' ORDER BY value ASC) FILTER (statistic = 'special') AS special_levels,
-            CASE WHEN max(text) FILTER (statistic = 'storage') = 'text' AND bool_and(lower(level) IN ('true', 'false')) AND lower(min(level)) <> lower(max(level))
-            AND len(list_distinct(list(level) FILTER (lower(level) IN ('true', 'false')))) = 2
-        THEN 'true_false' ELSE max(text) FILTER (statistic = 'storage') END AS fitted_storage,
+            max(text) FILTER (statistic = 'storage') AS fitted_storage,
             list_distinct(coalesce(list(value) FILTER (statistic = 'edge'), [])) AS edges,
             list_distinct(coalesce(list(value) FILTER (statistic = 'band_edge'), [])) AS band_edges,
             CASE WHEN any_value(is_learned)
@@ -2672,7 +2754,7 @@ model_features AS MATERIALIZED (
                 lambda free, real: CASE WHEN free = real THEN '(' || free || ')' ELSE free END, '(missing)') END AS missing_level
         FROM parameters, settings
         WHERE statistic IN ('type', 'storage', 'edge', 'band_edge', 'transform', 'special')
-            OR statistic = CASE WHEN is_learned THEN 'count' ELSE 'log_probability' END AND level IS NOT NULL
+            OR is_learned AND statistic = 'count' AND level IS NOT NULL
         GROUP BY feature HAVING fitted_type IS NOT NULL)
 ),
 source_checked AS MATERIALIZED (
@@ -2727,11 +2809,8 @@ segment_column AS MATERIALIZED (
     FROM (SELECT segment_name, CASE WHEN segment_name IS NOT NULL
      THEN coalesce(list_position(names, ((segment_name)::VARCHAR COLLATE C)), list_position(spellings, lower(((segment_name)::VARCHAR COLLATE C)))) END AS place FROM settings, source_header)
     LEFT JOIN source_columns USING (place), (
-        SELECT CASE WHEN max(text) = 'text' AND bool_and(lower(level2) IN ('true', 'false')) AND lower(min(level2)) <> lower(max(level2))
-            AND len(list_distinct(list(level2) FILTER (lower(level2) IN ('true', 'false')))) = 2
-        THEN 'true_false' ELSE max(text) END AS level_storage
-        FROM model_rows, settings
-        WHERE statistic = 'storage' AND feature = segment_name OR statistic = 'count' AND feature IS NULL)
+        SELECT max(text) AS level_storage FROM model_rows, settings
+        WHERE statistic = 'storage' AND feature = segment_name)
 ),
 segment_checked AS MATERIALIZED (
     SELECT true AS segment_checked
@@ -2750,7 +2829,7 @@ segment_checked AS MATERIALIZED (
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
         concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, encode(message))), '\p{Cc}', '?', 'g'))) END
 ),
-segment_keys AS (
+segment_keys AS MATERIALIZED (
     SELECT segment, level, CASE WHEN level = missing_level THEN level
             WHEN sql_type = 'TIMESTAMP WITH TIME ZONE' AND regexp_matches(level, ':\d\d[\d.]*[+-]\d')
                 AND NOT ends_with(level, '+00') THEN coalesce(make_timestamp(epoch_us(TRY_CAST(level AS TIMESTAMPTZ)))::VARCHAR || '+00', level)
@@ -2902,7 +2981,9 @@ level_readings AS MATERIALIZED (
     JOIN feature_columns USING (feature)
 ),
 level_keys AS MATERIALIZED (
-    SELECT feature, level, CASE WHEN type IN ('text', 'word_presence', 'set') THEN level ELSE CASE WHEN level = missing_level THEN level
+    SELECT feature, level, missing_level,
+        CASE WHEN fitted_type = 'set' THEN level WHEN type IN ('text', 'word_presence', 'set') THEN replace(lower(nfc_normalize(level)), chr(962), chr(963))
+            ELSE CASE WHEN level = missing_level THEN level
             WHEN sql_type = 'TIMESTAMP WITH TIME ZONE' AND regexp_matches(level, ':\d\d[\d.]*[+-]\d')
                 AND NOT ends_with(level, '+00') THEN coalesce(make_timestamp(epoch_us(TRY_CAST(level AS TIMESTAMPTZ)))::VARCHAR || '+00', level)
             ELSE CASE WHEN level_storage = storage OR level_storage = 'boolean' THEN level
@@ -2917,6 +2998,12 @@ level_keys AS MATERIALIZED (
     FROM (SELECT DISTINCT unnest([feature, feature2]) AS feature, unnest([level, level2]) AS level FROM table_weights)
     JOIN feature_columns USING (feature)
     QUALIFY match_key = level OR count(*) OVER (PARTITION BY feature, match_key) = 1
+),
+respellings AS (
+    SELECT reading_number, replace(lower(nfc_normalize(trim(level))), chr(962), chr(963)) AS key, min(match_key) AS respelling
+    FROM level_keys JOIN level_readings USING (feature)
+    WHERE reading.is_verbatim AND level IS DISTINCT FROM missing_level
+    GROUP BY reading_number, key HAVING count(*) = 1
 ),
 table_lines AS (
     SELECT segment, table_number, list(class_id) AS class_ids, list(term) AS terms,
@@ -2947,17 +3034,28 @@ table_lists AS (
         } ORDER BY table_number ASC), []) AS word_tables
         FROM lookup_tables WHERE has_words)
 ),
+table_counts AS MATERIALIZED (
+    SELECT count(*) AS term_table_count, count(*) + (SELECT count(*) FROM level_readings) + 2 AS table_count
+    FROM lookup_tables
+),
 lookup_lines AS MATERIALIZED (
     FROM table_lines
     UNION ALL BY NAME
-    SELECT 0 AS segment, 0 AS table_number, match_key AS key, segment AS named_segment FROM segment_keys
+    SELECT 0 AS segment, term_table_count + reading_number AS table_number, key, respelling
+    FROM respellings, table_counts
+    UNION ALL BY NAME
+    SELECT 0 AS segment, 0 AS table_number, match_key AS key, coalesce(segment, 0) AS named_segment FROM segment_keys
     WHERE match_key IS NOT NULL
+    UNION ALL BY NAME
+    SELECT 0 AS segment, table_count - 1 AS table_number, replace(lower(nfc_normalize(trim(match_key))), chr(962), chr(963)) AS key,
+        min(segment) AS named_segment
+    FROM segment_keys, table_counts WHERE match_key IS NOT NULL GROUP BY table_count, key HAVING count(*) = 1
 ),
 lookup_size AS MATERIALIZED (
-    SELECT table_count,
+    SELECT table_counts.*,
         pow(2, ceil(log2(greatest(size + least(7 * size, 1e5), table_count * segment_count))))::UBIGINT - 1::UBIGINT
             AS bucket_mask
-    FROM (SELECT count(*) AS size FROM lookup_lines), (SELECT count(*) + 1 AS table_count FROM lookup_tables),
+    FROM (SELECT count(*) AS size FROM lookup_lines), table_counts,
         (SELECT count(*) AS segment_count FROM segment_numbers)
 ),
 lookup_entries AS MATERIALIZED (
@@ -2969,6 +3067,7 @@ lookup_entries AS MATERIALIZED (
 lookup_lists AS (
     FROM lookup_size, (
         SELECT list(encode(key) ORDER BY entry ASC) AS entry_keys,
+            list(respelling ORDER BY entry ASC) AS respellings,
             list(named_segment ORDER BY entry ASC) AS named_segments,
             flatten(list(terms ORDER BY entry ASC)) AS entry_weights
         FROM lookup_entries
@@ -2980,19 +3079,20 @@ lookup_lists AS (
 ),
 scorer AS (
     FROM settings, class_lists, number_lists, table_lists, lookup_lists, source_checked,
-        (SELECT storages FROM source_header),
+        (SELECT storages, names AS column_names FROM source_header),
         (SELECT {place: place, storage: storage, level_storage: level_storage} AS segment_reading FROM segment_column)
 ),
 row_constants AS MATERIALIZED (FROM (FROM scorer) WHERE random() < 2 USING SAMPLE 100% (bernoulli)),
 row_segments AS (
     SELECT *, CASE WHEN segment_name IS NULL THEN 0
-        ELSE coalesce(named_segments[list_transform(
-            list_transform(segment_key, lambda key, i: buckets[(xor(hash(key), (0 * table_count + 0)::UBIGINT) & bucket_mask)::BIGINT + 1]),
-            lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = segment_key[i] THEN bucket.opening
+        ELSE coalesce(named_segments[list_any_value(
+            list_transform(
+            list_transform(segment_keys, lambda key, i: buckets[(xor(hash(key), (0 * table_count + (i - 1) * (table_count - 1))::UBIGINT) & bucket_mask)::BIGINT + 1]),
+            lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = segment_keys[i] THEN bucket.opening
                 WHEN bucket.closing > bucket.opening
-                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], segment_key[i]) END)[1]], 0) END AS segment
+                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], segment_keys[i]) END))], 0) END AS segment
     FROM (
-        SELECT *, CASE WHEN segment_name IS NOT NULL THEN [encode(list_transform([CASE WHEN segment_reading.storage <> 'number' THEN texts[segment_reading.place]
+        SELECT *, CASE WHEN segment_name IS NOT NULL THEN list_transform([list_transform([CASE WHEN segment_reading.storage <> 'number' THEN texts[segment_reading.place]
      WHEN texts[segment_reading.place] IS NULL THEN CASE WHEN NOT isfinite(numbers[segment_reading.place]) THEN NULL
      WHEN numbers[segment_reading.place] = floor(numbers[segment_reading.place]) AND abs(numbers[segment_reading.place]) < 1e15 THEN numbers[segment_reading.place]::BIGINT::VARCHAR
      ELSE numbers[segment_reading.place]::VARCHAR END
@@ -3007,8 +3107,7 @@ row_segments AS (
      ELSE CASE WHEN regexp_full_match(level, '-?[1-9]\d*') THEN level
      WHEN regexp_full_match(level, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(level AS DOUBLE)) THEN NULL
      WHEN TRY_CAST(level AS DOUBLE) = floor(TRY_CAST(level AS DOUBLE)) AND abs(TRY_CAST(level AS DOUBLE)) < 1e15 THEN TRY_CAST(level AS DOUBLE)::BIGINT::VARCHAR
-     ELSE TRY_CAST(level AS DOUBLE)::VARCHAR END END END)[1])] END
-            AS segment_key
+     ELSE TRY_CAST(level AS DOUBLE)::VARCHAR END END END)[1]], lambda key: [encode(key), encode(replace(lower(nfc_normalize(trim(key))), chr(962), chr(963)))])[1] END AS segment_keys
         FROM source_rows, row_constants)
 ),
 row_values AS (
@@ -3016,8 +3115,12 @@ row_values AS (
         CASE WHEN verbatim_places IS NOT NULL THEN list_select(texts, verbatim_places)
         ELSE list_transform(readings, lambda r: coalesce(CASE
             WHEN r.is_verbatim THEN texts[r.place]
-            WHEN r.is_binned THEN list_transform([nullif(coalesce(numbers[r.place], CASE WHEN NOT regexp_matches(texts[r.place], '_|[+]-')
-            THEN TRY_CAST(texts[r.place] AS DOUBLE) END), 'NaN'::DOUBLE)], lambda x: coalesce(r.special_levels[list_position(r.specials, x)], CASE WHEN isfinite(x) THEN len(list_filter(r.edges, lambda edge: edge <= x))::VARCHAR END))[1]
+            WHEN r.is_binned THEN list_transform([coalesce(nullif(coalesce(numbers[r.place], CASE WHEN NOT regexp_matches(texts[r.place], '_|[+]-')
+            THEN TRY_CAST(texts[r.place] AS DOUBLE) END), 'NaN'::DOUBLE), CASE
+            WHEN regexp_matches(texts[r.place], '\p{Nd}') AND NOT regexp_full_match(texts[r.place], '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
+            THEN error(regexp_replace(format('sqlbayes: Column "{}" holds "{}", which is not a number. Write it as in '
+                || '1234.5, or give read_csv the decimal_separator.', column_names[r.place], texts[r.place][:60]),
+                '\p{Cc}', '?', 'g')) END)], lambda x: coalesce(r.special_levels[list_position(r.specials, x)], CASE WHEN isfinite(x) THEN len(list_filter(r.edges, lambda edge: edge <= x))::VARCHAR END))[1]
             WHEN r.transform IS NOT NULL THEN list_transform([CASE WHEN regexp_full_match(texts[r.place], '\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d([.]\d+)?)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)?)?') THEN TRY_CAST(texts[r.place][:16] AS TIMESTAMP) - to_minutes(
             coalesce(60 * TRY_CAST(regexp_extract(texts[r.place][17:], '[+-].*')[:3] AS INTEGER), 0)
             + coalesce(TRY_CAST(regexp_extract(texts[r.place][17:], '[+-].*')[1] || nullif(ltrim(regexp_extract(texts[r.place][17:], '[+-].*')[4:], ':'), '') AS INTEGER), 0)) END], lambda moment: CASE r.transform WHEN 'weekday' THEN isodow(moment) WHEN 'month' THEN month(moment)
@@ -3061,25 +3164,28 @@ row_values AS (
      WHEN TRY_CAST(texts[t.place] AS DOUBLE) = floor(TRY_CAST(texts[t.place] AS DOUBLE)) AND abs(TRY_CAST(texts[t.place] AS DOUBLE)) < 1e15 THEN TRY_CAST(texts[t.place] AS DOUBLE)::BIGINT::VARCHAR
      ELSE TRY_CAST(texts[t.place] AS DOUBLE)::VARCHAR END END END], lambda body: coalesce(CASE WHEN body IS NOT NULL THEN CASE WHEN phrase_length > 1 THEN list_transform([list_filter(string_split(CASE
             WHEN word_rule = 2 AND regexp_matches(body, '[\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}]') THEN regexp_replace(
-                replace(regexp_replace(regexp_replace(lower(body), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
+                replace(regexp_replace(regexp_replace(replace(lower(nfc_normalize(body)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
                 '<(.) .>|<.|.>', ' \1 ', 'g')
-            ELSE regexp_replace(lower(body), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0)], lambda singles: list_filter(flatten(list_transform(list_zip(singles, singles[2:], singles[3:]), lambda run: [
+            ELSE regexp_replace(replace(lower(nfc_normalize(body)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0)], lambda singles: list_filter(flatten(list_transform(list_zip(singles, singles[2:], singles[3:]), lambda run: [
                 run[1], run[1] || ' ' || run[2],
                 CASE WHEN phrase_length > 2 THEN run[1] || ' ' || run[2] || ' ' || run[3] END
             ])), lambda phrase: phrase IS NOT NULL))[1]
         ELSE list_filter(string_split(CASE
             WHEN word_rule = 2 AND regexp_matches(body, '[\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}]') THEN regexp_replace(
-                replace(regexp_replace(regexp_replace(lower(body), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
+                replace(regexp_replace(regexp_replace(replace(lower(nfc_normalize(body)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
                 '<(.) .>|<.|.>', ' \1 ', 'g')
-            ELSE regexp_replace(lower(body), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0) END END, CASE WHEN false THEN ['' COLLATE C] END))[1] END) AS documents,
+            ELSE regexp_replace(replace(lower(nfc_normalize(body)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0) END END, CASE WHEN false THEN ['' COLLATE C] END))[1] END) AS documents,
         CASE WHEN are_numbers THEN list_select(numbers, number_places)
-            ELSE list_transform(number_places, lambda p: nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
-            THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE)) END AS raw_xs
+            ELSE list_transform(number_places, lambda p: coalesce(nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE), CASE
+            WHEN regexp_matches(texts[p], '\p{Nd}') AND NOT regexp_full_match(texts[p], '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
+            THEN error(regexp_replace(format('sqlbayes: Column "{}" holds "{}", which is not a number. Write it as in '
+                || '1234.5, or give read_csv the decimal_separator.', column_names[p], texts[p][:60]),
+                '\p{Cc}', '?', 'g')) END)) END AS raw_xs
     FROM row_segments
 ),
 row_keys AS (
-    SELECT *,
-        CASE WHEN NOT has_pairs THEN list_transform(levels, lambda level: encode(level))
+    SELECT *, CASE WHEN NOT has_pairs THEN list_transform(levels, lambda level: encode(level))
             ELSE list_transform(level_tables, lambda t: encode(CASE WHEN t.other IS NULL THEN levels[t.one]
                 ELSE strlen(levels[t.one])::VARCHAR || ':' || levels[t.one] || levels[t.other] END)) END AS cell_keys,
         list_transform(documents, lambda words, d: list_transform(
@@ -3091,12 +3197,36 @@ row_keys AS (
                 ELSE sign(x) * bounds[segment * number_count + j] END END) END AS xs
     FROM row_values
 ),
-row_entries AS (
-    SELECT *, list_transform(
+row_misses AS (
+    SELECT *, CASE WHEN list_count(exact_entries) < list_count(cell_keys)
+        THEN list_transform(levels, lambda level: encode(replace(lower(nfc_normalize(trim(level))), chr(962), chr(963)))) END AS loose_keys
+    FROM (SELECT *, list_transform(
             list_transform(cell_keys, lambda key, i: buckets[(xor(hash(key), (segment * table_count + i)::UBIGINT) & bucket_mask)::BIGINT + 1]),
             lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = cell_keys[i] THEN bucket.opening
                 WHEN bucket.closing > bucket.opening
-                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], cell_keys[i]) END) AS level_entries,
+                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], cell_keys[i]) END) AS exact_entries FROM row_keys)
+),
+row_respellings AS (
+    SELECT *, CASE WHEN loose_keys IS NOT NULL THEN CASE WHEN NOT has_pairs THEN list_transform(respelled, lambda level: encode(level))
+            ELSE list_transform(level_tables, lambda t: encode(CASE WHEN t.other IS NULL THEN respelled[t.one]
+                ELSE strlen(respelled[t.one])::VARCHAR || ':' || respelled[t.one] || respelled[t.other] END)) END END AS respelled_keys
+    FROM (
+        SELECT *, CASE WHEN loose_keys IS NOT NULL THEN list_transform(
+            list_transform(
+            list_transform(loose_keys, lambda key, i: buckets[(xor(hash(key), (0 * table_count + term_table_count + i)::UBIGINT) & bucket_mask)::BIGINT + 1]),
+            lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = loose_keys[i] THEN bucket.opening
+                WHEN bucket.closing > bucket.opening
+                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], loose_keys[i]) END),
+            lambda entry, i: coalesce(respellings[entry], levels[i])) END AS respelled
+        FROM row_misses)
+),
+row_entries AS (
+    SELECT *, CASE WHEN respelled_keys IS NULL THEN exact_entries
+            ELSE list_transform(
+            list_transform(respelled_keys, lambda key, i: buckets[(xor(hash(key), (segment * table_count + i)::UBIGINT) & bucket_mask)::BIGINT + 1]),
+            lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = respelled_keys[i] THEN bucket.opening
+                WHEN bucket.closing > bucket.opening
+                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], respelled_keys[i]) END) END AS level_entries,
         list_transform(word_keys, lambda keys, d:
             list_sort(list_transform(
             list_transform(keys, lambda key, i: buckets[(xor(hash(key), (segment * table_count + len(level_tables) + d)::UBIGINT) & bucket_mask)::BIGINT + 1]),
@@ -3112,7 +3242,7 @@ row_entries AS (
     FROM (
         SELECT *, CASE WHEN block_sizes[segment + 1] > 0 THEN len(list_filter(xs,
             lambda x, j: x IS NULL AND are_in_block[segment * number_count + j])) = 0 ELSE false END AS is_complete
-        FROM row_keys)
+        FROM row_respellings)
 ),
 row_scores AS (
     SELECT *, list_transform(list_transform(class_numbers, lambda k:
@@ -4059,6 +4189,9 @@ source_cells AS NOT MATERIALIZED (
             WHEN starts_with(typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))), 'DECIMAL')
                 THEN regexp_replace(COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR, '(\d{16})\.0+$', '\1')
             WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'TIMESTAMP WITH TIME ZONE' THEN coalesce(make_timestamp(epoch_us(TRY_CAST(COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR AS TIMESTAMPTZ)))::VARCHAR || '+00', COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR)
+$steps$, CASE WHEN regexp_matches(source::VARCHAR, '(?i)\.(csv|tsv|json|jsonl|ndjson)(\.gz|\.zst)?$') AND NOT regexp_matches(source::VARCHAR, '(?i)^[\s(]*(select|from|with)\s') THEN concat($steps$
+            WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'VARCHAR' THEN nullif(nfc_normalize(regexp_replace(COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR, '^[\s\p{Z}]+|[\s\p{Z}]+$', '', 'g')) COLLATE C, '')
+$steps$) END, $steps$
             ELSE COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR END COLLATE C)) AS texts,
         list_value(UNPACK(CASE
             WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'BOOLEAN' OR regexp_full_match(typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))), 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)')
@@ -4103,7 +4236,7 @@ source_marked AS MATERIALIZED (
         FROM source_cells,
             (SELECT list(DISTINCT place) AS places FROM source_suspects WHERE true HAVING count(*) > 0)
     ) JOIN source_suspects USING (place) WHERE text IS NOT NULL))
-    GROUP BY place HAVING real_type <> 'VARCHAR' AND count(found) < count(*)
+    GROUP BY place HAVING real_type <> 'VARCHAR'
 ),
 source_types AS MATERIALIZED (
     SELECT place, name, coalesce(real_type, sql_type) AS sql_type, real_type IS NOT NULL AS is_marked
@@ -4136,6 +4269,9 @@ source_rows AS NOT MATERIALIZED (
             WHEN starts_with(typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))), 'DECIMAL')
                 THEN regexp_replace(COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR, '(\d{16})\.0+$', '\1')
             WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'TIMESTAMP WITH TIME ZONE' THEN coalesce(make_timestamp(epoch_us(TRY_CAST(COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR AS TIMESTAMPTZ)))::VARCHAR || '+00', COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR)
+$steps$, CASE WHEN regexp_matches(source::VARCHAR, '(?i)\.(csv|tsv|json|jsonl|ndjson)(\.gz|\.zst)?$') AND NOT regexp_matches(source::VARCHAR, '(?i)^[\s(]*(select|from|with)\s') THEN concat($steps$
+            WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'VARCHAR' THEN nullif(nfc_normalize(regexp_replace(COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR, '^[\s\p{Z}]+|[\s\p{Z}]+$', '', 'g')) COLLATE C, '')
+$steps$) END, $steps$
             ELSE COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR END COLLATE C)) AS texts,
         list_value(UNPACK(CASE
             WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'BOOLEAN' OR regexp_full_match(typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))), 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)')
@@ -4238,9 +4374,7 @@ model_features AS MATERIALIZED (
             max(text) FILTER (statistic = 'transform') AS transform,
             list(value ORDER BY value ASC) FILTER (statistic = 'special') AS specials,
             list('[' || level || ']' ORDER BY value ASC) FILTER (statistic = 'special') AS special_levels,
-            CASE WHEN max(text) FILTER (statistic = 'storage') = 'text' AND bool_and(lower(level) IN ('true', 'false')) AND lower(min(level)) <> lower(max(level))
-            AND len(list_distinct(list(level) FILTER (lower(level) IN ('true', 'false')))) = 2
-        THEN 'true_false' ELSE max(text) FILTER (statistic = 'storage') END AS fitted_storage,
+            max(text) FILTER (statistic = 'storage') AS fitted_storage,
             list_distinct(coalesce(list(value) FILTER (statistic = 'edge'), [])) AS edges,
             list_distinct(coalesce(list(value) FILTER (statistic = 'band_edge'), [])) AS band_edges,
             CASE WHEN any_value(is_learned)
@@ -4250,7 +4384,7 @@ model_features AS MATERIALIZED (
                 lambda free, real: CASE WHEN free = real THEN '(' || free || ')' ELSE free END, '(missing)') END AS missing_level
         FROM parameters, settings
         WHERE statistic IN ('type', 'storage', 'edge', 'band_edge', 'transform', 'special')
-            OR statistic = CASE WHEN is_learned THEN 'count' ELSE 'log_probability' END AND level IS NOT NULL
+            OR is_learned AND statistic = 'count' AND level IS NOT NULL
         GROUP BY feature HAVING fitted_type IS NOT NULL)
 ),
 source_checked AS MATERIALIZED (
@@ -4328,9 +4462,7 @@ model_features AS MATERIALIZED (
             max(text) FILTER (statistic = 'transform') AS transform,
             list(value ORDER BY value ASC) FILTER (statistic = 'special') AS specials,
             list('[' || level || ']' ORDER BY value ASC) FILTER (statistic = 'special') AS special_levels,
-            CASE WHEN max(text) FILTER (statistic = 'storage') = 'text' AND bool_and(lower(level) IN ('true', 'false')) AND lower(min(level)) <> lower(max(level))
-            AND len(list_distinct(list(level) FILTER (lower(level) IN ('true', 'false')))) = 2
-        THEN 'true_false' ELSE max(text) FILTER (statistic = 'storage') END AS fitted_storage,
+            max(text) FILTER (statistic = 'storage') AS fitted_storage,
             list_distinct(coalesce(list(value) FILTER (statistic = 'edge'), [])) AS edges,
             list_distinct(coalesce(list(value) FILTER (statistic = 'band_edge'), [])) AS band_edges,
             CASE WHEN any_value(is_learned)
@@ -4340,7 +4472,7 @@ model_features AS MATERIALIZED (
                 lambda free, real: CASE WHEN free = real THEN '(' || free || ')' ELSE free END, '(missing)') END AS missing_level
         FROM parameters, settings
         WHERE statistic IN ('type', 'storage', 'edge', 'band_edge', 'transform', 'special')
-            OR statistic = CASE WHEN is_learned THEN 'count' ELSE 'log_probability' END AND level IS NOT NULL
+            OR is_learned AND statistic = 'count' AND level IS NOT NULL
         GROUP BY feature HAVING fitted_type IS NOT NULL)
 ),
 source_checked AS MATERIALIZED (
@@ -4395,11 +4527,8 @@ segment_column AS MATERIALIZED (
     FROM (SELECT segment_name, CASE WHEN segment_name IS NOT NULL
      THEN coalesce(list_position(names, ((segment_name)::VARCHAR COLLATE C)), list_position(spellings, lower(((segment_name)::VARCHAR COLLATE C)))) END AS place FROM settings, source_header)
     LEFT JOIN source_columns USING (place), (
-        SELECT CASE WHEN max(text) = 'text' AND bool_and(lower(level2) IN ('true', 'false')) AND lower(min(level2)) <> lower(max(level2))
-            AND len(list_distinct(list(level2) FILTER (lower(level2) IN ('true', 'false')))) = 2
-        THEN 'true_false' ELSE max(text) END AS level_storage
-        FROM model_rows, settings
-        WHERE statistic = 'storage' AND feature = segment_name OR statistic = 'count' AND feature IS NULL)
+        SELECT max(text) AS level_storage FROM model_rows, settings
+        WHERE statistic = 'storage' AND feature = segment_name)
 ),
 segment_checked AS MATERIALIZED (
     SELECT true AS segment_checked
@@ -4418,7 +4547,7 @@ segment_checked AS MATERIALIZED (
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
         concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, encode(message))), '\p{Cc}', '?', 'g'))) END
 ),
-segment_keys AS (
+segment_keys AS MATERIALIZED (
     SELECT segment, level, CASE WHEN level = missing_level THEN level
             WHEN sql_type = 'TIMESTAMP WITH TIME ZONE' AND regexp_matches(level, ':\d\d[\d.]*[+-]\d')
                 AND NOT ends_with(level, '+00') THEN coalesce(make_timestamp(epoch_us(TRY_CAST(level AS TIMESTAMPTZ)))::VARCHAR || '+00', level)
@@ -4570,7 +4699,9 @@ level_readings AS MATERIALIZED (
     JOIN feature_columns USING (feature)
 ),
 level_keys AS MATERIALIZED (
-    SELECT feature, level, CASE WHEN type IN ('text', 'word_presence', 'set') THEN level ELSE CASE WHEN level = missing_level THEN level
+    SELECT feature, level, missing_level,
+        CASE WHEN fitted_type = 'set' THEN level WHEN type IN ('text', 'word_presence', 'set') THEN replace(lower(nfc_normalize(level)), chr(962), chr(963))
+            ELSE CASE WHEN level = missing_level THEN level
             WHEN sql_type = 'TIMESTAMP WITH TIME ZONE' AND regexp_matches(level, ':\d\d[\d.]*[+-]\d')
                 AND NOT ends_with(level, '+00') THEN coalesce(make_timestamp(epoch_us(TRY_CAST(level AS TIMESTAMPTZ)))::VARCHAR || '+00', level)
             ELSE CASE WHEN level_storage = storage OR level_storage = 'boolean' THEN level
@@ -4585,6 +4716,12 @@ level_keys AS MATERIALIZED (
     FROM (SELECT DISTINCT unnest([feature, feature2]) AS feature, unnest([level, level2]) AS level FROM table_weights)
     JOIN feature_columns USING (feature)
     QUALIFY match_key = level OR count(*) OVER (PARTITION BY feature, match_key) = 1
+),
+respellings AS (
+    SELECT reading_number, replace(lower(nfc_normalize(trim(level))), chr(962), chr(963)) AS key, min(match_key) AS respelling
+    FROM level_keys JOIN level_readings USING (feature)
+    WHERE reading.is_verbatim AND level IS DISTINCT FROM missing_level
+    GROUP BY reading_number, key HAVING count(*) = 1
 ),
 table_lines AS (
     SELECT segment, table_number, list(class_id) AS class_ids, list(term) AS terms,
@@ -4615,17 +4752,28 @@ table_lists AS (
         } ORDER BY table_number ASC), []) AS word_tables
         FROM lookup_tables WHERE has_words)
 ),
+table_counts AS MATERIALIZED (
+    SELECT count(*) AS term_table_count, count(*) + (SELECT count(*) FROM level_readings) + 2 AS table_count
+    FROM lookup_tables
+),
 lookup_lines AS MATERIALIZED (
     FROM table_lines
     UNION ALL BY NAME
-    SELECT 0 AS segment, 0 AS table_number, match_key AS key, segment AS named_segment FROM segment_keys
+    SELECT 0 AS segment, term_table_count + reading_number AS table_number, key, respelling
+    FROM respellings, table_counts
+    UNION ALL BY NAME
+    SELECT 0 AS segment, 0 AS table_number, match_key AS key, coalesce(segment, 0) AS named_segment FROM segment_keys
     WHERE match_key IS NOT NULL
+    UNION ALL BY NAME
+    SELECT 0 AS segment, table_count - 1 AS table_number, replace(lower(nfc_normalize(trim(match_key))), chr(962), chr(963)) AS key,
+        min(segment) AS named_segment
+    FROM segment_keys, table_counts WHERE match_key IS NOT NULL GROUP BY table_count, key HAVING count(*) = 1
 ),
 lookup_size AS MATERIALIZED (
-    SELECT table_count,
+    SELECT table_counts.*,
         pow(2, ceil(log2(greatest(size + least(7 * size, 1e5), table_count * segment_count))))::UBIGINT - 1::UBIGINT
             AS bucket_mask
-    FROM (SELECT count(*) AS size FROM lookup_lines), (SELECT count(*) + 1 AS table_count FROM lookup_tables),
+    FROM (SELECT count(*) AS size FROM lookup_lines), table_counts,
         (SELECT count(*) AS segment_count FROM segment_numbers)
 ),
 lookup_entries AS MATERIALIZED (
@@ -4637,6 +4785,7 @@ lookup_entries AS MATERIALIZED (
 lookup_lists AS (
     FROM lookup_size, (
         SELECT list(encode(key) ORDER BY entry ASC) AS entry_keys,
+            list(respelling ORDER BY entry ASC) AS respellings,
             list(named_segment ORDER BY entry ASC) AS named_segments,
             flatten(list(terms ORDER BY entry ASC)) AS entry_weights
         FROM lookup_entries
@@ -4648,19 +4797,20 @@ lookup_lists AS (
 ),
 scorer AS (
     FROM settings, class_lists, number_lists, table_lists, lookup_lists, source_checked,
-        (SELECT storages FROM source_header),
+        (SELECT storages, names AS column_names FROM source_header),
         (SELECT {place: place, storage: storage, level_storage: level_storage} AS segment_reading FROM segment_column)
 ),
 row_constants AS MATERIALIZED (FROM (FROM scorer) WHERE random() < 2 USING SAMPLE 100% (bernoulli)),
 row_segments AS (
     SELECT *, CASE WHEN segment_name IS NULL THEN 0
-        ELSE coalesce(named_segments[list_transform(
-            list_transform(segment_key, lambda key, i: buckets[(xor(hash(key), (0 * table_count + 0)::UBIGINT) & bucket_mask)::BIGINT + 1]),
-            lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = segment_key[i] THEN bucket.opening
+        ELSE coalesce(named_segments[list_any_value(
+            list_transform(
+            list_transform(segment_keys, lambda key, i: buckets[(xor(hash(key), (0 * table_count + (i - 1) * (table_count - 1))::UBIGINT) & bucket_mask)::BIGINT + 1]),
+            lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = segment_keys[i] THEN bucket.opening
                 WHEN bucket.closing > bucket.opening
-                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], segment_key[i]) END)[1]], 0) END AS segment
+                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], segment_keys[i]) END))], 0) END AS segment
     FROM (
-        SELECT *, CASE WHEN segment_name IS NOT NULL THEN [encode(list_transform([CASE WHEN segment_reading.storage <> 'number' THEN texts[segment_reading.place]
+        SELECT *, CASE WHEN segment_name IS NOT NULL THEN list_transform([list_transform([CASE WHEN segment_reading.storage <> 'number' THEN texts[segment_reading.place]
      WHEN texts[segment_reading.place] IS NULL THEN CASE WHEN NOT isfinite(numbers[segment_reading.place]) THEN NULL
      WHEN numbers[segment_reading.place] = floor(numbers[segment_reading.place]) AND abs(numbers[segment_reading.place]) < 1e15 THEN numbers[segment_reading.place]::BIGINT::VARCHAR
      ELSE numbers[segment_reading.place]::VARCHAR END
@@ -4675,8 +4825,7 @@ row_segments AS (
      ELSE CASE WHEN regexp_full_match(level, '-?[1-9]\d*') THEN level
      WHEN regexp_full_match(level, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(level AS DOUBLE)) THEN NULL
      WHEN TRY_CAST(level AS DOUBLE) = floor(TRY_CAST(level AS DOUBLE)) AND abs(TRY_CAST(level AS DOUBLE)) < 1e15 THEN TRY_CAST(level AS DOUBLE)::BIGINT::VARCHAR
-     ELSE TRY_CAST(level AS DOUBLE)::VARCHAR END END END)[1])] END
-            AS segment_key
+     ELSE TRY_CAST(level AS DOUBLE)::VARCHAR END END END)[1]], lambda key: [encode(key), encode(replace(lower(nfc_normalize(trim(key))), chr(962), chr(963)))])[1] END AS segment_keys
         FROM source_rows, row_constants)
 ),
 row_values AS (
@@ -4684,8 +4833,12 @@ row_values AS (
         CASE WHEN verbatim_places IS NOT NULL THEN list_select(texts, verbatim_places)
         ELSE list_transform(readings, lambda r: coalesce(CASE
             WHEN r.is_verbatim THEN texts[r.place]
-            WHEN r.is_binned THEN list_transform([nullif(coalesce(numbers[r.place], CASE WHEN NOT regexp_matches(texts[r.place], '_|[+]-')
-            THEN TRY_CAST(texts[r.place] AS DOUBLE) END), 'NaN'::DOUBLE)], lambda x: coalesce(r.special_levels[list_position(r.specials, x)], CASE WHEN isfinite(x) THEN len(list_filter(r.edges, lambda edge: edge <= x))::VARCHAR END))[1]
+            WHEN r.is_binned THEN list_transform([coalesce(nullif(coalesce(numbers[r.place], CASE WHEN NOT regexp_matches(texts[r.place], '_|[+]-')
+            THEN TRY_CAST(texts[r.place] AS DOUBLE) END), 'NaN'::DOUBLE), CASE
+            WHEN regexp_matches(texts[r.place], '\p{Nd}') AND NOT regexp_full_match(texts[r.place], '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
+            THEN error(regexp_replace(format('sqlbayes: Column "{}" holds "{}", which is not a number. Write it as in '
+                || '1234.5, or give read_csv the decimal_separator.', column_names[r.place], texts[r.place][:60]),
+                '\p{Cc}', '?', 'g')) END)], lambda x: coalesce(r.special_levels[list_position(r.specials, x)], CASE WHEN isfinite(x) THEN len(list_filter(r.edges, lambda edge: edge <= x))::VARCHAR END))[1]
             WHEN r.transform IS NOT NULL THEN list_transform([CASE WHEN regexp_full_match(texts[r.place], '\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d([.]\d+)?)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)?)?') THEN TRY_CAST(texts[r.place][:16] AS TIMESTAMP) - to_minutes(
             coalesce(60 * TRY_CAST(regexp_extract(texts[r.place][17:], '[+-].*')[:3] AS INTEGER), 0)
             + coalesce(TRY_CAST(regexp_extract(texts[r.place][17:], '[+-].*')[1] || nullif(ltrim(regexp_extract(texts[r.place][17:], '[+-].*')[4:], ':'), '') AS INTEGER), 0)) END], lambda moment: CASE r.transform WHEN 'weekday' THEN isodow(moment) WHEN 'month' THEN month(moment)
@@ -4729,25 +4882,28 @@ row_values AS (
      WHEN TRY_CAST(texts[t.place] AS DOUBLE) = floor(TRY_CAST(texts[t.place] AS DOUBLE)) AND abs(TRY_CAST(texts[t.place] AS DOUBLE)) < 1e15 THEN TRY_CAST(texts[t.place] AS DOUBLE)::BIGINT::VARCHAR
      ELSE TRY_CAST(texts[t.place] AS DOUBLE)::VARCHAR END END END], lambda body: coalesce(CASE WHEN body IS NOT NULL THEN CASE WHEN phrase_length > 1 THEN list_transform([list_filter(string_split(CASE
             WHEN word_rule = 2 AND regexp_matches(body, '[\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}]') THEN regexp_replace(
-                replace(regexp_replace(regexp_replace(lower(body), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
+                replace(regexp_replace(regexp_replace(replace(lower(nfc_normalize(body)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
                 '<(.) .>|<.|.>', ' \1 ', 'g')
-            ELSE regexp_replace(lower(body), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0)], lambda singles: list_filter(flatten(list_transform(list_zip(singles, singles[2:], singles[3:]), lambda run: [
+            ELSE regexp_replace(replace(lower(nfc_normalize(body)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0)], lambda singles: list_filter(flatten(list_transform(list_zip(singles, singles[2:], singles[3:]), lambda run: [
                 run[1], run[1] || ' ' || run[2],
                 CASE WHEN phrase_length > 2 THEN run[1] || ' ' || run[2] || ' ' || run[3] END
             ])), lambda phrase: phrase IS NOT NULL))[1]
         ELSE list_filter(string_split(CASE
             WHEN word_rule = 2 AND regexp_matches(body, '[\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}]') THEN regexp_replace(
-                replace(regexp_replace(regexp_replace(lower(body), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
+                replace(regexp_replace(regexp_replace(replace(lower(nfc_normalize(body)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
                 '<(.) .>|<.|.>', ' \1 ', 'g')
-            ELSE regexp_replace(lower(body), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0) END END, CASE WHEN false THEN ['' COLLATE C] END))[1] END) AS documents,
+            ELSE regexp_replace(replace(lower(nfc_normalize(body)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0) END END, CASE WHEN false THEN ['' COLLATE C] END))[1] END) AS documents,
         CASE WHEN are_numbers THEN list_select(numbers, number_places)
-            ELSE list_transform(number_places, lambda p: nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
-            THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE)) END AS raw_xs
+            ELSE list_transform(number_places, lambda p: coalesce(nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE), CASE
+            WHEN regexp_matches(texts[p], '\p{Nd}') AND NOT regexp_full_match(texts[p], '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
+            THEN error(regexp_replace(format('sqlbayes: Column "{}" holds "{}", which is not a number. Write it as in '
+                || '1234.5, or give read_csv the decimal_separator.', column_names[p], texts[p][:60]),
+                '\p{Cc}', '?', 'g')) END)) END AS raw_xs
     FROM row_segments
 ),
 row_keys AS (
-    SELECT *,
-        CASE WHEN NOT has_pairs THEN list_transform(levels, lambda level: encode(level))
+    SELECT *, CASE WHEN NOT has_pairs THEN list_transform(levels, lambda level: encode(level))
             ELSE list_transform(level_tables, lambda t: encode(CASE WHEN t.other IS NULL THEN levels[t.one]
                 ELSE strlen(levels[t.one])::VARCHAR || ':' || levels[t.one] || levels[t.other] END)) END AS cell_keys,
         list_transform(documents, lambda words, d: list_transform(
@@ -4759,12 +4915,36 @@ row_keys AS (
                 ELSE sign(x) * bounds[segment * number_count + j] END END) END AS xs
     FROM row_values
 ),
-row_entries AS (
-    SELECT *, list_transform(
+row_misses AS (
+    SELECT *, CASE WHEN list_count(exact_entries) < list_count(cell_keys)
+        THEN list_transform(levels, lambda level: encode(replace(lower(nfc_normalize(trim(level))), chr(962), chr(963)))) END AS loose_keys
+    FROM (SELECT *, list_transform(
             list_transform(cell_keys, lambda key, i: buckets[(xor(hash(key), (segment * table_count + i)::UBIGINT) & bucket_mask)::BIGINT + 1]),
             lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = cell_keys[i] THEN bucket.opening
                 WHEN bucket.closing > bucket.opening
-                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], cell_keys[i]) END) AS level_entries,
+                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], cell_keys[i]) END) AS exact_entries FROM row_keys)
+),
+row_respellings AS (
+    SELECT *, CASE WHEN loose_keys IS NOT NULL THEN CASE WHEN NOT has_pairs THEN list_transform(respelled, lambda level: encode(level))
+            ELSE list_transform(level_tables, lambda t: encode(CASE WHEN t.other IS NULL THEN respelled[t.one]
+                ELSE strlen(respelled[t.one])::VARCHAR || ':' || respelled[t.one] || respelled[t.other] END)) END END AS respelled_keys
+    FROM (
+        SELECT *, CASE WHEN loose_keys IS NOT NULL THEN list_transform(
+            list_transform(
+            list_transform(loose_keys, lambda key, i: buckets[(xor(hash(key), (0 * table_count + term_table_count + i)::UBIGINT) & bucket_mask)::BIGINT + 1]),
+            lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = loose_keys[i] THEN bucket.opening
+                WHEN bucket.closing > bucket.opening
+                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], loose_keys[i]) END),
+            lambda entry, i: coalesce(respellings[entry], levels[i])) END AS respelled
+        FROM row_misses)
+),
+row_entries AS (
+    SELECT *, CASE WHEN respelled_keys IS NULL THEN exact_entries
+            ELSE list_transform(
+            list_transform(respelled_keys, lambda key, i: buckets[(xor(hash(key), (segment * table_count + i)::UBIGINT) & bucket_mask)::BIGINT + 1]),
+            lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = respelled_keys[i] THEN bucket.opening
+                WHEN bucket.closing > bucket.opening
+                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], respelled_keys[i]) END) END AS level_entries,
         list_transform(word_keys, lambda keys, d:
             list_sort(list_transform(
             list_transform(keys, lambda key, i: buckets[(xor(hash(key), (segment * table_count + len(level_tables) + d)::UBIGINT) & bucket_mask)::BIGINT + 1]),
@@ -4780,7 +4960,7 @@ row_entries AS (
     FROM (
         SELECT *, CASE WHEN block_sizes[segment + 1] > 0 THEN len(list_filter(xs,
             lambda x, j: x IS NULL AND are_in_block[segment * number_count + j])) = 0 ELSE false END AS is_complete
-        FROM row_keys)
+        FROM row_respellings)
 ),
 row_scores AS (
     SELECT *, list_transform(list_transform(class_numbers, lambda k:
@@ -4935,17 +5115,17 @@ drift_cells AS MATERIALIZED (
      ELSE TRY_CAST(element AS DOUBLE)::VARCHAR END END WHEN strlen(element) > 0 THEN element END)), CASE WHEN false THEN ['' COLLATE C] END)
         ELSE list_distinct(coalesce(CASE WHEN spelled IS NOT NULL THEN CASE WHEN phrase_length > 1 THEN list_transform([list_filter(string_split(CASE
             WHEN word_rule = 2 AND regexp_matches(spelled, '[\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}]') THEN regexp_replace(
-                replace(regexp_replace(regexp_replace(lower(spelled), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
+                replace(regexp_replace(regexp_replace(replace(lower(nfc_normalize(spelled)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
                 '<(.) .>|<.|.>', ' \1 ', 'g')
-            ELSE regexp_replace(lower(spelled), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0)], lambda singles: list_filter(flatten(list_transform(list_zip(singles, singles[2:], singles[3:]), lambda run: [
+            ELSE regexp_replace(replace(lower(nfc_normalize(spelled)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0)], lambda singles: list_filter(flatten(list_transform(list_zip(singles, singles[2:], singles[3:]), lambda run: [
                 run[1], run[1] || ' ' || run[2],
                 CASE WHEN phrase_length > 2 THEN run[1] || ' ' || run[2] || ' ' || run[3] END
             ])), lambda phrase: phrase IS NOT NULL))[1]
         ELSE list_filter(string_split(CASE
             WHEN word_rule = 2 AND regexp_matches(spelled, '[\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}]') THEN regexp_replace(
-                replace(regexp_replace(regexp_replace(lower(spelled), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
+                replace(regexp_replace(regexp_replace(replace(lower(nfc_normalize(spelled)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
                 '<(.) .>|<.|.>', ' \1 ', 'g')
-            ELSE regexp_replace(lower(spelled), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0) END END, CASE WHEN false THEN ['' COLLATE C] END)) END), NULL, n
+            ELSE regexp_replace(replace(lower(nfc_normalize(spelled)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0) END END, CASE WHEN false THEN ['' COLLATE C] END)) END), NULL, n
     FROM read_cells, settings WHERE fitted_type IN ('text', 'word_presence', 'set')
     UNION ALL
     SELECT group_key, feature_id, NULL, nullif(coalesce(number, CASE WHEN NOT regexp_matches(text, '_|[+]-')
@@ -5003,6 +5183,9 @@ against_cells AS NOT MATERIALIZED (
             WHEN starts_with(typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))), 'DECIMAL')
                 THEN regexp_replace(COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR, '(\d{16})\.0+$', '\1')
             WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'TIMESTAMP WITH TIME ZONE' THEN coalesce(make_timestamp(epoch_us(TRY_CAST(COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR AS TIMESTAMPTZ)))::VARCHAR || '+00', COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR)
+$steps$, CASE WHEN regexp_matches(against::VARCHAR, '(?i)\.(csv|tsv|json|jsonl|ndjson)(\.gz|\.zst)?$') AND NOT regexp_matches(against::VARCHAR, '(?i)^[\s(]*(select|from|with)\s') THEN concat($steps$
+            WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'VARCHAR' THEN nullif(nfc_normalize(regexp_replace(COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR, '^[\s\p{Z}]+|[\s\p{Z}]+$', '', 'g')) COLLATE C, '')
+$steps$) END, $steps$
             ELSE COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR END COLLATE C)) AS texts,
         list_value(UNPACK(CASE
             WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'BOOLEAN' OR regexp_full_match(typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))), 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)')
@@ -5047,7 +5230,7 @@ against_marked AS MATERIALIZED (
         FROM against_cells,
             (SELECT list(DISTINCT place) AS places FROM against_suspects WHERE true HAVING count(*) > 0)
     ) JOIN against_suspects USING (place) WHERE text IS NOT NULL))
-    GROUP BY place HAVING real_type <> 'VARCHAR' AND count(found) < count(*)
+    GROUP BY place HAVING real_type <> 'VARCHAR'
 ),
 against_types AS MATERIALIZED (
     SELECT place, name, coalesce(real_type, sql_type) AS sql_type, real_type IS NOT NULL AS is_marked
@@ -5080,6 +5263,9 @@ against_rows AS NOT MATERIALIZED (
             WHEN starts_with(typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))), 'DECIMAL')
                 THEN regexp_replace(COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR, '(\d{16})\.0+$', '\1')
             WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'TIMESTAMP WITH TIME ZONE' THEN coalesce(make_timestamp(epoch_us(TRY_CAST(COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR AS TIMESTAMPTZ)))::VARCHAR || '+00', COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR)
+$steps$, CASE WHEN regexp_matches(against::VARCHAR, '(?i)\.(csv|tsv|json|jsonl|ndjson)(\.gz|\.zst)?$') AND NOT regexp_matches(against::VARCHAR, '(?i)^[\s(]*(select|from|with)\s') THEN concat($steps$
+            WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'VARCHAR' THEN nullif(nfc_normalize(regexp_replace(COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR, '^[\s\p{Z}]+|[\s\p{Z}]+$', '', 'g')) COLLATE C, '')
+$steps$) END, $steps$
             ELSE COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR END COLLATE C)) AS texts,
         list_value(UNPACK(CASE
             WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'BOOLEAN' OR regexp_full_match(typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))), 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)')
@@ -5141,9 +5327,7 @@ model_features AS MATERIALIZED (
             max(text) FILTER (statistic = 'transform') AS transform,
             list(value ORDER BY value ASC) FILTER (statistic = 'special') AS specials,
             list('[' || level || ']' ORDER BY value ASC) FILTER (statistic = 'special') AS special_levels,
-            CASE WHEN max(text) FILTER (statistic = 'storage') = 'text' AND bool_and(lower(level) IN ('true', 'false')) AND lower(min(level)) <> lower(max(level))
-            AND len(list_distinct(list(level) FILTER (lower(level) IN ('true', 'false')))) = 2
-        THEN 'true_false' ELSE max(text) FILTER (statistic = 'storage') END AS fitted_storage,
+            max(text) FILTER (statistic = 'storage') AS fitted_storage,
             list_distinct(coalesce(list(value) FILTER (statistic = 'edge'), [])) AS edges,
             list_distinct(coalesce(list(value) FILTER (statistic = 'band_edge'), [])) AS band_edges,
             CASE WHEN any_value(is_learned)
@@ -5153,7 +5337,7 @@ model_features AS MATERIALIZED (
                 lambda free, real: CASE WHEN free = real THEN '(' || free || ')' ELSE free END, '(missing)') END AS missing_level
         FROM parameters, settings
         WHERE statistic IN ('type', 'storage', 'edge', 'band_edge', 'transform', 'special')
-            OR statistic = CASE WHEN is_learned THEN 'count' ELSE 'log_probability' END AND level IS NOT NULL
+            OR is_learned AND statistic = 'count' AND level IS NOT NULL
         GROUP BY feature HAVING fitted_type IS NOT NULL)
 ),
 source_checked AS MATERIALIZED (
@@ -5231,9 +5415,7 @@ model_features AS MATERIALIZED (
             max(text) FILTER (statistic = 'transform') AS transform,
             list(value ORDER BY value ASC) FILTER (statistic = 'special') AS specials,
             list('[' || level || ']' ORDER BY value ASC) FILTER (statistic = 'special') AS special_levels,
-            CASE WHEN max(text) FILTER (statistic = 'storage') = 'text' AND bool_and(lower(level) IN ('true', 'false')) AND lower(min(level)) <> lower(max(level))
-            AND len(list_distinct(list(level) FILTER (lower(level) IN ('true', 'false')))) = 2
-        THEN 'true_false' ELSE max(text) FILTER (statistic = 'storage') END AS fitted_storage,
+            max(text) FILTER (statistic = 'storage') AS fitted_storage,
             list_distinct(coalesce(list(value) FILTER (statistic = 'edge'), [])) AS edges,
             list_distinct(coalesce(list(value) FILTER (statistic = 'band_edge'), [])) AS band_edges,
             CASE WHEN any_value(is_learned)
@@ -5243,7 +5425,7 @@ model_features AS MATERIALIZED (
                 lambda free, real: CASE WHEN free = real THEN '(' || free || ')' ELSE free END, '(missing)') END AS missing_level
         FROM parameters, settings
         WHERE statistic IN ('type', 'storage', 'edge', 'band_edge', 'transform', 'special')
-            OR statistic = CASE WHEN is_learned THEN 'count' ELSE 'log_probability' END AND level IS NOT NULL
+            OR is_learned AND statistic = 'count' AND level IS NOT NULL
         GROUP BY feature HAVING fitted_type IS NOT NULL)
 ),
 source_checked AS MATERIALIZED (
@@ -5298,11 +5480,8 @@ segment_column AS MATERIALIZED (
     FROM (SELECT segment_name, CASE WHEN segment_name IS NOT NULL
      THEN coalesce(list_position(names, ((segment_name)::VARCHAR COLLATE C)), list_position(spellings, lower(((segment_name)::VARCHAR COLLATE C)))) END AS place FROM settings, source_header)
     LEFT JOIN source_columns USING (place), (
-        SELECT CASE WHEN max(text) = 'text' AND bool_and(lower(level2) IN ('true', 'false')) AND lower(min(level2)) <> lower(max(level2))
-            AND len(list_distinct(list(level2) FILTER (lower(level2) IN ('true', 'false')))) = 2
-        THEN 'true_false' ELSE max(text) END AS level_storage
-        FROM model_rows, settings
-        WHERE statistic = 'storage' AND feature = segment_name OR statistic = 'count' AND feature IS NULL)
+        SELECT max(text) AS level_storage FROM model_rows, settings
+        WHERE statistic = 'storage' AND feature = segment_name)
 ),
 segment_checked AS MATERIALIZED (
     SELECT true AS segment_checked
@@ -5321,7 +5500,7 @@ segment_checked AS MATERIALIZED (
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
         concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, encode(message))), '\p{Cc}', '?', 'g'))) END
 ),
-segment_keys AS (
+segment_keys AS MATERIALIZED (
     SELECT segment, level, CASE WHEN level = missing_level THEN level
             WHEN sql_type = 'TIMESTAMP WITH TIME ZONE' AND regexp_matches(level, ':\d\d[\d.]*[+-]\d')
                 AND NOT ends_with(level, '+00') THEN coalesce(make_timestamp(epoch_us(TRY_CAST(level AS TIMESTAMPTZ)))::VARCHAR || '+00', level)
@@ -5473,7 +5652,9 @@ level_readings AS MATERIALIZED (
     JOIN feature_columns USING (feature)
 ),
 level_keys AS MATERIALIZED (
-    SELECT feature, level, CASE WHEN type IN ('text', 'word_presence', 'set') THEN level ELSE CASE WHEN level = missing_level THEN level
+    SELECT feature, level, missing_level,
+        CASE WHEN fitted_type = 'set' THEN level WHEN type IN ('text', 'word_presence', 'set') THEN replace(lower(nfc_normalize(level)), chr(962), chr(963))
+            ELSE CASE WHEN level = missing_level THEN level
             WHEN sql_type = 'TIMESTAMP WITH TIME ZONE' AND regexp_matches(level, ':\d\d[\d.]*[+-]\d')
                 AND NOT ends_with(level, '+00') THEN coalesce(make_timestamp(epoch_us(TRY_CAST(level AS TIMESTAMPTZ)))::VARCHAR || '+00', level)
             ELSE CASE WHEN level_storage = storage OR level_storage = 'boolean' THEN level
@@ -5488,6 +5669,12 @@ level_keys AS MATERIALIZED (
     FROM (SELECT DISTINCT unnest([feature, feature2]) AS feature, unnest([level, level2]) AS level FROM table_weights)
     JOIN feature_columns USING (feature)
     QUALIFY match_key = level OR count(*) OVER (PARTITION BY feature, match_key) = 1
+),
+respellings AS (
+    SELECT reading_number, replace(lower(nfc_normalize(trim(level))), chr(962), chr(963)) AS key, min(match_key) AS respelling
+    FROM level_keys JOIN level_readings USING (feature)
+    WHERE reading.is_verbatim AND level IS DISTINCT FROM missing_level
+    GROUP BY reading_number, key HAVING count(*) = 1
 ),
 table_lines AS (
     SELECT segment, table_number, list(class_id) AS class_ids, list(term) AS terms,
@@ -5518,17 +5705,28 @@ table_lists AS (
         } ORDER BY table_number ASC), []) AS word_tables
         FROM lookup_tables WHERE has_words)
 ),
+table_counts AS MATERIALIZED (
+    SELECT count(*) AS term_table_count, count(*) + (SELECT count(*) FROM level_readings) + 2 AS table_count
+    FROM lookup_tables
+),
 lookup_lines AS MATERIALIZED (
     FROM table_lines
     UNION ALL BY NAME
-    SELECT 0 AS segment, 0 AS table_number, match_key AS key, segment AS named_segment FROM segment_keys
+    SELECT 0 AS segment, term_table_count + reading_number AS table_number, key, respelling
+    FROM respellings, table_counts
+    UNION ALL BY NAME
+    SELECT 0 AS segment, 0 AS table_number, match_key AS key, coalesce(segment, 0) AS named_segment FROM segment_keys
     WHERE match_key IS NOT NULL
+    UNION ALL BY NAME
+    SELECT 0 AS segment, table_count - 1 AS table_number, replace(lower(nfc_normalize(trim(match_key))), chr(962), chr(963)) AS key,
+        min(segment) AS named_segment
+    FROM segment_keys, table_counts WHERE match_key IS NOT NULL GROUP BY table_count, key HAVING count(*) = 1
 ),
 lookup_size AS MATERIALIZED (
-    SELECT table_count,
+    SELECT table_counts.*,
         pow(2, ceil(log2(greatest(size + least(7 * size, 1e5), table_count * segment_count))))::UBIGINT - 1::UBIGINT
             AS bucket_mask
-    FROM (SELECT count(*) AS size FROM lookup_lines), (SELECT count(*) + 1 AS table_count FROM lookup_tables),
+    FROM (SELECT count(*) AS size FROM lookup_lines), table_counts,
         (SELECT count(*) AS segment_count FROM segment_numbers)
 ),
 lookup_entries AS MATERIALIZED (
@@ -5540,6 +5738,7 @@ lookup_entries AS MATERIALIZED (
 lookup_lists AS (
     FROM lookup_size, (
         SELECT list(encode(key) ORDER BY entry ASC) AS entry_keys,
+            list(respelling ORDER BY entry ASC) AS respellings,
             list(named_segment ORDER BY entry ASC) AS named_segments,
             flatten(list(terms ORDER BY entry ASC)) AS entry_weights
         FROM lookup_entries
@@ -5551,19 +5750,20 @@ lookup_lists AS (
 ),
 scorer AS (
     FROM settings, class_lists, number_lists, table_lists, lookup_lists, source_checked,
-        (SELECT storages FROM source_header),
+        (SELECT storages, names AS column_names FROM source_header),
         (SELECT {place: place, storage: storage, level_storage: level_storage} AS segment_reading FROM segment_column)
 ),
 row_constants AS MATERIALIZED (FROM (FROM scorer) WHERE random() < 2 USING SAMPLE 100% (bernoulli)),
 row_segments AS (
     SELECT *, CASE WHEN segment_name IS NULL THEN 0
-        ELSE coalesce(named_segments[list_transform(
-            list_transform(segment_key, lambda key, i: buckets[(xor(hash(key), (0 * table_count + 0)::UBIGINT) & bucket_mask)::BIGINT + 1]),
-            lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = segment_key[i] THEN bucket.opening
+        ELSE coalesce(named_segments[list_any_value(
+            list_transform(
+            list_transform(segment_keys, lambda key, i: buckets[(xor(hash(key), (0 * table_count + (i - 1) * (table_count - 1))::UBIGINT) & bucket_mask)::BIGINT + 1]),
+            lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = segment_keys[i] THEN bucket.opening
                 WHEN bucket.closing > bucket.opening
-                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], segment_key[i]) END)[1]], 0) END AS segment
+                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], segment_keys[i]) END))], 0) END AS segment
     FROM (
-        SELECT *, CASE WHEN segment_name IS NOT NULL THEN [encode(list_transform([CASE WHEN segment_reading.storage <> 'number' THEN texts[segment_reading.place]
+        SELECT *, CASE WHEN segment_name IS NOT NULL THEN list_transform([list_transform([CASE WHEN segment_reading.storage <> 'number' THEN texts[segment_reading.place]
      WHEN texts[segment_reading.place] IS NULL THEN CASE WHEN NOT isfinite(numbers[segment_reading.place]) THEN NULL
      WHEN numbers[segment_reading.place] = floor(numbers[segment_reading.place]) AND abs(numbers[segment_reading.place]) < 1e15 THEN numbers[segment_reading.place]::BIGINT::VARCHAR
      ELSE numbers[segment_reading.place]::VARCHAR END
@@ -5578,8 +5778,7 @@ row_segments AS (
      ELSE CASE WHEN regexp_full_match(level, '-?[1-9]\d*') THEN level
      WHEN regexp_full_match(level, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(level AS DOUBLE)) THEN NULL
      WHEN TRY_CAST(level AS DOUBLE) = floor(TRY_CAST(level AS DOUBLE)) AND abs(TRY_CAST(level AS DOUBLE)) < 1e15 THEN TRY_CAST(level AS DOUBLE)::BIGINT::VARCHAR
-     ELSE TRY_CAST(level AS DOUBLE)::VARCHAR END END END)[1])] END
-            AS segment_key
+     ELSE TRY_CAST(level AS DOUBLE)::VARCHAR END END END)[1]], lambda key: [encode(key), encode(replace(lower(nfc_normalize(trim(key))), chr(962), chr(963)))])[1] END AS segment_keys
         FROM source_rows, row_constants)
 ),
 row_values AS (
@@ -5587,8 +5786,12 @@ row_values AS (
         CASE WHEN verbatim_places IS NOT NULL THEN list_select(texts, verbatim_places)
         ELSE list_transform(readings, lambda r: coalesce(CASE
             WHEN r.is_verbatim THEN texts[r.place]
-            WHEN r.is_binned THEN list_transform([nullif(coalesce(numbers[r.place], CASE WHEN NOT regexp_matches(texts[r.place], '_|[+]-')
-            THEN TRY_CAST(texts[r.place] AS DOUBLE) END), 'NaN'::DOUBLE)], lambda x: coalesce(r.special_levels[list_position(r.specials, x)], CASE WHEN isfinite(x) THEN len(list_filter(r.edges, lambda edge: edge <= x))::VARCHAR END))[1]
+            WHEN r.is_binned THEN list_transform([coalesce(nullif(coalesce(numbers[r.place], CASE WHEN NOT regexp_matches(texts[r.place], '_|[+]-')
+            THEN TRY_CAST(texts[r.place] AS DOUBLE) END), 'NaN'::DOUBLE), CASE
+            WHEN regexp_matches(texts[r.place], '\p{Nd}') AND NOT regexp_full_match(texts[r.place], '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
+            THEN error(regexp_replace(format('sqlbayes: Column "{}" holds "{}", which is not a number. Write it as in '
+                || '1234.5, or give read_csv the decimal_separator.', column_names[r.place], texts[r.place][:60]),
+                '\p{Cc}', '?', 'g')) END)], lambda x: coalesce(r.special_levels[list_position(r.specials, x)], CASE WHEN isfinite(x) THEN len(list_filter(r.edges, lambda edge: edge <= x))::VARCHAR END))[1]
             WHEN r.transform IS NOT NULL THEN list_transform([CASE WHEN regexp_full_match(texts[r.place], '\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d([.]\d+)?)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)?)?') THEN TRY_CAST(texts[r.place][:16] AS TIMESTAMP) - to_minutes(
             coalesce(60 * TRY_CAST(regexp_extract(texts[r.place][17:], '[+-].*')[:3] AS INTEGER), 0)
             + coalesce(TRY_CAST(regexp_extract(texts[r.place][17:], '[+-].*')[1] || nullif(ltrim(regexp_extract(texts[r.place][17:], '[+-].*')[4:], ':'), '') AS INTEGER), 0)) END], lambda moment: CASE r.transform WHEN 'weekday' THEN isodow(moment) WHEN 'month' THEN month(moment)
@@ -5632,25 +5835,28 @@ row_values AS (
      WHEN TRY_CAST(texts[t.place] AS DOUBLE) = floor(TRY_CAST(texts[t.place] AS DOUBLE)) AND abs(TRY_CAST(texts[t.place] AS DOUBLE)) < 1e15 THEN TRY_CAST(texts[t.place] AS DOUBLE)::BIGINT::VARCHAR
      ELSE TRY_CAST(texts[t.place] AS DOUBLE)::VARCHAR END END END], lambda body: coalesce(CASE WHEN body IS NOT NULL THEN CASE WHEN phrase_length > 1 THEN list_transform([list_filter(string_split(CASE
             WHEN word_rule = 2 AND regexp_matches(body, '[\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}]') THEN regexp_replace(
-                replace(regexp_replace(regexp_replace(lower(body), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
+                replace(regexp_replace(regexp_replace(replace(lower(nfc_normalize(body)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
                 '<(.) .>|<.|.>', ' \1 ', 'g')
-            ELSE regexp_replace(lower(body), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0)], lambda singles: list_filter(flatten(list_transform(list_zip(singles, singles[2:], singles[3:]), lambda run: [
+            ELSE regexp_replace(replace(lower(nfc_normalize(body)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0)], lambda singles: list_filter(flatten(list_transform(list_zip(singles, singles[2:], singles[3:]), lambda run: [
                 run[1], run[1] || ' ' || run[2],
                 CASE WHEN phrase_length > 2 THEN run[1] || ' ' || run[2] || ' ' || run[3] END
             ])), lambda phrase: phrase IS NOT NULL))[1]
         ELSE list_filter(string_split(CASE
             WHEN word_rule = 2 AND regexp_matches(body, '[\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}]') THEN regexp_replace(
-                replace(regexp_replace(regexp_replace(lower(body), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
+                replace(regexp_replace(regexp_replace(replace(lower(nfc_normalize(body)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
                 '<(.) .>|<.|.>', ' \1 ', 'g')
-            ELSE regexp_replace(lower(body), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0) END END, CASE WHEN false THEN ['' COLLATE C] END))[1] END) AS documents,
+            ELSE regexp_replace(replace(lower(nfc_normalize(body)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0) END END, CASE WHEN false THEN ['' COLLATE C] END))[1] END) AS documents,
         CASE WHEN are_numbers THEN list_select(numbers, number_places)
-            ELSE list_transform(number_places, lambda p: nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
-            THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE)) END AS raw_xs
+            ELSE list_transform(number_places, lambda p: coalesce(nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE), CASE
+            WHEN regexp_matches(texts[p], '\p{Nd}') AND NOT regexp_full_match(texts[p], '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
+            THEN error(regexp_replace(format('sqlbayes: Column "{}" holds "{}", which is not a number. Write it as in '
+                || '1234.5, or give read_csv the decimal_separator.', column_names[p], texts[p][:60]),
+                '\p{Cc}', '?', 'g')) END)) END AS raw_xs
     FROM row_segments
 ),
 row_keys AS (
-    SELECT *,
-        CASE WHEN NOT has_pairs THEN list_transform(levels, lambda level: encode(level))
+    SELECT *, CASE WHEN NOT has_pairs THEN list_transform(levels, lambda level: encode(level))
             ELSE list_transform(level_tables, lambda t: encode(CASE WHEN t.other IS NULL THEN levels[t.one]
                 ELSE strlen(levels[t.one])::VARCHAR || ':' || levels[t.one] || levels[t.other] END)) END AS cell_keys,
         list_transform(documents, lambda words, d: list_transform(
@@ -5662,12 +5868,36 @@ row_keys AS (
                 ELSE sign(x) * bounds[segment * number_count + j] END END) END AS xs
     FROM row_values
 ),
-row_entries AS (
-    SELECT *, list_transform(
+row_misses AS (
+    SELECT *, CASE WHEN list_count(exact_entries) < list_count(cell_keys)
+        THEN list_transform(levels, lambda level: encode(replace(lower(nfc_normalize(trim(level))), chr(962), chr(963)))) END AS loose_keys
+    FROM (SELECT *, list_transform(
             list_transform(cell_keys, lambda key, i: buckets[(xor(hash(key), (segment * table_count + i)::UBIGINT) & bucket_mask)::BIGINT + 1]),
             lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = cell_keys[i] THEN bucket.opening
                 WHEN bucket.closing > bucket.opening
-                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], cell_keys[i]) END) AS level_entries,
+                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], cell_keys[i]) END) AS exact_entries FROM row_keys)
+),
+row_respellings AS (
+    SELECT *, CASE WHEN loose_keys IS NOT NULL THEN CASE WHEN NOT has_pairs THEN list_transform(respelled, lambda level: encode(level))
+            ELSE list_transform(level_tables, lambda t: encode(CASE WHEN t.other IS NULL THEN respelled[t.one]
+                ELSE strlen(respelled[t.one])::VARCHAR || ':' || respelled[t.one] || respelled[t.other] END)) END END AS respelled_keys
+    FROM (
+        SELECT *, CASE WHEN loose_keys IS NOT NULL THEN list_transform(
+            list_transform(
+            list_transform(loose_keys, lambda key, i: buckets[(xor(hash(key), (0 * table_count + term_table_count + i)::UBIGINT) & bucket_mask)::BIGINT + 1]),
+            lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = loose_keys[i] THEN bucket.opening
+                WHEN bucket.closing > bucket.opening
+                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], loose_keys[i]) END),
+            lambda entry, i: coalesce(respellings[entry], levels[i])) END AS respelled
+        FROM row_misses)
+),
+row_entries AS (
+    SELECT *, CASE WHEN respelled_keys IS NULL THEN exact_entries
+            ELSE list_transform(
+            list_transform(respelled_keys, lambda key, i: buckets[(xor(hash(key), (segment * table_count + i)::UBIGINT) & bucket_mask)::BIGINT + 1]),
+            lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = respelled_keys[i] THEN bucket.opening
+                WHEN bucket.closing > bucket.opening
+                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], respelled_keys[i]) END) END AS level_entries,
         list_transform(word_keys, lambda keys, d:
             list_sort(list_transform(
             list_transform(keys, lambda key, i: buckets[(xor(hash(key), (segment * table_count + len(level_tables) + d)::UBIGINT) & bucket_mask)::BIGINT + 1]),
@@ -5683,7 +5913,7 @@ row_entries AS (
     FROM (
         SELECT *, CASE WHEN block_sizes[segment + 1] > 0 THEN len(list_filter(xs,
             lambda x, j: x IS NULL AND are_in_block[segment * number_count + j])) = 0 ELSE false END AS is_complete
-        FROM row_keys)
+        FROM row_respellings)
 ),
 row_scores AS (
     SELECT *, list_transform(list_transform(class_numbers, lambda k:
@@ -5816,17 +6046,17 @@ drift_cells AS MATERIALIZED (
      ELSE TRY_CAST(element AS DOUBLE)::VARCHAR END END WHEN strlen(element) > 0 THEN element END)), CASE WHEN false THEN ['' COLLATE C] END)
         ELSE list_distinct(coalesce(CASE WHEN spelled IS NOT NULL THEN CASE WHEN phrase_length > 1 THEN list_transform([list_filter(string_split(CASE
             WHEN word_rule = 2 AND regexp_matches(spelled, '[\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}]') THEN regexp_replace(
-                replace(regexp_replace(regexp_replace(lower(spelled), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
+                replace(regexp_replace(regexp_replace(replace(lower(nfc_normalize(spelled)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
                 '<(.) .>|<.|.>', ' \1 ', 'g')
-            ELSE regexp_replace(lower(spelled), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0)], lambda singles: list_filter(flatten(list_transform(list_zip(singles, singles[2:], singles[3:]), lambda run: [
+            ELSE regexp_replace(replace(lower(nfc_normalize(spelled)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0)], lambda singles: list_filter(flatten(list_transform(list_zip(singles, singles[2:], singles[3:]), lambda run: [
                 run[1], run[1] || ' ' || run[2],
                 CASE WHEN phrase_length > 2 THEN run[1] || ' ' || run[2] || ' ' || run[3] END
             ])), lambda phrase: phrase IS NOT NULL))[1]
         ELSE list_filter(string_split(CASE
             WHEN word_rule = 2 AND regexp_matches(spelled, '[\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}]') THEN regexp_replace(
-                replace(regexp_replace(regexp_replace(lower(spelled), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
+                replace(regexp_replace(regexp_replace(replace(lower(nfc_normalize(spelled)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
                 '<(.) .>|<.|.>', ' \1 ', 'g')
-            ELSE regexp_replace(lower(spelled), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0) END END, CASE WHEN false THEN ['' COLLATE C] END)) END), NULL, n
+            ELSE regexp_replace(replace(lower(nfc_normalize(spelled)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0) END END, CASE WHEN false THEN ['' COLLATE C] END)) END), NULL, n
     FROM read_cells, settings WHERE fitted_type IN ('text', 'word_presence', 'set')
     UNION ALL
     SELECT group_key, feature_id, NULL, nullif(coalesce(number, CASE WHEN NOT regexp_matches(text, '_|[+]-')
@@ -6026,6 +6256,9 @@ source_cells AS NOT MATERIALIZED (
             WHEN starts_with(typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))), 'DECIMAL')
                 THEN regexp_replace(COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR, '(\d{16})\.0+$', '\1')
             WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'TIMESTAMP WITH TIME ZONE' THEN coalesce(make_timestamp(epoch_us(TRY_CAST(COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR AS TIMESTAMPTZ)))::VARCHAR || '+00', COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR)
+$steps$, CASE WHEN regexp_matches(source::VARCHAR, '(?i)\.(csv|tsv|json|jsonl|ndjson)(\.gz|\.zst)?$') AND NOT regexp_matches(source::VARCHAR, '(?i)^[\s(]*(select|from|with)\s') THEN concat($steps$
+            WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'VARCHAR' THEN nullif(nfc_normalize(regexp_replace(COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR, '^[\s\p{Z}]+|[\s\p{Z}]+$', '', 'g')) COLLATE C, '')
+$steps$) END, $steps$
             ELSE COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR END COLLATE C)) AS texts,
         list_value(UNPACK(CASE
             WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'BOOLEAN' OR regexp_full_match(typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))), 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)')
@@ -6070,7 +6303,7 @@ source_marked AS MATERIALIZED (
         FROM source_cells,
             (SELECT list(DISTINCT place) AS places FROM source_suspects WHERE true HAVING count(*) > 0)
     ) JOIN source_suspects USING (place) WHERE text IS NOT NULL))
-    GROUP BY place HAVING real_type <> 'VARCHAR' AND count(found) < count(*)
+    GROUP BY place HAVING real_type <> 'VARCHAR'
 ),
 source_types AS MATERIALIZED (
     SELECT place, name, coalesce(real_type, sql_type) AS sql_type, real_type IS NOT NULL AS is_marked
@@ -6103,6 +6336,9 @@ source_rows AS NOT MATERIALIZED (
             WHEN starts_with(typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))), 'DECIMAL')
                 THEN regexp_replace(COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR, '(\d{16})\.0+$', '\1')
             WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'TIMESTAMP WITH TIME ZONE' THEN coalesce(make_timestamp(epoch_us(TRY_CAST(COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR AS TIMESTAMPTZ)))::VARCHAR || '+00', COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR)
+$steps$, CASE WHEN regexp_matches(source::VARCHAR, '(?i)\.(csv|tsv|json|jsonl|ndjson)(\.gz|\.zst)?$') AND NOT regexp_matches(source::VARCHAR, '(?i)^[\s(]*(select|from|with)\s') THEN concat($steps$
+            WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'VARCHAR' THEN nullif(nfc_normalize(regexp_replace(COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR, '^[\s\p{Z}]+|[\s\p{Z}]+$', '', 'g')) COLLATE C, '')
+$steps$) END, $steps$
             ELSE COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR END COLLATE C)) AS texts,
         list_value(UNPACK(CASE
             WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'BOOLEAN' OR regexp_full_match(typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))), 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)')
@@ -6158,9 +6394,7 @@ model_features AS MATERIALIZED (
             max(text) FILTER (statistic = 'transform') AS transform,
             list(value ORDER BY value ASC) FILTER (statistic = 'special') AS specials,
             list('[' || level || ']' ORDER BY value ASC) FILTER (statistic = 'special') AS special_levels,
-            CASE WHEN max(text) FILTER (statistic = 'storage') = 'text' AND bool_and(lower(level) IN ('true', 'false')) AND lower(min(level)) <> lower(max(level))
-            AND len(list_distinct(list(level) FILTER (lower(level) IN ('true', 'false')))) = 2
-        THEN 'true_false' ELSE max(text) FILTER (statistic = 'storage') END AS fitted_storage,
+            max(text) FILTER (statistic = 'storage') AS fitted_storage,
             list_distinct(coalesce(list(value) FILTER (statistic = 'edge'), [])) AS edges,
             list_distinct(coalesce(list(value) FILTER (statistic = 'band_edge'), [])) AS band_edges,
             CASE WHEN any_value(is_learned)
@@ -6170,7 +6404,7 @@ model_features AS MATERIALIZED (
                 lambda free, real: CASE WHEN free = real THEN '(' || free || ')' ELSE free END, '(missing)') END AS missing_level
         FROM parameters, settings
         WHERE statistic IN ('type', 'storage', 'edge', 'band_edge', 'transform', 'special')
-            OR statistic = CASE WHEN is_learned THEN 'count' ELSE 'log_probability' END AND level IS NOT NULL
+            OR is_learned AND statistic = 'count' AND level IS NOT NULL
         GROUP BY feature HAVING fitted_type IS NOT NULL)
 ),
 source_checked AS MATERIALIZED (
@@ -6225,11 +6459,8 @@ segment_column AS MATERIALIZED (
     FROM (SELECT segment_name, CASE WHEN segment_name IS NOT NULL
      THEN coalesce(list_position(names, ((segment_name)::VARCHAR COLLATE C)), list_position(spellings, lower(((segment_name)::VARCHAR COLLATE C)))) END AS place FROM settings, source_header)
     LEFT JOIN source_columns USING (place), (
-        SELECT CASE WHEN max(text) = 'text' AND bool_and(lower(level2) IN ('true', 'false')) AND lower(min(level2)) <> lower(max(level2))
-            AND len(list_distinct(list(level2) FILTER (lower(level2) IN ('true', 'false')))) = 2
-        THEN 'true_false' ELSE max(text) END AS level_storage
-        FROM model_rows, settings
-        WHERE statistic = 'storage' AND feature = segment_name OR statistic = 'count' AND feature IS NULL)
+        SELECT max(text) AS level_storage FROM model_rows, settings
+        WHERE statistic = 'storage' AND feature = segment_name)
 ),
 segment_checked AS MATERIALIZED (
     SELECT true AS segment_checked
@@ -6248,7 +6479,7 @@ segment_checked AS MATERIALIZED (
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
         concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, encode(message))), '\p{Cc}', '?', 'g'))) END
 ),
-segment_keys AS (
+segment_keys AS MATERIALIZED (
     SELECT segment, level, CASE WHEN level = missing_level THEN level
             WHEN sql_type = 'TIMESTAMP WITH TIME ZONE' AND regexp_matches(level, ':\d\d[\d.]*[+-]\d')
                 AND NOT ends_with(level, '+00') THEN coalesce(make_timestamp(epoch_us(TRY_CAST(level AS TIMESTAMPTZ)))::VARCHAR || '+00', level)
@@ -6400,7 +6631,9 @@ level_readings AS MATERIALIZED (
     JOIN feature_columns USING (feature)
 ),
 level_keys AS MATERIALIZED (
-    SELECT feature, level, CASE WHEN type IN ('text', 'word_presence', 'set') THEN level ELSE CASE WHEN level = missing_level THEN level
+    SELECT feature, level, missing_level,
+        CASE WHEN fitted_type = 'set' THEN level WHEN type IN ('text', 'word_presence', 'set') THEN replace(lower(nfc_normalize(level)), chr(962), chr(963))
+            ELSE CASE WHEN level = missing_level THEN level
             WHEN sql_type = 'TIMESTAMP WITH TIME ZONE' AND regexp_matches(level, ':\d\d[\d.]*[+-]\d')
                 AND NOT ends_with(level, '+00') THEN coalesce(make_timestamp(epoch_us(TRY_CAST(level AS TIMESTAMPTZ)))::VARCHAR || '+00', level)
             ELSE CASE WHEN level_storage = storage OR level_storage = 'boolean' THEN level
@@ -6415,6 +6648,12 @@ level_keys AS MATERIALIZED (
     FROM (SELECT DISTINCT unnest([feature, feature2]) AS feature, unnest([level, level2]) AS level FROM table_weights)
     JOIN feature_columns USING (feature)
     QUALIFY match_key = level OR count(*) OVER (PARTITION BY feature, match_key) = 1
+),
+respellings AS (
+    SELECT reading_number, replace(lower(nfc_normalize(trim(level))), chr(962), chr(963)) AS key, min(match_key) AS respelling
+    FROM level_keys JOIN level_readings USING (feature)
+    WHERE reading.is_verbatim AND level IS DISTINCT FROM missing_level
+    GROUP BY reading_number, key HAVING count(*) = 1
 ),
 table_lines AS (
     SELECT segment, table_number, list(class_id) AS class_ids, list(term) AS terms,
@@ -6445,17 +6684,28 @@ table_lists AS (
         } ORDER BY table_number ASC), []) AS word_tables
         FROM lookup_tables WHERE has_words)
 ),
+table_counts AS MATERIALIZED (
+    SELECT count(*) AS term_table_count, count(*) + (SELECT count(*) FROM level_readings) + 2 AS table_count
+    FROM lookup_tables
+),
 lookup_lines AS MATERIALIZED (
     FROM table_lines
     UNION ALL BY NAME
-    SELECT 0 AS segment, 0 AS table_number, match_key AS key, segment AS named_segment FROM segment_keys
+    SELECT 0 AS segment, term_table_count + reading_number AS table_number, key, respelling
+    FROM respellings, table_counts
+    UNION ALL BY NAME
+    SELECT 0 AS segment, 0 AS table_number, match_key AS key, coalesce(segment, 0) AS named_segment FROM segment_keys
     WHERE match_key IS NOT NULL
+    UNION ALL BY NAME
+    SELECT 0 AS segment, table_count - 1 AS table_number, replace(lower(nfc_normalize(trim(match_key))), chr(962), chr(963)) AS key,
+        min(segment) AS named_segment
+    FROM segment_keys, table_counts WHERE match_key IS NOT NULL GROUP BY table_count, key HAVING count(*) = 1
 ),
 lookup_size AS MATERIALIZED (
-    SELECT table_count,
+    SELECT table_counts.*,
         pow(2, ceil(log2(greatest(size + least(7 * size, 1e5), table_count * segment_count))))::UBIGINT - 1::UBIGINT
             AS bucket_mask
-    FROM (SELECT count(*) AS size FROM lookup_lines), (SELECT count(*) + 1 AS table_count FROM lookup_tables),
+    FROM (SELECT count(*) AS size FROM lookup_lines), table_counts,
         (SELECT count(*) AS segment_count FROM segment_numbers)
 ),
 lookup_entries AS MATERIALIZED (
@@ -6467,6 +6717,7 @@ lookup_entries AS MATERIALIZED (
 lookup_lists AS (
     FROM lookup_size, (
         SELECT list(encode(key) ORDER BY entry ASC) AS entry_keys,
+            list(respelling ORDER BY entry ASC) AS respellings,
             list(named_segment ORDER BY entry ASC) AS named_segments,
             flatten(list(terms ORDER BY entry ASC)) AS entry_weights
         FROM lookup_entries
@@ -6478,19 +6729,20 @@ lookup_lists AS (
 ),
 scorer AS (
     FROM settings, class_lists, number_lists, table_lists, lookup_lists, source_checked,
-        (SELECT storages FROM source_header),
+        (SELECT storages, names AS column_names FROM source_header),
         (SELECT {place: place, storage: storage, level_storage: level_storage} AS segment_reading FROM segment_column)
 ),
 row_constants AS MATERIALIZED (FROM (FROM scorer) WHERE random() < 2 USING SAMPLE 100% (bernoulli)),
 row_segments AS (
     SELECT *, CASE WHEN segment_name IS NULL THEN 0
-        ELSE coalesce(named_segments[list_transform(
-            list_transform(segment_key, lambda key, i: buckets[(xor(hash(key), (0 * table_count + 0)::UBIGINT) & bucket_mask)::BIGINT + 1]),
-            lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = segment_key[i] THEN bucket.opening
+        ELSE coalesce(named_segments[list_any_value(
+            list_transform(
+            list_transform(segment_keys, lambda key, i: buckets[(xor(hash(key), (0 * table_count + (i - 1) * (table_count - 1))::UBIGINT) & bucket_mask)::BIGINT + 1]),
+            lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = segment_keys[i] THEN bucket.opening
                 WHEN bucket.closing > bucket.opening
-                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], segment_key[i]) END)[1]], 0) END AS segment
+                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], segment_keys[i]) END))], 0) END AS segment
     FROM (
-        SELECT *, CASE WHEN segment_name IS NOT NULL THEN [encode(list_transform([CASE WHEN segment_reading.storage <> 'number' THEN texts[segment_reading.place]
+        SELECT *, CASE WHEN segment_name IS NOT NULL THEN list_transform([list_transform([CASE WHEN segment_reading.storage <> 'number' THEN texts[segment_reading.place]
      WHEN texts[segment_reading.place] IS NULL THEN CASE WHEN NOT isfinite(numbers[segment_reading.place]) THEN NULL
      WHEN numbers[segment_reading.place] = floor(numbers[segment_reading.place]) AND abs(numbers[segment_reading.place]) < 1e15 THEN numbers[segment_reading.place]::BIGINT::VARCHAR
      ELSE numbers[segment_reading.place]::VARCHAR END
@@ -6505,8 +6757,7 @@ row_segments AS (
      ELSE CASE WHEN regexp_full_match(level, '-?[1-9]\d*') THEN level
      WHEN regexp_full_match(level, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(level AS DOUBLE)) THEN NULL
      WHEN TRY_CAST(level AS DOUBLE) = floor(TRY_CAST(level AS DOUBLE)) AND abs(TRY_CAST(level AS DOUBLE)) < 1e15 THEN TRY_CAST(level AS DOUBLE)::BIGINT::VARCHAR
-     ELSE TRY_CAST(level AS DOUBLE)::VARCHAR END END END)[1])] END
-            AS segment_key
+     ELSE TRY_CAST(level AS DOUBLE)::VARCHAR END END END)[1]], lambda key: [encode(key), encode(replace(lower(nfc_normalize(trim(key))), chr(962), chr(963)))])[1] END AS segment_keys
         FROM source_rows, row_constants)
 ),
 row_values AS (
@@ -6514,8 +6765,12 @@ row_values AS (
         CASE WHEN verbatim_places IS NOT NULL THEN list_select(texts, verbatim_places)
         ELSE list_transform(readings, lambda r: coalesce(CASE
             WHEN r.is_verbatim THEN texts[r.place]
-            WHEN r.is_binned THEN list_transform([nullif(coalesce(numbers[r.place], CASE WHEN NOT regexp_matches(texts[r.place], '_|[+]-')
-            THEN TRY_CAST(texts[r.place] AS DOUBLE) END), 'NaN'::DOUBLE)], lambda x: coalesce(r.special_levels[list_position(r.specials, x)], CASE WHEN isfinite(x) THEN len(list_filter(r.edges, lambda edge: edge <= x))::VARCHAR END))[1]
+            WHEN r.is_binned THEN list_transform([coalesce(nullif(coalesce(numbers[r.place], CASE WHEN NOT regexp_matches(texts[r.place], '_|[+]-')
+            THEN TRY_CAST(texts[r.place] AS DOUBLE) END), 'NaN'::DOUBLE), CASE
+            WHEN regexp_matches(texts[r.place], '\p{Nd}') AND NOT regexp_full_match(texts[r.place], '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
+            THEN error(regexp_replace(format('sqlbayes: Column "{}" holds "{}", which is not a number. Write it as in '
+                || '1234.5, or give read_csv the decimal_separator.', column_names[r.place], texts[r.place][:60]),
+                '\p{Cc}', '?', 'g')) END)], lambda x: coalesce(r.special_levels[list_position(r.specials, x)], CASE WHEN isfinite(x) THEN len(list_filter(r.edges, lambda edge: edge <= x))::VARCHAR END))[1]
             WHEN r.transform IS NOT NULL THEN list_transform([CASE WHEN regexp_full_match(texts[r.place], '\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d([.]\d+)?)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)?)?') THEN TRY_CAST(texts[r.place][:16] AS TIMESTAMP) - to_minutes(
             coalesce(60 * TRY_CAST(regexp_extract(texts[r.place][17:], '[+-].*')[:3] AS INTEGER), 0)
             + coalesce(TRY_CAST(regexp_extract(texts[r.place][17:], '[+-].*')[1] || nullif(ltrim(regexp_extract(texts[r.place][17:], '[+-].*')[4:], ':'), '') AS INTEGER), 0)) END], lambda moment: CASE r.transform WHEN 'weekday' THEN isodow(moment) WHEN 'month' THEN month(moment)
@@ -6559,25 +6814,28 @@ row_values AS (
      WHEN TRY_CAST(texts[t.place] AS DOUBLE) = floor(TRY_CAST(texts[t.place] AS DOUBLE)) AND abs(TRY_CAST(texts[t.place] AS DOUBLE)) < 1e15 THEN TRY_CAST(texts[t.place] AS DOUBLE)::BIGINT::VARCHAR
      ELSE TRY_CAST(texts[t.place] AS DOUBLE)::VARCHAR END END END], lambda body: coalesce(CASE WHEN body IS NOT NULL THEN CASE WHEN phrase_length > 1 THEN list_transform([list_filter(string_split(CASE
             WHEN word_rule = 2 AND regexp_matches(body, '[\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}]') THEN regexp_replace(
-                replace(regexp_replace(regexp_replace(lower(body), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
+                replace(regexp_replace(regexp_replace(replace(lower(nfc_normalize(body)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
                 '<(.) .>|<.|.>', ' \1 ', 'g')
-            ELSE regexp_replace(lower(body), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0)], lambda singles: list_filter(flatten(list_transform(list_zip(singles, singles[2:], singles[3:]), lambda run: [
+            ELSE regexp_replace(replace(lower(nfc_normalize(body)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0)], lambda singles: list_filter(flatten(list_transform(list_zip(singles, singles[2:], singles[3:]), lambda run: [
                 run[1], run[1] || ' ' || run[2],
                 CASE WHEN phrase_length > 2 THEN run[1] || ' ' || run[2] || ' ' || run[3] END
             ])), lambda phrase: phrase IS NOT NULL))[1]
         ELSE list_filter(string_split(CASE
             WHEN word_rule = 2 AND regexp_matches(body, '[\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}]') THEN regexp_replace(
-                replace(regexp_replace(regexp_replace(lower(body), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
+                replace(regexp_replace(regexp_replace(replace(lower(nfc_normalize(body)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
                 '<(.) .>|<.|.>', ' \1 ', 'g')
-            ELSE regexp_replace(lower(body), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0) END END, CASE WHEN false THEN ['' COLLATE C] END))[1] END) AS documents,
+            ELSE regexp_replace(replace(lower(nfc_normalize(body)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0) END END, CASE WHEN false THEN ['' COLLATE C] END))[1] END) AS documents,
         CASE WHEN are_numbers THEN list_select(numbers, number_places)
-            ELSE list_transform(number_places, lambda p: nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
-            THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE)) END AS raw_xs
+            ELSE list_transform(number_places, lambda p: coalesce(nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE), CASE
+            WHEN regexp_matches(texts[p], '\p{Nd}') AND NOT regexp_full_match(texts[p], '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
+            THEN error(regexp_replace(format('sqlbayes: Column "{}" holds "{}", which is not a number. Write it as in '
+                || '1234.5, or give read_csv the decimal_separator.', column_names[p], texts[p][:60]),
+                '\p{Cc}', '?', 'g')) END)) END AS raw_xs
     FROM row_segments
 ),
 row_keys AS (
-    SELECT *,
-        CASE WHEN NOT has_pairs THEN list_transform(levels, lambda level: encode(level))
+    SELECT *, CASE WHEN NOT has_pairs THEN list_transform(levels, lambda level: encode(level))
             ELSE list_transform(level_tables, lambda t: encode(CASE WHEN t.other IS NULL THEN levels[t.one]
                 ELSE strlen(levels[t.one])::VARCHAR || ':' || levels[t.one] || levels[t.other] END)) END AS cell_keys,
         list_transform(documents, lambda words, d: list_transform(
@@ -6589,12 +6847,36 @@ row_keys AS (
                 ELSE sign(x) * bounds[segment * number_count + j] END END) END AS xs
     FROM row_values
 ),
-row_entries AS (
-    SELECT *, list_transform(
+row_misses AS (
+    SELECT *, CASE WHEN list_count(exact_entries) < list_count(cell_keys)
+        THEN list_transform(levels, lambda level: encode(replace(lower(nfc_normalize(trim(level))), chr(962), chr(963)))) END AS loose_keys
+    FROM (SELECT *, list_transform(
             list_transform(cell_keys, lambda key, i: buckets[(xor(hash(key), (segment * table_count + i)::UBIGINT) & bucket_mask)::BIGINT + 1]),
             lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = cell_keys[i] THEN bucket.opening
                 WHEN bucket.closing > bucket.opening
-                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], cell_keys[i]) END) AS level_entries,
+                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], cell_keys[i]) END) AS exact_entries FROM row_keys)
+),
+row_respellings AS (
+    SELECT *, CASE WHEN loose_keys IS NOT NULL THEN CASE WHEN NOT has_pairs THEN list_transform(respelled, lambda level: encode(level))
+            ELSE list_transform(level_tables, lambda t: encode(CASE WHEN t.other IS NULL THEN respelled[t.one]
+                ELSE strlen(respelled[t.one])::VARCHAR || ':' || respelled[t.one] || respelled[t.other] END)) END END AS respelled_keys
+    FROM (
+        SELECT *, CASE WHEN loose_keys IS NOT NULL THEN list_transform(
+            list_transform(
+            list_transform(loose_keys, lambda key, i: buckets[(xor(hash(key), (0 * table_count + term_table_count + i)::UBIGINT) & bucket_mask)::BIGINT + 1]),
+            lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = loose_keys[i] THEN bucket.opening
+                WHEN bucket.closing > bucket.opening
+                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], loose_keys[i]) END),
+            lambda entry, i: coalesce(respellings[entry], levels[i])) END AS respelled
+        FROM row_misses)
+),
+row_entries AS (
+    SELECT *, CASE WHEN respelled_keys IS NULL THEN exact_entries
+            ELSE list_transform(
+            list_transform(respelled_keys, lambda key, i: buckets[(xor(hash(key), (segment * table_count + i)::UBIGINT) & bucket_mask)::BIGINT + 1]),
+            lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = respelled_keys[i] THEN bucket.opening
+                WHEN bucket.closing > bucket.opening
+                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], respelled_keys[i]) END) END AS level_entries,
         list_transform(word_keys, lambda keys, d:
             list_sort(list_transform(
             list_transform(keys, lambda key, i: buckets[(xor(hash(key), (segment * table_count + len(level_tables) + d)::UBIGINT) & bucket_mask)::BIGINT + 1]),
@@ -6610,7 +6892,7 @@ row_entries AS (
     FROM (
         SELECT *, CASE WHEN block_sizes[segment + 1] > 0 THEN len(list_filter(xs,
             lambda x, j: x IS NULL AND are_in_block[segment * number_count + j])) = 0 ELSE false END AS is_complete
-        FROM row_keys)
+        FROM row_respellings)
 ),
 row_scores AS (
     SELECT *, list_transform(list_transform(class_numbers, lambda k:
@@ -6937,8 +7219,11 @@ capacity_checked AS MATERIALIZED (
 capacity_plan AS (
     SELECT list_position(actions, limited) AS limited_id, TRY_CAST(most AS DOUBLE) AS room,
         CASE WHEN per IS NOT NULL
-     THEN coalesce(list_position(names, ((per)::VARCHAR COLLATE C)), list_position(spellings, lower(((per)::VARCHAR COLLATE C)))) END AS per_place
-    FROM arguments, given_capacity, cost_plan, source_header, capacity_checked
+     THEN coalesce(list_position(names, ((per)::VARCHAR COLLATE C)), list_position(spellings, lower(((per)::VARCHAR COLLATE C)))) END AS per_place,
+        list_filter(range(1, len(names) + 1), lambda p: p IS DISTINCT FROM CASE WHEN label_name IS NOT NULL
+     THEN coalesce(list_position(names, ((label_name)::VARCHAR COLLATE C)), list_position(spellings, lower(((label_name)::VARCHAR COLLATE C)))) END)
+            AS unlabelled_places
+    FROM arguments, given_capacity, cost_plan, source_header, label_column, capacity_checked
 ),
 $steps$) END, $steps$
 $steps$, CASE WHEN capacity IS NULL AND per IS NULL THEN concat($steps$
@@ -7018,7 +7303,8 @@ decisions AS (
         CASE WHEN is_turned_away THEN 0 - gain ELSE saving END AS saving)
     FROM (
         SELECT *, gain = 0 OR gain > 0 AND room < row_number() OVER (
-            PARTITION BY queue ORDER BY gain DESC NULLS LAST, row_id ASC) AS is_turned_away
+            PARTITION BY queue ORDER BY gain DESC NULLS LAST, hash(list_select(texts, unlabelled_places), list_select(numbers, unlabelled_places)) ASC, hash(row_id) ASC)
+            AS is_turned_away
         FROM gains)
 ),
 $steps$) END, $steps$
@@ -7273,6 +7559,9 @@ source_cells AS NOT MATERIALIZED (
             WHEN starts_with(typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))), 'DECIMAL')
                 THEN regexp_replace(COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR, '(\d{16})\.0+$', '\1')
             WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'TIMESTAMP WITH TIME ZONE' THEN coalesce(make_timestamp(epoch_us(TRY_CAST(COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR AS TIMESTAMPTZ)))::VARCHAR || '+00', COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR)
+$steps$, CASE WHEN regexp_matches(source::VARCHAR, '(?i)\.(csv|tsv|json|jsonl|ndjson)(\.gz|\.zst)?$') AND NOT regexp_matches(source::VARCHAR, '(?i)^[\s(]*(select|from|with)\s') THEN concat($steps$
+            WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'VARCHAR' THEN nullif(nfc_normalize(regexp_replace(COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR, '^[\s\p{Z}]+|[\s\p{Z}]+$', '', 'g')) COLLATE C, '')
+$steps$) END, $steps$
             ELSE COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR END COLLATE C)) AS texts,
         list_value(UNPACK(CASE
             WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'BOOLEAN' OR regexp_full_match(typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))), 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)')
@@ -7317,7 +7606,7 @@ source_marked AS MATERIALIZED (
         FROM source_cells,
             (SELECT list(DISTINCT place) AS places FROM source_suspects WHERE true HAVING count(*) > 0)
     ) JOIN source_suspects USING (place) WHERE text IS NOT NULL))
-    GROUP BY place HAVING real_type <> 'VARCHAR' AND count(found) < count(*)
+    GROUP BY place HAVING real_type <> 'VARCHAR'
 ),
 source_types AS MATERIALIZED (
     SELECT place, name, coalesce(real_type, sql_type) AS sql_type, real_type IS NOT NULL AS is_marked
@@ -7347,6 +7636,9 @@ source_rows AS NOT MATERIALIZED (
             WHEN starts_with(typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))), 'DECIMAL')
                 THEN regexp_replace(COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR, '(\d{16})\.0+$', '\1')
             WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'TIMESTAMP WITH TIME ZONE' THEN coalesce(make_timestamp(epoch_us(TRY_CAST(COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR AS TIMESTAMPTZ)))::VARCHAR || '+00', COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR)
+$steps$, CASE WHEN regexp_matches(source::VARCHAR, '(?i)\.(csv|tsv|json|jsonl|ndjson)(\.gz|\.zst)?$') AND NOT regexp_matches(source::VARCHAR, '(?i)^[\s(]*(select|from|with)\s') THEN concat($steps$
+            WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'VARCHAR' THEN nullif(nfc_normalize(regexp_replace(COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR, '^[\s\p{Z}]+|[\s\p{Z}]+$', '', 'g')) COLLATE C, '')
+$steps$) END, $steps$
             ELSE COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR END COLLATE C)) AS texts,
         list_value(UNPACK(CASE
             WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'BOOLEAN' OR regexp_full_match(typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))), 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)')
@@ -7402,9 +7694,7 @@ model_features AS MATERIALIZED (
             max(text) FILTER (statistic = 'transform') AS transform,
             list(value ORDER BY value ASC) FILTER (statistic = 'special') AS specials,
             list('[' || level || ']' ORDER BY value ASC) FILTER (statistic = 'special') AS special_levels,
-            CASE WHEN max(text) FILTER (statistic = 'storage') = 'text' AND bool_and(lower(level) IN ('true', 'false')) AND lower(min(level)) <> lower(max(level))
-            AND len(list_distinct(list(level) FILTER (lower(level) IN ('true', 'false')))) = 2
-        THEN 'true_false' ELSE max(text) FILTER (statistic = 'storage') END AS fitted_storage,
+            max(text) FILTER (statistic = 'storage') AS fitted_storage,
             list_distinct(coalesce(list(value) FILTER (statistic = 'edge'), [])) AS edges,
             list_distinct(coalesce(list(value) FILTER (statistic = 'band_edge'), [])) AS band_edges,
             CASE WHEN any_value(is_learned)
@@ -7414,7 +7704,7 @@ model_features AS MATERIALIZED (
                 lambda free, real: CASE WHEN free = real THEN '(' || free || ')' ELSE free END, '(missing)') END AS missing_level
         FROM parameters, settings
         WHERE statistic IN ('type', 'storage', 'edge', 'band_edge', 'transform', 'special')
-            OR statistic = CASE WHEN is_learned THEN 'count' ELSE 'log_probability' END AND level IS NOT NULL
+            OR is_learned AND statistic = 'count' AND level IS NOT NULL
         GROUP BY feature HAVING fitted_type IS NOT NULL)
 ),
 source_checked AS MATERIALIZED (
@@ -7469,11 +7759,8 @@ segment_column AS MATERIALIZED (
     FROM (SELECT segment_name, CASE WHEN segment_name IS NOT NULL
      THEN coalesce(list_position(names, ((segment_name)::VARCHAR COLLATE C)), list_position(spellings, lower(((segment_name)::VARCHAR COLLATE C)))) END AS place FROM settings, source_header)
     LEFT JOIN source_columns USING (place), (
-        SELECT CASE WHEN max(text) = 'text' AND bool_and(lower(level2) IN ('true', 'false')) AND lower(min(level2)) <> lower(max(level2))
-            AND len(list_distinct(list(level2) FILTER (lower(level2) IN ('true', 'false')))) = 2
-        THEN 'true_false' ELSE max(text) END AS level_storage
-        FROM model_rows, settings
-        WHERE statistic = 'storage' AND feature = segment_name OR statistic = 'count' AND feature IS NULL)
+        SELECT max(text) AS level_storage FROM model_rows, settings
+        WHERE statistic = 'storage' AND feature = segment_name)
 ),
 segment_checked AS MATERIALIZED (
     SELECT true AS segment_checked
@@ -7492,7 +7779,7 @@ segment_checked AS MATERIALIZED (
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
         concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, encode(message))), '\p{Cc}', '?', 'g'))) END
 ),
-segment_keys AS (
+segment_keys AS MATERIALIZED (
     SELECT segment, level, CASE WHEN level = missing_level THEN level
             WHEN sql_type = 'TIMESTAMP WITH TIME ZONE' AND regexp_matches(level, ':\d\d[\d.]*[+-]\d')
                 AND NOT ends_with(level, '+00') THEN coalesce(make_timestamp(epoch_us(TRY_CAST(level AS TIMESTAMPTZ)))::VARCHAR || '+00', level)
@@ -7646,7 +7933,9 @@ level_readings AS MATERIALIZED (
     JOIN feature_columns USING (feature)
 ),
 level_keys AS MATERIALIZED (
-    SELECT feature, level, CASE WHEN type IN ('text', 'word_presence', 'set') THEN level ELSE CASE WHEN level = missing_level THEN level
+    SELECT feature, level, missing_level,
+        CASE WHEN fitted_type = 'set' THEN level WHEN type IN ('text', 'word_presence', 'set') THEN replace(lower(nfc_normalize(level)), chr(962), chr(963))
+            ELSE CASE WHEN level = missing_level THEN level
             WHEN sql_type = 'TIMESTAMP WITH TIME ZONE' AND regexp_matches(level, ':\d\d[\d.]*[+-]\d')
                 AND NOT ends_with(level, '+00') THEN coalesce(make_timestamp(epoch_us(TRY_CAST(level AS TIMESTAMPTZ)))::VARCHAR || '+00', level)
             ELSE CASE WHEN level_storage = storage OR level_storage = 'boolean' THEN level
@@ -7661,6 +7950,12 @@ level_keys AS MATERIALIZED (
     FROM (SELECT DISTINCT unnest([feature, feature2]) AS feature, unnest([level, level2]) AS level FROM table_weights)
     JOIN feature_columns USING (feature)
     QUALIFY match_key = level OR count(*) OVER (PARTITION BY feature, match_key) = 1
+),
+respellings AS (
+    SELECT reading_number, replace(lower(nfc_normalize(trim(level))), chr(962), chr(963)) AS key, min(match_key) AS respelling
+    FROM level_keys JOIN level_readings USING (feature)
+    WHERE reading.is_verbatim AND level IS DISTINCT FROM missing_level
+    GROUP BY reading_number, key HAVING count(*) = 1
 ),
 table_lines AS (
     SELECT segment, table_number, list(class_id) AS class_ids, list(term) AS terms,
@@ -7691,17 +7986,28 @@ table_lists AS (
         } ORDER BY table_number ASC), []) AS word_tables
         FROM lookup_tables WHERE has_words)
 ),
+table_counts AS MATERIALIZED (
+    SELECT count(*) AS term_table_count, count(*) + (SELECT count(*) FROM level_readings) + 2 AS table_count
+    FROM lookup_tables
+),
 lookup_lines AS MATERIALIZED (
     FROM table_lines
     UNION ALL BY NAME
-    SELECT 0 AS segment, 0 AS table_number, match_key AS key, segment AS named_segment FROM segment_keys
+    SELECT 0 AS segment, term_table_count + reading_number AS table_number, key, respelling
+    FROM respellings, table_counts
+    UNION ALL BY NAME
+    SELECT 0 AS segment, 0 AS table_number, match_key AS key, coalesce(segment, 0) AS named_segment FROM segment_keys
     WHERE match_key IS NOT NULL
+    UNION ALL BY NAME
+    SELECT 0 AS segment, table_count - 1 AS table_number, replace(lower(nfc_normalize(trim(match_key))), chr(962), chr(963)) AS key,
+        min(segment) AS named_segment
+    FROM segment_keys, table_counts WHERE match_key IS NOT NULL GROUP BY table_count, key HAVING count(*) = 1
 ),
 lookup_size AS MATERIALIZED (
-    SELECT table_count,
+    SELECT table_counts.*,
         pow(2, ceil(log2(greatest(size + least(7 * size, 1e5), table_count * segment_count))))::UBIGINT - 1::UBIGINT
             AS bucket_mask
-    FROM (SELECT count(*) AS size FROM lookup_lines), (SELECT count(*) + 1 AS table_count FROM lookup_tables),
+    FROM (SELECT count(*) AS size FROM lookup_lines), table_counts,
         (SELECT count(*) AS segment_count FROM segment_numbers)
 ),
 lookup_entries AS MATERIALIZED (
@@ -7713,6 +8019,7 @@ lookup_entries AS MATERIALIZED (
 lookup_lists AS (
     FROM lookup_size, (
         SELECT list(encode(key) ORDER BY entry ASC) AS entry_keys,
+            list(respelling ORDER BY entry ASC) AS respellings,
             list(named_segment ORDER BY entry ASC) AS named_segments,
             flatten(list(terms ORDER BY entry ASC)) AS entry_weights
         FROM lookup_entries
@@ -7724,7 +8031,7 @@ lookup_lists AS (
 ),
 scorer AS (
     FROM settings, class_lists, number_lists, table_lists, lookup_lists, source_checked,
-        (SELECT storages FROM source_header),
+        (SELECT storages, names AS column_names FROM source_header),
         (SELECT {place: place, storage: storage, level_storage: level_storage} AS segment_reading FROM segment_column)
 ),
 class_keys AS MATERIALIZED (
@@ -7820,13 +8127,14 @@ term_names AS (
 row_constants AS MATERIALIZED (FROM (FROM scorer, given_classes, term_names) WHERE random() < 2 USING SAMPLE 100% (bernoulli)),
 row_segments AS (
     SELECT *, CASE WHEN segment_name IS NULL THEN 0
-        ELSE coalesce(named_segments[list_transform(
-            list_transform(segment_key, lambda key, i: buckets[(xor(hash(key), (0 * table_count + 0)::UBIGINT) & bucket_mask)::BIGINT + 1]),
-            lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = segment_key[i] THEN bucket.opening
+        ELSE coalesce(named_segments[list_any_value(
+            list_transform(
+            list_transform(segment_keys, lambda key, i: buckets[(xor(hash(key), (0 * table_count + (i - 1) * (table_count - 1))::UBIGINT) & bucket_mask)::BIGINT + 1]),
+            lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = segment_keys[i] THEN bucket.opening
                 WHEN bucket.closing > bucket.opening
-                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], segment_key[i]) END)[1]], 0) END AS segment
+                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], segment_keys[i]) END))], 0) END AS segment
     FROM (
-        SELECT *, CASE WHEN segment_name IS NOT NULL THEN [encode(list_transform([CASE WHEN segment_reading.storage <> 'number' THEN texts[segment_reading.place]
+        SELECT *, CASE WHEN segment_name IS NOT NULL THEN list_transform([list_transform([CASE WHEN segment_reading.storage <> 'number' THEN texts[segment_reading.place]
      WHEN texts[segment_reading.place] IS NULL THEN CASE WHEN NOT isfinite(numbers[segment_reading.place]) THEN NULL
      WHEN numbers[segment_reading.place] = floor(numbers[segment_reading.place]) AND abs(numbers[segment_reading.place]) < 1e15 THEN numbers[segment_reading.place]::BIGINT::VARCHAR
      ELSE numbers[segment_reading.place]::VARCHAR END
@@ -7841,8 +8149,7 @@ row_segments AS (
      ELSE CASE WHEN regexp_full_match(level, '-?[1-9]\d*') THEN level
      WHEN regexp_full_match(level, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(level AS DOUBLE)) THEN NULL
      WHEN TRY_CAST(level AS DOUBLE) = floor(TRY_CAST(level AS DOUBLE)) AND abs(TRY_CAST(level AS DOUBLE)) < 1e15 THEN TRY_CAST(level AS DOUBLE)::BIGINT::VARCHAR
-     ELSE TRY_CAST(level AS DOUBLE)::VARCHAR END END END)[1])] END
-            AS segment_key
+     ELSE TRY_CAST(level AS DOUBLE)::VARCHAR END END END)[1]], lambda key: [encode(key), encode(replace(lower(nfc_normalize(trim(key))), chr(962), chr(963)))])[1] END AS segment_keys
         FROM source_rows, row_constants)
 ),
 row_values AS (
@@ -7850,8 +8157,12 @@ row_values AS (
         CASE WHEN verbatim_places IS NOT NULL THEN list_select(texts, verbatim_places)
         ELSE list_transform(readings, lambda r: coalesce(CASE
             WHEN r.is_verbatim THEN texts[r.place]
-            WHEN r.is_binned THEN list_transform([nullif(coalesce(numbers[r.place], CASE WHEN NOT regexp_matches(texts[r.place], '_|[+]-')
-            THEN TRY_CAST(texts[r.place] AS DOUBLE) END), 'NaN'::DOUBLE)], lambda x: coalesce(r.special_levels[list_position(r.specials, x)], CASE WHEN isfinite(x) THEN len(list_filter(r.edges, lambda edge: edge <= x))::VARCHAR END))[1]
+            WHEN r.is_binned THEN list_transform([coalesce(nullif(coalesce(numbers[r.place], CASE WHEN NOT regexp_matches(texts[r.place], '_|[+]-')
+            THEN TRY_CAST(texts[r.place] AS DOUBLE) END), 'NaN'::DOUBLE), CASE
+            WHEN regexp_matches(texts[r.place], '\p{Nd}') AND NOT regexp_full_match(texts[r.place], '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
+            THEN error(regexp_replace(format('sqlbayes: Column "{}" holds "{}", which is not a number. Write it as in '
+                || '1234.5, or give read_csv the decimal_separator.', column_names[r.place], texts[r.place][:60]),
+                '\p{Cc}', '?', 'g')) END)], lambda x: coalesce(r.special_levels[list_position(r.specials, x)], CASE WHEN isfinite(x) THEN len(list_filter(r.edges, lambda edge: edge <= x))::VARCHAR END))[1]
             WHEN r.transform IS NOT NULL THEN list_transform([CASE WHEN regexp_full_match(texts[r.place], '\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d([.]\d+)?)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)?)?') THEN TRY_CAST(texts[r.place][:16] AS TIMESTAMP) - to_minutes(
             coalesce(60 * TRY_CAST(regexp_extract(texts[r.place][17:], '[+-].*')[:3] AS INTEGER), 0)
             + coalesce(TRY_CAST(regexp_extract(texts[r.place][17:], '[+-].*')[1] || nullif(ltrim(regexp_extract(texts[r.place][17:], '[+-].*')[4:], ':'), '') AS INTEGER), 0)) END], lambda moment: CASE r.transform WHEN 'weekday' THEN isodow(moment) WHEN 'month' THEN month(moment)
@@ -7895,25 +8206,28 @@ row_values AS (
      WHEN TRY_CAST(texts[t.place] AS DOUBLE) = floor(TRY_CAST(texts[t.place] AS DOUBLE)) AND abs(TRY_CAST(texts[t.place] AS DOUBLE)) < 1e15 THEN TRY_CAST(texts[t.place] AS DOUBLE)::BIGINT::VARCHAR
      ELSE TRY_CAST(texts[t.place] AS DOUBLE)::VARCHAR END END END], lambda body: coalesce(CASE WHEN body IS NOT NULL THEN CASE WHEN phrase_length > 1 THEN list_transform([list_filter(string_split(CASE
             WHEN word_rule = 2 AND regexp_matches(body, '[\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}]') THEN regexp_replace(
-                replace(regexp_replace(regexp_replace(lower(body), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
+                replace(regexp_replace(regexp_replace(replace(lower(nfc_normalize(body)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
                 '<(.) .>|<.|.>', ' \1 ', 'g')
-            ELSE regexp_replace(lower(body), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0)], lambda singles: list_filter(flatten(list_transform(list_zip(singles, singles[2:], singles[3:]), lambda run: [
+            ELSE regexp_replace(replace(lower(nfc_normalize(body)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0)], lambda singles: list_filter(flatten(list_transform(list_zip(singles, singles[2:], singles[3:]), lambda run: [
                 run[1], run[1] || ' ' || run[2],
                 CASE WHEN phrase_length > 2 THEN run[1] || ' ' || run[2] || ' ' || run[3] END
             ])), lambda phrase: phrase IS NOT NULL))[1]
         ELSE list_filter(string_split(CASE
             WHEN word_rule = 2 AND regexp_matches(body, '[\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}]') THEN regexp_replace(
-                replace(regexp_replace(regexp_replace(lower(body), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
+                replace(regexp_replace(regexp_replace(replace(lower(nfc_normalize(body)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
                 '<(.) .>|<.|.>', ' \1 ', 'g')
-            ELSE regexp_replace(lower(body), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0) END END, CASE WHEN false THEN ['' COLLATE C] END))[1] END) AS documents,
+            ELSE regexp_replace(replace(lower(nfc_normalize(body)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0) END END, CASE WHEN false THEN ['' COLLATE C] END))[1] END) AS documents,
         CASE WHEN are_numbers THEN list_select(numbers, number_places)
-            ELSE list_transform(number_places, lambda p: nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
-            THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE)) END AS raw_xs
+            ELSE list_transform(number_places, lambda p: coalesce(nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE), CASE
+            WHEN regexp_matches(texts[p], '\p{Nd}') AND NOT regexp_full_match(texts[p], '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
+            THEN error(regexp_replace(format('sqlbayes: Column "{}" holds "{}", which is not a number. Write it as in '
+                || '1234.5, or give read_csv the decimal_separator.', column_names[p], texts[p][:60]),
+                '\p{Cc}', '?', 'g')) END)) END AS raw_xs
     FROM row_segments
 ),
 row_keys AS (
-    SELECT *,
-        CASE WHEN NOT has_pairs THEN list_transform(levels, lambda level: encode(level))
+    SELECT *, CASE WHEN NOT has_pairs THEN list_transform(levels, lambda level: encode(level))
             ELSE list_transform(level_tables, lambda t: encode(CASE WHEN t.other IS NULL THEN levels[t.one]
                 ELSE strlen(levels[t.one])::VARCHAR || ':' || levels[t.one] || levels[t.other] END)) END AS cell_keys,
         list_transform(documents, lambda words, d: list_transform(
@@ -7925,12 +8239,36 @@ row_keys AS (
                 ELSE sign(x) * bounds[segment * number_count + j] END END) END AS xs
     FROM row_values
 ),
-row_entries AS (
-    SELECT *, list_transform(
+row_misses AS (
+    SELECT *, CASE WHEN list_count(exact_entries) < list_count(cell_keys)
+        THEN list_transform(levels, lambda level: encode(replace(lower(nfc_normalize(trim(level))), chr(962), chr(963)))) END AS loose_keys
+    FROM (SELECT *, list_transform(
             list_transform(cell_keys, lambda key, i: buckets[(xor(hash(key), (segment * table_count + i)::UBIGINT) & bucket_mask)::BIGINT + 1]),
             lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = cell_keys[i] THEN bucket.opening
                 WHEN bucket.closing > bucket.opening
-                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], cell_keys[i]) END) AS level_entries,
+                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], cell_keys[i]) END) AS exact_entries FROM row_keys)
+),
+row_respellings AS (
+    SELECT *, CASE WHEN loose_keys IS NOT NULL THEN CASE WHEN NOT has_pairs THEN list_transform(respelled, lambda level: encode(level))
+            ELSE list_transform(level_tables, lambda t: encode(CASE WHEN t.other IS NULL THEN respelled[t.one]
+                ELSE strlen(respelled[t.one])::VARCHAR || ':' || respelled[t.one] || respelled[t.other] END)) END END AS respelled_keys
+    FROM (
+        SELECT *, CASE WHEN loose_keys IS NOT NULL THEN list_transform(
+            list_transform(
+            list_transform(loose_keys, lambda key, i: buckets[(xor(hash(key), (0 * table_count + term_table_count + i)::UBIGINT) & bucket_mask)::BIGINT + 1]),
+            lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = loose_keys[i] THEN bucket.opening
+                WHEN bucket.closing > bucket.opening
+                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], loose_keys[i]) END),
+            lambda entry, i: coalesce(respellings[entry], levels[i])) END AS respelled
+        FROM row_misses)
+),
+row_entries AS (
+    SELECT *, CASE WHEN respelled_keys IS NULL THEN exact_entries
+            ELSE list_transform(
+            list_transform(respelled_keys, lambda key, i: buckets[(xor(hash(key), (segment * table_count + i)::UBIGINT) & bucket_mask)::BIGINT + 1]),
+            lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = respelled_keys[i] THEN bucket.opening
+                WHEN bucket.closing > bucket.opening
+                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], respelled_keys[i]) END) END AS level_entries,
         list_transform(word_keys, lambda keys, d:
             list_sort(list_transform(
             list_transform(keys, lambda key, i: buckets[(xor(hash(key), (segment * table_count + len(level_tables) + d)::UBIGINT) & bucket_mask)::BIGINT + 1]),
@@ -7946,7 +8284,7 @@ row_entries AS (
     FROM (
         SELECT *, CASE WHEN block_sizes[segment + 1] > 0 THEN len(list_filter(xs,
             lambda x, j: x IS NULL AND are_in_block[segment * number_count + j])) = 0 ELSE false END AS is_complete
-        FROM row_keys)
+        FROM row_respellings)
 ),
 row_scores AS (
     SELECT *, list_transform(list_transform(class_numbers, lambda k:
@@ -8114,6 +8452,9 @@ source_cells AS NOT MATERIALIZED (
             WHEN starts_with(typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))), 'DECIMAL')
                 THEN regexp_replace(COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR, '(\d{16})\.0+$', '\1')
             WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'TIMESTAMP WITH TIME ZONE' THEN coalesce(make_timestamp(epoch_us(TRY_CAST(COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR AS TIMESTAMPTZ)))::VARCHAR || '+00', COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR)
+$steps$, CASE WHEN regexp_matches(source::VARCHAR, '(?i)\.(csv|tsv|json|jsonl|ndjson)(\.gz|\.zst)?$') AND NOT regexp_matches(source::VARCHAR, '(?i)^[\s(]*(select|from|with)\s') THEN concat($steps$
+            WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'VARCHAR' THEN nullif(nfc_normalize(regexp_replace(COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR, '^[\s\p{Z}]+|[\s\p{Z}]+$', '', 'g')) COLLATE C, '')
+$steps$) END, $steps$
             ELSE COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR END COLLATE C)) AS texts,
         list_value(UNPACK(CASE
             WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'BOOLEAN' OR regexp_full_match(typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))), 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)')
@@ -8155,7 +8496,7 @@ source_marked AS MATERIALIZED (
         FROM source_cells,
             (SELECT list(DISTINCT place) AS places FROM source_suspects WHERE true HAVING count(*) > 0)
     ) JOIN source_suspects USING (place) WHERE text IS NOT NULL))
-    GROUP BY place HAVING real_type <> 'VARCHAR' AND count(found) < count(*)
+    GROUP BY place HAVING real_type <> 'VARCHAR'
 ),
 source_types AS MATERIALIZED (
     SELECT place, name, coalesce(real_type, sql_type) AS sql_type, real_type IS NOT NULL AS is_marked
@@ -8188,6 +8529,9 @@ source_rows AS NOT MATERIALIZED (
             WHEN starts_with(typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))), 'DECIMAL')
                 THEN regexp_replace(COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR, '(\d{16})\.0+$', '\1')
             WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'TIMESTAMP WITH TIME ZONE' THEN coalesce(make_timestamp(epoch_us(TRY_CAST(COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR AS TIMESTAMPTZ)))::VARCHAR || '+00', COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR)
+$steps$, CASE WHEN regexp_matches(source::VARCHAR, '(?i)\.(csv|tsv|json|jsonl|ndjson)(\.gz|\.zst)?$') AND NOT regexp_matches(source::VARCHAR, '(?i)^[\s(]*(select|from|with)\s') THEN concat($steps$
+            WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'VARCHAR' THEN nullif(nfc_normalize(regexp_replace(COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR, '^[\s\p{Z}]+|[\s\p{Z}]+$', '', 'g')) COLLATE C, '')
+$steps$) END, $steps$
             ELSE COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR END COLLATE C)) AS texts,
         list_value(UNPACK(CASE
             WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'BOOLEAN' OR regexp_full_match(typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))), 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)')
@@ -8222,7 +8566,7 @@ spelled_priors AS MATERIALIZED (
     FROM json_each((SELECT to_json(priors) FROM arguments)) WHERE key IS NOT NULL
 ),
 given_words AS MATERIALIZED (
-    SELECT DISTINCT ((lower(value ->> '$'))::VARCHAR COLLATE C) AS word
+    SELECT DISTINCT ((replace(lower(nfc_normalize(value ->> '$')), chr(962), chr(963)))::VARCHAR COLLATE C) AS word
     FROM json_each((SELECT to_json(vocabulary) FROM arguments)) WHERE key IS NOT NULL
 ),
 $steps$, CASE WHEN max_bins IS NOT NULL OR min_bin IS NOT NULL OR monotone IS NOT NULL OR special IS NOT NULL THEN concat($steps$
@@ -8251,9 +8595,8 @@ raw_settings AS MATERIALIZED (
         CASE WHEN json_type(to_json(bins)) = 'OBJECT' THEN 10 ELSE TRY_CAST(bins AS DOUBLE) END AS bin_count,
         json_type(to_json(vocabulary)) = 'ARRAY' AS words_are_given,
         CASE WHEN words_are_given THEN 50000 ELSE TRY_CAST(vocabulary AS DOUBLE) END AS word_count,
-        CASE WHEN json_type(to_json(priors)) = 'OBJECT' THEN 'given'
-             WHEN priors IS NULL THEN 'learned'
-             WHEN ((priors)::VARCHAR COLLATE C) IN ('learned', 'uniform') THEN priors::VARCHAR END AS prior_rule
+        CASE WHEN json_type(to_json(priors)) = 'OBJECT' THEN 'given' WHEN priors IS NULL THEN 'learned'
+            WHEN ((priors)::VARCHAR COLLATE C) IN ('learned', 'uniform') THEN priors::VARCHAR END AS prior_rule
     FROM arguments
 ),
 options_checked AS MATERIALIZED (
@@ -8287,7 +8630,6 @@ options_checked AS MATERIALIZED (
                 WHEN (word_count >= 1 AND isfinite(word_count) AND word_count = floor(word_count)) IS NOT TRUE
                     OR vocabulary::VARCHAR = '[]' OR EXISTS (FROM given_words WHERE word IS NULL)
                     THEN 'vocabulary must be a whole number, 1 or more, or a list of words.'
-                WHEN prior_rule IS NULL THEN 'priors must be ''uniform'' or a probability by class, as in {yes: 0.1, no: 0.9}.'
                 WHEN json_type(to_json(types)) <> 'OBJECT' THEN 'types must give a type by column, as in {body: ''text''}.'
                 WHEN (phrase_length IN (1, 2, 3)) IS NOT TRUE THEN 'ngrams must be 1, 2 or 3.'
                 WHEN "by" IS NOT NULL AND NOT is_counted
@@ -8328,6 +8670,10 @@ options_checked AS MATERIALIZED (
             WHERE (len(edges) > 0
                 AND edges = list_sort(list_distinct(list_filter(edges, lambda x: isfinite(x))), 'ASC')) IS NOT TRUE)
         UNION ALL SELECT 7, * FROM (
+            SELECT 'priors must be ''uniform'' or a probability by class, as in {yes: 0.1, no: 0.9}.'
+            FROM arguments WHERE CASE WHEN json_type(to_json(priors)) = 'OBJECT' THEN 'given' WHEN priors IS NULL THEN 'learned'
+                    WHEN ((priors)::VARCHAR COLLATE C) IN ('learned', 'uniform') THEN priors::VARCHAR END IS NULL
+            UNION ALL
             SELECT 'priors must be probabilities that sum to 1.' FROM spelled_priors
             HAVING count(prior) < count(*) OR min(prior) < 0 OR abs(sum(prior) - 1) > 1e-6)
     ) AS faults(priority, message)
@@ -8378,6 +8724,7 @@ columns_checked AS MATERIALIZED (
             SELECT format('Column "{}" is named in both {} and {}. Take it out of one.', names[place], one.argument, other)
             FROM mentions AS one JOIN (SELECT place, argument AS other FROM mentions) USING (place)
             WHERE one.argument IN ('target', 'weight', 'by', 'folds') AND other IN ('features', 'types', 'bins')
+                OR one.argument = 'exclude' AND other IN ('types', 'bins')
                 OR one.argument = 'target' AND other IN ('weight', 'by', 'folds') OR one.argument = 'weight' AND other = 'by')
         UNION ALL SELECT 3, * FROM (
             SELECT format('Column "{}" has a type or edges, but is not in features. Add it there.', name)
@@ -8431,7 +8778,17 @@ other_columns AS MATERIALIZED (
         END AS exclusion
     FROM roles, arguments, columns_checked WHERE NOT list_has_any(named_in, ['target', 'weight', 'by'])
 ),
-candidates AS MATERIALIZED (FROM other_columns WHERE exclusion IS NULL),
+width_checked AS MATERIALIZED (
+    SELECT true AS width_checked
+    FROM (
+        SELECT 1, * FROM (
+            SELECT format('A model takes at most 5,000 columns, but the source has {:,}. Choose some with features.', count(*))
+            FROM other_columns WHERE exclusion IS DISTINCT FROM 'excluded' HAVING count(*) > 5000)
+    ) AS faults(priority, message)
+    HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
+        concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, encode(message))), '\p{Cc}', '?', 'g'))) END
+),
+candidates AS MATERIALIZED (SELECT other_columns.* FROM other_columns, width_checked WHERE exclusion IS NULL),
 weighed_rows AS NOT MATERIALIZED (
     SELECT row_id, texts, numbers, w, label, label_number, label AS class
 $steps$, CASE WHEN "by" IS NOT NULL THEN concat($steps$
@@ -8994,17 +9351,17 @@ CASE WHEN fitted_type = 'set' THEN coalesce(list_distinct(list_transform(
 $steps$) END, $steps$
 coalesce(CASE WHEN level IS NOT NULL THEN CASE WHEN phrase_length > 1 THEN list_transform([list_filter(string_split(CASE
             WHEN word_rule = 2 AND regexp_matches(level, '[\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}]') THEN regexp_replace(
-                replace(regexp_replace(regexp_replace(lower(level), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
+                replace(regexp_replace(regexp_replace(replace(lower(nfc_normalize(level)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
                 '<(.) .>|<.|.>', ' \1 ', 'g')
-            ELSE regexp_replace(lower(level), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0)], lambda singles: list_filter(flatten(list_transform(list_zip(singles, singles[2:], singles[3:]), lambda run: [
+            ELSE regexp_replace(replace(lower(nfc_normalize(level)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0)], lambda singles: list_filter(flatten(list_transform(list_zip(singles, singles[2:], singles[3:]), lambda run: [
                 run[1], run[1] || ' ' || run[2],
                 CASE WHEN phrase_length > 2 THEN run[1] || ' ' || run[2] || ' ' || run[3] END
             ])), lambda phrase: phrase IS NOT NULL))[1]
         ELSE list_filter(string_split(CASE
             WHEN word_rule = 2 AND regexp_matches(level, '[\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}]') THEN regexp_replace(
-                replace(regexp_replace(regexp_replace(lower(level), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
+                replace(regexp_replace(regexp_replace(replace(lower(nfc_normalize(level)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
                 '<(.) .>|<.|.>', ' \1 ', 'g')
-            ELSE regexp_replace(lower(level), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0) END END, CASE WHEN false THEN ['' COLLATE C] END)
+            ELSE regexp_replace(replace(lower(nfc_normalize(level)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0) END END, CASE WHEN false THEN ['' COLLATE C] END)
 $steps$, CASE WHEN contains(types::VARCHAR, 'set') THEN concat($steps$
  END
 $steps$) END, $steps$ AS words
@@ -9705,7 +10062,7 @@ row_folds AS MATERIALIZED (
         % 5 + 1 AS fold
     FROM (
         SELECT row_id, class, w,
-            hash(hash(list_select(texts, places), list_select(numbers, places), 0)) AS lot
+            hash(hash(hash(list_select(texts, places), list_select(numbers, places)), 0)) AS lot
         FROM labelled_rows, (SELECT list(source_place ORDER BY feature_id ASC) AS places FROM feature_columns))
 ),
 $steps$) END, $steps$
@@ -9797,6 +10154,12 @@ $steps$, CASE WHEN ((kind)::VARCHAR COLLATE C) = 'logistic' THEN concat($steps$
 column_edges AS (SELECT place, edges, NULL AS decisive_edges FROM bin_edges JOIN feature_columns USING (feature)),
 $steps$) END, $steps$
 $steps$, CASE WHEN (((kind)::VARCHAR COLLATE C) = 'logistic') IS NOT TRUE THEN concat($steps$
+row_draws AS MATERIALIZED (
+    SELECT row_id, hash(hash(lot, row_number() OVER (PARTITION BY lot ORDER BY row_id ASC))) / 2e0 ** 64 AS draw
+    FROM (
+        SELECT row_id, hash(hash(list_select(texts, places), list_select(numbers, places)), encode(class), w) AS lot
+        FROM counted_rows, (SELECT list(source_place ORDER BY feature_id ASC) AS places FROM feature_columns))
+),
 column_edges AS MATERIALIZED (FROM query($column_edges$
 WITH
 RECURSIVE binned_columns AS MATERIALIZED (
@@ -9806,9 +10169,10 @@ $steps$, CASE WHEN max_bins IS NOT NULL OR min_bin IS NOT NULL OR monotone IS NO
 $steps$) END, $steps$
 ),
 sampled_rows AS (
-    SELECT training_rows.* FROM training_rows, training_size
-    WHERE hash(row_id) % row_count::UBIGINT
-        < (SELECT greatest(10000, 500000 // greatest(count(*), 1)) FROM binned_columns)
+    FROM training_rows SEMI JOIN (
+        FROM row_draws, training_size
+        WHERE draw * row_count <= (SELECT greatest(10000, 500000 // greatest(count(*), 1)) FROM binned_columns)
+    ) USING (row_id)
 ),
 class_values AS MATERIALIZED (
     SELECT place, class, nullif(coalesce(numbers[place], CASE WHEN NOT regexp_matches(texts[place], '_|[+]-')
@@ -10030,17 +10394,17 @@ CASE WHEN fitted_type = 'set' THEN coalesce(list_distinct(list_transform(
 $steps$) END, $steps$
 coalesce(CASE WHEN text IS NOT NULL THEN CASE WHEN phrase_length > 1 THEN list_transform([list_filter(string_split(CASE
             WHEN word_rule = 2 AND regexp_matches(text, '[\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}]') THEN regexp_replace(
-                replace(regexp_replace(regexp_replace(lower(text), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
+                replace(regexp_replace(regexp_replace(replace(lower(nfc_normalize(text)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
                 '<(.) .>|<.|.>', ' \1 ', 'g')
-            ELSE regexp_replace(lower(text), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0)], lambda singles: list_filter(flatten(list_transform(list_zip(singles, singles[2:], singles[3:]), lambda run: [
+            ELSE regexp_replace(replace(lower(nfc_normalize(text)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0)], lambda singles: list_filter(flatten(list_transform(list_zip(singles, singles[2:], singles[3:]), lambda run: [
                 run[1], run[1] || ' ' || run[2],
                 CASE WHEN phrase_length > 2 THEN run[1] || ' ' || run[2] || ' ' || run[3] END
             ])), lambda phrase: phrase IS NOT NULL))[1]
         ELSE list_filter(string_split(CASE
             WHEN word_rule = 2 AND regexp_matches(text, '[\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}]') THEN regexp_replace(
-                replace(regexp_replace(regexp_replace(lower(text), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
+                replace(regexp_replace(regexp_replace(replace(lower(nfc_normalize(text)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
                 '<(.) .>|<.|.>', ' \1 ', 'g')
-            ELSE regexp_replace(lower(text), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0) END END, CASE WHEN false THEN ['' COLLATE C] END)
+            ELSE regexp_replace(replace(lower(nfc_normalize(text)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0) END END, CASE WHEN false THEN ['' COLLATE C] END)
 $steps$, CASE WHEN contains(types::VARCHAR, 'set') THEN concat($steps$
  END
 $steps$) END, $steps$) AS level
@@ -10796,17 +11160,17 @@ CASE WHEN fitted_type = 'set' THEN coalesce(list_distinct(list_transform(
 $steps$) END, $steps$
 coalesce(CASE WHEN level IS NOT NULL THEN CASE WHEN phrase_length > 1 THEN list_transform([list_filter(string_split(CASE
             WHEN word_rule = 2 AND regexp_matches(level, '[\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}]') THEN regexp_replace(
-                replace(regexp_replace(regexp_replace(lower(level), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
+                replace(regexp_replace(regexp_replace(replace(lower(nfc_normalize(level)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
                 '<(.) .>|<.|.>', ' \1 ', 'g')
-            ELSE regexp_replace(lower(level), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0)], lambda singles: list_filter(flatten(list_transform(list_zip(singles, singles[2:], singles[3:]), lambda run: [
+            ELSE regexp_replace(replace(lower(nfc_normalize(level)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0)], lambda singles: list_filter(flatten(list_transform(list_zip(singles, singles[2:], singles[3:]), lambda run: [
                 run[1], run[1] || ' ' || run[2],
                 CASE WHEN phrase_length > 2 THEN run[1] || ' ' || run[2] || ' ' || run[3] END
             ])), lambda phrase: phrase IS NOT NULL))[1]
         ELSE list_filter(string_split(CASE
             WHEN word_rule = 2 AND regexp_matches(level, '[\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}]') THEN regexp_replace(
-                replace(regexp_replace(regexp_replace(lower(level), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
+                replace(regexp_replace(regexp_replace(replace(lower(nfc_normalize(level)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
                 '<(.) .>|<.|.>', ' \1 ', 'g')
-            ELSE regexp_replace(lower(level), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0) END END, CASE WHEN false THEN ['' COLLATE C] END)
+            ELSE regexp_replace(replace(lower(nfc_normalize(level)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0) END END, CASE WHEN false THEN ['' COLLATE C] END)
 $steps$, CASE WHEN contains(types::VARCHAR, 'set') THEN concat($steps$
  END
 $steps$) END, $steps$ AS words
@@ -11463,9 +11827,7 @@ model_features AS MATERIALIZED (
             max(text) FILTER (statistic = 'transform') AS transform,
             list(value ORDER BY value ASC) FILTER (statistic = 'special') AS specials,
             list('[' || level || ']' ORDER BY value ASC) FILTER (statistic = 'special') AS special_levels,
-            CASE WHEN max(text) FILTER (statistic = 'storage') = 'text' AND bool_and(lower(level) IN ('true', 'false')) AND lower(min(level)) <> lower(max(level))
-            AND len(list_distinct(list(level) FILTER (lower(level) IN ('true', 'false')))) = 2
-        THEN 'true_false' ELSE max(text) FILTER (statistic = 'storage') END AS fitted_storage,
+            max(text) FILTER (statistic = 'storage') AS fitted_storage,
             list_distinct(coalesce(list(value) FILTER (statistic = 'edge'), [])) AS edges,
             list_distinct(coalesce(list(value) FILTER (statistic = 'band_edge'), [])) AS band_edges,
             CASE WHEN any_value(is_learned)
@@ -11475,7 +11837,7 @@ model_features AS MATERIALIZED (
                 lambda free, real: CASE WHEN free = real THEN '(' || free || ')' ELSE free END, '(missing)') END AS missing_level
         FROM parameters, settings
         WHERE statistic IN ('type', 'storage', 'edge', 'band_edge', 'transform', 'special')
-            OR statistic = CASE WHEN is_learned THEN 'count' ELSE 'log_probability' END AND level IS NOT NULL
+            OR is_learned AND statistic = 'count' AND level IS NOT NULL
         GROUP BY feature HAVING fitted_type IS NOT NULL)
 ),
 source_checked AS MATERIALIZED (
@@ -11650,7 +12012,9 @@ level_readings AS MATERIALIZED (
     JOIN feature_columns USING (feature)
 ),
 level_keys AS MATERIALIZED (
-    SELECT feature, level, CASE WHEN type IN ('text', 'word_presence', 'set') THEN level ELSE CASE WHEN level = missing_level THEN level
+    SELECT feature, level, missing_level,
+        CASE WHEN fitted_type = 'set' THEN level WHEN type IN ('text', 'word_presence', 'set') THEN replace(lower(nfc_normalize(level)), chr(962), chr(963))
+            ELSE CASE WHEN level = missing_level THEN level
             WHEN sql_type = 'TIMESTAMP WITH TIME ZONE' AND regexp_matches(level, ':\d\d[\d.]*[+-]\d')
                 AND NOT ends_with(level, '+00') THEN coalesce(make_timestamp(epoch_us(TRY_CAST(level AS TIMESTAMPTZ)))::VARCHAR || '+00', level)
             ELSE CASE WHEN level_storage = storage OR level_storage = 'boolean' THEN level
@@ -11665,6 +12029,12 @@ level_keys AS MATERIALIZED (
     FROM (SELECT DISTINCT unnest([feature, feature2]) AS feature, unnest([level, level2]) AS level FROM table_weights)
     JOIN feature_columns USING (feature)
     QUALIFY match_key = level OR count(*) OVER (PARTITION BY feature, match_key) = 1
+),
+respellings AS (
+    SELECT reading_number, replace(lower(nfc_normalize(trim(level))), chr(962), chr(963)) AS key, min(match_key) AS respelling
+    FROM level_keys JOIN level_readings USING (feature)
+    WHERE reading.is_verbatim AND level IS DISTINCT FROM missing_level
+    GROUP BY reading_number, key HAVING count(*) = 1
 ),
 table_lines AS (
     SELECT segment, table_number, list(class_id) AS class_ids, list(term) AS terms,
@@ -11695,14 +12065,21 @@ table_lists AS (
         } ORDER BY table_number ASC), []) AS word_tables
         FROM lookup_tables WHERE has_words)
 ),
+table_counts AS MATERIALIZED (
+    SELECT count(*) AS term_table_count, count(*) + (SELECT count(*) FROM level_readings) + 2 AS table_count
+    FROM lookup_tables
+),
 lookup_lines AS MATERIALIZED (
     FROM table_lines
+    UNION ALL BY NAME
+    SELECT 0 AS segment, term_table_count + reading_number AS table_number, key, respelling
+    FROM respellings, table_counts
 ),
 lookup_size AS MATERIALIZED (
-    SELECT table_count,
+    SELECT table_counts.*,
         pow(2, ceil(log2(greatest(size + least(7 * size, 1e5), table_count * segment_count))))::UBIGINT - 1::UBIGINT
             AS bucket_mask
-    FROM (SELECT count(*) AS size FROM lookup_lines), (SELECT count(*) + 1 AS table_count FROM lookup_tables),
+    FROM (SELECT count(*) AS size FROM lookup_lines), table_counts,
         (SELECT count(*) AS segment_count FROM segment_numbers)
 ),
 lookup_entries AS MATERIALIZED (
@@ -11714,6 +12091,7 @@ lookup_entries AS MATERIALIZED (
 lookup_lists AS (
     FROM lookup_size, (
         SELECT list(encode(key) ORDER BY entry ASC) AS entry_keys,
+            list(respelling ORDER BY entry ASC) AS respellings,
             flatten(list(terms ORDER BY entry ASC)) AS entry_weights
         FROM lookup_entries
     ), (
@@ -11724,7 +12102,7 @@ lookup_lists AS (
 ),
 scorer AS (
     FROM settings, class_lists, number_lists, table_lists, lookup_lists, source_checked,
-        (SELECT storages FROM source_header)
+        (SELECT storages, names AS column_names FROM source_header)
 ),
 row_constants AS MATERIALIZED (FROM (FROM scorer) WHERE random() < 2 USING SAMPLE 100% (bernoulli)),
 row_segments AS (FROM source_rows, row_constants),
@@ -11733,8 +12111,12 @@ row_values AS (
         CASE WHEN verbatim_places IS NOT NULL THEN list_select(texts, verbatim_places)
         ELSE list_transform(readings, lambda r: coalesce(CASE
             WHEN r.is_verbatim THEN texts[r.place]
-            WHEN r.is_binned THEN list_transform([nullif(coalesce(numbers[r.place], CASE WHEN NOT regexp_matches(texts[r.place], '_|[+]-')
-            THEN TRY_CAST(texts[r.place] AS DOUBLE) END), 'NaN'::DOUBLE)], lambda x: coalesce(r.special_levels[list_position(r.specials, x)], CASE WHEN isfinite(x) THEN len(list_filter(r.edges, lambda edge: edge <= x))::VARCHAR END))[1]
+            WHEN r.is_binned THEN list_transform([coalesce(nullif(coalesce(numbers[r.place], CASE WHEN NOT regexp_matches(texts[r.place], '_|[+]-')
+            THEN TRY_CAST(texts[r.place] AS DOUBLE) END), 'NaN'::DOUBLE), CASE
+            WHEN regexp_matches(texts[r.place], '\p{Nd}') AND NOT regexp_full_match(texts[r.place], '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
+            THEN error(regexp_replace(format('sqlbayes: Column "{}" holds "{}", which is not a number. Write it as in '
+                || '1234.5, or give read_csv the decimal_separator.', column_names[r.place], texts[r.place][:60]),
+                '\p{Cc}', '?', 'g')) END)], lambda x: coalesce(r.special_levels[list_position(r.specials, x)], CASE WHEN isfinite(x) THEN len(list_filter(r.edges, lambda edge: edge <= x))::VARCHAR END))[1]
             WHEN r.transform IS NOT NULL THEN list_transform([CASE WHEN regexp_full_match(texts[r.place], '\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d([.]\d+)?)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)?)?') THEN TRY_CAST(texts[r.place][:16] AS TIMESTAMP) - to_minutes(
             coalesce(60 * TRY_CAST(regexp_extract(texts[r.place][17:], '[+-].*')[:3] AS INTEGER), 0)
             + coalesce(TRY_CAST(regexp_extract(texts[r.place][17:], '[+-].*')[1] || nullif(ltrim(regexp_extract(texts[r.place][17:], '[+-].*')[4:], ':'), '') AS INTEGER), 0)) END], lambda moment: CASE r.transform WHEN 'weekday' THEN isodow(moment) WHEN 'month' THEN month(moment)
@@ -11778,25 +12160,28 @@ row_values AS (
      WHEN TRY_CAST(texts[t.place] AS DOUBLE) = floor(TRY_CAST(texts[t.place] AS DOUBLE)) AND abs(TRY_CAST(texts[t.place] AS DOUBLE)) < 1e15 THEN TRY_CAST(texts[t.place] AS DOUBLE)::BIGINT::VARCHAR
      ELSE TRY_CAST(texts[t.place] AS DOUBLE)::VARCHAR END END END], lambda body: coalesce(CASE WHEN body IS NOT NULL THEN CASE WHEN phrase_length > 1 THEN list_transform([list_filter(string_split(CASE
             WHEN word_rule = 2 AND regexp_matches(body, '[\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}]') THEN regexp_replace(
-                replace(regexp_replace(regexp_replace(lower(body), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
+                replace(regexp_replace(regexp_replace(replace(lower(nfc_normalize(body)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
                 '<(.) .>|<.|.>', ' \1 ', 'g')
-            ELSE regexp_replace(lower(body), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0)], lambda singles: list_filter(flatten(list_transform(list_zip(singles, singles[2:], singles[3:]), lambda run: [
+            ELSE regexp_replace(replace(lower(nfc_normalize(body)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0)], lambda singles: list_filter(flatten(list_transform(list_zip(singles, singles[2:], singles[3:]), lambda run: [
                 run[1], run[1] || ' ' || run[2],
                 CASE WHEN phrase_length > 2 THEN run[1] || ' ' || run[2] || ' ' || run[3] END
             ])), lambda phrase: phrase IS NOT NULL))[1]
         ELSE list_filter(string_split(CASE
             WHEN word_rule = 2 AND regexp_matches(body, '[\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}]') THEN regexp_replace(
-                replace(regexp_replace(regexp_replace(lower(body), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
+                replace(regexp_replace(regexp_replace(replace(lower(nfc_normalize(body)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
                 '<(.) .>|<.|.>', ' \1 ', 'g')
-            ELSE regexp_replace(lower(body), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0) END END, CASE WHEN false THEN ['' COLLATE C] END))[1] END) AS documents,
+            ELSE regexp_replace(replace(lower(nfc_normalize(body)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0) END END, CASE WHEN false THEN ['' COLLATE C] END))[1] END) AS documents,
         CASE WHEN are_numbers THEN list_select(numbers, number_places)
-            ELSE list_transform(number_places, lambda p: nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
-            THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE)) END AS raw_xs
+            ELSE list_transform(number_places, lambda p: coalesce(nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE), CASE
+            WHEN regexp_matches(texts[p], '\p{Nd}') AND NOT regexp_full_match(texts[p], '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
+            THEN error(regexp_replace(format('sqlbayes: Column "{}" holds "{}", which is not a number. Write it as in '
+                || '1234.5, or give read_csv the decimal_separator.', column_names[p], texts[p][:60]),
+                '\p{Cc}', '?', 'g')) END)) END AS raw_xs
     FROM row_segments
 ),
 row_keys AS (
-    SELECT *,
-        CASE WHEN NOT has_pairs THEN list_transform(levels, lambda level: encode(level))
+    SELECT *, CASE WHEN NOT has_pairs THEN list_transform(levels, lambda level: encode(level))
             ELSE list_transform(level_tables, lambda t: encode(CASE WHEN t.other IS NULL THEN levels[t.one]
                 ELSE strlen(levels[t.one])::VARCHAR || ':' || levels[t.one] || levels[t.other] END)) END AS cell_keys,
         list_transform(documents, lambda words, d: list_transform(
@@ -11808,12 +12193,36 @@ row_keys AS (
                 ELSE sign(x) * bounds[segment * number_count + j] END END) END AS xs
     FROM row_values
 ),
-row_entries AS (
-    SELECT *, list_transform(
+row_misses AS (
+    SELECT *, CASE WHEN list_count(exact_entries) < list_count(cell_keys)
+        THEN list_transform(levels, lambda level: encode(replace(lower(nfc_normalize(trim(level))), chr(962), chr(963)))) END AS loose_keys
+    FROM (SELECT *, list_transform(
             list_transform(cell_keys, lambda key, i: buckets[(xor(hash(key), (segment * table_count + i)::UBIGINT) & bucket_mask)::BIGINT + 1]),
             lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = cell_keys[i] THEN bucket.opening
                 WHEN bucket.closing > bucket.opening
-                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], cell_keys[i]) END) AS level_entries,
+                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], cell_keys[i]) END) AS exact_entries FROM row_keys)
+),
+row_respellings AS (
+    SELECT *, CASE WHEN loose_keys IS NOT NULL THEN CASE WHEN NOT has_pairs THEN list_transform(respelled, lambda level: encode(level))
+            ELSE list_transform(level_tables, lambda t: encode(CASE WHEN t.other IS NULL THEN respelled[t.one]
+                ELSE strlen(respelled[t.one])::VARCHAR || ':' || respelled[t.one] || respelled[t.other] END)) END END AS respelled_keys
+    FROM (
+        SELECT *, CASE WHEN loose_keys IS NOT NULL THEN list_transform(
+            list_transform(
+            list_transform(loose_keys, lambda key, i: buckets[(xor(hash(key), (0 * table_count + term_table_count + i)::UBIGINT) & bucket_mask)::BIGINT + 1]),
+            lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = loose_keys[i] THEN bucket.opening
+                WHEN bucket.closing > bucket.opening
+                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], loose_keys[i]) END),
+            lambda entry, i: coalesce(respellings[entry], levels[i])) END AS respelled
+        FROM row_misses)
+),
+row_entries AS (
+    SELECT *, CASE WHEN respelled_keys IS NULL THEN exact_entries
+            ELSE list_transform(
+            list_transform(respelled_keys, lambda key, i: buckets[(xor(hash(key), (segment * table_count + i)::UBIGINT) & bucket_mask)::BIGINT + 1]),
+            lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = respelled_keys[i] THEN bucket.opening
+                WHEN bucket.closing > bucket.opening
+                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], respelled_keys[i]) END) END AS level_entries,
         list_transform(word_keys, lambda keys, d:
             list_sort(list_transform(
             list_transform(keys, lambda key, i: buckets[(xor(hash(key), (segment * table_count + len(level_tables) + d)::UBIGINT) & bucket_mask)::BIGINT + 1]),
@@ -11829,7 +12238,7 @@ row_entries AS (
     FROM (
         SELECT *, CASE WHEN block_sizes[segment + 1] > 0 THEN len(list_filter(xs,
             lambda x, j: x IS NULL AND are_in_block[segment * number_count + j])) = 0 ELSE false END AS is_complete
-        FROM row_keys)
+        FROM row_respellings)
 ),
 row_scores AS (
     SELECT *, list_transform(list_transform(class_numbers, lambda k:
@@ -12171,7 +12580,9 @@ stored_features AS MATERIALIZED (
     GROUP BY feature HAVING fitted_type IS NOT NULL
 ),
 stored_classes AS MATERIALIZED (SELECT class FROM model_rows WHERE statistic = 'class'),
-given_words AS MATERIALIZED (SELECT level AS word FROM model_rows WHERE statistic = 'given_word'),
+given_words AS MATERIALIZED (
+    SELECT DISTINCT replace(lower(nfc_normalize(level)), chr(962), chr(963)) AS word FROM model_rows WHERE statistic = 'given_word'
+),
 given_priors AS MATERIALIZED (SELECT class, value AS prior FROM model_rows WHERE statistic = 'given_prior'),
 request_checked AS MATERIALIZED (
     SELECT true AS request_checked
@@ -12204,6 +12615,9 @@ source_cells AS NOT MATERIALIZED (
             WHEN starts_with(typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))), 'DECIMAL')
                 THEN regexp_replace(COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR, '(\d{16})\.0+$', '\1')
             WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'TIMESTAMP WITH TIME ZONE' THEN coalesce(make_timestamp(epoch_us(TRY_CAST(COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR AS TIMESTAMPTZ)))::VARCHAR || '+00', COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR)
+$steps$, CASE WHEN regexp_matches(source::VARCHAR, '(?i)\.(csv|tsv|json|jsonl|ndjson)(\.gz|\.zst)?$') AND NOT regexp_matches(source::VARCHAR, '(?i)^[\s(]*(select|from|with)\s') THEN concat($steps$
+            WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'VARCHAR' THEN nullif(nfc_normalize(regexp_replace(COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR, '^[\s\p{Z}]+|[\s\p{Z}]+$', '', 'g')) COLLATE C, '')
+$steps$) END, $steps$
             ELSE COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR END COLLATE C)) AS texts,
         list_value(UNPACK(CASE
             WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'BOOLEAN' OR regexp_full_match(typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))), 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)')
@@ -12248,7 +12662,7 @@ source_marked AS MATERIALIZED (
         FROM source_cells,
             (SELECT list(DISTINCT place) AS places FROM source_suspects WHERE true HAVING count(*) > 0)
     ) JOIN source_suspects USING (place) WHERE text IS NOT NULL))
-    GROUP BY place HAVING real_type <> 'VARCHAR' AND count(found) < count(*)
+    GROUP BY place HAVING real_type <> 'VARCHAR'
 ),
 source_types AS MATERIALIZED (
     SELECT place, name, coalesce(real_type, sql_type) AS sql_type, real_type IS NOT NULL AS is_marked
@@ -12281,6 +12695,9 @@ source_rows AS NOT MATERIALIZED (
             WHEN starts_with(typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))), 'DECIMAL')
                 THEN regexp_replace(COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR, '(\d{16})\.0+$', '\1')
             WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'TIMESTAMP WITH TIME ZONE' THEN coalesce(make_timestamp(epoch_us(TRY_CAST(COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR AS TIMESTAMPTZ)))::VARCHAR || '+00', COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR)
+$steps$, CASE WHEN regexp_matches(source::VARCHAR, '(?i)\.(csv|tsv|json|jsonl|ndjson)(\.gz|\.zst)?$') AND NOT regexp_matches(source::VARCHAR, '(?i)^[\s(]*(select|from|with)\s') THEN concat($steps$
+            WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'VARCHAR' THEN nullif(nfc_normalize(regexp_replace(COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR, '^[\s\p{Z}]+|[\s\p{Z}]+$', '', 'g')) COLLATE C, '')
+$steps$) END, $steps$
             ELSE COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR END COLLATE C)) AS texts,
         list_value(UNPACK(CASE
             WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'BOOLEAN' OR regexp_full_match(typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))), 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)')
@@ -12690,17 +13107,17 @@ CASE WHEN fitted_type = 'set' THEN coalesce(list_distinct(list_transform(
      ELSE TRY_CAST(element AS DOUBLE)::VARCHAR END END WHEN strlen(element) > 0 THEN element END)), CASE WHEN false THEN ['' COLLATE C] END) ELSE
 coalesce(CASE WHEN level IS NOT NULL THEN CASE WHEN phrase_length > 1 THEN list_transform([list_filter(string_split(CASE
             WHEN word_rule = 2 AND regexp_matches(level, '[\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}]') THEN regexp_replace(
-                replace(regexp_replace(regexp_replace(lower(level), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
+                replace(regexp_replace(regexp_replace(replace(lower(nfc_normalize(level)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
                 '<(.) .>|<.|.>', ' \1 ', 'g')
-            ELSE regexp_replace(lower(level), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0)], lambda singles: list_filter(flatten(list_transform(list_zip(singles, singles[2:], singles[3:]), lambda run: [
+            ELSE regexp_replace(replace(lower(nfc_normalize(level)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0)], lambda singles: list_filter(flatten(list_transform(list_zip(singles, singles[2:], singles[3:]), lambda run: [
                 run[1], run[1] || ' ' || run[2],
                 CASE WHEN phrase_length > 2 THEN run[1] || ' ' || run[2] || ' ' || run[3] END
             ])), lambda phrase: phrase IS NOT NULL))[1]
         ELSE list_filter(string_split(CASE
             WHEN word_rule = 2 AND regexp_matches(level, '[\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}]') THEN regexp_replace(
-                replace(regexp_replace(regexp_replace(lower(level), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
+                replace(regexp_replace(regexp_replace(replace(lower(nfc_normalize(level)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
                 '<(.) .>|<.|.>', ' \1 ', 'g')
-            ELSE regexp_replace(lower(level), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0) END END, CASE WHEN false THEN ['' COLLATE C] END)
+            ELSE regexp_replace(replace(lower(nfc_normalize(level)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0) END END, CASE WHEN false THEN ['' COLLATE C] END)
  END  AS words
     FROM tallies, settings WHERE type IN ('text', 'word_presence', 'set') AND level IS NOT NULL
 ),
@@ -12804,7 +13221,8 @@ level_spellings AS (
     WHERE storage <> 'text' AND match_key IS NOT NULL QUALIFY match_key = level OR count(*) OVER (PARTITION BY feature_id, match_key) = 1
 ),
 part_counts AS MATERIALIZED (
-    SELECT 2 * coalesce(segment, 0) + 0 AS part, statistic, one.feature_id AS feature, level,
+    SELECT 2 * coalesce(segment, 0) + 0 AS part, statistic, one.feature_id AS feature,
+        CASE WHEN one.fitted_type IN ('text', 'word_presence') THEN replace(lower(nfc_normalize(level)), chr(962), chr(963)) ELSE level END AS level,
         two.feature_id AS feature2, class, value
     FROM model_rows AS stored
     LEFT JOIN stored_features AS one ON one.feature = stored.feature
@@ -13508,9 +13926,10 @@ calibrations AS (
 ),
 recounted_rows AS (
     FROM model_rows
-    WHERE statistic IN ('kind', 'type', 'transform', 'storage', 'given_prior', 'given_word', 'edge', 'left_out',
+    WHERE statistic IN ('kind', 'type', 'transform', 'storage', 'given_prior', 'edge', 'left_out',
         'temperature', 'unconverged') OR statistic = 'option' AND level NOT IN ('decay', 'word_rule')
     UNION ALL BY NAME SELECT 'target' AS statistic, label_name AS feature, label_type AS text FROM widened_label
+    UNION ALL BY NAME SELECT 'given_word' AS statistic, word AS level, 1 AS value FROM given_words
     UNION ALL BY NAME FROM counted
     UNION ALL BY NAME FROM estimated
     UNION ALL BY NAME
@@ -13681,7 +14100,9 @@ stored_features AS MATERIALIZED (
     GROUP BY feature HAVING fitted_type IS NOT NULL
 ),
 stored_classes AS MATERIALIZED (SELECT class FROM model_rows WHERE statistic = 'class'),
-given_words AS MATERIALIZED (SELECT level AS word FROM model_rows WHERE statistic = 'given_word'),
+given_words AS MATERIALIZED (
+    SELECT DISTINCT replace(lower(nfc_normalize(level)), chr(962), chr(963)) AS word FROM model_rows WHERE statistic = 'given_word'
+),
 given_priors AS MATERIALIZED (SELECT class, value AS prior FROM model_rows WHERE statistic = 'given_prior'),
 other_stored AS MATERIALIZED (
     SELECT ((statistic)::VARCHAR COLLATE C) AS statistic, ((feature)::VARCHAR COLLATE C) AS feature, ((level)::VARCHAR COLLATE C) AS level, ((feature2)::VARCHAR COLLATE C) AS feature2, ((level2)::VARCHAR COLLATE C) AS level2, ((class)::VARCHAR COLLATE C) AS class,
@@ -13825,14 +14246,16 @@ parts AS MATERIALIZED (
     SELECT segment, 2 * segment + unnest([0, 1]) AS part, 1e0 AS factor
     FROM (SELECT segment FROM segment_numbers UNION ALL SELECT 0), parts_checked
 ),
-part_counts AS MATERIALIZED (SELECT 2 * coalesce(segment, 0) + 0 AS part, statistic, one.feature_id AS feature, level,
+part_counts AS MATERIALIZED (SELECT 2 * coalesce(segment, 0) + 0 AS part, statistic, one.feature_id AS feature,
+        CASE WHEN one.fitted_type IN ('text', 'word_presence') THEN replace(lower(nfc_normalize(level)), chr(962), chr(963)) ELSE level END AS level,
         two.feature_id AS feature2, class, value
     FROM model_rows AS stored
     LEFT JOIN stored_features AS one ON one.feature = stored.feature
     LEFT JOIN stored_features AS two ON two.feature = stored.feature2
     LEFT JOIN segment_numbers ON segment_name = level2
     WHERE statistic IN ('count', 'unlabelled', 'incomplete', 'sum', 'mean', 'scatter', 'rounding', 'rows_with',
-        'occurrences') UNION ALL SELECT 2 * coalesce(segment, 0) + 1 AS part, statistic, one.feature_id AS feature, level,
+        'occurrences') UNION ALL SELECT 2 * coalesce(segment, 0) + 1 AS part, statistic, one.feature_id AS feature,
+        CASE WHEN one.fitted_type IN ('text', 'word_presence') THEN replace(lower(nfc_normalize(level)), chr(962), chr(963)) ELSE level END AS level,
         two.feature_id AS feature2, class, value
     FROM other_rows AS stored
     LEFT JOIN stored_features AS one ON one.feature = stored.feature
@@ -14423,9 +14846,10 @@ calibrations AS (
 ),
 recounted_rows AS (
     FROM model_rows
-    WHERE statistic IN ('kind', 'type', 'transform', 'storage', 'given_prior', 'given_word', 'edge', 'left_out',
+    WHERE statistic IN ('kind', 'type', 'transform', 'storage', 'given_prior', 'edge', 'left_out',
         'temperature', 'unconverged') OR statistic = 'option' AND level NOT IN ('decay', 'word_rule')
     UNION ALL BY NAME SELECT 'target' AS statistic, label_name AS feature, label_type AS text FROM widened_label
+    UNION ALL BY NAME SELECT 'given_word' AS statistic, word AS level, 1 AS value FROM given_words
     UNION ALL BY NAME FROM counted
     UNION ALL BY NAME FROM estimated
     UNION ALL BY NAME
@@ -14729,7 +15153,7 @@ SELECT decode(encode(feature)) AS feature, decode(encode(bin)) AS bin, n AS "row
 FROM (SELECT *, true AS is_line FROM card_lines) RIGHT JOIN card_checked ON true WHERE coalesce(is_line, NOT card_checked) ORDER BY position ASC
 $steps$));
 
-CREATE OR REPLACE MACRO bayes_predict(model, source, costs := NULL, reject_cost := NULL, reject_action := 'reject', keep := NULL, prefix := '', top := NULL, capacity := NULL, per := NULL, points := false, reasons := NULL) AS TABLE
+CREATE OR REPLACE MACRO bayes_predict(model, source, costs := NULL, reject_cost := NULL, reject_action := 'reject', keep := NULL, prefix := '', top := NULL, capacity := NULL, per := NULL, points := false, reasons := NULL, priors := NULL) AS TABLE
 WITH
 "sqlbayes model" AS MATERIALIZED (
     SELECT row_number() OVER () AS "sqlbayes row", * FROM query(CASE
@@ -14769,7 +15193,7 @@ WITH
             THEN 'FROM ' || source::VARCHAR
         ELSE 'FROM query_table(''' || replace(source::VARCHAR, '''', '''''') || ''')' END)),
 "sqlbayes arguments" AS (
-    SELECT model AS "model", source AS "source", costs AS "costs", reject_cost AS "reject_cost", reject_action AS "reject_action", keep AS "keep", prefix AS "prefix", top AS "top", capacity AS "capacity", per AS "per", points AS "points", reasons AS "reasons"
+    SELECT model AS "model", source AS "source", costs AS "costs", reject_cost AS "reject_cost", reject_action AS "reject_action", keep AS "keep", prefix AS "prefix", top AS "top", capacity AS "capacity", per AS "per", points AS "points", reasons AS "reasons", priors AS "priors"
 )
 FROM query(concat($steps$
 WITH arguments AS MATERIALIZED (FROM "sqlbayes arguments"),
@@ -14846,6 +15270,9 @@ source_cells AS NOT MATERIALIZED (
             WHEN starts_with(typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))), 'DECIMAL')
                 THEN regexp_replace(COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR, '(\d{16})\.0+$', '\1')
             WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'TIMESTAMP WITH TIME ZONE' THEN coalesce(make_timestamp(epoch_us(TRY_CAST(COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR AS TIMESTAMPTZ)))::VARCHAR || '+00', COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR)
+$steps$, CASE WHEN regexp_matches(source::VARCHAR, '(?i)\.(csv|tsv|json|jsonl|ndjson)(\.gz|\.zst)?$') AND NOT regexp_matches(source::VARCHAR, '(?i)^[\s(]*(select|from|with)\s') THEN concat($steps$
+            WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'VARCHAR' THEN nullif(nfc_normalize(regexp_replace(COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR, '^[\s\p{Z}]+|[\s\p{Z}]+$', '', 'g')) COLLATE C, '')
+$steps$) END, $steps$
             ELSE COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR END COLLATE C)) AS texts,
         list_value(UNPACK(CASE
             WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'BOOLEAN' OR regexp_full_match(typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))), 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)')
@@ -14890,7 +15317,7 @@ source_marked AS MATERIALIZED (
         FROM source_cells,
             (SELECT list(DISTINCT place) AS places FROM source_suspects WHERE true HAVING count(*) > 0)
     ) JOIN source_suspects USING (place) WHERE text IS NOT NULL))
-    GROUP BY place HAVING real_type <> 'VARCHAR' AND count(found) < count(*)
+    GROUP BY place HAVING real_type <> 'VARCHAR'
 ),
 source_types AS MATERIALIZED (
     SELECT place, name, coalesce(real_type, sql_type) AS sql_type, real_type IS NOT NULL AS is_marked
@@ -14923,6 +15350,9 @@ source_rows AS NOT MATERIALIZED (
             WHEN starts_with(typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))), 'DECIMAL')
                 THEN regexp_replace(COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR, '(\d{16})\.0+$', '\1')
             WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'TIMESTAMP WITH TIME ZONE' THEN coalesce(make_timestamp(epoch_us(TRY_CAST(COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR AS TIMESTAMPTZ)))::VARCHAR || '+00', COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR)
+$steps$, CASE WHEN regexp_matches(source::VARCHAR, '(?i)\.(csv|tsv|json|jsonl|ndjson)(\.gz|\.zst)?$') AND NOT regexp_matches(source::VARCHAR, '(?i)^[\s(]*(select|from|with)\s') THEN concat($steps$
+            WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'VARCHAR' THEN nullif(nfc_normalize(regexp_replace(COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR, '^[\s\p{Z}]+|[\s\p{Z}]+$', '', 'g')) COLLATE C, '')
+$steps$) END, $steps$
             ELSE COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR END COLLATE C)) AS texts,
         list_value(UNPACK(CASE
             WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'BOOLEAN' OR regexp_full_match(typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))), 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)')
@@ -14978,9 +15408,7 @@ model_features AS MATERIALIZED (
             max(text) FILTER (statistic = 'transform') AS transform,
             list(value ORDER BY value ASC) FILTER (statistic = 'special') AS specials,
             list('[' || level || ']' ORDER BY value ASC) FILTER (statistic = 'special') AS special_levels,
-            CASE WHEN max(text) FILTER (statistic = 'storage') = 'text' AND bool_and(lower(level) IN ('true', 'false')) AND lower(min(level)) <> lower(max(level))
-            AND len(list_distinct(list(level) FILTER (lower(level) IN ('true', 'false')))) = 2
-        THEN 'true_false' ELSE max(text) FILTER (statistic = 'storage') END AS fitted_storage,
+            max(text) FILTER (statistic = 'storage') AS fitted_storage,
             list_distinct(coalesce(list(value) FILTER (statistic = 'edge'), [])) AS edges,
             list_distinct(coalesce(list(value) FILTER (statistic = 'band_edge'), [])) AS band_edges,
             CASE WHEN any_value(is_learned)
@@ -14990,7 +15418,7 @@ model_features AS MATERIALIZED (
                 lambda free, real: CASE WHEN free = real THEN '(' || free || ')' ELSE free END, '(missing)') END AS missing_level
         FROM parameters, settings
         WHERE statistic IN ('type', 'storage', 'edge', 'band_edge', 'transform', 'special')
-            OR statistic = CASE WHEN is_learned THEN 'count' ELSE 'log_probability' END AND level IS NOT NULL
+            OR is_learned AND statistic = 'count' AND level IS NOT NULL
         GROUP BY feature HAVING fitted_type IS NOT NULL)
 ),
 source_checked AS MATERIALIZED (
@@ -15045,11 +15473,8 @@ segment_column AS MATERIALIZED (
     FROM (SELECT segment_name, CASE WHEN segment_name IS NOT NULL
      THEN coalesce(list_position(names, ((segment_name)::VARCHAR COLLATE C)), list_position(spellings, lower(((segment_name)::VARCHAR COLLATE C)))) END AS place FROM settings, source_header)
     LEFT JOIN source_columns USING (place), (
-        SELECT CASE WHEN max(text) = 'text' AND bool_and(lower(level2) IN ('true', 'false')) AND lower(min(level2)) <> lower(max(level2))
-            AND len(list_distinct(list(level2) FILTER (lower(level2) IN ('true', 'false')))) = 2
-        THEN 'true_false' ELSE max(text) END AS level_storage
-        FROM model_rows, settings
-        WHERE statistic = 'storage' AND feature = segment_name OR statistic = 'count' AND feature IS NULL)
+        SELECT max(text) AS level_storage FROM model_rows, settings
+        WHERE statistic = 'storage' AND feature = segment_name)
 ),
 segment_checked AS MATERIALIZED (
     SELECT true AS segment_checked
@@ -15068,7 +15493,7 @@ segment_checked AS MATERIALIZED (
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
         concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, encode(message))), '\p{Cc}', '?', 'g'))) END
 ),
-segment_keys AS (
+segment_keys AS MATERIALIZED (
     SELECT segment, level, CASE WHEN level = missing_level THEN level
             WHEN sql_type = 'TIMESTAMP WITH TIME ZONE' AND regexp_matches(level, ':\d\d[\d.]*[+-]\d')
                 AND NOT ends_with(level, '+00') THEN coalesce(make_timestamp(epoch_us(TRY_CAST(level AS TIMESTAMPTZ)))::VARCHAR || '+00', level)
@@ -15088,9 +15513,80 @@ segment_keys AS (
 segment_numbers AS MATERIALIZED (
     SELECT unnest(range(max(segment)::BIGINT + 1)) AS segment FROM segment_models WHERE statistic = 'intercept'
 ),
+$steps$, CASE WHEN priors IS NOT NULL THEN concat($steps$
+given_rates AS MATERIALIZED (FROM query($given_rates$
+WITH
+    spelled_priors AS MATERIALIZED (
+    SELECT ((key)::VARCHAR COLLATE C) AS spelled, TRY_CAST(value AS DOUBLE) AS prior
+    FROM json_each((SELECT to_json(priors) FROM arguments)) WHERE key IS NOT NULL
+),
+    class_keys AS MATERIALIZED (
+    SELECT class, storage, CASE WHEN label_storage = storage OR label_storage = 'boolean' THEN class
+     WHEN storage = 'boolean' THEN CASE WHEN lower(trim(class)) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN 'true'
+     WHEN lower(trim(class)) IN ('false', 'f', 'no', 'n', '0', '0.0') THEN 'false' END
+     WHEN 'true_false' IN (label_storage, storage) THEN lower(class)
+     WHEN label_storage = 'number' THEN class
+     ELSE CASE WHEN regexp_full_match(class, '-?[1-9]\d*') THEN class
+     WHEN regexp_full_match(class, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(class AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(class AS DOUBLE) = floor(TRY_CAST(class AS DOUBLE)) AND abs(TRY_CAST(class AS DOUBLE)) < 1e15 THEN TRY_CAST(class AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(class AS DOUBLE)::VARCHAR END END END AS match_key
+    FROM classes, label_column, (VALUES ('boolean'), ('number'), ('text')) AS storages(storage)
+    QUALIFY match_key = class OR count(*) OVER (PARTITION BY storage, match_key) = 1
+),
+    named_classes AS MATERIALIZED (
+        SELECT spelled, prior AS rate, class FROM (SELECT naming.*, CASE WHEN storage = label_storage OR storage = 'boolean' THEN spelled
+     WHEN label_storage = 'boolean' THEN CASE WHEN lower(trim(spelled)) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN 'true'
+     WHEN lower(trim(spelled)) IN ('false', 'f', 'no', 'n', '0', '0.0') THEN 'false' END
+     WHEN 'true_false' IN (storage, label_storage) THEN lower(spelled)
+     WHEN storage = 'number' THEN spelled
+     ELSE CASE WHEN regexp_full_match(spelled, '-?[1-9]\d*') THEN spelled
+     WHEN regexp_full_match(spelled, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(spelled AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(spelled AS DOUBLE) = floor(TRY_CAST(spelled AS DOUBLE)) AND abs(TRY_CAST(spelled AS DOUBLE)) < 1e15 THEN TRY_CAST(spelled AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(spelled AS DOUBLE)::VARCHAR END END END AS match_key
+        FROM (SELECT *, 'text' AS storage FROM spelled_priors) AS naming, label_column)
+    LEFT JOIN class_keys USING (storage, match_key)
+    ),
+    rates AS MATERIALIZED (
+        SELECT class, value AS prior,
+            CASE CASE WHEN json_type(to_json(priors)) = 'OBJECT' THEN 'given' WHEN priors IS NULL THEN 'learned'
+            WHEN ((priors)::VARCHAR COLLATE C) IN ('learned', 'uniform') THEN priors::VARCHAR END WHEN 'uniform' THEN 1e0 / len(class_names) WHEN 'learned' THEN value ELSE rate END
+                AS rate
+        FROM parameters LEFT JOIN named_classes USING (class), arguments, settings WHERE statistic = 'prior'
+    ),
+rates_checked AS MATERIALIZED (
+    SELECT true AS rates_checked
+    FROM (
+        SELECT 1, * FROM (
+            SELECT 'priors must be ''uniform'' or a probability by class, as in {yes: 0.1, no: 0.9}.'
+            FROM arguments WHERE CASE WHEN json_type(to_json(priors)) = 'OBJECT' THEN 'given' WHEN priors IS NULL THEN 'learned'
+                    WHEN ((priors)::VARCHAR COLLATE C) IN ('learned', 'uniform') THEN priors::VARCHAR END IS NULL
+            UNION ALL
+            SELECT 'priors must be probabilities that sum to 1.' FROM spelled_priors
+            HAVING count(prior) < count(*) OR min(prior) < 0 OR abs(sum(prior) - 1) > 1e-6)
+        UNION ALL SELECT 2, * FROM (
+            SELECT format('priors names "{}", which is not a class. The classes are {}.', spelled,
+                    concat('"', array_to_string(class_names[:20], '", "'), '"',
+                    CASE WHEN len(class_names) > 20 THEN ' and more' END))
+                FROM named_classes, settings WHERE class IS NULL)
+        UNION ALL SELECT 3, * FROM (
+            SELECT format('priors must give the class "{}" exactly one probability.', class)
+                FROM rates GROUP BY class HAVING count(rate) <> 1)
+        UNION ALL SELECT 4, * FROM (
+            SELECT format('The model was fitted with a prior of 0 for "{}", which priors cannot raise. Fit it again.', class)
+                FROM rates WHERE prior = 0 AND rate > 0)
+    ) AS faults(priority, message)
+    HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
+        concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, encode(message))), '\p{Cc}', '?', 'g'))) END
+)
+    SELECT class, rate, CASE WHEN rate > 0 AND prior > 0 THEN ln(rate) - ln(prior) ELSE -1e200 END AS shift
+    FROM rates, rates_checked
+$given_rates$)),
+$steps$) END, $steps$
 class_lists AS (
     SELECT count(DISTINCT class_id) AS class_count, range(1, class_count + 1) AS class_numbers,
-        list(coalesce(intercept, -1e200) ORDER BY segment ASC, class_id ASC) AS intercepts,
+        list(coalesce(intercept, -1e200)$steps$, CASE WHEN priors IS NOT NULL THEN concat($steps$
+            + (SELECT shift FROM given_rates WHERE given_rates.class = classes.class)
+$steps$) END, $steps$ ORDER BY segment ASC, class_id ASC) AS intercepts,
         list(coalesce(block_offset, 0) ORDER BY segment ASC, class_id ASC) AS block_offsets
     FROM segment_numbers CROSS JOIN classes LEFT JOIN (
         SELECT segment, class, max(value) FILTER (statistic = 'intercept') AS intercept,
@@ -15220,7 +15716,9 @@ level_readings AS MATERIALIZED (
     JOIN feature_columns USING (feature)
 ),
 level_keys AS MATERIALIZED (
-    SELECT feature, level, CASE WHEN type IN ('text', 'word_presence', 'set') THEN level ELSE CASE WHEN level = missing_level THEN level
+    SELECT feature, level, missing_level,
+        CASE WHEN fitted_type = 'set' THEN level WHEN type IN ('text', 'word_presence', 'set') THEN replace(lower(nfc_normalize(level)), chr(962), chr(963))
+            ELSE CASE WHEN level = missing_level THEN level
             WHEN sql_type = 'TIMESTAMP WITH TIME ZONE' AND regexp_matches(level, ':\d\d[\d.]*[+-]\d')
                 AND NOT ends_with(level, '+00') THEN coalesce(make_timestamp(epoch_us(TRY_CAST(level AS TIMESTAMPTZ)))::VARCHAR || '+00', level)
             ELSE CASE WHEN level_storage = storage OR level_storage = 'boolean' THEN level
@@ -15235,6 +15733,12 @@ level_keys AS MATERIALIZED (
     FROM (SELECT DISTINCT unnest([feature, feature2]) AS feature, unnest([level, level2]) AS level FROM table_weights)
     JOIN feature_columns USING (feature)
     QUALIFY match_key = level OR count(*) OVER (PARTITION BY feature, match_key) = 1
+),
+respellings AS (
+    SELECT reading_number, replace(lower(nfc_normalize(trim(level))), chr(962), chr(963)) AS key, min(match_key) AS respelling
+    FROM level_keys JOIN level_readings USING (feature)
+    WHERE reading.is_verbatim AND level IS DISTINCT FROM missing_level
+    GROUP BY reading_number, key HAVING count(*) = 1
 ),
 table_lines AS (
     SELECT segment, table_number, list(class_id) AS class_ids, list(term) AS terms,
@@ -15265,17 +15769,28 @@ table_lists AS (
         } ORDER BY table_number ASC), []) AS word_tables
         FROM lookup_tables WHERE has_words)
 ),
+table_counts AS MATERIALIZED (
+    SELECT count(*) AS term_table_count, count(*) + (SELECT count(*) FROM level_readings) + 2 AS table_count
+    FROM lookup_tables
+),
 lookup_lines AS MATERIALIZED (
     FROM table_lines
     UNION ALL BY NAME
-    SELECT 0 AS segment, 0 AS table_number, match_key AS key, segment AS named_segment FROM segment_keys
+    SELECT 0 AS segment, term_table_count + reading_number AS table_number, key, respelling
+    FROM respellings, table_counts
+    UNION ALL BY NAME
+    SELECT 0 AS segment, 0 AS table_number, match_key AS key, coalesce(segment, 0) AS named_segment FROM segment_keys
     WHERE match_key IS NOT NULL
+    UNION ALL BY NAME
+    SELECT 0 AS segment, table_count - 1 AS table_number, replace(lower(nfc_normalize(trim(match_key))), chr(962), chr(963)) AS key,
+        min(segment) AS named_segment
+    FROM segment_keys, table_counts WHERE match_key IS NOT NULL GROUP BY table_count, key HAVING count(*) = 1
 ),
 lookup_size AS MATERIALIZED (
-    SELECT table_count,
+    SELECT table_counts.*,
         pow(2, ceil(log2(greatest(size + least(7 * size, 1e5), table_count * segment_count))))::UBIGINT - 1::UBIGINT
             AS bucket_mask
-    FROM (SELECT count(*) AS size FROM lookup_lines), (SELECT count(*) + 1 AS table_count FROM lookup_tables),
+    FROM (SELECT count(*) AS size FROM lookup_lines), table_counts,
         (SELECT count(*) AS segment_count FROM segment_numbers)
 ),
 lookup_entries AS MATERIALIZED (
@@ -15287,6 +15802,7 @@ lookup_entries AS MATERIALIZED (
 lookup_lists AS (
     FROM lookup_size, (
         SELECT list(encode(key) ORDER BY entry ASC) AS entry_keys,
+            list(respelling ORDER BY entry ASC) AS respellings,
             list(named_segment ORDER BY entry ASC) AS named_segments,
             flatten(list(terms ORDER BY entry ASC)) AS entry_weights
         FROM lookup_entries
@@ -15298,7 +15814,7 @@ lookup_lists AS (
 ),
 scorer AS (
     FROM settings, class_lists, number_lists, table_lists, lookup_lists, source_checked,
-        (SELECT storages FROM source_header),
+        (SELECT storages, names AS column_names FROM source_header),
         (SELECT {place: place, storage: storage, level_storage: level_storage} AS segment_reading FROM segment_column)
 ),
 class_keys AS MATERIALIZED (
@@ -15542,8 +16058,11 @@ capacity_checked AS MATERIALIZED (
 capacity_plan AS (
     SELECT list_position(actions, limited) AS limited_id, TRY_CAST(most AS DOUBLE) AS room,
         CASE WHEN per IS NOT NULL
-     THEN coalesce(list_position(names, ((per)::VARCHAR COLLATE C)), list_position(spellings, lower(((per)::VARCHAR COLLATE C)))) END AS per_place
-    FROM arguments, given_capacity, cost_plan, source_header, capacity_checked
+     THEN coalesce(list_position(names, ((per)::VARCHAR COLLATE C)), list_position(spellings, lower(((per)::VARCHAR COLLATE C)))) END AS per_place,
+        list_filter(range(1, len(names) + 1), lambda p: p IS DISTINCT FROM CASE WHEN label_name IS NOT NULL
+     THEN coalesce(list_position(names, ((label_name)::VARCHAR COLLATE C)), list_position(spellings, lower(((label_name)::VARCHAR COLLATE C)))) END)
+            AS unlabelled_places
+    FROM arguments, given_capacity, cost_plan, source_header, label_column, capacity_checked
 ),
 $steps$) END, $steps$
 $steps$, CASE WHEN capacity IS NULL AND per IS NULL THEN concat($steps$
@@ -15582,7 +16101,8 @@ request_checked AS MATERIALIZED (
                 CASE WHEN points::VARCHAR <> 'false' THEN [['points', '"sqlbayes points"']] END,
                 list_transform(range(1, CASE WHEN coalesce(isfinite(TRY_CAST(reasons::VARCHAR AS DOUBLE)) AND TRY_CAST(reasons::VARCHAR AS DOUBLE) >= 1 AND TRY_CAST(reasons::VARCHAR AS DOUBLE) = floor(TRY_CAST(reasons::VARCHAR AS DOUBLE)), false) AND TRY_CAST(reasons::VARCHAR AS DOUBLE) <= 100
                 THEN TRY_CAST(reasons::VARCHAR AS DOUBLE)::BIGINT ELSE 0 END + 1),
-                    lambda n: ['reason_' || n, '"sqlbayes reasons"[' || n || ']'])), lambda pair: concat(prefix, pair[1])), lambda own: lower(own)), lower(name)))
+                    lambda n: ['reason_' || n, '"sqlbayes reasons"[' || n || ']']),
+                [['probability', '"sqlbayes probability"']]), lambda pair: concat(prefix, pair[1])), lambda own: lower(own)), lower(name)))
     ) AS faults(priority, message)
     RIGHT JOIN costs_checked ON true
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
@@ -15663,13 +16183,14 @@ $steps$) END, $steps$
 row_constants AS MATERIALIZED (FROM (FROM scorer, cost_plan, capacity_plan, request, card) WHERE random() < 2 USING SAMPLE 100% (bernoulli)),
 row_segments AS (
     SELECT *, CASE WHEN segment_name IS NULL THEN 0
-        ELSE coalesce(named_segments[list_transform(
-            list_transform(segment_key, lambda key, i: buckets[(xor(hash(key), (0 * table_count + 0)::UBIGINT) & bucket_mask)::BIGINT + 1]),
-            lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = segment_key[i] THEN bucket.opening
+        ELSE coalesce(named_segments[list_any_value(
+            list_transform(
+            list_transform(segment_keys, lambda key, i: buckets[(xor(hash(key), (0 * table_count + (i - 1) * (table_count - 1))::UBIGINT) & bucket_mask)::BIGINT + 1]),
+            lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = segment_keys[i] THEN bucket.opening
                 WHEN bucket.closing > bucket.opening
-                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], segment_key[i]) END)[1]], 0) END AS segment
+                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], segment_keys[i]) END))], 0) END AS segment
     FROM (
-        SELECT *, CASE WHEN segment_name IS NOT NULL THEN [encode(list_transform([CASE WHEN segment_reading.storage <> 'number' THEN texts[segment_reading.place]
+        SELECT *, CASE WHEN segment_name IS NOT NULL THEN list_transform([list_transform([CASE WHEN segment_reading.storage <> 'number' THEN texts[segment_reading.place]
      WHEN texts[segment_reading.place] IS NULL THEN CASE WHEN NOT isfinite(numbers[segment_reading.place]) THEN NULL
      WHEN numbers[segment_reading.place] = floor(numbers[segment_reading.place]) AND abs(numbers[segment_reading.place]) < 1e15 THEN numbers[segment_reading.place]::BIGINT::VARCHAR
      ELSE numbers[segment_reading.place]::VARCHAR END
@@ -15684,8 +16205,7 @@ row_segments AS (
      ELSE CASE WHEN regexp_full_match(level, '-?[1-9]\d*') THEN level
      WHEN regexp_full_match(level, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(level AS DOUBLE)) THEN NULL
      WHEN TRY_CAST(level AS DOUBLE) = floor(TRY_CAST(level AS DOUBLE)) AND abs(TRY_CAST(level AS DOUBLE)) < 1e15 THEN TRY_CAST(level AS DOUBLE)::BIGINT::VARCHAR
-     ELSE TRY_CAST(level AS DOUBLE)::VARCHAR END END END)[1])] END
-            AS segment_key
+     ELSE TRY_CAST(level AS DOUBLE)::VARCHAR END END END)[1]], lambda key: [encode(key), encode(replace(lower(nfc_normalize(trim(key))), chr(962), chr(963)))])[1] END AS segment_keys
         FROM source_rows, row_constants)
 ),
 row_values AS (
@@ -15693,8 +16213,12 @@ row_values AS (
         CASE WHEN verbatim_places IS NOT NULL THEN list_select(texts, verbatim_places)
         ELSE list_transform(readings, lambda r: coalesce(CASE
             WHEN r.is_verbatim THEN texts[r.place]
-            WHEN r.is_binned THEN list_transform([nullif(coalesce(numbers[r.place], CASE WHEN NOT regexp_matches(texts[r.place], '_|[+]-')
-            THEN TRY_CAST(texts[r.place] AS DOUBLE) END), 'NaN'::DOUBLE)], lambda x: coalesce(r.special_levels[list_position(r.specials, x)], CASE WHEN isfinite(x) THEN len(list_filter(r.edges, lambda edge: edge <= x))::VARCHAR END))[1]
+            WHEN r.is_binned THEN list_transform([coalesce(nullif(coalesce(numbers[r.place], CASE WHEN NOT regexp_matches(texts[r.place], '_|[+]-')
+            THEN TRY_CAST(texts[r.place] AS DOUBLE) END), 'NaN'::DOUBLE), CASE
+            WHEN regexp_matches(texts[r.place], '\p{Nd}') AND NOT regexp_full_match(texts[r.place], '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
+            THEN error(regexp_replace(format('sqlbayes: Column "{}" holds "{}", which is not a number. Write it as in '
+                || '1234.5, or give read_csv the decimal_separator.', column_names[r.place], texts[r.place][:60]),
+                '\p{Cc}', '?', 'g')) END)], lambda x: coalesce(r.special_levels[list_position(r.specials, x)], CASE WHEN isfinite(x) THEN len(list_filter(r.edges, lambda edge: edge <= x))::VARCHAR END))[1]
             WHEN r.transform IS NOT NULL THEN list_transform([CASE WHEN regexp_full_match(texts[r.place], '\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d([.]\d+)?)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)?)?') THEN TRY_CAST(texts[r.place][:16] AS TIMESTAMP) - to_minutes(
             coalesce(60 * TRY_CAST(regexp_extract(texts[r.place][17:], '[+-].*')[:3] AS INTEGER), 0)
             + coalesce(TRY_CAST(regexp_extract(texts[r.place][17:], '[+-].*')[1] || nullif(ltrim(regexp_extract(texts[r.place][17:], '[+-].*')[4:], ':'), '') AS INTEGER), 0)) END], lambda moment: CASE r.transform WHEN 'weekday' THEN isodow(moment) WHEN 'month' THEN month(moment)
@@ -15738,25 +16262,28 @@ row_values AS (
      WHEN TRY_CAST(texts[t.place] AS DOUBLE) = floor(TRY_CAST(texts[t.place] AS DOUBLE)) AND abs(TRY_CAST(texts[t.place] AS DOUBLE)) < 1e15 THEN TRY_CAST(texts[t.place] AS DOUBLE)::BIGINT::VARCHAR
      ELSE TRY_CAST(texts[t.place] AS DOUBLE)::VARCHAR END END END], lambda body: coalesce(CASE WHEN body IS NOT NULL THEN CASE WHEN phrase_length > 1 THEN list_transform([list_filter(string_split(CASE
             WHEN word_rule = 2 AND regexp_matches(body, '[\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}]') THEN regexp_replace(
-                replace(regexp_replace(regexp_replace(lower(body), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
+                replace(regexp_replace(regexp_replace(replace(lower(nfc_normalize(body)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
                 '<(.) .>|<.|.>', ' \1 ', 'g')
-            ELSE regexp_replace(lower(body), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0)], lambda singles: list_filter(flatten(list_transform(list_zip(singles, singles[2:], singles[3:]), lambda run: [
+            ELSE regexp_replace(replace(lower(nfc_normalize(body)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0)], lambda singles: list_filter(flatten(list_transform(list_zip(singles, singles[2:], singles[3:]), lambda run: [
                 run[1], run[1] || ' ' || run[2],
                 CASE WHEN phrase_length > 2 THEN run[1] || ' ' || run[2] || ' ' || run[3] END
             ])), lambda phrase: phrase IS NOT NULL))[1]
         ELSE list_filter(string_split(CASE
             WHEN word_rule = 2 AND regexp_matches(body, '[\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}]') THEN regexp_replace(
-                replace(regexp_replace(regexp_replace(lower(body), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
+                replace(regexp_replace(regexp_replace(replace(lower(nfc_normalize(body)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
                 '<(.) .>|<.|.>', ' \1 ', 'g')
-            ELSE regexp_replace(lower(body), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0) END END, CASE WHEN false THEN ['' COLLATE C] END))[1] END) AS documents,
+            ELSE regexp_replace(replace(lower(nfc_normalize(body)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0) END END, CASE WHEN false THEN ['' COLLATE C] END))[1] END) AS documents,
         CASE WHEN are_numbers THEN list_select(numbers, number_places)
-            ELSE list_transform(number_places, lambda p: nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
-            THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE)) END AS raw_xs
+            ELSE list_transform(number_places, lambda p: coalesce(nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE), CASE
+            WHEN regexp_matches(texts[p], '\p{Nd}') AND NOT regexp_full_match(texts[p], '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
+            THEN error(regexp_replace(format('sqlbayes: Column "{}" holds "{}", which is not a number. Write it as in '
+                || '1234.5, or give read_csv the decimal_separator.', column_names[p], texts[p][:60]),
+                '\p{Cc}', '?', 'g')) END)) END AS raw_xs
     FROM row_segments
 ),
 row_keys AS (
-    SELECT *,
-        CASE WHEN NOT has_pairs THEN list_transform(levels, lambda level: encode(level))
+    SELECT *, CASE WHEN NOT has_pairs THEN list_transform(levels, lambda level: encode(level))
             ELSE list_transform(level_tables, lambda t: encode(CASE WHEN t.other IS NULL THEN levels[t.one]
                 ELSE strlen(levels[t.one])::VARCHAR || ':' || levels[t.one] || levels[t.other] END)) END AS cell_keys,
         list_transform(documents, lambda words, d: list_transform(
@@ -15768,12 +16295,36 @@ row_keys AS (
                 ELSE sign(x) * bounds[segment * number_count + j] END END) END AS xs
     FROM row_values
 ),
-row_entries AS (
-    SELECT *, list_transform(
+row_misses AS (
+    SELECT *, CASE WHEN list_count(exact_entries) < list_count(cell_keys)
+        THEN list_transform(levels, lambda level: encode(replace(lower(nfc_normalize(trim(level))), chr(962), chr(963)))) END AS loose_keys
+    FROM (SELECT *, list_transform(
             list_transform(cell_keys, lambda key, i: buckets[(xor(hash(key), (segment * table_count + i)::UBIGINT) & bucket_mask)::BIGINT + 1]),
             lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = cell_keys[i] THEN bucket.opening
                 WHEN bucket.closing > bucket.opening
-                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], cell_keys[i]) END) AS level_entries,
+                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], cell_keys[i]) END) AS exact_entries FROM row_keys)
+),
+row_respellings AS (
+    SELECT *, CASE WHEN loose_keys IS NOT NULL THEN CASE WHEN NOT has_pairs THEN list_transform(respelled, lambda level: encode(level))
+            ELSE list_transform(level_tables, lambda t: encode(CASE WHEN t.other IS NULL THEN respelled[t.one]
+                ELSE strlen(respelled[t.one])::VARCHAR || ':' || respelled[t.one] || respelled[t.other] END)) END END AS respelled_keys
+    FROM (
+        SELECT *, CASE WHEN loose_keys IS NOT NULL THEN list_transform(
+            list_transform(
+            list_transform(loose_keys, lambda key, i: buckets[(xor(hash(key), (0 * table_count + term_table_count + i)::UBIGINT) & bucket_mask)::BIGINT + 1]),
+            lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = loose_keys[i] THEN bucket.opening
+                WHEN bucket.closing > bucket.opening
+                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], loose_keys[i]) END),
+            lambda entry, i: coalesce(respellings[entry], levels[i])) END AS respelled
+        FROM row_misses)
+),
+row_entries AS (
+    SELECT *, CASE WHEN respelled_keys IS NULL THEN exact_entries
+            ELSE list_transform(
+            list_transform(respelled_keys, lambda key, i: buckets[(xor(hash(key), (segment * table_count + i)::UBIGINT) & bucket_mask)::BIGINT + 1]),
+            lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = respelled_keys[i] THEN bucket.opening
+                WHEN bucket.closing > bucket.opening
+                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], respelled_keys[i]) END) END AS level_entries,
         list_transform(word_keys, lambda keys, d:
             list_sort(list_transform(
             list_transform(keys, lambda key, i: buckets[(xor(hash(key), (segment * table_count + len(level_tables) + d)::UBIGINT) & bucket_mask)::BIGINT + 1]),
@@ -15789,7 +16340,7 @@ row_entries AS (
     FROM (
         SELECT *, CASE WHEN block_sizes[segment + 1] > 0 THEN len(list_filter(xs,
             lambda x, j: x IS NULL AND are_in_block[segment * number_count + j])) = 0 ELSE false END AS is_complete
-        FROM row_keys)
+        FROM row_respellings)
 ),
 row_scores AS (
     SELECT *, list_transform(list_transform(class_numbers, lambda k:
@@ -15889,7 +16440,8 @@ decisions AS (
         CASE WHEN is_turned_away THEN 0 - gain ELSE saving END AS saving)
     FROM (
         SELECT *, gain = 0 OR gain > 0 AND room < row_number() OVER (
-            PARTITION BY queue ORDER BY gain DESC NULLS LAST, row_id ASC) AS is_turned_away
+            PARTITION BY queue ORDER BY gain DESC NULLS LAST, hash(list_select(texts, unlabelled_places), list_select(numbers, unlabelled_places)) ASC, hash(row_id) ASC)
+            AS is_turned_away
         FROM gains)
 ),
 $steps$) END, $steps$
@@ -15934,11 +16486,12 @@ $steps$) END, $steps$$steps$, CASE WHEN (CASE WHEN coalesce(isfinite(TRY_CAST(re
         THEN TRY_CAST(reasons::VARCHAR AS DOUBLE)::BIGINT ELSE 0 END > 0) IS NOT TRUE THEN concat($steps$
 NULL
 $steps$) END, $steps$
-        AS "sqlbayes reasons"
+        AS "sqlbayes reasons",
+        CASE WHEN is_checked THEN CASE WHEN class_count = 2 THEN chances[positive_id] END ELSE error('unreachable') END AS "sqlbayes probability"
     FROM decisions
     UNION ALL BY NAME (SELECT NULL AS "sqlbayes row" FROM row_constants WHERE NOT is_checked ORDER BY random() ASC)
 )
-$steps$, 'SELECT ', CASE WHEN keep IS NULL THEN '* EXCLUDE ("sqlbayes row", "sqlbayes prediction", "sqlbayes confidence", "sqlbayes log_odds", "sqlbayes probabilities", "sqlbayes action", "sqlbayes expected_cost", "sqlbayes saving", "sqlbayes predictions", "sqlbayes confidences", "sqlbayes points", "sqlbayes reasons"), '
+$steps$, 'SELECT ', CASE WHEN keep IS NULL THEN '* EXCLUDE ("sqlbayes row", "sqlbayes prediction", "sqlbayes confidence", "sqlbayes log_odds", "sqlbayes probabilities", "sqlbayes action", "sqlbayes expected_cost", "sqlbayes saving", "sqlbayes predictions", "sqlbayes confidences", "sqlbayes points", "sqlbayes reasons", "sqlbayes probability"), '
         ELSE coalesce(list_aggregate(list_transform(list_filter(coalesce(CASE WHEN ends_with(typeof(keep), ']') THEN TRY_CAST(keep AS VARCHAR[])
      WHEN keep IS NOT NULL THEN [keep::VARCHAR] END, CASE WHEN false THEN ['' COLLATE C] END), lambda name: length(name) > 0),
             lambda name: 'kept.' || '"' || replace(name, '"', '""') || '"' || ', '), 'string_agg', ''), '') END,
@@ -15951,7 +16504,8 @@ $steps$, 'SELECT ', CASE WHEN keep IS NULL THEN '* EXCLUDE ("sqlbayes row", "sql
         CASE WHEN points::VARCHAR <> 'false' THEN [['points', '"sqlbayes points"']] END,
         list_transform(range(1, CASE WHEN coalesce(isfinite(TRY_CAST(reasons::VARCHAR AS DOUBLE)) AND TRY_CAST(reasons::VARCHAR AS DOUBLE) >= 1 AND TRY_CAST(reasons::VARCHAR AS DOUBLE) = floor(TRY_CAST(reasons::VARCHAR AS DOUBLE)), false) AND TRY_CAST(reasons::VARCHAR AS DOUBLE) <= 100
         THEN TRY_CAST(reasons::VARCHAR AS DOUBLE)::BIGINT ELSE 0 END + 1),
-            lambda n: ['reason_' || n, '"sqlbayes reasons"[' || n || ']'])),
+            lambda n: ['reason_' || n, '"sqlbayes reasons"[' || n || ']']),
+        [['probability', '"sqlbayes probability"']]),
         lambda pair: pair[2] || ' AS ' || '"' || replace(concat(prefix, pair[1]), '"', '""') || '"'), 'string_agg', ', '),
     ' FROM ', concat('(FROM outputs', ' UNION ALL BY NAME SELECT ' || list_aggregate(
         list_transform(list_distinct(list_transform(list_filter(coalesce(CASE WHEN ends_with(typeof(keep), ']') THEN TRY_CAST(keep AS VARCHAR[])
@@ -16079,7 +16633,9 @@ stored_features AS MATERIALIZED (
     GROUP BY feature HAVING fitted_type IS NOT NULL
 ),
 stored_classes AS MATERIALIZED (SELECT class FROM model_rows WHERE statistic = 'class'),
-given_words AS MATERIALIZED (SELECT level AS word FROM model_rows WHERE statistic = 'given_word'),
+given_words AS MATERIALIZED (
+    SELECT DISTINCT replace(lower(nfc_normalize(level)), chr(962), chr(963)) AS word FROM model_rows WHERE statistic = 'given_word'
+),
 given_priors AS MATERIALIZED (SELECT class, value AS prior FROM model_rows WHERE statistic = 'given_prior'),
 request_checked AS MATERIALIZED (
     SELECT true AS request_checked
@@ -16115,6 +16671,9 @@ source_cells AS NOT MATERIALIZED (
             WHEN starts_with(typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))), 'DECIMAL')
                 THEN regexp_replace(COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR, '(\d{16})\.0+$', '\1')
             WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'TIMESTAMP WITH TIME ZONE' THEN coalesce(make_timestamp(epoch_us(TRY_CAST(COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR AS TIMESTAMPTZ)))::VARCHAR || '+00', COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR)
+$steps$, CASE WHEN regexp_matches(source::VARCHAR, '(?i)\.(csv|tsv|json|jsonl|ndjson)(\.gz|\.zst)?$') AND NOT regexp_matches(source::VARCHAR, '(?i)^[\s(]*(select|from|with)\s') THEN concat($steps$
+            WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'VARCHAR' THEN nullif(nfc_normalize(regexp_replace(COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR, '^[\s\p{Z}]+|[\s\p{Z}]+$', '', 'g')) COLLATE C, '')
+$steps$) END, $steps$
             ELSE COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR END COLLATE C)) AS texts,
         list_value(UNPACK(CASE
             WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'BOOLEAN' OR regexp_full_match(typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))), 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)')
@@ -16159,7 +16718,7 @@ source_marked AS MATERIALIZED (
         FROM source_cells,
             (SELECT list(DISTINCT place) AS places FROM source_suspects WHERE true HAVING count(*) > 0)
     ) JOIN source_suspects USING (place) WHERE text IS NOT NULL))
-    GROUP BY place HAVING real_type <> 'VARCHAR' AND count(found) < count(*)
+    GROUP BY place HAVING real_type <> 'VARCHAR'
 ),
 source_types AS MATERIALIZED (
     SELECT place, name, coalesce(real_type, sql_type) AS sql_type, real_type IS NOT NULL AS is_marked
@@ -16192,6 +16751,9 @@ source_rows AS NOT MATERIALIZED (
             WHEN starts_with(typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))), 'DECIMAL')
                 THEN regexp_replace(COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR, '(\d{16})\.0+$', '\1')
             WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'TIMESTAMP WITH TIME ZONE' THEN coalesce(make_timestamp(epoch_us(TRY_CAST(COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR AS TIMESTAMPTZ)))::VARCHAR || '+00', COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR)
+$steps$, CASE WHEN regexp_matches(source::VARCHAR, '(?i)\.(csv|tsv|json|jsonl|ndjson)(\.gz|\.zst)?$') AND NOT regexp_matches(source::VARCHAR, '(?i)^[\s(]*(select|from|with)\s') THEN concat($steps$
+            WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'VARCHAR' THEN nullif(nfc_normalize(regexp_replace(COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR, '^[\s\p{Z}]+|[\s\p{Z}]+$', '', 'g')) COLLATE C, '')
+$steps$) END, $steps$
             ELSE COLUMNS(* EXCLUDE ("sqlbayes row"))::VARCHAR END COLLATE C)) AS texts,
         list_value(UNPACK(CASE
             WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'BOOLEAN' OR regexp_full_match(typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))), 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)')
@@ -16601,17 +17163,17 @@ CASE WHEN fitted_type = 'set' THEN coalesce(list_distinct(list_transform(
      ELSE TRY_CAST(element AS DOUBLE)::VARCHAR END END WHEN strlen(element) > 0 THEN element END)), CASE WHEN false THEN ['' COLLATE C] END) ELSE
 coalesce(CASE WHEN level IS NOT NULL THEN CASE WHEN phrase_length > 1 THEN list_transform([list_filter(string_split(CASE
             WHEN word_rule = 2 AND regexp_matches(level, '[\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}]') THEN regexp_replace(
-                replace(regexp_replace(regexp_replace(lower(level), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
+                replace(regexp_replace(regexp_replace(replace(lower(nfc_normalize(level)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
                 '<(.) .>|<.|.>', ' \1 ', 'g')
-            ELSE regexp_replace(lower(level), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0)], lambda singles: list_filter(flatten(list_transform(list_zip(singles, singles[2:], singles[3:]), lambda run: [
+            ELSE regexp_replace(replace(lower(nfc_normalize(level)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0)], lambda singles: list_filter(flatten(list_transform(list_zip(singles, singles[2:], singles[3:]), lambda run: [
                 run[1], run[1] || ' ' || run[2],
                 CASE WHEN phrase_length > 2 THEN run[1] || ' ' || run[2] || ' ' || run[3] END
             ])), lambda phrase: phrase IS NOT NULL))[1]
         ELSE list_filter(string_split(CASE
             WHEN word_rule = 2 AND regexp_matches(level, '[\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}]') THEN regexp_replace(
-                replace(regexp_replace(regexp_replace(lower(level), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
+                replace(regexp_replace(regexp_replace(replace(lower(nfc_normalize(level)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
                 '<(.) .>|<.|.>', ' \1 ', 'g')
-            ELSE regexp_replace(lower(level), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0) END END, CASE WHEN false THEN ['' COLLATE C] END)
+            ELSE regexp_replace(replace(lower(nfc_normalize(level)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0) END END, CASE WHEN false THEN ['' COLLATE C] END)
  END  AS words
     FROM tallies, settings WHERE type IN ('text', 'word_presence', 'set') AND level IS NOT NULL
 ),
@@ -16715,7 +17277,8 @@ level_spellings AS (
     WHERE storage <> 'text' AND match_key IS NOT NULL QUALIFY match_key = level OR count(*) OVER (PARTITION BY feature_id, match_key) = 1
 ),
 part_counts AS MATERIALIZED (
-    SELECT 2 * coalesce(segment, 0) + 0 AS part, statistic, one.feature_id AS feature, level,
+    SELECT 2 * coalesce(segment, 0) + 0 AS part, statistic, one.feature_id AS feature,
+        CASE WHEN one.fitted_type IN ('text', 'word_presence') THEN replace(lower(nfc_normalize(level)), chr(962), chr(963)) ELSE level END AS level,
         two.feature_id AS feature2, class, value
     FROM model_rows AS stored
     LEFT JOIN stored_features AS one ON one.feature = stored.feature
@@ -17327,9 +17890,10 @@ calibrations AS (
 ),
 recounted_rows AS (
     FROM model_rows
-    WHERE statistic IN ('kind', 'type', 'transform', 'storage', 'given_prior', 'given_word', 'edge', 'left_out',
+    WHERE statistic IN ('kind', 'type', 'transform', 'storage', 'given_prior', 'edge', 'left_out',
         'temperature', 'unconverged') OR statistic = 'option' AND level NOT IN ('decay', 'word_rule')
     UNION ALL BY NAME SELECT 'target' AS statistic, label_name AS feature, label_type AS text FROM widened_label
+    UNION ALL BY NAME SELECT 'given_word' AS statistic, word AS level, 1 AS value FROM given_words
     UNION ALL BY NAME FROM counted
     UNION ALL BY NAME FROM estimated
     UNION ALL BY NAME

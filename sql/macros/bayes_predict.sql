@@ -4,7 +4,7 @@
 {% set HAS_CARD = HAS_POINTS ~ ' OR ' ~ HAS_REASONS %}
 {% set IS_HELD = is_text_file('source') ~ ' OR capacity IS NOT NULL' %}
 {% set own_columns -%}
-{% for name in ['row'] + ALWAYS + ['predictions', 'confidences', 'points', 'reasons'] -%}
+{% for name in ['row'] + ALWAYS + ['predictions', 'confidences', 'points', 'reasons', 'probability'] -%}
 "sqlbayes {{ name }}"{{ ', ' if not loop.last }}
 {%- endfor %}
 {%- endset %}
@@ -20,8 +20,9 @@
 {%- endmacro %}
 {% call frame('bayes_predict', tables=['model', 'costs'], streamed='source', ending=ending, parameters=[
     'model', 'source', 'costs := NULL', 'reject_cost := NULL', "reject_action := 'reject'", 'keep := NULL',
-    "prefix := ''", 'top := NULL', 'capacity := NULL', 'per := NULL', 'points := false', 'reasons := NULL']) %}
-{% set carries, has_capacity = true, true %}
+    "prefix := ''", 'top := NULL', 'capacity := NULL', 'per := NULL', 'points := false', 'reasons := NULL',
+    'priors := NULL']) %}
+{% set carries, has_capacity, has_priors = true, true, true %}
 {% call when(IS_HELD) %}
 "sqlbayes source" AS MATERIALIZED (SELECT row_number() OVER () AS {{ ROW_ID }}, * FROM "sqlbayes stream"),
 {% endcall %}
@@ -51,7 +52,8 @@ outputs AS (
         {{ optional('predictions', 'top IS NOT NULL', 'list_select(labels, ' ~ likeliest_first() ~ ')') }},
         {{ optional('confidences', 'top IS NOT NULL', 'list_select(chances, ' ~ likeliest_first() ~ ')') }},
         {{ optional('points', HAS_POINTS, 'even_points - per_log_odds * log_odds') }},
-        {{ optional('reasons', HAS_REASONS, 'reasons') }}
+        {{ optional('reasons', HAS_REASONS, 'reasons') }},
+        {{ computed_once('CASE WHEN class_count = 2 THEN chances[positive_id] END') }} AS "sqlbayes probability"
     FROM decisions
     -- This gives no row, but runs the checks where the planner can tell that the source is empty.
     -- Unless it is sorted, DuckDB 1.4 reads the whole result on one thread.

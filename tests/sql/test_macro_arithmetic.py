@@ -116,3 +116,13 @@ def test_levels_match_by_value_across_types(sql):
     sql.fit("'t', 'y', types := {grade: 'categorical'}")
     for row in ["1.0 AS GRADE, true AS Member", "'1.0' AS grade, 'yes' AS member"]:
         assert chances(sql, f"$$SELECT {row}$$", "a") == approx([9 / 10])
+
+
+def test_other_base_rates_move_the_odds_by_bayes_rule(sql):
+    """A red L is a toss with odds of 1/2 under the model's prior odds of 2/3."""
+    chance = "SELECT probability FROM bayes_predict('m', 'FROM fresh LIMIT 1', priors := {})"
+    assert sql(chance.format("NULL")) == [(approx(1 / 3),)]
+    assert sql(chance.format("'uniform'")) == [(approx(3 / 7),)]
+    assert sql(chance.format("{keep: 0.2, toss: 0.8}")) == [(approx(3 / 4),)]
+    assert "sum to 1" in sql.refusal("bayes_predict('m', 'fresh', priors := {keep: 0.2, toss: 0.2})")
+    assert '"toss" exactly one' in sql.refusal("bayes_predict('m', 'fresh', priors := {keep: 1})")

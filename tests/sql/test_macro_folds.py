@@ -81,3 +81,37 @@ def test_the_seed_decides_the_folds_and_the_order_of_the_rows_does_not(sql):
 )
 def test_a_mistake_is_named(sql, arguments, expected):
     assert expected in sql.refusal(f"bayes_cross_validate({arguments})")
+
+
+def periods(sql, names, type_="VARCHAR"):
+    """The periods have 4, 8 and 16 rows, so the rows that are scored tell which came first."""
+    sql(f"""CREATE TABLE t AS SELECT {names}[(i >= 4)::INT + (i >= 12)::INT + 1]::{type_} AS period,
+        i % 2 AS x, i % 2 AS y FROM range(28) AS r(i)""")
+    return "'t', 'y', kind := 'naive_bayes', folds := 'period', forward := true"
+
+
+@pytest.mark.parametrize(
+    ("names", "type_"),
+    [
+        (["week 9", "week 10", "week 11"], "VARCHAR"),
+        (["FY25 Q4", "FY26 Q1", "FY26 Q2"], "VARCHAR"),
+        (["2025-9", "2025-12", "2026-1"], "VARCHAR"),
+        (["spring", "autumn", "winter"], "ENUM('spring', 'summer', 'autumn', 'winter')"),
+    ],
+)
+def test_forward_folds_follow_time(sql, names, type_):
+    assert metrics(sql, periods(sql, names, type_))["rows"] == 24
+
+
+@pytest.mark.parametrize(
+    ("names", "type_"),
+    [
+        (["11/25", "12/25", "01/26"], "VARCHAR"),
+        (["11/25", "12/25", "01/26"], "ENUM('01/26', '11/25', '12/25')"),
+        (["Q3 FY25", "Q4 FY25", "Q1 FY26"], "VARCHAR"),
+        (["spring", "autumn", "winter"], "VARCHAR"),
+        ([112025, 122025, 12026], "INTEGER"),
+    ],
+)
+def test_periods_of_unclear_order_are_refused(sql, names, type_):
+    assert "cannot tell the order" in sql.refusal(f"bayes_cross_validate({periods(sql, names, type_)})")

@@ -18,6 +18,8 @@ CREATE TABLE odd AS FROM (VALUES
         ("'odd', 'y', kind := 'forest'", '"forest"'),
         ("'odd', 'y', exclude := ['nope']", 'no column "nope"'),
         ("'odd', 'y', features := ['n', 'y']", "both target and features"),
+        ("'odd', 'y', exclude := 'n', bins := {n: [2]}", "both exclude and bins"),
+        ("'odd', 'y', exclude := 'n', types := {n: 'poisson'}", "both exclude and types"),
         ("'odd', 'y', features := ['nest']", "INTEGER[]"),
         ("'odd', 'y', types := {n: 'normal'}", '"normal"'),
         ("'odd', 'y', smoothing := -1", "smoothing"),

@@ -136,7 +136,7 @@ def test_true_and_false_match_in_any_case_when_they_are_the_only_levels(sql):
         "y, two, mixed, three",
         "('true', 'true', 'True', 'true'), ('true', 'true', 'True', 'TRUE'), ('false', 'false', 'FALSE', 'false')",
     )
-    sql.table("saved", "y, two, mixed, three", "('TRUE', 'TRUE', 'true', 'True'), ('False', 'yes', 'false', 'FALSE')")
+    sql.table("saved", "y, two, mixed, three", "('TRUE', 'TRUE', 'true', 'True'), ('False', 'yes', 'false', 'other')")
     with pytest.warns(sqlbayes.DataWarning, match="differ only by case"):
         model = sqlbayes.connect(sql.connection).fit("t", "y", name="spelled")
     expected = np.log([2 * (3 / 4 / (1 / 3)) ** 2, 2 * (1 / 4) / (2 / 3)])

@@ -1,7 +1,10 @@
 """How the macros read a cell: marks in files, numbers in text, wide decimals and zoned times."""
 
 import math
+import re
 
+import duckdb
+import numpy as np
 import pytest
 from pytest import approx
 
@@ -50,7 +53,46 @@ def test_only_plain_spellings_are_numbers(sql):
     sql.table("t", "y, x", "('a', -1.0), ('a', 1), ('b', 1), ('b', 3)")
     sql.fit("'t', 'y'")
     # The log odds are 2x − 2, and 0 for a missing value.
-    assert odds(sql, "SELECT unnest([' 2. ', '+.5', '1e1', '1_0', '+-3', '0x10']) AS x") == approx([2, -1, 18, 0, 0, 0])
+    assert odds(sql, "SELECT unnest([' 2. ', '+.5', '1e1', 'n/a', '#DIV/0!']) AS x") == approx([2, -1, 18, 0, 0])
+
+
+@pytest.mark.parametrize(("text", "type_"), [("100,37", "gaussian"), ("1_0", "poisson"), ("$5", "binned")])
+def test_a_misspelled_number_is_not_a_missing_one(sql, text, type_):
+    sql.table("t", "y, x", "('a', 0), ('a', 1), ('b', 1), ('b', 3)")
+    sql.fit(f"'t', 'y', kind := 'naive_bayes', types := {{x: '{type_}'}}")
+    with pytest.raises(duckdb.Error, match=re.escape(f'Column "x" holds "{text}", which is not a number')):
+        odds(sql, f"SELECT '{text}' AS x")
+
+
+def test_a_respelled_level_matches_the_only_level_like_it(sql):
+    sql.table("t", "y, x", "('a', 'Café'), ('a', 'red'), ('a', 'red'), ('b', 'Red'), ('b', 'οδός'), ('b', 'οδός')")
+    sql.fit("'t', 'y', kind := 'naive_bayes'")
+    spellings = ["Café", " CAFE\u0301 ", "ΟΔΌΣ", "red", "Red", "RED", "tea"]
+    assert odds(sql, f"SELECT unnest({spellings}) AS x") == approx(np.log([1 / 2, 1 / 2, 3, 1 / 3, 2, 1, 1]))
+
+
+@pytest.mark.slow
+def test_a_respelled_segment_is_the_same_segment(sql):
+    sql("CREATE TABLE t AS SELECT *, 'North' AS r FROM shirts UNION ALL SELECT y, 'red', size, 'South' FROM shirts")
+    sql.fit("""'t', 'y', kind := 'naive_bayes', "by" := 'r'""")
+    respelled = "SELECT upper(colour) AS colour, size, lower(r) || ' ' AS r FROM shirts, (SELECT 'North' AS r)"
+    assert odds(sql, respelled) == approx(odds(sql, "FROM t WHERE r = 'North'"))
+
+
+def test_a_word_is_the_same_in_any_case_and_form(sql):
+    sql.table("t", "y, x", "('a', 'οδός café'), ('b', 'other words')")
+    sql.fit("'t', 'y', kind := 'naive_bayes', types := {x: 'text'}")
+    assert odds(sql, "SELECT unnest(['ΟΔΌΣ', 'cafe\u0301']) AS x") == approx(np.log([1 / 2, 1 / 2]))
+
+
+@pytest.mark.slow
+def test_a_padded_file_is_a_clean_one(sql, tmp_path):
+    (tmp_path / "clean.csv").write_text("y,c,x,bit\n1,red,1.5,0\n2,blue,2,1\n2,,3,1\n1,red,,1\n")
+    (tmp_path / "padded.csv").write_text(
+        "y , c , x , bit\n1 , red , 1.5 , 0 \n2 , blue, 2 , 1 \n2 , , 3 , 1\n1, red, , 1\n"
+    )
+    rows = "FROM bayes_fit('{}', 'y') WHERE statistic NOT IN ('source', 'checksum', 'fitted_at') ORDER BY ALL"
+    assert sql(rows.format(tmp_path / "padded.csv")) == sql(rows.format(tmp_path / "clean.csv"))
 
 
 @pytest.mark.parametrize(

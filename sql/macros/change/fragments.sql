@@ -8,9 +8,10 @@ SELECT format('Cannot {{ verb }} the {} model "{}": its weights are fitted, and 
 {%- endmacro %}
 
 -- The counts of the model that an argument names, with a part per segment: the even parts for `side` 0, and the odd
--- for 1. Its features take the numbers that `model` gives them.
+-- for 1. Its features take the numbers that `model` gives them, and an older model's words today's form.
 {% macro stored_counts(argument, side) -%}
-SELECT 2 * coalesce(segment, 0) + {{ side }} AS part, statistic, one.feature_id AS feature, level,
+SELECT 2 * coalesce(segment, 0) + {{ side }} AS part, statistic, one.feature_id AS feature,
+        CASE WHEN one.fitted_type IN ('text', 'word_presence') THEN {{ one_case('level') }} ELSE level END AS level,
         two.feature_id AS feature2, class, value
     FROM {{ argument }}_rows AS stored
     LEFT JOIN stored_features AS one ON one.feature = stored.feature

@@ -34,5 +34,7 @@ stored_features AS MATERIALIZED (
     GROUP BY feature HAVING fitted_type IS NOT NULL
 ),
 stored_classes AS MATERIALIZED (SELECT class FROM model_rows WHERE statistic = 'class'),
-given_words AS MATERIALIZED (SELECT level AS word FROM model_rows WHERE statistic = 'given_word'),
+given_words AS MATERIALIZED (
+    SELECT DISTINCT {{ one_case('level') }} AS word FROM model_rows WHERE statistic = 'given_word'
+),
 given_priors AS MATERIALIZED (SELECT class, value AS prior FROM model_rows WHERE statistic = 'given_prior'),

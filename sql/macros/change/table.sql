@@ -27,9 +27,10 @@ calibrations AS (
 ),
 recounted_rows AS (
     FROM model_rows
-    WHERE statistic IN ('kind', 'type', 'transform', 'storage', 'given_prior', 'given_word', 'edge', 'left_out',
+    WHERE statistic IN ('kind', 'type', 'transform', 'storage', 'given_prior', 'edge', 'left_out',
         'temperature', 'unconverged') OR statistic = 'option' AND level NOT IN ('decay', 'word_rule')
     UNION ALL BY NAME SELECT 'target' AS statistic, label_name AS feature, label_type AS text FROM widened_label
+    UNION ALL BY NAME SELECT 'given_word' AS statistic, word AS level, 1 AS value FROM given_words
     UNION ALL BY NAME FROM counted
     UNION ALL BY NAME FROM estimated
     UNION ALL BY NAME

@@ -38,6 +38,7 @@ roles AS MATERIALIZED (
     SELECT format('Column "{}" is named in both {} and {}. Take it out of one.', names[place], one.argument, other)
     FROM mentions AS one JOIN (SELECT place, argument AS other FROM mentions) USING (place)
     WHERE one.argument IN ('target', 'weight', 'by', 'folds') AND other IN ('features', 'types', 'bins')
+        OR one.argument = 'exclude' AND other IN ('types', 'bins')
         OR one.argument = 'target' AND other IN ('weight', 'by', 'folds') OR one.argument = 'weight' AND other = 'by';
 
     SELECT format('Column "{}" has a type or edges, but is not in features. Add it there.', name)
@@ -86,4 +87,8 @@ other_columns AS MATERIALIZED (
         END AS exclusion
     FROM roles, arguments, columns_checked WHERE NOT list_has_any(named_in, ['target', 'weight', 'by'])
 ),
-candidates AS MATERIALIZED (FROM other_columns WHERE exclusion IS NULL),
+{% call check('width_checked') %}
+    SELECT format('A model takes at most 5,000 columns, but the source has {:,}. Choose some with features.', count(*))
+    FROM other_columns WHERE exclusion IS DISTINCT FROM 'excluded' HAVING count(*) > 5000;
+{% endcall %},
+candidates AS MATERIALIZED (SELECT other_columns.* FROM other_columns, width_checked WHERE exclusion IS NULL),

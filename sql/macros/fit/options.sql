@@ -8,12 +8,9 @@ given_types AS MATERIALIZED (
     SELECT {{ exact('key') }} AS name, {{ exact("value ->> '$'") }} AS type
     FROM json_each((SELECT to_json(types) FROM arguments))
 ),
-spelled_priors AS MATERIALIZED (
-    SELECT {{ exact('key') }} AS spelled, TRY_CAST(value AS DOUBLE) AS prior
-    FROM json_each((SELECT to_json(priors) FROM arguments)) WHERE key IS NOT NULL
-),
+{{ spelled_priors() }},
 given_words AS MATERIALIZED (
-    SELECT DISTINCT {{ exact("lower(value ->> '$')") }} AS word
+    SELECT DISTINCT {{ exact(one_case("value ->> '$'")) }} AS word
     FROM json_each((SELECT to_json(vocabulary) FROM arguments)) WHERE key IS NOT NULL
 ),
 {% call when(IS_LIMITED) %}
@@ -43,9 +40,7 @@ raw_settings AS MATERIALIZED (
         CASE WHEN json_type(to_json(bins)) = 'OBJECT' THEN 10 ELSE TRY_CAST(bins AS DOUBLE) END AS bin_count,
         json_type(to_json(vocabulary)) = 'ARRAY' AS words_are_given,
         CASE WHEN words_are_given THEN 50000 ELSE TRY_CAST(vocabulary AS DOUBLE) END AS word_count,
-        CASE WHEN json_type(to_json(priors)) = 'OBJECT' THEN 'given'
-             WHEN priors IS NULL THEN 'learned'
-             WHEN {{ exact('priors') }} IN ('learned', 'uniform') THEN priors::VARCHAR END AS prior_rule
+        {{ prior_rule() }} AS prior_rule
     FROM arguments
 ),
 {% set TYPES = "'categorical', 'bernoulli', 'gaussian', 'poisson', 'binned', 'multinomial', 'text', 'word_presence'"
@@ -78,7 +73,6 @@ raw_settings AS MATERIALIZED (
         WHEN (word_count >= 1 AND isfinite(word_count) AND word_count = floor(word_count)) IS NOT TRUE
             OR vocabulary::VARCHAR = '[]' OR EXISTS (FROM given_words WHERE word IS NULL)
             THEN 'vocabulary must be a whole number, 1 or more, or a list of words.'
-        WHEN prior_rule IS NULL THEN 'priors must be ''uniform'' or a probability by class, as in {yes: 0.1, no: 0.9}.'
         WHEN json_type(to_json(types)) <> 'OBJECT' THEN 'types must give a type by column, as in {body: ''text''}.'
         WHEN (phrase_length IN (1, 2, 3)) IS NOT TRUE THEN 'ngrams must be 1, 2 or 3.'
         WHEN "by" IS NOT NULL AND NOT is_counted
@@ -119,8 +113,7 @@ raw_settings AS MATERIALIZED (
     WHERE (len(edges) > 0
         AND edges = list_sort(list_distinct(list_filter(edges, lambda x: isfinite(x))), 'ASC')) IS NOT TRUE;
 
-    SELECT 'priors must be probabilities that sum to 1.' FROM spelled_priors
-    HAVING count(prior) < count(*) OR min(prior) < 0 OR abs(sum(prior) - 1) > 1e-6;
+    {{ unreadable_priors() }};
 {% endcall %},
 {% if has_folds_argument is defined %}{% include 'folds/options.sql' %}{% endif %}
 settings AS MATERIALIZED (SELECT raw_settings.* FROM raw_settings, options_checked),

@@ -5,6 +5,6 @@ row_folds AS MATERIALIZED (
         % {{ fold_count | default(5) }} + 1 AS fold
     FROM (
         SELECT row_id, class, w,
-            hash(hash(list_select(texts, places), list_select(numbers, places), {{ seed | default(0) }})) AS lot
+            hash(hash({{ hash_at('places') }}, {{ seed | default(0) }})) AS lot
         FROM labelled_rows, (SELECT list(source_place ORDER BY feature_id ASC) AS places FROM feature_columns))
 ),

@@ -13,9 +13,10 @@ RECURSIVE binned_columns AS MATERIALIZED (
 ),
 -- About half a million values, and 10,000 rows at least.
 sampled_rows AS (
-    SELECT training_rows.* FROM training_rows, training_size
-    WHERE hash(row_id) % row_count::UBIGINT
-        < (SELECT greatest(10000, 500000 // greatest(count(*), 1)) FROM binned_columns)
+    FROM training_rows SEMI JOIN (
+        FROM row_draws, training_size
+        WHERE draw * row_count <= (SELECT greatest(10000, 500000 // greatest(count(*), 1)) FROM binned_columns)
+    ) USING (row_id)
 ),
 class_values AS MATERIALIZED (
     SELECT place, class, {{ number_at('place') }} + 0 AS x, sum({{ addable('greatest(share, 1e-14)') }}) AS n

@@ -13,5 +13,6 @@ list_concat(
             ['confidence_' || n, '"sqlbayes confidences"[' || n || ']']])),
         CASE WHEN {{ HAS_POINTS }} THEN [['points', '"sqlbayes points"']] END,
         list_transform(range(1, {{ as_count('reasons', MAX_REASONS) }} + 1),
-            lambda n: ['reason_' || n, '"sqlbayes reasons"[' || n || ']']))
+            lambda n: ['reason_' || n, '"sqlbayes reasons"[' || n || ']']),
+        [['probability', '"sqlbayes probability"']])
 {%- endmacro %}

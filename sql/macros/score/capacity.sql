@@ -24,8 +24,10 @@ given_capacity AS MATERIALIZED (
 {% endcall %},
 capacity_plan AS (
     SELECT list_position(actions, limited) AS limited_id, TRY_CAST(most AS DOUBLE) AS room,
-        {{ place_of('per') }} AS per_place
-    FROM arguments, given_capacity, cost_plan, source_header, capacity_checked
+        {{ place_of('per') }} AS per_place,
+        list_filter(range(1, len(names) + 1), lambda p: p IS DISTINCT FROM {{ place_of('label_name') }})
+            AS unlabelled_places
+    FROM arguments, given_capacity, cost_plan, source_header, label_column, capacity_checked
 ),
 {% endcall %}
 {% call when('capacity IS NULL AND per IS NULL') %}

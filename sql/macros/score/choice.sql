@@ -31,6 +31,7 @@ free_decisions AS (
 {% if has_capacity is defined %}
 {% call when('capacity IS NOT NULL') %}
 -- The limited action goes to the rows that gain most from it, and the rest take their next best.
+-- A tie goes by a hash of the row without its label, so that neither the label nor the order of the rows decides.
 gains AS (
     SELECT *, {{ group_at('per_place') }} AS queue, CASE WHEN action_id = limited_id
         THEN CASE WHEN saving > 1e-12 * abs(all_risks[action_id]) THEN saving ELSE 0 END END AS gain
@@ -43,7 +44,8 @@ decisions AS (
         CASE WHEN is_turned_away THEN 0 - gain ELSE saving END AS saving)
     FROM (
         SELECT *, gain = 0 OR gain > 0 AND room < row_number() OVER (
-            PARTITION BY queue ORDER BY gain DESC NULLS LAST, row_id ASC) AS is_turned_away
+            PARTITION BY queue ORDER BY gain DESC NULLS LAST, {{ hash_at('unlabelled_places') }} ASC, hash(row_id) ASC)
+            AS is_turned_away
         FROM gains)
 ),
 {% endcall %}

@@ -8,14 +8,14 @@ model_features AS MATERIALIZED (
             max(text) FILTER (statistic = 'transform') AS transform,
             list(value ORDER BY value ASC) FILTER (statistic = 'special') AS specials,
             list('[' || level || ']' ORDER BY value ASC) FILTER (statistic = 'special') AS special_levels,
-            {{ storage_of_levels("max(text) FILTER (statistic = 'storage')", 'level') }} AS fitted_storage,
+            max(text) FILTER (statistic = 'storage') AS fitted_storage,
             list_distinct(coalesce(list(value) FILTER (statistic = 'edge'), [])) AS edges,
             list_distinct(coalesce(list(value) FILTER (statistic = 'band_edge'), [])) AS band_edges,
             CASE WHEN any_value(is_learned)
                 THEN {{ missing_level('level', "statistic = 'count'") }} END AS missing_level
         FROM parameters, settings
         WHERE statistic IN ('type', 'storage', 'edge', 'band_edge', 'transform', 'special')
-            OR statistic = CASE WHEN is_learned THEN 'count' ELSE 'log_probability' END AND level IS NOT NULL
+            OR is_learned AND statistic = 'count' AND level IS NOT NULL
         GROUP BY feature HAVING fitted_type IS NOT NULL)
 ),
 {% call check('source_checked', after=none if segmented is defined else 'model_checked') %}

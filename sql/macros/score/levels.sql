@@ -39,12 +39,21 @@ level_readings AS MATERIALIZED (
         FROM lookup_tables WHERE NOT has_words)
     JOIN feature_columns USING (feature)
 ),
--- The key by which a cell of the source names each level or word.
+-- The key by which a cell of the source names each level or word. An older model may hold words in another form.
 level_keys AS MATERIALIZED (
-    SELECT feature, level, CASE WHEN type IN {{ WORD_TYPES }} THEN level ELSE {{ key_of_level() }} END AS match_key
+    SELECT feature, level, missing_level,
+        CASE WHEN fitted_type = 'set' THEN level WHEN type IN {{ WORD_TYPES }} THEN {{ one_case('level') }}
+            ELSE {{ key_of_level() }} END AS match_key
     FROM (SELECT DISTINCT unnest([feature, feature2]) AS feature, unnest([level, level2]) AS level FROM table_weights)
     JOIN feature_columns USING (feature)
     QUALIFY {{ is_unambiguous('level', 'feature') }}
+),
+-- The level of text that each loose key stands for, if only one level has that key.
+respellings AS (
+    SELECT reading_number, {{ loose_key('level') }} AS key, min(match_key) AS respelling
+    FROM level_keys JOIN level_readings USING (feature)
+    WHERE reading.is_verbatim AND level IS DISTINCT FROM missing_level
+    GROUP BY reading_number, key HAVING count(*) = 1
 ),
 -- A line per segment, table and key, with a term per class.
 table_lines AS (

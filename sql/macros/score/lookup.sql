@@ -1,19 +1,31 @@
 -- All the tables as one hash table, made of lists. A join would lose the order of the rows, and a map is searched from
--- its start. Table 0 gives the segment that a level names.
+-- its start. After the tables of terms comes a table of respellings for each reading.
+-- Table 0 gives the segment that a level names, and the last table the segment that a loose key names.
+table_counts AS MATERIALIZED (
+    SELECT count(*) AS term_table_count, count(*) + (SELECT count(*) FROM level_readings) + 2 AS table_count
+    FROM lookup_tables
+),
 lookup_lines AS MATERIALIZED (
     FROM table_lines
+    UNION ALL BY NAME
+    SELECT 0 AS segment, term_table_count + reading_number AS table_number, key, respelling
+    FROM respellings, table_counts
     {%- if segmented is not defined %}
     UNION ALL BY NAME
-    SELECT 0 AS segment, 0 AS table_number, match_key AS key, segment AS named_segment FROM segment_keys
+    SELECT 0 AS segment, 0 AS table_number, match_key AS key, coalesce(segment, 0) AS named_segment FROM segment_keys
     WHERE match_key IS NOT NULL
+    UNION ALL BY NAME
+    SELECT 0 AS segment, table_count - 1 AS table_number, {{ loose_key('match_key') }} AS key,
+        min(segment) AS named_segment
+    FROM segment_keys, table_counts WHERE match_key IS NOT NULL GROUP BY table_count, key HAVING count(*) = 1
     {%- endif %}
 ),
 -- There is a power of two of buckets: enough that few are shared, and at least one for each table of each segment.
 lookup_size AS MATERIALIZED (
-    SELECT table_count,
+    SELECT table_counts.*,
         pow(2, ceil(log2(greatest(size + least(7 * size, 1e5), table_count * segment_count))))::UBIGINT - 1::UBIGINT
             AS bucket_mask
-    FROM (SELECT count(*) AS size FROM lookup_lines), (SELECT count(*) + 1 AS table_count FROM lookup_tables),
+    FROM (SELECT count(*) AS size FROM lookup_lines), table_counts,
         (SELECT count(*) AS segment_count FROM segment_numbers)
 ),
 lookup_entries AS MATERIALIZED (
@@ -25,6 +37,7 @@ lookup_entries AS MATERIALIZED (
 lookup_lists AS (
     FROM lookup_size, (
         SELECT list(encode(key) ORDER BY entry ASC) AS entry_keys,
+            list(respelling ORDER BY entry ASC) AS respellings,
             {%- if segmented is not defined %}
             list(named_segment ORDER BY entry ASC) AS named_segments,
             {%- endif %}

@@ -13,9 +13,8 @@ segment_column AS MATERIALIZED (
     SELECT segment_name, place, storage, sql_type, level_storage, NULL::VARCHAR AS missing_level
     FROM (SELECT segment_name, {{ place_of('segment_name') }} AS place FROM settings, source_header)
     LEFT JOIN source_columns USING (place), (
-        SELECT {{ storage_of_levels('max(text)', 'level2') }} AS level_storage
-        FROM model_rows, settings
-        WHERE statistic = 'storage' AND feature = segment_name OR statistic = 'count' AND feature IS NULL)
+        SELECT max(text) AS level_storage FROM model_rows, settings
+        WHERE statistic = 'storage' AND feature = segment_name)
 ),
 {% call check('segment_checked', after='source_checked') %}
     SELECT CASE
@@ -26,7 +25,7 @@ segment_column AS MATERIALIZED (
         END AS message
     FROM segment_column, source_header WHERE segment_name IS NOT NULL AND message IS NOT NULL;
 {% endcall %},
-segment_keys AS (
+segment_keys AS MATERIALIZED (
     SELECT segment, level, {{ key_of_level() }} AS match_key
     FROM (SELECT DISTINCT level2 AS level FROM model_rows WHERE statistic = 'count' AND level2 IS NOT NULL)
     LEFT JOIN (SELECT level2 AS level, segment FROM fitted_segments) USING (level), segment_column, segment_checked

@@ -6,15 +6,21 @@
                 {{ match_key('level', reading ~ '.storage', reading ~ '.level_storage') }}
 {% endcall %}
 {%- endmacro %}
+{% macro keys_of(levels) -%}
+CASE WHEN NOT has_pairs THEN list_transform({{ levels }}, lambda level: encode(level))
+            ELSE list_transform(level_tables, lambda t: encode(CASE WHEN t.other IS NULL THEN {{ levels }}[t.one]
+                ELSE {{ pair_key(levels ~ '[t.one]', levels ~ '[t.other]') }} END)) END
+{%- endmacro %}
 {% if segmented is defined %}
 row_segments AS (FROM source_rows, row_constants),
 {% else %}
 row_segments AS (
     SELECT *, CASE WHEN segment_name IS NULL THEN 0
-        ELSE coalesce(named_segments[{{ entries_of('segment_key', 0, 0) }}[1]], 0) END AS segment
+        ELSE coalesce(named_segments[list_any_value(
+            {{ entries_of('segment_keys', 0, '(i - 1) * (table_count - 1)') }})], 0) END AS segment
     FROM (
-        SELECT *, CASE WHEN segment_name IS NOT NULL THEN [encode({{ key_of_cell('segment_reading') }})] END
-            AS segment_key
+        SELECT *, CASE WHEN segment_name IS NOT NULL THEN {% call let('key', key_of_cell('segment_reading')) %}
+            [encode(key), encode({{ loose_key('key') }})]{% endcall %} END AS segment_keys
         FROM source_rows, row_constants)
 ),
 {% endif %}
@@ -25,7 +31,7 @@ row_values AS (
         CASE WHEN verbatim_places IS NOT NULL THEN list_select(texts, verbatim_places)
         ELSE list_transform(readings, lambda r: coalesce(CASE
             WHEN r.is_verbatim THEN texts[r.place]
-            WHEN r.is_binned THEN {% call let('x', number_at('r.place')) %}
+            WHEN r.is_binned THEN {% call let('x', checked_number_at('r.place')) %}
                 coalesce(r.special_levels[list_position(r.specials, x)], {{ as_bin('x', 'r.edges') }}){% endcall %}
             WHEN r.transform IS NOT NULL THEN {{ time_part('texts[r.place]', 'r.transform') }}
             ELSE {{ key_of_cell('r') }} END, r.missing_level)) END AS levels,
@@ -33,14 +39,11 @@ row_values AS (
             ELSE {% call let('body', level_at('t.place', 't.storage')) %}
                 {{ words_of('body', 'phrase_length', 'word_rule') }}{% endcall %} END) AS documents,
         CASE WHEN are_numbers THEN list_select(numbers, number_places)
-            ELSE list_transform(number_places, lambda p: {{ number_at('p') }}) END AS raw_xs
+            ELSE list_transform(number_places, lambda p: {{ checked_number_at('p') }}) END AS raw_xs
     FROM row_segments
 ),
 row_keys AS (
-    SELECT *,
-        CASE WHEN NOT has_pairs THEN list_transform(levels, lambda level: encode(level))
-            ELSE list_transform(level_tables, lambda t: encode(CASE WHEN t.other IS NULL THEN levels[t.one]
-                ELSE {{ pair_key('levels[t.one]', 'levels[t.other]') }} END)) END AS cell_keys,
+    SELECT *, {{ keys_of('levels') }} AS cell_keys,
         -- A document that is not missing also has the empty word.
         list_transform(documents, lambda words, d: list_transform(
             CASE WHEN word_tables[d].counts_once AND words IS NOT NULL THEN list_distinct(words) || [''] ELSE words END,
@@ -51,9 +54,24 @@ row_keys AS (
                 ELSE sign(x) * bounds[segment * number_count + j] END END) END AS xs
     FROM row_values
 ),
+-- Only a row in which some level was not found is looked up again, with its levels as the model spells them.
+row_misses AS (
+    SELECT *, CASE WHEN list_count(exact_entries) < list_count(cell_keys)
+        THEN list_transform(levels, lambda level: encode({{ loose_key('level') }})) END AS loose_keys
+    FROM (SELECT *, {{ entries_of('cell_keys', 'segment', 'i') }} AS exact_entries FROM row_keys)
+),
+row_respellings AS (
+    SELECT *, CASE WHEN loose_keys IS NOT NULL THEN {{ keys_of('respelled') }} END AS respelled_keys
+    FROM (
+        SELECT *, CASE WHEN loose_keys IS NOT NULL THEN list_transform(
+            {{ entries_of('loose_keys', 0, 'term_table_count + i') }},
+            lambda entry, i: coalesce(respellings[entry], levels[i])) END AS respelled
+        FROM row_misses)
+),
 -- In lda and qda, a row that is complete in the block is scored by it, and only its other numbers one by one.
 row_entries AS (
-    SELECT *, {{ entries_of('cell_keys', 'segment', 'i') }} AS level_entries,
+    SELECT *, CASE WHEN respelled_keys IS NULL THEN exact_entries
+            ELSE {{ entries_of('respelled_keys', 'segment', 'i') }} END AS level_entries,
         -- In a fixed order, the same words always have the same sum.
         list_transform(word_keys, lambda keys, d:
             list_sort({{ entries_of('keys', 'segment', 'len(level_tables) + d') }}, 'ASC')) AS word_entries,
@@ -66,7 +84,7 @@ row_entries AS (
     FROM (
         SELECT *, CASE WHEN block_sizes[segment + 1] > 0 THEN len(list_filter(xs,
             lambda x, j: x IS NULL AND are_in_block[segment * number_count + j])) = 0 ELSE false END AS is_complete
-        FROM row_keys)
+        FROM row_respellings)
 ),
 row_scores AS (
     SELECT *, list_transform(list_transform(class_numbers, lambda k:

@@ -11,10 +11,15 @@
 list_transform([{{ value }}], lambda {{ name }}: {{ caller() | trim }})[1]
 {%- endmacro %}
 
+-- Text in one letter case and one Unicode form. Greek has a second small sigma, for the end of a word.
+{% macro one_case(text) -%}
+replace(lower(nfc_normalize({{ text }})), chr(962), chr(963))
+{%- endmacro %}
+
 -- Under rule 2, each run of unspaced characters becomes its overlapping pairs: abc is marked as <a a><b b><c c>,
 -- joined to <a ab bc c>, and loses its two ends unless it is a lone character.
 {% macro single_words(text, rule) -%}
-{% set spaced = 'regexp_replace(lower(' ~ text ~ "), '[^\\p{L}\\p{M}\\p{N} ]+', ' ', 'g')" -%}
+{% set spaced = 'regexp_replace(' ~ one_case(text) ~ ", '[^\\p{L}\\p{M}\\p{N} ]+', ' ', 'g')" -%}
 list_filter(string_split(CASE
             WHEN {{ rule }} = 2 AND regexp_matches({{ text }}, '{{ UNSPACED }}') THEN regexp_replace(
                 replace(regexp_replace({{ spaced }}, '({{ UNSPACED }})', '<\1 \1>', 'g'), '><', ''),

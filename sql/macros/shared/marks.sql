@@ -1,8 +1,14 @@
--- In a file, marks such as NA are missing among numbers and dates. DuckDB reads such a column as text.
+-- In a file, marks such as NA are missing among numbers and dates. DuckDB reads such a column as text,
+-- as it does a column of numbers that are padded with spaces.
 
 {% set MISSING_MARK = "'(?i)\\s*\"?(n/?a|n\\.a\\.?|-?nan|nat|null|none|nil|missing|<na>|\\(null\\)"
     ~ "|\\(blank\\)|\\\\n|-*|[\\x{2013}\\x{2014}?.]"
     ~ "|#(n/a|na|nv|div/0!|value!|ref!|name\\?|num!|null!))\"?\\s*'" %}
+
+-- A file's value without its outer spaces, and with its accents composed. An empty one is NULL.
+{% macro unpadded(text) -%}
+nullif(nfc_normalize(regexp_replace({{ text }}, '^[\s\p{Z}]+|[\s\p{Z}]+$', '', 'g')) COLLATE C, '')
+{%- endmacro %}
 
 -- The type that a text has in a file, or NULL for a mark. Digits with a leading zero are a code, as are very many.
 {% macro type_of_text(text) -%}
@@ -39,7 +45,7 @@ CASE WHEN {{ text }} IS NULL OR regexp_full_match({{ text }}, {{ MISSING_MARK }}
         FROM (
             SELECT DISTINCT place, text
             FROM {{ cells(argument ~ '_cells', argument ~ '_suspects', 'true') }} WHERE text IS NOT NULL))
-    GROUP BY place HAVING real_type <> 'VARCHAR' AND count(found) < count(*)
+    GROUP BY place HAVING real_type <> 'VARCHAR'
 ),
 {{ argument }}_types AS MATERIALIZED (
     SELECT place, name, coalesce(real_type, sql_type) AS sql_type, real_type IS NOT NULL AS is_marked

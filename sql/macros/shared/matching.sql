@@ -1,7 +1,12 @@
 -- Matching levels by value, when the two sides hold them in different storages: `boolean`, `number` or `text`.
 
--- A fourth storage, `true_false`, is for text whose only levels are those two words. They match in any letter case,
--- as a spreadsheet saves `true` as `TRUE`. This is an aggregate over the levels.
+-- A value that equals no level matches the one level, if any, that has the same loose key.
+{% macro loose_key(text) -%}
+{{ one_case('trim(' ~ text ~ ')') }}
+{%- endmacro %}
+
+-- A fourth storage, `true_false`, is for text whose only classes are those two words. They match in any letter case,
+-- as a spreadsheet saves `true` as `TRUE`. This is an aggregate over the classes.
 {% macro storage_of_levels(storage, level) -%}
 {% set is_truth = 'lower(' ~ level ~ ") IN ('true', 'false')" -%}
 CASE WHEN {{ storage }} = 'text' AND bool_and({{ is_truth }}) AND lower(min({{ level }})) <> lower(max({{ level }}))

@@ -41,6 +41,11 @@ regexp_matches({{ sql_type }}, '\]$|^(STRUCT|TUPLE|MAP|UNION|BLOB|BIT|VARIANT|GE
             WHEN starts_with(typeof({{ cell }}), 'DECIMAL')
                 THEN regexp_replace({{ cell }}::VARCHAR, '(\d{16})\.0+$', '\1')
             WHEN typeof({{ cell }}) = 'TIMESTAMP WITH TIME ZONE' THEN {{ in_utc(cell ~ '::VARCHAR') }}
+            {%- if as_written is not true %}
+            {% call when(is_text_file(argument)) %}
+            WHEN typeof({{ cell }}) = 'VARCHAR' THEN {{ unpadded(cell ~ '::VARCHAR') }}
+            {% endcall %}
+            {%- endif %}
             ELSE {{ cell }}::VARCHAR END COLLATE C)) AS texts,
         list_value(UNPACK(CASE
             WHEN typeof({{ cell }}) = 'BOOLEAN' OR regexp_full_match(typeof({{ cell }}), {{ NUMERIC_SQL_TYPE }})
@@ -96,9 +101,24 @@ CASE WHEN {{ name }} IS NOT NULL
 {{ as_number('texts[' ~ place ~ ']', 'numbers[' ~ place ~ ']') }}
 {%- endmacro %}
 
+-- The same beside `column_names`, where text that has a digit must be a number: 100,37 is no missing value.
+{% macro checked_number_at(place) -%}
+{% set text = 'texts[' ~ place ~ ']' -%}
+coalesce({{ number_at(place) }}, CASE
+            WHEN regexp_matches({{ text }}, '\p{Nd}') AND NOT regexp_full_match({{ text }}, {{ MISSING_MARK }})
+            THEN error(regexp_replace(format('sqlbayes: Column "{}" holds "{}", which is not a number. Write it as in '
+                || '1234.5, or give read_csv the decimal_separator.', column_names[{{ place }}], {{ text }}[:60]),
+                '\p{Cc}', '?', 'g')) END)
+{%- endmacro %}
+
 -- Beside a row and the header: a text that is equal for equal values, and empty for NULL and NaN.
 {% macro group_at(place) -%}
 coalesce('=' || coalesce({{ level_at(place) }}, nullif(numbers[{{ place }}], 'NaN'::DOUBLE)::VARCHAR), '')
+{%- endmacro %}
+
+-- Beside a row: a hash of its cells at a list of places.
+{% macro hash_at(places) -%}
+hash(list_select(texts, {{ places }}), list_select(numbers, {{ places }}))
 {%- endmacro %}
 
 -- The faults of an argument that names a column by whose values rows are grouped.
