@@ -57,11 +57,11 @@ def out_of_fold(
     parts = []
     for number, fitted in models.items():
         own = s.select(s.STAR, source=pipeline.source.named(), where=s.equal(fold, s.integer(number)))
-        pipeline.last = pipeline.aside("fold", own)
+        pipeline.last = pipeline.add("fold", own)
         scores = dict(zip(fitted.classes.texts, score.log_sum(Scope(Written(pipeline, fitted, hold))), strict=True))
         every = (scores.get(text, pipeline.dialect.number(LOG_ZERO)) for text in classes.texts)
         parts.append(s.select(*columns, *map(s.named, every, names), source=s.table(pipeline.last)))
-    pipeline.last = pipeline.aside("pooled", s.union_all(parts))
+    pipeline.last = pipeline.add("pooled", s.union_all(parts))
     return [s.column(name) for name in names]
 
 

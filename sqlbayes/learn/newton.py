@@ -116,7 +116,7 @@ class _Proposer:
         products = [(p[k], s.subtract(s.integer(int(k == m)), p[m])) for k, m in zip(left, right, strict=True)]
         parts = design.weighted_parts(pipeline, products)
         chosen = None if len(cells) == len(theta) else s.one_of(CELL, map(s.integer, cells))
-        dense = pipeline.aside("dense", s.select(s.STAR, source=design.all_entries(), where=chosen))
+        dense = pipeline.add("dense", s.select(s.STAR, source=design.all_entries(), where=chosen))
         key = [s.column("cell", side) for side in "ab"]
         amounts = [s.column("amount", side) for side in "ab" if design.has_amounts]
         query = s.select(

@@ -189,7 +189,7 @@ class Design:
         pipeline.leases.append(held)
         totals = renamed((s.total(s.multiply(column, *self._amount)) for column in columns), columns)
         lookup = s.join(held.named("coefficients"), s.equal(PLACE, CELL))
-        sums = pipeline.aside("sums", s.select(ROW, *totals, source=self.all_entries(), joins=[lookup], group=[ROW]))
+        sums = pipeline.add("sums", s.select(ROW, *totals, source=self.all_entries(), joins=[lookup], group=[ROW]))
 
         terms: list[list[Sql]] = [[] for _ in range(self.classes)]
         for channel, column in zip(self.channels, columns, strict=True):

@@ -80,8 +80,6 @@ class Pipeline(Steps):
         plain_values = [column.sql for column in self.source.columns if column.storage is not Storage.OTHER]
         return self.dialect.call("row_number_by", plain_values)
 
-    aside = Steps.add
-
     def check(self, name: str, problem: Sql, source: Sql) -> str:
         """Add a step of one row, which fails with the text of `problem`, an aggregate, unless that is NULL."""
         # The text is never a constant, as some planners would fail on that ahead of time.

@@ -9,8 +9,6 @@ from typing import TypeAlias
 
 from sqlglot import exp
 
-from sqlbayes.query.naming import Names
-
 Sql: TypeAlias = exp.Expr
 Query: TypeAlias = exp.Select | exp.Union
 
@@ -272,25 +270,3 @@ def values(alias: str, names: Sequence[str], rows: Iterable[Sequence[Sql]]) -> e
     heading = exp.TableAlias(this=identifier(alias), columns=[identifier(name) for name in names])
     tuples = [exp.Tuple(expressions=list(row)) for row in rows]
     return select(STAR, source=exp.Values(expressions=tuples, alias=heading))
-
-
-class Steps:
-    """A query as a pipeline of named steps."""
-
-    def __init__(self, taken: Iterable[str] = ()) -> None:
-        """`taken` are the names of tables that the query reads, which no step may hide."""
-        self._names = Names(taken)
-        self._steps: list[exp.CTE] = []
-
-    def add(self, name: str, query: Query, comment: str | None = None) -> str:
-        """Append a step and return its name, which is numbered if it was taken."""
-        unique = self._names.exact(name)
-        alias = exp.TableAlias(this=identifier(unique))
-        self._steps.append(exp.CTE(this=query, alias=alias))
-        self._steps[-1].meta[COMMENT] = comment
-        return unique
-
-    def finish(self, query: Query) -> Query:
-        if self._steps:
-            query.set("with_", exp.With(expressions=list(self._steps)))
-        return query

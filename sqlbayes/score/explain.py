@@ -49,7 +49,7 @@ def explain(parameters: Parameters, question: Question) -> Query:
     }
     heat, positive = map(s.column, carried)
     sides = _sides(scope, score.log_sum(scope, {**lists, **carried}), question, positive)
-    compared = pipeline.aside("compared", s.select(s.STAR, source=s.table(pipeline.last)))
+    compared = pipeline.add("compared", s.select(s.STAR, source=s.table(pipeline.last)))
 
     def margin(values: Sql) -> Sql:
         return s.subtract(*(dialect.call("element", values, s.add(side, s.integer(1))) for side in sides))
@@ -86,9 +86,9 @@ def explain(parameters: Parameters, question: Question) -> Query:
             )
         )
 
-    step = pipeline.aside("lines", s.union_all(parts))
+    step = pipeline.add("lines", s.union_all(parts))
     if question.top is not None:
-        step = pipeline.aside("strongest", _strongest(scope, step, question.top))
+        step = pipeline.add("strongest", _strongest(scope, step, question.top))
     own = {name: s.column(name, step) for name in (*OUTPUTS, "place")}
     kept = [s.column(column.name, compared) for column in question.keep]
     return pipeline.finish(

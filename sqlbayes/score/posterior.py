@@ -1,6 +1,6 @@
 """The log-sum, and the softmax that turns its scores into probabilities."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from sqlbayes.model.statistics import IMPOSSIBLE, Key
@@ -118,13 +118,25 @@ class Posterior:
         return s.divide(s.add(*terms), self.total)
 
 
-def scored(parameters: Parameters, scope: Scope | None = None, also: Mapping[str, Sql] | None = None) -> Posterior:
-    """Add the steps from the source to the posterior. `also` are further columns that use the `scope`."""
+def scored(
+    parameters: Parameters,
+    scope: Scope | None = None,
+    also: Mapping[str, Sql] | None = None,
+    rebase: Callable[[Scores], Scores] | None = None,
+) -> Posterior:
+    """Add the steps from the source to the posterior.
+
+    `also` are further columns that use the `scope`. `rebase` moves the scores to other base rates.
+    """
     pipeline, classes, positive = parameters.pipeline, parameters.fitted.classes, parameters.positive()
     carried = {} if positive.is_int else {pipeline.names.like("positive_class"): positive}
     scores = log_sum(scope or Scope(parameters), {**carried, **(also or {})})
     return posterior(
-        pipeline, classes, scores, next(map(s.column, carried), positive), can_rule_out=parameters.can_rule_out
+        pipeline,
+        classes,
+        rebase(scores) if rebase else scores,
+        next(map(s.column, carried), positive),
+        can_rule_out=parameters.can_rule_out or rebase is not None,
     )
 
 

@@ -8,7 +8,7 @@ from sqlbayes.model.features import Feature
 from sqlbayes.model.spec import Spec
 from sqlbayes.model.statistics import Key
 from sqlbayes.query import syntax as s
-from sqlbayes.query.plan import Plan
+from sqlbayes.query.steps import Steps
 from sqlbayes.query.syntax import Query, Sql
 
 KEY = {"statistic": "VARCHAR", "feature": "BIGINT", "level": "VARCHAR", "feature2": "BIGINT", "class": "VARCHAR"}
@@ -25,7 +25,7 @@ def places(size: int) -> list[exp.Join]:
 class Cells:
     """A step's columns that are named as parts of the key, or `segment`, say where its rows belong."""
 
-    def __init__(self, plan: Plan, spec: Spec) -> None:
+    def __init__(self, plan: Steps, spec: Spec) -> None:
         self._plan, self._is_segmented = plan, spec.by is not None
         self._types = KEY | ({"segment": "VARCHAR"} if spec.by else {})
         self._numbers = {feature.name: number for number, feature in enumerate(spec.features)}

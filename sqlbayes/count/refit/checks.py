@@ -7,7 +7,7 @@ from sqlbayes.errors import quoted
 from sqlbayes.model.spec import MAX_CLASSES, MAX_SEGMENTS, Fitted
 from sqlbayes.model.statistics import Key
 from sqlbayes.query import syntax as s
-from sqlbayes.query.plan import Plan, holds, message
+from sqlbayes.query.steps import Steps, holds, message
 from sqlbayes.query.syntax import Sql
 from sqlbayes.score.families.base import Fault
 
@@ -57,7 +57,7 @@ def _first(problems: Sequence[Sql]) -> Sql:
     return s.coalesce(*problems) if len(problems) > 1 else problems[0]
 
 
-def check_census(plan: Plan, fitted: Fitted, faults: Sequence[tuple[str, Fault]]) -> None:
+def check_census(plan: Steps, fitted: Fitted, faults: Sequence[tuple[str, Fault]]) -> None:
     """Add `census_check`, whose one row has the number of `used_rows`."""
     problems = list(_class_problems(fitted))
     if weight := fitted.spec.options.weight:
@@ -82,7 +82,7 @@ def check_census(plan: Plan, fitted: Fitted, faults: Sequence[tuple[str, Fault]]
     plan.compute_once("census_check")
 
 
-def check_covariances(plan: Plan) -> None:
+def check_covariances(plan: Steps) -> None:
     """Add `covariance_check`, of one row."""
     complaint = (
         "The covariance of the class {} is singular: within it, a column is constant or determined by others. "

@@ -16,7 +16,7 @@ from sqlbayes.model.spec import Fitted
 from sqlbayes.model.statistics import Key
 from sqlbayes.model.words import Splitter
 from sqlbayes.query import syntax as s
-from sqlbayes.query.plan import Plan
+from sqlbayes.query.steps import Steps
 from sqlbayes.query.syntax import Sql
 from sqlbayes.score.families import base
 from sqlbayes.score.families.base import Fault, LevelCount, Measure, Total, WordCount
@@ -27,7 +27,7 @@ _MAX_LEVEL_SCANS = 6
 
 
 class Counting:
-    def __init__(self, plan: Plan, fitted: Fitted, inputs: Inputs, cells: Cells) -> None:
+    def __init__(self, plan: Steps, fitted: Fitted, inputs: Inputs, cells: Cells) -> None:
         self._plan, self._fitted, self._inputs, self._rows = plan, fitted, inputs, inputs.rows
         self._dialect, self._spec, self._cells = plan.dialect, fitted.spec, cells
         self._measures = [(f, measure) for f in fitted.spec.features for measure in self._measures_of(f)]

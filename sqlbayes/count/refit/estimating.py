@@ -4,13 +4,13 @@ from collections.abc import Mapping
 
 from sqlbayes.count.refit import checks
 from sqlbayes.model.spec import Spec
-from sqlbayes.query.plan import Plan
+from sqlbayes.query.steps import Steps
 from sqlbayes.score import families
 
 _FILES_BEFORE = {"categorical": ("levels",)}
 
 
-def estimate(plan: Plan, spec: Spec) -> list[str]:
+def estimate(plan: Steps, spec: Spec) -> list[str]:
     """Add the steps after `counts`, and return the names of those that hold parameters."""
     _give(plan, spec)
     plan.include("estimate/priors")
@@ -26,7 +26,7 @@ def estimate(plan: Plan, spec: Spec) -> list[str]:
     return [step for name in ("prior", *files) if plan.has(step := f"{name}_parameters")]
 
 
-def _give(plan: Plan, spec: Spec) -> None:
+def _give(plan: Steps, spec: Spec) -> None:
     options, text, whole, double = spec.options, "VARCHAR", "BIGINT", "DOUBLE"
     plan.values(
         "features",
@@ -56,7 +56,7 @@ def _give(plan: Plan, spec: Spec) -> None:
         plan.values("given_levels", {"feature": whole, "level": text}, levels, "what exists even if no row has it")
 
 
-def _invert(plan: Plan, spec: Spec) -> None:
+def _invert(plan: Steps, spec: Spec) -> None:
     """Give `pivots` and `inverses`."""
     if not spec.block:
         types = {"segment": "VARCHAR", "owner": "VARCHAR", "feature": "BIGINT", "residual": "DOUBLE"}

@@ -13,11 +13,11 @@ from sqlbayes.model.matrices import Pairs
 from sqlbayes.model.spec import Spec
 from sqlbayes.model.statistics import Key
 from sqlbayes.query import syntax as s
-from sqlbayes.query.plan import Plan
+from sqlbayes.query.steps import Steps
 from sqlbayes.query.syntax import Sql
 
 
-def count(plan: Plan, spec: Spec, inputs: Inputs, cells: Cells) -> None:
+def count(plan: Steps, spec: Spec, inputs: Inputs, cells: Cells) -> None:
     """One scan for all rows, and with `by` another for the segments."""
     if not (features := spec.distributed("gaussian")):
         return
@@ -38,7 +38,7 @@ def _ratio(top: Sql, bottom: Sql) -> Sql:
     return s.divide(top, s.function("NULLIF", bottom, s.integer(0)))
 
 
-def _centres(plan: Plan, numbers: Sequence[int], groups: Sequence[str]) -> None:
+def _centres(plan: Steps, numbers: Sequence[int], groups: Sequence[str]) -> None:
     """It has a row for each value of the label, of which a class may have several."""
     values, key = [LABEL, SEGMENT][: len(groups)], list(map(s.column, groups))
 
@@ -57,7 +57,7 @@ def _centres(plan: Plan, numbers: Sequence[int], groups: Sequence[str]) -> None:
     plan.add("centres", query, f"the rough mean of each measurement in each {' and '.join(groups)}")
 
 
-def _centred(plan: Plan, inputs: Inputs, numbers: dict[Feature, int], groups: Sequence[str]) -> None:
+def _centred(plan: Steps, inputs: Inputs, numbers: dict[Feature, int], groups: Sequence[str]) -> None:
     rows, columns = inputs.rows, []
     for feature, j in numbers.items():
         value = plan.dialect.call("not_tiny", rows.reader.known_number(inputs.columns[feature]))

@@ -11,14 +11,14 @@ from sqlbayes.count.refit.sketching import sketch
 from sqlbayes.model.spec import Fitted
 from sqlbayes.query import syntax as s
 from sqlbayes.query.dialects import Dialect
-from sqlbayes.query.plan import Plan
 from sqlbayes.query.relation import Relation
+from sqlbayes.query.steps import Steps
 from sqlbayes.query.syntax import Query
 
 
 def refit(dialect: Dialect, fitted: Fitted, source: Relation, heading: Iterable[Mapping[str, Any]]) -> Query:
     """`heading` has the rows of the table that do not depend on the data."""
-    spec, plan = fitted.spec, Plan(dialect, source.reads)
+    spec, plan = fitted.spec, Steps(dialect, source.reads)
     inputs, cells = Inputs(plan, fitted, source), Cells(plan, spec)
     Counting(plan, fitted, inputs, cells).count()
     plan.alias("every_count", "counts")

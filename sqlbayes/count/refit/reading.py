@@ -9,9 +9,9 @@ from sqlbayes.model.features import Feature, copied_to
 from sqlbayes.model.spec import Fitted
 from sqlbayes.query import syntax as s
 from sqlbayes.query.naming import Names
-from sqlbayes.query.plan import Plan, failure, message
 from sqlbayes.query.reader import Reader
 from sqlbayes.query.relation import Column, Relation, Storage
+from sqlbayes.query.steps import Steps, failure, message
 from sqlbayes.query.syntax import Sql
 from sqlbayes.query.values import form_of
 from sqlbayes.score.families.base import Fault
@@ -60,7 +60,7 @@ def unreadable(reader: Reader, column: Column) -> Sql:
 class Inputs:
     """Adds the step `inputs`, and describes its columns."""
 
-    def __init__(self, plan: Plan, fitted: Fitted, source: Relation) -> None:
+    def __init__(self, plan: Steps, fitted: Fitted, source: Relation) -> None:
         spec, self.reader = fitted.spec, Reader(plan.dialect, any_level=True)
         self._names = Names((column.alias or column.name for column in source.columns), "_bayes_")
         self._selected: list[Sql] = []

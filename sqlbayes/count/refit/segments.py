@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from sqlbayes.count.refit.cells import ALL_ROWS
 from sqlbayes.model.spec import Spec
 from sqlbayes.query import syntax as s
-from sqlbayes.query.plan import Plan
+from sqlbayes.query.steps import Steps
 from sqlbayes.query.syntax import Query, Sql
 
 SEGMENT = s.column("segment")
@@ -17,13 +17,13 @@ def text(segment: Sql) -> Sql:
     return s.case((s.compare(segment, "<>", ALL_ROWS), s.function("SUBSTR", segment, s.integer(2))))
 
 
-def leave_out(plan: Plan) -> None:
+def leave_out(plan: Steps) -> None:
     """Let `counts` have only those of all rows."""
     query = s.select(s.STAR, source=plan.table("every_count"), where=OF_ALL_ROWS)
     plan.add("counts", query, "those of all rows", plan.columns("counts"))
 
 
-def bring_back(plan: Plan, spec: Spec) -> None:
+def bring_back(plan: Steps, spec: Spec) -> None:
     """Let `counts` have the segments again, but for those that a fit on their own rows would refuse."""
     columns = plan.columns("every_count")
     is_class = s.every(s.equal(s.column("statistic"), s.text("count")), s.is_null(s.column("feature")))
@@ -46,7 +46,7 @@ def bring_back(plan: Plan, spec: Spec) -> None:
     plan.compute_once("counts")
 
 
-def without_singular(plan: Plan, parameters: Query) -> str:
+def without_singular(plan: Steps, parameters: Query) -> str:
     """Add a step of the parameters of the segments that have no `singular` among them, and return its name."""
     marks = s.over(s.total(s.flag(s.equal(s.column("statistic"), s.text("singular")))), partition=[SEGMENT])
     marked = s.select(s.STAR, s.named(marks, "singular_count"), source=s.subquery(parameters, "parameters"))

@@ -7,12 +7,12 @@ from sqlbayes.model import histograms
 from sqlbayes.model.features import Reads
 from sqlbayes.model.spec import Spec
 from sqlbayes.query import syntax as s
-from sqlbayes.query.plan import Plan
+from sqlbayes.query.steps import Steps
 
 _SAMPLE = 10_000
 
 
-def sketch(plan: Plan, spec: Spec, inputs: Inputs, cells: Cells) -> list[str]:
+def sketch(plan: Steps, spec: Spec, inputs: Inputs, cells: Cells) -> list[str]:
     """Add the steps of the histograms, and return the name of the last, if there are any."""
     rows = inputs.rows
     features = [feature for feature in spec.features if feature.type.reads is Reads.NUMBERS]

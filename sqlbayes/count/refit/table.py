@@ -12,13 +12,13 @@ from sqlbayes.model import layout
 from sqlbayes.model.spec import Fitted
 from sqlbayes.model.statistics import Key
 from sqlbayes.query import syntax as s
-from sqlbayes.query.plan import Plan
+from sqlbayes.query.steps import Steps
 from sqlbayes.query.syntax import Query, Sql
 
 _CLASS, _VALUE, _STATISTIC = s.column("class"), s.column("value"), s.column("statistic")
 
 
-def _rows(plan: Plan, step: str, cells: Mapping[str, Sql], *joins: exp.Join, **clauses: Any) -> Query:
+def _rows(plan: Steps, step: str, cells: Mapping[str, Sql], *joins: exp.Join, **clauses: Any) -> Query:
     """The table's columns, under names that hide none of the step's."""
     columns = (
         s.named(cells[name] if name in cells else s.cast(s.NULL, kind), f"row_{name}")
@@ -28,7 +28,7 @@ def _rows(plan: Plan, step: str, cells: Mapping[str, Sql], *joins: exp.Join, **c
 
 
 def model_table(
-    plan: Plan, fitted: Fitted, heading: Iterable[Mapping[str, Any]], counts: Sequence[str], parameters: Sequence[str]
+    plan: Steps, fitted: Fitted, heading: Iterable[Mapping[str, Any]], counts: Sequence[str], parameters: Sequence[str]
 ) -> Query:
     """`heading` has the rows that do not depend on the data. `counts` and `parameters` name steps."""
     plan.values("heading", layout.COLUMNS, list(_lines(heading)), "what was asked for")
@@ -53,7 +53,7 @@ def _lines(rows: Iterable[Mapping[str, Any]]) -> Iterator[list[object]]:
             yield [cells.get(name) for name in layout.COLUMNS]
 
 
-def _classes(plan: Plan, fitted: Fitted) -> Iterator[Query]:
+def _classes(plan: Steps, fitted: Fitted) -> Iterator[Query]:
     """A row for each class, and the shape."""
     order = [plan.dialect.call("by_code_point", _CLASS)]
     if fitted.classes.storage.is_number:
@@ -66,7 +66,7 @@ def _classes(plan: Plan, fitted: Fitted) -> Iterator[Query]:
     yield _rows(plan, "classes", {"statistic": s.text("shape"), "text": shape}, where=OF_ALL_ROWS)
 
 
-def _figures(plan: Plan, fitted: Fitted, counts: Sequence[str], parameters: Sequence[str]) -> Query:
+def _figures(plan: Steps, fitted: Fitted, counts: Sequence[str], parameters: Sequence[str]) -> Query:
     """The counts and parameters, with names in place of the features' numbers."""
     types = KEY | ({"segment": "VARCHAR"} if fitted.spec.by else {})
 
@@ -91,14 +91,14 @@ def _figures(plan: Plan, fitted: Fitted, counts: Sequence[str], parameters: Sequ
     return _rows(plan, "figures", cells, *joins)
 
 
-def _calibrated(plan: Plan, fitted: Fitted) -> Sql:
+def _calibrated(plan: Steps, fitted: Fitted) -> Sql:
     """The intercept of a class: temperature × ln prior + calibration."""
     number, parameters = plan.dialect.number, fitted.parameters
     shifts = zip(map(s.text, fitted.classes.texts), map(number, parameters.vector(Key("calibration"))), strict=True)
     return s.add(s.multiply(number(parameters.numbers[Key("temperature")]), _VALUE), s.case(*shifts, of=_CLASS))
 
 
-def _sealed(plan: Plan) -> Query:
+def _sealed(plan: Steps) -> Query:
     """The row `checksum` gets the number of the others, and their checksum if the engine can take it."""
     cells = {name: s.column(name, "model") for name in layout.COLUMNS}
     is_seal = s.equal(cells["statistic"], s.text("checksum"))

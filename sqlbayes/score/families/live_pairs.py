@@ -55,7 +55,7 @@ def _slots(scope: Scope, live: Live, card: Learned) -> list[_Slot]:
 
     def build() -> list[_Slot]:
         live.expectations.append(s.compare(s.count_distinct(s.case((_IS_PAIR, _TITLE))), "<=", s.integer(size)))
-        step = scope.pipeline.aside("pair_terms", _tables(live, features))
+        step = scope.pipeline.add("pair_terms", _tables(live, features))
         bands = [_band(scope, live, card, feature) for feature in features]
         return [_slot(scope, live, step, bands, number) for number in range(1, size + 1)]
 

@@ -112,7 +112,7 @@ class Parameters(ABC):
         assert self.segment is not None
         pipeline = self.pipeline
         (wanted,) = pipeline.compute("segment_keys", segment_key=s.concat(s.text(SEGMENT_MARK), level))
-        known = pipeline.aside("segments", self._segments([]))
+        known = pipeline.add("segments", self._segments([]))
         key = s.column(self.segment_column, known)
         found = self.dialect.exact(s.coalesce(key, s.text(ALL_ROWS)))
         match = s.join(s.table(known), s.equal(key, self.dialect.exact(wanted)), left=True)
@@ -131,7 +131,7 @@ class Parameters(ABC):
         """Add a grid's `table` as a step."""
         features = [feature for feature in grid[1:] if feature is not None]
         comment = _GRIDS[grid.statistic].format(" × ".join(features)) + ", a column per class"
-        return self.pipeline.aside(f"{plain('_'.join(features))}_terms", self.table(grid), comment)
+        return self.pipeline.add(f"{plain('_'.join(features))}_terms", self.table(grid), comment)
 
     def joins(self, step: str, values: Iterable[Sql]) -> list[exp.Join]:
         """What a step must join to see the numbers that its values use. Call it once all have been asked for."""
@@ -147,7 +147,7 @@ class Parameters(ABC):
     def _segment_joins(self, step: str, names: Sequence[str]) -> Iterator[exp.Join]:
         for part in self._parts(names):
             assert self.segment is not None
-            table = self.pipeline.aside(f"{step}_segments", self._segments(part), f"what {step} reads, by segment")
+            table = self.pipeline.add(f"{step}_segments", self._segments(part), f"what {step} reads, by segment")
             yield s.join(s.table(table), s.equal(s.column(self.segment_column, table), self.segment), left=True)
 
     def _parts(self, names: Sequence[str]) -> Iterator[Sequence[str]]:

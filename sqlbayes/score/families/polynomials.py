@@ -121,7 +121,7 @@ def _live_lists(parameters: Live, features: Sequence[Feature]) -> str:
         where=wanted,
         group=[feature, class_],
     )
-    source = s.table(parameters.pipeline.aside("gaussians", query))
+    source = s.table(parameters.pipeline.add("gaussians", query))
 
     place, height, quadratic, gap, limit = map(s.column, cells)
     cancelling = s.multiply(quadratic, gap, gap)
@@ -135,4 +135,4 @@ def _live_lists(parameters: Live, features: Sequence[Feature]) -> str:
     query = s.select(
         s.named(run, "run"), class_, *map(s.named, columns.values(), columns), source=source, group=[run, class_]
     )
-    return parameters.pipeline.aside("gaussian_lists", query)
+    return parameters.pipeline.add("gaussian_lists", query)

@@ -209,5 +209,5 @@ class Scope:
         values = (s.coalesce(s.cast(layout.cell(layout.where(level=n)), "INTEGER"), s.integer(1)) for n in names)
         options = layout.where(statistic="option")
         query = s.select(*map(s.named, values, names), source=s.table(parameters.model), where=options)
-        step = self.once("splitting", lambda: self.pipeline.aside("splitting", query, "how the model splits a text"))
+        step = self.once("splitting", lambda: self.pipeline.add("splitting", query, "how the model splits a text"))
         return Splitter(self.dialect, *(s.column(name, step) for name in names)), [s.join(s.table(step))]

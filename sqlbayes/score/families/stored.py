@@ -49,7 +49,7 @@ class Live(Parameters):
             self.dialect.exact(s.column(n)) if kind == "VARCHAR" else s.column(n) for n, kind in layout.COLUMNS.items()
         )
         columns = map(s.named, cells, layout.COLUMNS) if self.dialect.exact_collation else [s.STAR]
-        self.model = pipeline.aside("model", s.select(*columns, source=table.rows or s.table(*table.parts)))
+        self.model = pipeline.add("model", s.select(*columns, source=table.rows or s.table(*table.parts)))
         """The step that has the rows of the model's table."""
         self.expectations: list[Sql] = []
         """Aggregates over those rows that must hold, besides the model's shape."""
@@ -145,7 +145,7 @@ class Live(Parameters):
         ends = s.named(s.function("MIN", value), "lowest"), s.named(s.function("MAX", value), "highest")
         last = s.every(layout.where(class_=self.fitted.classes.texts[-1]), _IS_SINGLE)
         query = s.select(*key, *ends, source=s.table(self.model), where=last, group=key)
-        return self.pipeline.aside("model_ranges", query, "the range of each of its tables")
+        return self.pipeline.add("model_ranges", query, "the range of each of its tables")
 
     def bin(self, feature: Feature, value: Sql, edges: str = "edge") -> Sql:
         key = Key(edges, feature.name)
@@ -166,7 +166,7 @@ class Live(Parameters):
         own = layout.where(statistic=key.statistic, feature=key.feature)
         ranges = s.select(*map(s.named, columns.values(), columns), source=s.table(self.model), where=own)
         name = plain(f"{key.feature}_{key.statistic}s")
-        step = self.pipeline.aside(name, ranges, f"the bins of {key.feature}, but for the first")
+        step = self.pipeline.add(name, ranges, f"the bins of {key.feature}, but for the first")
         passed, low, high = (s.column(column, step) for column in columns)
         inside = s.every(s.compare(value, ">=", low), s.compare(value, "<", high))
         column = self.pipeline.names.like(name, "passed")
@@ -177,7 +177,7 @@ class Live(Parameters):
         own = layout.where(statistic="special", feature=feature.name)
         level = s.named(s.concat(s.text("["), s.column("level"), s.text("]")), self.level_column)
         query = s.select(s.named(s.column("value"), self.key_column), level, source=s.table(self.model), where=own)
-        step = self.pipeline.aside(plain(f"{feature.name}_specials"), query, f"the special values of {feature.name}")
+        step = self.pipeline.add(plain(f"{feature.name}_specials"), query, f"the special values of {feature.name}")
         match = s.join(s.table(step), s.equal(s.column(self.key_column, step), value), left=True)
         column = self.pipeline.names.like(feature.name, "special")
         self.bin_lookups.append(Lookup(match, {column: s.column(self.level_column, step)}))
@@ -207,7 +207,7 @@ class Live(Parameters):
             for part in self._parts([column for column in cells if column in used]):
                 row = s.select(*(s.named(cells[own], own) for own in part), source=s.table(source), where=where)
                 comment = f"what {step} reads of the model, in one row"
-                yield s.join(s.table(self.pipeline.aside(f"{step}_{name}", row, comment)))
+                yield s.join(s.table(self.pipeline.add(f"{step}_{name}", row, comment)))
 
         marked = [s.one_of(s.column("level"), map(s.text, sorted(self._marks)))] if self._marks else []
         scalar_rows = s.either(s.is_null(s.column("level")), layout.where(statistic="option"), *marked)
@@ -235,7 +235,7 @@ class Live(Parameters):
         query = s.select(
             *key, *lists, source=s.table(self.model), where=s.every(s.either(*wanted), _IS_SINGLE), group=key
         )
-        return self.pipeline.aside("model_lists", query)
+        return self.pipeline.add("model_lists", query)
 
     def _list(self, key: Key, class_: str | None, column: str) -> Sql:
         self._listed.setdefault(key.statistic, set()).add(str(key.feature))

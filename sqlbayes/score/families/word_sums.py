@@ -63,7 +63,7 @@ class Joined(Words):
         split, joins = splitter.selected(self.feature, s.column("text"), distinct=self.distinct)
         carried = (s.column(column, "texts") for column in (*segment_keys, "key"))
         each = s.select(*carried, s.named(split, "word"), source=s.subquery(texts, "texts"), joins=[*settings, *joins])
-        found = pipeline.aside(f"{name}_words", each, "the words of each distinct text")
+        found = pipeline.add(f"{name}_words", each, "the words of each distinct text")
 
         known = parameters.grid_step(self.grid)
         values = [s.column(column, known) for column in parameters.class_columns]
@@ -72,12 +72,12 @@ class Joined(Words):
         matched = s.select(
             *map(s.named, owners.values(), owners), key, _WORD, *values, source=s.table(found), joins=[match]
         )
-        self.step = pipeline.aside(f"{name}_known_words", matched, "those that the model knows")
+        self.step = pipeline.add(f"{name}_known_words", matched, "those that the model knows")
 
         own_key, group = parameters.key_column, list(map(s.column, owners))
         totals = (s.named(s.total(s.column(column)), column) for column in parameters.class_columns)
         summed = s.select(*group, s.named(key, own_key), *totals, source=s.table(self.step), group=[*group, key])
-        sums = s.table(pipeline.aside(f"{name}_sums", summed, "their terms, summed for each text"), alias=self.alias)
+        sums = s.table(pipeline.add(f"{name}_sums", summed, "their terms, summed for each text"), alias=self.alias)
         return [s.join(sums, parameters.match(self.alias, {own_key: self.digest}), left=True)]
 
 
@@ -152,7 +152,7 @@ class Indexed(_InColumns):
             **{name: call("collect", s.or_zero(s.column(name)), place) for name in parameters.class_columns},
         }
         query = s.select(*map(s.named, lists.values(), lists), source=s.subquery(numbered, "numbered"))
-        step = parameters.pipeline.aside(f"{plain(self.feature.name)}_index", query, "the same as lists, in one row")
+        step = parameters.pipeline.add(f"{plain(self.feature.name)}_index", query, "the same as lists, in one row")
         # A join would copy the lists into every row.
         return lambda name: s.subquery(s.select(s.column(name), source=s.table(step)))
 
