@@ -1189,11 +1189,12 @@ $steps$) END, $steps$
     ),
     part_counts AS NOT MATERIALIZED (FROM tallied),
 added_counts AS (
-    SELECT segment, statistic, feature, level, class,
+    SELECT segment, statistic, feature, level, feature2, class,
         CASE WHEN ABS(SUM(factor * value)) > 1e-11 * MAX(ABS(factor * value)) THEN SUM(factor * value) ELSE 0 END AS value
     FROM parts JOIN part_counts USING (part)
-    WHERE statistic IN ('count', 'sum', 'rows_with', 'occurrences', 'unlabelled', 'incomplete')
-    GROUP BY segment, statistic, feature, level, class
+    WHERE statistic IN ('count', 'sum', 'rows_with', 'occurrences', 'unlabelled', 'incomplete',
+        'bin_count', 'block_sum', 'block_product')
+    GROUP BY segment, statistic, feature, level, feature2, class
 ),
 part_moments AS (
     SELECT segment, part, block, feature, class, factor,
@@ -1248,7 +1249,7 @@ counts AS (
         SELECT segment, 'scatter' AS statistic, feature, NULL AS level, feature2, class, scatter AS value
         FROM merged_scatters
         UNION ALL
-        SELECT segment, statistic, feature, level, NULL, class, value FROM added_counts
+        SELECT segment, statistic, feature, level, feature2, class, value FROM added_counts
         WHERE class IS NOT NULL OR value > 0
         UNION ALL
         SELECT segment, 'mean', feature, NULL, NULL, class, anchor + shift FROM merged_moments
@@ -1451,7 +1452,7 @@ overall_moments AS (
     FROM (
         SELECT segment, feature, class, n, mean, scatter, rounding, anchor,
             SUM(n) OVER (PARTITION BY segment, feature) AS overall_n,
-            COUNT(*) OVER (PARTITION BY segment, feature) AS k,
+            SUM(CASE WHEN n > 0 THEN 1 ELSE 0 END) OVER (PARTITION BY segment, feature) AS k,
             SUM(rounding) OVER (PARTITION BY segment, feature) AS overall_rounding,
             SUM(scatter) OVER (PARTITION BY segment, feature) AS within,
             SUM(n * (mean - anchor)) OVER (PARTITION BY segment, feature) AS offsets,
@@ -1474,7 +1475,7 @@ variances AS (
         CASE WHEN scatter > 0 AND divisor > 0 THEN divisor END AS divisor,
         CASE WHEN overall_variance = 0 THEN 0
              WHEN scatter > 0 AND divisor > 0 THEN scatter / divisor
-             WHEN kind = 'qda' AND shrinkage = 0 THEN 0
+             WHEN kind = 'qda' AND shrinkage = 0 AND n > 0 THEN 0
              ELSE overall_variance / (n + 1) END AS variance,
         CASE WHEN kind = 'lda' THEN MIN(class) OVER (PARTITION BY segment) ELSE class END AS owner
     FROM spreads CROSS JOIN options
@@ -3807,7 +3808,7 @@ overall_moments AS (
     FROM (
         SELECT segment, feature, class, n, mean, scatter, rounding, anchor,
             SUM(n) OVER (PARTITION BY segment, feature) AS overall_n,
-            COUNT(*) OVER (PARTITION BY segment, feature) AS k,
+            SUM(CASE WHEN n > 0 THEN 1 ELSE 0 END) OVER (PARTITION BY segment, feature) AS k,
             SUM(rounding) OVER (PARTITION BY segment, feature) AS overall_rounding,
             SUM(scatter) OVER (PARTITION BY segment, feature) AS within,
             SUM(n * (mean - anchor)) OVER (PARTITION BY segment, feature) AS offsets,
@@ -3830,7 +3831,7 @@ variances AS (
         CASE WHEN scatter > 0 AND divisor > 0 THEN divisor END AS divisor,
         CASE WHEN overall_variance = 0 THEN 0
              WHEN scatter > 0 AND divisor > 0 THEN scatter / divisor
-             WHEN kind = 'qda' AND shrinkage = 0 THEN 0
+             WHEN kind = 'qda' AND shrinkage = 0 AND n > 0 THEN 0
              ELSE overall_variance / (n + 1) END AS variance,
         CASE WHEN kind = 'lda' THEN MIN(class) OVER (PARTITION BY segment) ELSE class END AS owner
     FROM spreads CROSS JOIN options
@@ -9478,11 +9479,12 @@ given_levels AS MATERIALIZED (
     parts AS MATERIALIZED (SELECT DISTINCT 0 AS segment, part, 1e0 AS factor FROM part_totals),
     part_counts AS NOT MATERIALIZED (FROM tallied),
 added_counts AS (
-    SELECT segment, statistic, feature, level, class,
+    SELECT segment, statistic, feature, level, feature2, class,
         CASE WHEN ABS(SUM(factor * value)) > 1e-11 * MAX(ABS(factor * value)) THEN SUM(factor * value) ELSE 0 END AS value
     FROM parts JOIN part_counts USING (part)
-    WHERE statistic IN ('count', 'sum', 'rows_with', 'occurrences', 'unlabelled', 'incomplete')
-    GROUP BY segment, statistic, feature, level, class
+    WHERE statistic IN ('count', 'sum', 'rows_with', 'occurrences', 'unlabelled', 'incomplete',
+        'bin_count', 'block_sum', 'block_product')
+    GROUP BY segment, statistic, feature, level, feature2, class
 ),
 part_moments AS (
     SELECT segment, part, block, feature, class, factor,
@@ -9537,7 +9539,7 @@ counts AS (
         SELECT segment, 'scatter' AS statistic, feature, NULL AS level, feature2, class, scatter AS value
         FROM merged_scatters
         UNION ALL
-        SELECT segment, statistic, feature, level, NULL, class, value FROM added_counts
+        SELECT segment, statistic, feature, level, feature2, class, value FROM added_counts
         WHERE class IS NOT NULL OR value > 0
         UNION ALL
         SELECT segment, 'mean', feature, NULL, NULL, class, anchor + shift FROM merged_moments
@@ -9785,7 +9787,7 @@ overall_moments AS (
     FROM (
         SELECT segment, feature, class, n, mean, scatter, rounding, anchor,
             SUM(n) OVER (PARTITION BY segment, feature) AS overall_n,
-            COUNT(*) OVER (PARTITION BY segment, feature) AS k,
+            SUM(CASE WHEN n > 0 THEN 1 ELSE 0 END) OVER (PARTITION BY segment, feature) AS k,
             SUM(rounding) OVER (PARTITION BY segment, feature) AS overall_rounding,
             SUM(scatter) OVER (PARTITION BY segment, feature) AS within,
             SUM(n * (mean - anchor)) OVER (PARTITION BY segment, feature) AS offsets,
@@ -9808,7 +9810,7 @@ variances AS (
         CASE WHEN scatter > 0 AND divisor > 0 THEN divisor END AS divisor,
         CASE WHEN overall_variance = 0 THEN 0
              WHEN scatter > 0 AND divisor > 0 THEN scatter / divisor
-             WHEN kind = 'qda' AND shrinkage = 0 THEN 0
+             WHEN kind = 'qda' AND shrinkage = 0 AND n > 0 THEN 0
              ELSE overall_variance / (n + 1) END AS variance,
         CASE WHEN kind = 'lda' THEN MIN(class) OVER (PARTITION BY segment) ELSE class END AS owner
     FROM spreads CROSS JOIN options
@@ -11290,11 +11292,12 @@ $steps$) END, $steps$
     ),
     part_counts AS NOT MATERIALIZED (FROM tallied),
 added_counts AS (
-    SELECT segment, statistic, feature, level, class,
+    SELECT segment, statistic, feature, level, feature2, class,
         CASE WHEN ABS(SUM(factor * value)) > 1e-11 * MAX(ABS(factor * value)) THEN SUM(factor * value) ELSE 0 END AS value
     FROM parts JOIN part_counts USING (part)
-    WHERE statistic IN ('count', 'sum', 'rows_with', 'occurrences', 'unlabelled', 'incomplete')
-    GROUP BY segment, statistic, feature, level, class
+    WHERE statistic IN ('count', 'sum', 'rows_with', 'occurrences', 'unlabelled', 'incomplete',
+        'bin_count', 'block_sum', 'block_product')
+    GROUP BY segment, statistic, feature, level, feature2, class
 ),
 part_moments AS (
     SELECT segment, part, block, feature, class, factor,
@@ -11349,7 +11352,7 @@ counts AS (
         SELECT segment, 'scatter' AS statistic, feature, NULL AS level, feature2, class, scatter AS value
         FROM merged_scatters
         UNION ALL
-        SELECT segment, statistic, feature, level, NULL, class, value FROM added_counts
+        SELECT segment, statistic, feature, level, feature2, class, value FROM added_counts
         WHERE class IS NOT NULL OR value > 0
         UNION ALL
         SELECT segment, 'mean', feature, NULL, NULL, class, anchor + shift FROM merged_moments
@@ -11552,7 +11555,7 @@ overall_moments AS (
     FROM (
         SELECT segment, feature, class, n, mean, scatter, rounding, anchor,
             SUM(n) OVER (PARTITION BY segment, feature) AS overall_n,
-            COUNT(*) OVER (PARTITION BY segment, feature) AS k,
+            SUM(CASE WHEN n > 0 THEN 1 ELSE 0 END) OVER (PARTITION BY segment, feature) AS k,
             SUM(rounding) OVER (PARTITION BY segment, feature) AS overall_rounding,
             SUM(scatter) OVER (PARTITION BY segment, feature) AS within,
             SUM(n * (mean - anchor)) OVER (PARTITION BY segment, feature) AS offsets,
@@ -11575,7 +11578,7 @@ variances AS (
         CASE WHEN scatter > 0 AND divisor > 0 THEN divisor END AS divisor,
         CASE WHEN overall_variance = 0 THEN 0
              WHEN scatter > 0 AND divisor > 0 THEN scatter / divisor
-             WHEN kind = 'qda' AND shrinkage = 0 THEN 0
+             WHEN kind = 'qda' AND shrinkage = 0 AND n > 0 THEN 0
              ELSE overall_variance / (n + 1) END AS variance,
         CASE WHEN kind = 'lda' THEN MIN(class) OVER (PARTITION BY segment) ELSE class END AS owner
     FROM spreads CROSS JOIN options
@@ -13264,11 +13267,12 @@ given_levels AS MATERIALIZED (
         UNION ALL SELECT feature_id, word FROM feature_columns, given_words WHERE type IN ('text', 'word_presence', 'set'))
 ),
 added_counts AS (
-    SELECT segment, statistic, feature, level, class,
+    SELECT segment, statistic, feature, level, feature2, class,
         CASE WHEN ABS(SUM(factor * value)) > 1e-11 * MAX(ABS(factor * value)) THEN SUM(factor * value) ELSE 0 END AS value
     FROM parts JOIN part_counts USING (part)
-    WHERE statistic IN ('count', 'sum', 'rows_with', 'occurrences', 'unlabelled', 'incomplete')
-    GROUP BY segment, statistic, feature, level, class
+    WHERE statistic IN ('count', 'sum', 'rows_with', 'occurrences', 'unlabelled', 'incomplete',
+        'bin_count', 'block_sum', 'block_product')
+    GROUP BY segment, statistic, feature, level, feature2, class
 ),
 part_moments AS (
     SELECT segment, part, block, feature, class, factor,
@@ -13323,7 +13327,7 @@ counts AS (
         SELECT segment, 'scatter' AS statistic, feature, NULL AS level, feature2, class, scatter AS value
         FROM merged_scatters
         UNION ALL
-        SELECT segment, statistic, feature, level, NULL, class, value FROM added_counts
+        SELECT segment, statistic, feature, level, feature2, class, value FROM added_counts
         WHERE class IS NOT NULL OR value > 0
         UNION ALL
         SELECT segment, 'mean', feature, NULL, NULL, class, anchor + shift FROM merged_moments
@@ -13373,7 +13377,7 @@ overall_moments AS (
     FROM (
         SELECT segment, feature, class, n, mean, scatter, rounding, anchor,
             SUM(n) OVER (PARTITION BY segment, feature) AS overall_n,
-            COUNT(*) OVER (PARTITION BY segment, feature) AS k,
+            SUM(CASE WHEN n > 0 THEN 1 ELSE 0 END) OVER (PARTITION BY segment, feature) AS k,
             SUM(rounding) OVER (PARTITION BY segment, feature) AS overall_rounding,
             SUM(scatter) OVER (PARTITION BY segment, feature) AS within,
             SUM(n * (mean - anchor)) OVER (PARTITION BY segment, feature) AS offsets,
@@ -13396,7 +13400,7 @@ variances AS (
         CASE WHEN scatter > 0 AND divisor > 0 THEN divisor END AS divisor,
         CASE WHEN overall_variance = 0 THEN 0
              WHEN scatter > 0 AND divisor > 0 THEN scatter / divisor
-             WHEN kind = 'qda' AND shrinkage = 0 THEN 0
+             WHEN kind = 'qda' AND shrinkage = 0 AND n > 0 THEN 0
              ELSE overall_variance / (n + 1) END AS variance,
         CASE WHEN kind = 'lda' THEN MIN(class) OVER (PARTITION BY segment) ELSE class END AS owner
     FROM spreads CROSS JOIN options
@@ -13409,7 +13413,7 @@ filled_rows AS (
 ),
 overdrawn AS (
     SELECT segment, CASE WHEN feature IS NULL THEN 1 ELSE 2 END AS priority, 'values' AS cause, feature, level, class
-    FROM added_counts WHERE value < 0 AND class IS NOT NULL
+    FROM added_counts WHERE value < 0 AND class IS NOT NULL AND statistic NOT IN ('block_sum', 'block_product')
     UNION ALL
     SELECT segment, 3, 'missing values', feature, NULL, class FROM filled_rows LEFT JOIN classes USING (segment, class)
     WHERE filled > COALESCE(n, 0) * (1 + 1e-6)
@@ -13713,7 +13717,7 @@ overall_moments AS (
     FROM (
         SELECT segment, feature, class, n, mean, scatter, rounding, anchor,
             SUM(n) OVER (PARTITION BY segment, feature) AS overall_n,
-            COUNT(*) OVER (PARTITION BY segment, feature) AS k,
+            SUM(CASE WHEN n > 0 THEN 1 ELSE 0 END) OVER (PARTITION BY segment, feature) AS k,
             SUM(rounding) OVER (PARTITION BY segment, feature) AS overall_rounding,
             SUM(scatter) OVER (PARTITION BY segment, feature) AS within,
             SUM(n * (mean - anchor)) OVER (PARTITION BY segment, feature) AS offsets,
@@ -13736,7 +13740,7 @@ variances AS (
         CASE WHEN scatter > 0 AND divisor > 0 THEN divisor END AS divisor,
         CASE WHEN overall_variance = 0 THEN 0
              WHEN scatter > 0 AND divisor > 0 THEN scatter / divisor
-             WHEN kind = 'qda' AND shrinkage = 0 THEN 0
+             WHEN kind = 'qda' AND shrinkage = 0 AND n > 0 THEN 0
              ELSE overall_variance / (n + 1) END AS variance,
         CASE WHEN kind = 'lda' THEN MIN(class) OVER (PARTITION BY segment) ELSE class END AS owner
     FROM spreads CROSS JOIN options
@@ -14287,11 +14291,12 @@ given_levels AS MATERIALIZED (
         UNION ALL SELECT feature_id, word FROM feature_columns, given_words WHERE type IN ('text', 'word_presence', 'set'))
 ),
 added_counts AS (
-    SELECT segment, statistic, feature, level, class,
+    SELECT segment, statistic, feature, level, feature2, class,
         CASE WHEN ABS(SUM(factor * value)) > 1e-11 * MAX(ABS(factor * value)) THEN SUM(factor * value) ELSE 0 END AS value
     FROM parts JOIN part_counts USING (part)
-    WHERE statistic IN ('count', 'sum', 'rows_with', 'occurrences', 'unlabelled', 'incomplete')
-    GROUP BY segment, statistic, feature, level, class
+    WHERE statistic IN ('count', 'sum', 'rows_with', 'occurrences', 'unlabelled', 'incomplete',
+        'bin_count', 'block_sum', 'block_product')
+    GROUP BY segment, statistic, feature, level, feature2, class
 ),
 part_moments AS (
     SELECT segment, part, block, feature, class, factor,
@@ -14346,7 +14351,7 @@ counts AS (
         SELECT segment, 'scatter' AS statistic, feature, NULL AS level, feature2, class, scatter AS value
         FROM merged_scatters
         UNION ALL
-        SELECT segment, statistic, feature, level, NULL, class, value FROM added_counts
+        SELECT segment, statistic, feature, level, feature2, class, value FROM added_counts
         WHERE class IS NOT NULL OR value > 0
         UNION ALL
         SELECT segment, 'mean', feature, NULL, NULL, class, anchor + shift FROM merged_moments
@@ -14633,7 +14638,7 @@ overall_moments AS (
     FROM (
         SELECT segment, feature, class, n, mean, scatter, rounding, anchor,
             SUM(n) OVER (PARTITION BY segment, feature) AS overall_n,
-            COUNT(*) OVER (PARTITION BY segment, feature) AS k,
+            SUM(CASE WHEN n > 0 THEN 1 ELSE 0 END) OVER (PARTITION BY segment, feature) AS k,
             SUM(rounding) OVER (PARTITION BY segment, feature) AS overall_rounding,
             SUM(scatter) OVER (PARTITION BY segment, feature) AS within,
             SUM(n * (mean - anchor)) OVER (PARTITION BY segment, feature) AS offsets,
@@ -14656,7 +14661,7 @@ variances AS (
         CASE WHEN scatter > 0 AND divisor > 0 THEN divisor END AS divisor,
         CASE WHEN overall_variance = 0 THEN 0
              WHEN scatter > 0 AND divisor > 0 THEN scatter / divisor
-             WHEN kind = 'qda' AND shrinkage = 0 THEN 0
+             WHEN kind = 'qda' AND shrinkage = 0 AND n > 0 THEN 0
              ELSE overall_variance / (n + 1) END AS variance,
         CASE WHEN kind = 'lda' THEN MIN(class) OVER (PARTITION BY segment) ELSE class END AS owner
     FROM spreads CROSS JOIN options
@@ -17331,11 +17336,12 @@ given_levels AS MATERIALIZED (
         UNION ALL SELECT feature_id, word FROM feature_columns, given_words WHERE type IN ('text', 'word_presence', 'set'))
 ),
 added_counts AS (
-    SELECT segment, statistic, feature, level, class,
+    SELECT segment, statistic, feature, level, feature2, class,
         CASE WHEN ABS(SUM(factor * value)) > 1e-11 * MAX(ABS(factor * value)) THEN SUM(factor * value) ELSE 0 END AS value
     FROM parts JOIN part_counts USING (part)
-    WHERE statistic IN ('count', 'sum', 'rows_with', 'occurrences', 'unlabelled', 'incomplete')
-    GROUP BY segment, statistic, feature, level, class
+    WHERE statistic IN ('count', 'sum', 'rows_with', 'occurrences', 'unlabelled', 'incomplete',
+        'bin_count', 'block_sum', 'block_product')
+    GROUP BY segment, statistic, feature, level, feature2, class
 ),
 part_moments AS (
     SELECT segment, part, block, feature, class, factor,
@@ -17390,7 +17396,7 @@ counts AS (
         SELECT segment, 'scatter' AS statistic, feature, NULL AS level, feature2, class, scatter AS value
         FROM merged_scatters
         UNION ALL
-        SELECT segment, statistic, feature, level, NULL, class, value FROM added_counts
+        SELECT segment, statistic, feature, level, feature2, class, value FROM added_counts
         WHERE class IS NOT NULL OR value > 0
         UNION ALL
         SELECT segment, 'mean', feature, NULL, NULL, class, anchor + shift FROM merged_moments
@@ -17677,7 +17683,7 @@ overall_moments AS (
     FROM (
         SELECT segment, feature, class, n, mean, scatter, rounding, anchor,
             SUM(n) OVER (PARTITION BY segment, feature) AS overall_n,
-            COUNT(*) OVER (PARTITION BY segment, feature) AS k,
+            SUM(CASE WHEN n > 0 THEN 1 ELSE 0 END) OVER (PARTITION BY segment, feature) AS k,
             SUM(rounding) OVER (PARTITION BY segment, feature) AS overall_rounding,
             SUM(scatter) OVER (PARTITION BY segment, feature) AS within,
             SUM(n * (mean - anchor)) OVER (PARTITION BY segment, feature) AS offsets,
@@ -17700,7 +17706,7 @@ variances AS (
         CASE WHEN scatter > 0 AND divisor > 0 THEN divisor END AS divisor,
         CASE WHEN overall_variance = 0 THEN 0
              WHEN scatter > 0 AND divisor > 0 THEN scatter / divisor
-             WHEN kind = 'qda' AND shrinkage = 0 THEN 0
+             WHEN kind = 'qda' AND shrinkage = 0 AND n > 0 THEN 0
              ELSE overall_variance / (n + 1) END AS variance,
         CASE WHEN kind = 'lda' THEN MIN(class) OVER (PARTITION BY segment) ELSE class END AS owner
     FROM spreads CROSS JOIN options

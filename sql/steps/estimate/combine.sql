@@ -1,10 +1,11 @@
 -- Counts and sums add up. What is left of fractional weights, once all are subtracted, is zero.
 added_counts AS (
-    SELECT segment, statistic, feature, level, class,
+    SELECT segment, statistic, feature, level, feature2, class,
         CASE WHEN ABS(SUM(factor * value)) > 1e-11 * MAX(ABS(factor * value)) THEN SUM(factor * value) ELSE 0 END AS value
     FROM parts JOIN part_counts USING (part)
-    WHERE statistic IN ('count', 'sum', 'rows_with', 'occurrences', 'unlabelled', 'incomplete')
-    GROUP BY segment, statistic, feature, level, class
+    WHERE statistic IN ('count', 'sum', 'rows_with', 'occurrences', 'unlabelled', 'incomplete',
+        'bin_count', 'block_sum', 'block_product')
+    GROUP BY segment, statistic, feature, level, feature2, class
 ),
 -- Each part's moments of a column in a class. A factor scales its n and its scatter, and not its mean.
 part_moments AS (
@@ -66,7 +67,7 @@ counts AS (
         SELECT segment, 'scatter' AS statistic, feature, NULL AS level, feature2, class, scatter AS value
         FROM merged_scatters
         UNION ALL
-        SELECT segment, statistic, feature, level, NULL, class, value FROM added_counts
+        SELECT segment, statistic, feature, level, feature2, class, value FROM added_counts
         WHERE class IS NOT NULL OR value > 0
         UNION ALL
         SELECT segment, 'mean', feature, NULL, NULL, class, anchor + shift FROM merged_moments

@@ -7,7 +7,7 @@ filled_rows AS (
 -- Signs that the forgotten rows were never learned, the plainest first.
 overdrawn AS (
     SELECT segment, CASE WHEN feature IS NULL THEN 1 ELSE 2 END AS priority, 'values' AS cause, feature, level, class
-    FROM added_counts WHERE value < 0 AND class IS NOT NULL
+    FROM added_counts WHERE value < 0 AND class IS NOT NULL AND statistic NOT IN ('block_sum', 'block_product')
     UNION ALL
     -- The rows that lack a value are a count too, though it is not stored.
     SELECT segment, 3, 'missing values', feature, NULL, class FROM filled_rows LEFT JOIN classes USING (segment, class)

@@ -25,7 +25,7 @@ overall_moments AS (
     FROM (
         SELECT segment, feature, class, n, mean, scatter, rounding, anchor,
             SUM(n) OVER (PARTITION BY segment, feature) AS overall_n,
-            COUNT(*) OVER (PARTITION BY segment, feature) AS k,
+            SUM(CASE WHEN n > 0 THEN 1 ELSE 0 END) OVER (PARTITION BY segment, feature) AS k,
             SUM(rounding) OVER (PARTITION BY segment, feature) AS overall_rounding,
             SUM(scatter) OVER (PARTITION BY segment, feature) AS within,
             SUM(n * (mean - anchor)) OVER (PARTITION BY segment, feature) AS offsets,
@@ -50,7 +50,7 @@ variances AS (
         CASE WHEN scatter > 0 AND divisor > 0 THEN divisor END AS divisor,
         CASE WHEN overall_variance = 0 THEN 0
              WHEN scatter > 0 AND divisor > 0 THEN scatter / divisor
-             WHEN kind = 'qda' AND shrinkage = 0 THEN 0
+             WHEN kind = 'qda' AND shrinkage = 0 AND n > 0 THEN 0
              ELSE overall_variance / (n + 1) END AS variance,
         -- The class under which its covariance matrix is kept: in lda, one for all.
         CASE WHEN kind = 'lda' THEN MIN(class) OVER (PARTITION BY segment) ELSE class END AS owner
