@@ -53,6 +53,7 @@ def test_other_edges_pairs_and_gaps(db, con, kind, classes):
 def test_another_shape_fails_with_a_message(db, con):
     con.from_df(rows(0, "ab")).create("t")
     db.fit("t", "y", kind="logistic", exclude=["id"], name="m").predict("t").to_view("scored")
-    db.fit("t", "y", kind="logistic", features=["a"], name="m", replace=True)
+    db.fit("t", "y", kind="logistic", features=["a"], name="narrow")
+    con.execute("CREATE OR REPLACE TABLE m AS FROM narrow")
     with pytest.raises(duckdb.Error, match="has changed"):
         con.sql("SELECT count(*) FROM scored").fetchall()

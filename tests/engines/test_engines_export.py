@@ -157,7 +157,7 @@ def test_snowflake_columns_are_in_capitals_unless_they_need_quotes(here):
 
 def test_databricks_is_sparks_dialect(here):
     model = here.fit(PAIRS, "y")
-    assert model.export("fresh", dialect="databricks") == model.export("fresh", dialect="spark")
+    assert model.export("new", dialect="databricks") == model.export("new", dialect="spark")
 
 
 @pytest.mark.parametrize("target", ["snowflake", "bigquery"], indirect=True)

@@ -77,7 +77,9 @@ class Dialect:
     name: str
     operations: Mapping[str, str]
     double: str = "{}"
-    """The template that makes a double of a literal such as `1.5e0`."""
+    """The template that makes a double of a literal such as `1.5`."""
+    needs_exponent: bool = False
+    """Whether a literal is a double only if it has an exponent, and is otherwise a decimal."""
     exact_collation: str | None = None
     """The collation that every text needs, where a column's cannot be seen and a connection may set its own."""
     guards_slowly: bool = False
@@ -169,7 +171,7 @@ class Dialect:
 
     def digits(self, value: float) -> str:
         shortest = repr(_finite(value))
-        return self.double.format(shortest if "e" in shortest else f"{shortest}e0")
+        return self.double.format(f"{shortest}e0" if self.needs_exponent and "e" not in shortest else shortest)
 
     def numbers(self, values: Sequence[float]) -> Sql:
         """A constant list of doubles."""

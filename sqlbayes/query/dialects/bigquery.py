@@ -56,6 +56,7 @@ BIGQUERY = Dialect(
         "elements": "JSON_VALUE_ARRAY({0})",
         "each_item": f"UNNEST(ARRAY(SELECT {_ITEMS}))",
         "each_distinct": f"UNNEST(ARRAY(SELECT DISTINCT {_ITEMS}))",
+        "hash_without": """MD5(TO_JSON_STRING(JSON_REMOVE(TO_JSON({0}), '$."' || {1} || '"')))""",
         "all_except": "* EXCEPT ({0})",
         "array": "[{0}]",
         "collect": "ARRAY_AGG({0} ORDER BY {1})",

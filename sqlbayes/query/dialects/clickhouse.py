@@ -140,6 +140,7 @@ CLICKHOUSE = _ClickHouse(
         "unpivot": f"arrayJoin(arrayZip(range(toInt32({{0}})), [{{1}}])) AS {PAIR}",
         "unpivot_pairs": f"arrayJoin(arrayZip(range(toInt32({{0}})), [{{1}}], [{{2}}])) AS {TRIPLE}",
         "sample": "SELECT * FROM {0} WHERE intHash32(rowNumberInAllBlocks()) < {1} / 100 * 4294967296",
+        "hash_without": "cityHash64(toString(tuple(* EXCEPT ({2}))))",
         "all_except": "* EXCEPT ({0})",
         # Of two columns of one name, the left one keeps it.
         "with_column": (

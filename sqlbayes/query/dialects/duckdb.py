@@ -81,6 +81,8 @@ DUCKDB = Dialect(
         # A query of about {1} percent of the rows of {0}, a table or subquery with an alias.
         "sample": "SELECT * FROM {0} USING SAMPLE {1} PERCENT (BERNOULLI, 0)",
         "unique": "UUID()",  # Optional. It tells equal rows apart and, unlike their numbers, lets a filter pass.
+        # A hash of a row of the table {0}, without the column that it may have of the name {1} (as text) or {2}.
+        "hash_without": "HASH(UNPACK(COLUMNS(lambda name: LOWER(name) <> LOWER({1}))))",
         "all_except": "* EXCLUDE ({0})",
         # Lists, whose positions count from 1.
         "array": "[{0}]",
@@ -119,6 +121,7 @@ DUCKDB = Dialect(
         "checksum": "CAST(SUM(CAST('0x' || MD5(CONCAT_WS(CHR(31), {0}))[:15] AS BIGINT)) FILTER (WHERE {1}) AS TEXT)",
     },
     exact_collation="C",
+    needs_exponent=True,
     guards_slowly=True,
     hints_materialized=True,
     indexes_constants=True,

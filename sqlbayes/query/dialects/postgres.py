@@ -137,6 +137,7 @@ POSTGRES = Dialect(
         ),
         # A filter is never pushed past a column that a set-returning function gives.
         "barrier": "UNNEST(ARRAY[TRUE])",
+        "hash_without": "MD5(CAST(TO_JSONB({0}.*) - {1} - LOWER({1}) AS TEXT))",
         "whole_row": "COALESCE({0}.*)",  # The row of the table {0} as one value, and that as columns again.
         "unpacked": "({0}).*",
         "array": "ARRAY[{0}]",
@@ -159,7 +160,7 @@ POSTGRES = Dialect(
         "fold": "COUNT(*)",
         "each": 'ARRAY(SELECT {2} FROM {1} AS "_line_" ORDER BY "_line_"."place")',
     },
-    double="'{}'::FLOAT8",
+    double="{}::FLOAT8",
     fence=True,
     hints_materialized=True,
     indexes_constants=True,

@@ -26,14 +26,15 @@ _TWOS, _THREES = phrases.runs(_replace_all, "REGEXP_SUBSTR_ALL({0}, {1})", "ARRA
 
 def _time_text(time: str, suffix: str = "") -> str:
     """A timestamp as DuckDB writes it. A cast would follow the session's format, which by default ends in `.000`."""
-    text = f"RTRIM(RTRIM(TO_CHAR({time}, 'YYYY-MM-DD HH24:MI:SS.FF6'), '0'), '.')"
+    padded = f"TO_CHAR({time}, 'YYYY-MM-DD HH24:MI:SS.FF6')"
+    text = _replace_all(_replace_all(padded, "[.]0+$", ""), "([.][0-9]*[1-9])0+$", r"\1")
     return times.if_type(_IS_NO_TEXT, text + suffix, "VARCHAR")
 
 
 # A VARIANT may be cast to any type, so these compile whatever the column's type is.
 _IS_NO_TEXT = "TYPEOF(TO_VARIANT({0})) <> 'VARCHAR'"
 _LOCAL_TIME = "CAST(TO_VARIANT({0}) AS TIMESTAMP_NTZ)"
-_UTC_TIME = "CONVERT_TIMEZONE('UTC', CAST(TO_VARIANT({0}) AS TIMESTAMP_TZ))"
+_UTC_TIME = "CAST(CONVERT_TIMEZONE('UTC', CAST(TO_VARIANT({0}) AS TIMESTAMP_TZ)) AS TIMESTAMP_NTZ)"
 _DATE_TEXT = "TO_CHAR(CAST(TO_VARIANT({0}) AS DATE), 'YYYY-MM-DD')"
 
 
@@ -98,6 +99,7 @@ SNOWFLAKE = Dialect(
         "elements": "CAST(PARSE_JSON({0}) AS ARRAY)",
         "each_item": "LATERAL FLATTEN(INPUT => {0})",
         "each_distinct": "LATERAL FLATTEN(INPUT => ARRAY_DISTINCT({0}))",
+        "hash_without": "HASH(OBJECT_DELETE(OBJECT_CONSTRUCT(*), {1}, UPPER({1})))",
         "all_except": "* EXCLUDE ({0})",
     },
     double="'{}'::DOUBLE",

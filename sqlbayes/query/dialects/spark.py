@@ -82,6 +82,10 @@ SPARK = Dialect(
         "interval_text": _interval_text("DAY TO SECOND", "$1$2 days $1$3"),
         "months_text": _interval_text("YEAR TO MONTH", "$1$2 years $1$3 months 00:00:00"),
         "with_column": STANDARD["with_column"].replace('"', "`"),
+        "hash_without": (
+            "XXHASH64(MAP_ENTRIES(MAP_FILTER(FROM_JSON(TO_JSON(STRUCT(*)), 'MAP<STRING, STRING>'), "
+            "(`_name_`, `_value_`) -> LOWER(`_name_`) <> LOWER({1}))))"
+        ),
         "all_except": "* EXCEPT ({0})",
         "fraction_text": _FRACTION_TEXT,
         "matches": r"({0} RLIKE REPLACE({1}, '$', '\\z'))",  # Java's $ also matches before a last line break.
