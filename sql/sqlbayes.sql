@@ -2250,11 +2250,12 @@ written_costs AS (
     FROM costs_rows, cost_layout, (SELECT place FROM costs_columns)
     WHERE CASE WHEN is_long THEN place = cost_place ELSE place NOT IN (action_place, coalesce(times_place, 0)) END
 ),
-cost_lines AS MATERIALIZED (
-    SELECT action, spelled, times, cost, spelled = '*' AS is_wildcard,
-        coalesce(class, CASE WHEN NOT is_long AND len(alike) = 1 THEN alike[1] END) AS class,
-        CASE WHEN times IS NULL AND times_number IS NULL THEN 0 ELSE CASE WHEN times IS NOT NULL
-     THEN coalesce(list_position(names, ((times)::VARCHAR COLLATE C)), list_position(spellings, lower(((times)::VARCHAR COLLATE C)))) END END AS place
+cost_entries AS MATERIALIZED (
+    SELECT action, CASE WHEN isfinite(cost) THEN cost END AS cost,
+        CASE WHEN spelled = '*' THEN spelled
+            ELSE coalesce(class, CASE WHEN NOT is_long AND len(alike) = 1 THEN alike[1] END, spelled) END AS actual,
+        coalesce(names[CASE WHEN times IS NOT NULL
+     THEN coalesce(list_position(names, ((times)::VARCHAR COLLATE C)), list_position(spellings, lower(((times)::VARCHAR COLLATE C)))) END], times, times_number::VARCHAR, '') AS times
     FROM (
         SELECT *, list_filter(class_names, lambda known: lower(known) = lower(spelled)) AS alike
         FROM (SELECT naming.*, CASE WHEN storage = label_storage OR storage = 'boolean' THEN spelled
@@ -2269,61 +2270,85 @@ cost_lines AS MATERIALIZED (
         FROM written_costs AS naming, label_column)
     LEFT JOIN class_keys USING (storage, match_key), settings), source_header
 ),
+cost_classes AS (SELECT class FROM classes),
+cost_multipliers AS (SELECT name FROM source_columns WHERE storage = 'number'),
+cost_actions AS (SELECT DISTINCT action FROM cost_entries),
+cost_cells AS (
+    SELECT action, actual AS class, times, cost FROM cost_entries
+    UNION ALL
+    SELECT general.action, cost_classes.class, general.times, general.cost
+    FROM cost_entries AS general CROSS JOIN cost_classes
+    LEFT JOIN (SELECT DISTINCT action, actual FROM cost_entries) AS own
+        ON own.action = general.action AND own.actual = cost_classes.class
+    WHERE general.actual = '*' AND own.actual IS NULL
+),
+matched_entries AS (
+    SELECT action, actual, times, cost, class, name, COUNT(*) OVER (PARTITION BY action, actual, times) AS copies,
+        'the action "' || action || '" and the class "' || actual || '"' AS line
+    FROM cost_entries
+    LEFT JOIN cost_classes ON cost_classes.class = cost_entries.actual
+    LEFT JOIN cost_multipliers ON cost_multipliers.name = cost_entries.times
+),
+missing_cells AS (
+    SELECT needed.action, cost_classes.class, needed.general_times
+    FROM (SELECT DISTINCT action, CASE WHEN actual = '*' THEN times END AS general_times FROM cost_entries) AS needed
+    CROSS JOIN cost_classes
+    LEFT JOIN cost_cells ON cost_cells.action = needed.action AND cost_cells.class = cost_classes.class
+    GROUP BY needed.action, cost_classes.class, needed.general_times
+    HAVING MAX(CASE WHEN cost_cells.times = COALESCE(needed.general_times, cost_cells.times) THEN 1 ELSE 0 END) = 0
+),
+line_problems AS (
+    SELECT 1 AS priority, CASE
+        WHEN action IS NULL THEN 'A line of the costs has no action. Fill it in, or delete the line.'
+        WHEN actual IS NULL THEN 'A cost of "' || action || '" has no actual. Give a class, or * for all.'
+        WHEN class IS NULL AND actual <> '*'
+            THEN 'The costs of the action "' || action || '" name "' || actual || '", which is not a class.'
+        WHEN name IS NULL AND times <> ''
+            THEN 'times in the costs names "' || times || '", which is not a numeric column of the scored rows.'
+        WHEN cost IS NULL THEN 'The cost of ' || line || ' is missing or not a finite number. Fill it in.'
+        WHEN copies > 1 THEN 'The costs have more than one line for ' || line || '. Keep one.'
+        END AS problem,
+        CASE WHEN class IS NULL AND actual <> '*' THEN actual END AS unknown_class,
+        CASE WHEN name IS NULL AND times <> '' THEN times END AS unknown_column
+    FROM matched_entries
+    UNION ALL
+    SELECT 2, CASE
+        WHEN general_times IS NULL THEN 'The costs have no line for the action "' || action || '" and the class "'
+            || class || '". Add one, or a line whose actual is *.'
+        ELSE 'The action "' || action || '" and the class "' || class || '" have lines of their own, which replace '
+            || 'those for *, but lack their '
+            || CASE WHEN general_times = '' THEN 'fixed cost' ELSE 'cost times "' || general_times || '"' END
+            || '. Add that line, with 0 if it does not apply.' END,
+        NULL, NULL
+    FROM missing_cells
+)
+,
 cost_lines_checked AS MATERIALIZED (
     SELECT true AS cost_lines_checked
     FROM (
         SELECT 1, * FROM (
-            SELECT CASE
-                WHEN size = 0 THEN 'The costs have no lines. Add one per action and class.'
-                WHEN action_place IS NULL OR NOT is_long AND classified = 0 THEN format(
-                    'The costs need the columns action, actual and cost, or action and one per class. They have {}.',
-                    concat('"', array_to_string(names[:20], '", "'), '"',
+            SELECT format('The costs need the columns action, actual and cost, or action and one per class. They have {}.',
+                concat('"', array_to_string(names[:20], '", "'), '"',
                     CASE WHEN len(names) > 20 THEN ' and more' END))
-                END AS message
-            FROM cost_layout, (SELECT count(*) AS size FROM "sqlbayes costs"),
-                (SELECT count(*) FILTER (class IS NOT NULL OR is_wildcard) AS classified FROM cost_lines)
-            WHERE message IS NOT NULL)
+            FROM cost_layout
+            WHERE EXISTS (FROM "sqlbayes costs")
+                AND (action_place IS NULL OR NOT is_long AND NOT EXISTS (FROM matched_entries WHERE class IS NOT NULL OR actual = '*')))
         UNION ALL SELECT 2, * FROM (
-            SELECT CASE
-                WHEN action IS NULL THEN 'A line of the costs has no action. Fill it in or delete the line.'
-                WHEN spelled IS NULL THEN format('A cost of "{}" has no actual. Give a class, or * for all.', action)
-                WHEN class IS NULL AND NOT is_wildcard
-                    THEN format('The costs name "{}", which is not a class. The classes are {}.', spelled,
-                        concat('"', array_to_string(class_names[:20], '", "'), '"',
-                    CASE WHEN len(class_names) > 20 THEN ' and more' END))
-                WHEN isfinite(cost) IS NOT TRUE
-                    THEN format('The cost of "{}" for "{}" must be a finite number.', action, spelled)
-                WHEN place IS NULL OR place > 0 AND storages[place] <> 'number'
-                    THEN format('times in the costs names "{}", which is not a numeric column of the source.',
-                        coalesce(times, 'a number'))
-                END AS message
-            FROM cost_lines, settings, source_header WHERE message IS NOT NULL)
-        UNION ALL SELECT 3, * FROM (
-            SELECT format('The costs repeat the line of "{}" for "{}". Keep one.', action, min(spelled))
-            FROM cost_lines GROUP BY action, class, place HAVING count(*) > 1)
-        UNION ALL SELECT 4, * FROM (
-            SELECT format('The costs have no line of "{}" for the class "{}". Add one, or one for *.', action, class)
-            FROM (SELECT action FROM cost_lines GROUP BY action HAVING NOT bool_or(is_wildcard)) CROSS JOIN classes
-            ANTI JOIN cost_lines USING (action, class))
-        UNION ALL SELECT 5, * FROM (
-            SELECT format('The lines of "{}" for "{}" replace those for *, but lack their {}. '
-                || 'Add that line, with 0 if it is free.',
-                action, class, coalesce('cost times "' || times || '"', 'fixed cost'))
-            FROM (SELECT action, place, times FROM cost_lines WHERE is_wildcard)
-            JOIN (SELECT action, class FROM cost_lines WHERE NOT is_wildcard) USING (action)
-            ANTI JOIN cost_lines USING (action, class, place))
+            SELECT concat(problem, CASE WHEN unknown_class IS NOT NULL THEN ' The classes are ' || concat('"', array_to_string(class_names[:20], '", "'), '"',
+                    CASE WHEN len(class_names) > 20 THEN ' and more' END) || '.' END)
+            FROM line_problems, settings WHERE problem IS NOT NULL ORDER BY priority ASC, encode(problem) ASC LIMIT 1)
     ) AS faults(priority, message)
     RIGHT JOIN source_checked ON true
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
         concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, encode(message))), '\p{Cc}', '?', 'g'))) END
 ),
 cost_vectors AS (
-    SELECT action, place, list(coalesce(own.cost, wildcard.cost, 0) ORDER BY class_id ASC) AS by_class,
-        count(wildcard.cost) > 0 AS has_wildcard
-    FROM (SELECT DISTINCT action FROM cost_lines) CROSS JOIN (SELECT DISTINCT place FROM cost_lines)
-    CROSS JOIN (SELECT class, class_id FROM classes UNION ALL SELECT NULL, count(*) + 1 FROM classes)
-    LEFT JOIN (SELECT action, place, class, cost FROM cost_lines) AS own USING (action, place, class)
-    LEFT JOIN (SELECT action, place, cost FROM cost_lines WHERE is_wildcard) AS wildcard USING (action, place)
+    SELECT action, place, list(coalesce(cost, 0) ORDER BY class_id ASC) AS by_class,
+        count(cost) FILTER (class = '*') > 0 AS has_wildcard
+    FROM cost_actions
+    CROSS JOIN (SELECT DISTINCT times, coalesce(list_position(names, times), 0) AS place FROM cost_entries, source_header)
+    CROSS JOIN (SELECT class, class_id FROM classes UNION ALL SELECT '*', count(*) + 1 FROM classes)
+    LEFT JOIN cost_cells USING (action, times, class)
     GROUP BY ALL
 ),
 cost_lists AS MATERIALIZED (
@@ -2337,11 +2362,37 @@ cost_lists AS MATERIALIZED (
 $steps$) END, $steps$
 $steps$, CASE WHEN costs IS NULL THEN concat($steps$
 cost_lines_checked AS (FROM source_checked),
+cost_actions AS (SELECT class AS action FROM classes),
 cost_lists AS (
     SELECT class_names AS actions, NULL::DOUBLE[][][] AS cost_matrices, [0] AS multiplier_places, true AS covers_unseen
     FROM settings
 ),
 $steps$) END, $steps$
+cost_options AS (
+    SELECT CASE WHEN reject_cost IS NOT NULL THEN ((reject_action)::VARCHAR COLLATE C) END AS reject_name,
+        NULL::VARCHAR AS limited_name
+    FROM arguments
+),
+action_counts AS (
+    SELECT COUNT(*) AS actions,
+        COUNT(CASE WHEN action = reject_name THEN 1 END) AS named_reject,
+        COUNT(CASE WHEN action = limited_name THEN 1 END) AS named_limited
+    FROM cost_actions CROSS JOIN cost_options
+),
+action_problems AS (
+    SELECT 3 AS priority, CASE
+        WHEN actions = 0 THEN 'The costs have no lines. Give a cost for each action and class.'
+        WHEN named_reject > 0
+            THEN 'There already is an action "' || reject_name || '". Give reject_action another name.'
+        WHEN named_limited = 0 AND (reject_name IS NULL OR reject_name <> limited_name)
+            THEN 'capacity names the action "' || limited_name || '", which the costs lack.'
+        WHEN actions = 1 AND reject_name IS NULL
+            THEN 'The costs have no action but "' || limited_name || '" for the rows beyond its capacity. Add one.'
+        END AS problem,
+        CASE WHEN named_limited = 0 AND named_reject = 0 THEN limited_name END AS unknown_action
+    FROM action_counts CROSS JOIN cost_options
+)
+,
 costs_checked AS MATERIALIZED (
     SELECT true AS costs_checked
     FROM (
@@ -2350,10 +2401,10 @@ costs_checked AS MATERIALIZED (
                 WHEN reject_cost IS NOT NULL AND isfinite(TRY_CAST(reject_cost AS DOUBLE)) IS NOT TRUE
                     THEN 'reject_cost must be a finite number.'
                 WHEN reject_action IS NULL THEN 'reject_action must be a name, such as ''review''.'
-                WHEN reject_cost IS NOT NULL AND list_contains(actions, ((reject_action)::VARCHAR COLLATE C))
-                    THEN format('There already is an action "{}". Give reject_action another name.', reject_action::VARCHAR)
-                END AS message
-            FROM arguments, cost_lists WHERE message IS NOT NULL)
+                WHEN reject_cost IS NULL AND ((reject_action)::VARCHAR COLLATE C) <> 'reject'
+                    THEN 'reject_action has no effect without reject_cost. Give that too, or leave it out.'
+                ELSE problem END AS message
+            FROM arguments, action_problems WHERE message IS NOT NULL)
     ) AS faults(priority, message)
     RIGHT JOIN cost_lines_checked ON true
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
@@ -7055,11 +7106,12 @@ written_costs AS (
     FROM costs_rows, cost_layout, (SELECT place FROM costs_columns)
     WHERE CASE WHEN is_long THEN place = cost_place ELSE place NOT IN (action_place, coalesce(times_place, 0)) END
 ),
-cost_lines AS MATERIALIZED (
-    SELECT action, spelled, times, cost, spelled = '*' AS is_wildcard,
-        coalesce(class, CASE WHEN NOT is_long AND len(alike) = 1 THEN alike[1] END) AS class,
-        CASE WHEN times IS NULL AND times_number IS NULL THEN 0 ELSE CASE WHEN times IS NOT NULL
-     THEN coalesce(list_position(names, ((times)::VARCHAR COLLATE C)), list_position(spellings, lower(((times)::VARCHAR COLLATE C)))) END END AS place
+cost_entries AS MATERIALIZED (
+    SELECT action, CASE WHEN isfinite(cost) THEN cost END AS cost,
+        CASE WHEN spelled = '*' THEN spelled
+            ELSE coalesce(class, CASE WHEN NOT is_long AND len(alike) = 1 THEN alike[1] END, spelled) END AS actual,
+        coalesce(names[CASE WHEN times IS NOT NULL
+     THEN coalesce(list_position(names, ((times)::VARCHAR COLLATE C)), list_position(spellings, lower(((times)::VARCHAR COLLATE C)))) END], times, times_number::VARCHAR, '') AS times
     FROM (
         SELECT *, list_filter(class_names, lambda known: lower(known) = lower(spelled)) AS alike
         FROM (SELECT naming.*, CASE WHEN storage = label_storage OR storage = 'boolean' THEN spelled
@@ -7074,61 +7126,85 @@ cost_lines AS MATERIALIZED (
         FROM written_costs AS naming, label_column)
     LEFT JOIN class_keys USING (storage, match_key), settings), source_header
 ),
+cost_classes AS (SELECT class FROM classes),
+cost_multipliers AS (SELECT name FROM source_columns WHERE storage = 'number'),
+cost_actions AS (SELECT DISTINCT action FROM cost_entries),
+cost_cells AS (
+    SELECT action, actual AS class, times, cost FROM cost_entries
+    UNION ALL
+    SELECT general.action, cost_classes.class, general.times, general.cost
+    FROM cost_entries AS general CROSS JOIN cost_classes
+    LEFT JOIN (SELECT DISTINCT action, actual FROM cost_entries) AS own
+        ON own.action = general.action AND own.actual = cost_classes.class
+    WHERE general.actual = '*' AND own.actual IS NULL
+),
+matched_entries AS (
+    SELECT action, actual, times, cost, class, name, COUNT(*) OVER (PARTITION BY action, actual, times) AS copies,
+        'the action "' || action || '" and the class "' || actual || '"' AS line
+    FROM cost_entries
+    LEFT JOIN cost_classes ON cost_classes.class = cost_entries.actual
+    LEFT JOIN cost_multipliers ON cost_multipliers.name = cost_entries.times
+),
+missing_cells AS (
+    SELECT needed.action, cost_classes.class, needed.general_times
+    FROM (SELECT DISTINCT action, CASE WHEN actual = '*' THEN times END AS general_times FROM cost_entries) AS needed
+    CROSS JOIN cost_classes
+    LEFT JOIN cost_cells ON cost_cells.action = needed.action AND cost_cells.class = cost_classes.class
+    GROUP BY needed.action, cost_classes.class, needed.general_times
+    HAVING MAX(CASE WHEN cost_cells.times = COALESCE(needed.general_times, cost_cells.times) THEN 1 ELSE 0 END) = 0
+),
+line_problems AS (
+    SELECT 1 AS priority, CASE
+        WHEN action IS NULL THEN 'A line of the costs has no action. Fill it in, or delete the line.'
+        WHEN actual IS NULL THEN 'A cost of "' || action || '" has no actual. Give a class, or * for all.'
+        WHEN class IS NULL AND actual <> '*'
+            THEN 'The costs of the action "' || action || '" name "' || actual || '", which is not a class.'
+        WHEN name IS NULL AND times <> ''
+            THEN 'times in the costs names "' || times || '", which is not a numeric column of the scored rows.'
+        WHEN cost IS NULL THEN 'The cost of ' || line || ' is missing or not a finite number. Fill it in.'
+        WHEN copies > 1 THEN 'The costs have more than one line for ' || line || '. Keep one.'
+        END AS problem,
+        CASE WHEN class IS NULL AND actual <> '*' THEN actual END AS unknown_class,
+        CASE WHEN name IS NULL AND times <> '' THEN times END AS unknown_column
+    FROM matched_entries
+    UNION ALL
+    SELECT 2, CASE
+        WHEN general_times IS NULL THEN 'The costs have no line for the action "' || action || '" and the class "'
+            || class || '". Add one, or a line whose actual is *.'
+        ELSE 'The action "' || action || '" and the class "' || class || '" have lines of their own, which replace '
+            || 'those for *, but lack their '
+            || CASE WHEN general_times = '' THEN 'fixed cost' ELSE 'cost times "' || general_times || '"' END
+            || '. Add that line, with 0 if it does not apply.' END,
+        NULL, NULL
+    FROM missing_cells
+)
+,
 cost_lines_checked AS MATERIALIZED (
     SELECT true AS cost_lines_checked
     FROM (
         SELECT 1, * FROM (
-            SELECT CASE
-                WHEN size = 0 THEN 'The costs have no lines. Add one per action and class.'
-                WHEN action_place IS NULL OR NOT is_long AND classified = 0 THEN format(
-                    'The costs need the columns action, actual and cost, or action and one per class. They have {}.',
-                    concat('"', array_to_string(names[:20], '", "'), '"',
+            SELECT format('The costs need the columns action, actual and cost, or action and one per class. They have {}.',
+                concat('"', array_to_string(names[:20], '", "'), '"',
                     CASE WHEN len(names) > 20 THEN ' and more' END))
-                END AS message
-            FROM cost_layout, (SELECT count(*) AS size FROM "sqlbayes costs"),
-                (SELECT count(*) FILTER (class IS NOT NULL OR is_wildcard) AS classified FROM cost_lines)
-            WHERE message IS NOT NULL)
+            FROM cost_layout
+            WHERE EXISTS (FROM "sqlbayes costs")
+                AND (action_place IS NULL OR NOT is_long AND NOT EXISTS (FROM matched_entries WHERE class IS NOT NULL OR actual = '*')))
         UNION ALL SELECT 2, * FROM (
-            SELECT CASE
-                WHEN action IS NULL THEN 'A line of the costs has no action. Fill it in or delete the line.'
-                WHEN spelled IS NULL THEN format('A cost of "{}" has no actual. Give a class, or * for all.', action)
-                WHEN class IS NULL AND NOT is_wildcard
-                    THEN format('The costs name "{}", which is not a class. The classes are {}.', spelled,
-                        concat('"', array_to_string(class_names[:20], '", "'), '"',
-                    CASE WHEN len(class_names) > 20 THEN ' and more' END))
-                WHEN isfinite(cost) IS NOT TRUE
-                    THEN format('The cost of "{}" for "{}" must be a finite number.', action, spelled)
-                WHEN place IS NULL OR place > 0 AND storages[place] <> 'number'
-                    THEN format('times in the costs names "{}", which is not a numeric column of the source.',
-                        coalesce(times, 'a number'))
-                END AS message
-            FROM cost_lines, settings, source_header WHERE message IS NOT NULL)
-        UNION ALL SELECT 3, * FROM (
-            SELECT format('The costs repeat the line of "{}" for "{}". Keep one.', action, min(spelled))
-            FROM cost_lines GROUP BY action, class, place HAVING count(*) > 1)
-        UNION ALL SELECT 4, * FROM (
-            SELECT format('The costs have no line of "{}" for the class "{}". Add one, or one for *.', action, class)
-            FROM (SELECT action FROM cost_lines GROUP BY action HAVING NOT bool_or(is_wildcard)) CROSS JOIN classes
-            ANTI JOIN cost_lines USING (action, class))
-        UNION ALL SELECT 5, * FROM (
-            SELECT format('The lines of "{}" for "{}" replace those for *, but lack their {}. '
-                || 'Add that line, with 0 if it is free.',
-                action, class, coalesce('cost times "' || times || '"', 'fixed cost'))
-            FROM (SELECT action, place, times FROM cost_lines WHERE is_wildcard)
-            JOIN (SELECT action, class FROM cost_lines WHERE NOT is_wildcard) USING (action)
-            ANTI JOIN cost_lines USING (action, class, place))
+            SELECT concat(problem, CASE WHEN unknown_class IS NOT NULL THEN ' The classes are ' || concat('"', array_to_string(class_names[:20], '", "'), '"',
+                    CASE WHEN len(class_names) > 20 THEN ' and more' END) || '.' END)
+            FROM line_problems, settings WHERE problem IS NOT NULL ORDER BY priority ASC, encode(problem) ASC LIMIT 1)
     ) AS faults(priority, message)
     RIGHT JOIN source_checked ON true
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
         concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, encode(message))), '\p{Cc}', '?', 'g'))) END
 ),
 cost_vectors AS (
-    SELECT action, place, list(coalesce(own.cost, wildcard.cost, 0) ORDER BY class_id ASC) AS by_class,
-        count(wildcard.cost) > 0 AS has_wildcard
-    FROM (SELECT DISTINCT action FROM cost_lines) CROSS JOIN (SELECT DISTINCT place FROM cost_lines)
-    CROSS JOIN (SELECT class, class_id FROM classes UNION ALL SELECT NULL, count(*) + 1 FROM classes)
-    LEFT JOIN (SELECT action, place, class, cost FROM cost_lines) AS own USING (action, place, class)
-    LEFT JOIN (SELECT action, place, cost FROM cost_lines WHERE is_wildcard) AS wildcard USING (action, place)
+    SELECT action, place, list(coalesce(cost, 0) ORDER BY class_id ASC) AS by_class,
+        count(cost) FILTER (class = '*') > 0 AS has_wildcard
+    FROM cost_actions
+    CROSS JOIN (SELECT DISTINCT times, coalesce(list_position(names, times), 0) AS place FROM cost_entries, source_header)
+    CROSS JOIN (SELECT class, class_id FROM classes UNION ALL SELECT '*', count(*) + 1 FROM classes)
+    LEFT JOIN cost_cells USING (action, times, class)
     GROUP BY ALL
 ),
 cost_lists AS MATERIALIZED (
@@ -7142,11 +7218,37 @@ cost_lists AS MATERIALIZED (
 $steps$) END, $steps$
 $steps$, CASE WHEN costs IS NULL THEN concat($steps$
 cost_lines_checked AS (FROM source_checked),
+cost_actions AS (SELECT class AS action FROM classes),
 cost_lists AS (
     SELECT class_names AS actions, NULL::DOUBLE[][][] AS cost_matrices, [0] AS multiplier_places, true AS covers_unseen
     FROM settings
 ),
 $steps$) END, $steps$
+cost_options AS (
+    SELECT CASE WHEN reject_cost IS NOT NULL THEN ((reject_action)::VARCHAR COLLATE C) END AS reject_name,
+        NULL::VARCHAR AS limited_name
+    FROM arguments
+),
+action_counts AS (
+    SELECT COUNT(*) AS actions,
+        COUNT(CASE WHEN action = reject_name THEN 1 END) AS named_reject,
+        COUNT(CASE WHEN action = limited_name THEN 1 END) AS named_limited
+    FROM cost_actions CROSS JOIN cost_options
+),
+action_problems AS (
+    SELECT 3 AS priority, CASE
+        WHEN actions = 0 THEN 'The costs have no lines. Give a cost for each action and class.'
+        WHEN named_reject > 0
+            THEN 'There already is an action "' || reject_name || '". Give reject_action another name.'
+        WHEN named_limited = 0 AND (reject_name IS NULL OR reject_name <> limited_name)
+            THEN 'capacity names the action "' || limited_name || '", which the costs lack.'
+        WHEN actions = 1 AND reject_name IS NULL
+            THEN 'The costs have no action but "' || limited_name || '" for the rows beyond its capacity. Add one.'
+        END AS problem,
+        CASE WHEN named_limited = 0 AND named_reject = 0 THEN limited_name END AS unknown_action
+    FROM action_counts CROSS JOIN cost_options
+)
+,
 costs_checked AS MATERIALIZED (
     SELECT true AS costs_checked
     FROM (
@@ -7155,10 +7257,10 @@ costs_checked AS MATERIALIZED (
                 WHEN reject_cost IS NOT NULL AND isfinite(TRY_CAST(reject_cost AS DOUBLE)) IS NOT TRUE
                     THEN 'reject_cost must be a finite number.'
                 WHEN reject_action IS NULL THEN 'reject_action must be a name, such as ''review''.'
-                WHEN reject_cost IS NOT NULL AND list_contains(actions, ((reject_action)::VARCHAR COLLATE C))
-                    THEN format('There already is an action "{}". Give reject_action another name.', reject_action::VARCHAR)
-                END AS message
-            FROM arguments, cost_lists WHERE message IS NOT NULL)
+                WHEN reject_cost IS NULL AND ((reject_action)::VARCHAR COLLATE C) <> 'reject'
+                    THEN 'reject_action has no effect without reject_cost. Give that too, or leave it out.'
+                ELSE problem END AS message
+            FROM arguments, action_problems WHERE message IS NOT NULL)
     ) AS faults(priority, message)
     RIGHT JOIN cost_lines_checked ON true
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
@@ -15904,11 +16006,12 @@ written_costs AS (
     FROM costs_rows, cost_layout, (SELECT place FROM costs_columns)
     WHERE CASE WHEN is_long THEN place = cost_place ELSE place NOT IN (action_place, coalesce(times_place, 0)) END
 ),
-cost_lines AS MATERIALIZED (
-    SELECT action, spelled, times, cost, spelled = '*' AS is_wildcard,
-        coalesce(class, CASE WHEN NOT is_long AND len(alike) = 1 THEN alike[1] END) AS class,
-        CASE WHEN times IS NULL AND times_number IS NULL THEN 0 ELSE CASE WHEN times IS NOT NULL
-     THEN coalesce(list_position(names, ((times)::VARCHAR COLLATE C)), list_position(spellings, lower(((times)::VARCHAR COLLATE C)))) END END AS place
+cost_entries AS MATERIALIZED (
+    SELECT action, CASE WHEN isfinite(cost) THEN cost END AS cost,
+        CASE WHEN spelled = '*' THEN spelled
+            ELSE coalesce(class, CASE WHEN NOT is_long AND len(alike) = 1 THEN alike[1] END, spelled) END AS actual,
+        coalesce(names[CASE WHEN times IS NOT NULL
+     THEN coalesce(list_position(names, ((times)::VARCHAR COLLATE C)), list_position(spellings, lower(((times)::VARCHAR COLLATE C)))) END], times, times_number::VARCHAR, '') AS times
     FROM (
         SELECT *, list_filter(class_names, lambda known: lower(known) = lower(spelled)) AS alike
         FROM (SELECT naming.*, CASE WHEN storage = label_storage OR storage = 'boolean' THEN spelled
@@ -15923,61 +16026,85 @@ cost_lines AS MATERIALIZED (
         FROM written_costs AS naming, label_column)
     LEFT JOIN class_keys USING (storage, match_key), settings), source_header
 ),
+cost_classes AS (SELECT class FROM classes),
+cost_multipliers AS (SELECT name FROM source_columns WHERE storage = 'number'),
+cost_actions AS (SELECT DISTINCT action FROM cost_entries),
+cost_cells AS (
+    SELECT action, actual AS class, times, cost FROM cost_entries
+    UNION ALL
+    SELECT general.action, cost_classes.class, general.times, general.cost
+    FROM cost_entries AS general CROSS JOIN cost_classes
+    LEFT JOIN (SELECT DISTINCT action, actual FROM cost_entries) AS own
+        ON own.action = general.action AND own.actual = cost_classes.class
+    WHERE general.actual = '*' AND own.actual IS NULL
+),
+matched_entries AS (
+    SELECT action, actual, times, cost, class, name, COUNT(*) OVER (PARTITION BY action, actual, times) AS copies,
+        'the action "' || action || '" and the class "' || actual || '"' AS line
+    FROM cost_entries
+    LEFT JOIN cost_classes ON cost_classes.class = cost_entries.actual
+    LEFT JOIN cost_multipliers ON cost_multipliers.name = cost_entries.times
+),
+missing_cells AS (
+    SELECT needed.action, cost_classes.class, needed.general_times
+    FROM (SELECT DISTINCT action, CASE WHEN actual = '*' THEN times END AS general_times FROM cost_entries) AS needed
+    CROSS JOIN cost_classes
+    LEFT JOIN cost_cells ON cost_cells.action = needed.action AND cost_cells.class = cost_classes.class
+    GROUP BY needed.action, cost_classes.class, needed.general_times
+    HAVING MAX(CASE WHEN cost_cells.times = COALESCE(needed.general_times, cost_cells.times) THEN 1 ELSE 0 END) = 0
+),
+line_problems AS (
+    SELECT 1 AS priority, CASE
+        WHEN action IS NULL THEN 'A line of the costs has no action. Fill it in, or delete the line.'
+        WHEN actual IS NULL THEN 'A cost of "' || action || '" has no actual. Give a class, or * for all.'
+        WHEN class IS NULL AND actual <> '*'
+            THEN 'The costs of the action "' || action || '" name "' || actual || '", which is not a class.'
+        WHEN name IS NULL AND times <> ''
+            THEN 'times in the costs names "' || times || '", which is not a numeric column of the scored rows.'
+        WHEN cost IS NULL THEN 'The cost of ' || line || ' is missing or not a finite number. Fill it in.'
+        WHEN copies > 1 THEN 'The costs have more than one line for ' || line || '. Keep one.'
+        END AS problem,
+        CASE WHEN class IS NULL AND actual <> '*' THEN actual END AS unknown_class,
+        CASE WHEN name IS NULL AND times <> '' THEN times END AS unknown_column
+    FROM matched_entries
+    UNION ALL
+    SELECT 2, CASE
+        WHEN general_times IS NULL THEN 'The costs have no line for the action "' || action || '" and the class "'
+            || class || '". Add one, or a line whose actual is *.'
+        ELSE 'The action "' || action || '" and the class "' || class || '" have lines of their own, which replace '
+            || 'those for *, but lack their '
+            || CASE WHEN general_times = '' THEN 'fixed cost' ELSE 'cost times "' || general_times || '"' END
+            || '. Add that line, with 0 if it does not apply.' END,
+        NULL, NULL
+    FROM missing_cells
+)
+,
 cost_lines_checked AS MATERIALIZED (
     SELECT true AS cost_lines_checked
     FROM (
         SELECT 1, * FROM (
-            SELECT CASE
-                WHEN size = 0 THEN 'The costs have no lines. Add one per action and class.'
-                WHEN action_place IS NULL OR NOT is_long AND classified = 0 THEN format(
-                    'The costs need the columns action, actual and cost, or action and one per class. They have {}.',
-                    concat('"', array_to_string(names[:20], '", "'), '"',
+            SELECT format('The costs need the columns action, actual and cost, or action and one per class. They have {}.',
+                concat('"', array_to_string(names[:20], '", "'), '"',
                     CASE WHEN len(names) > 20 THEN ' and more' END))
-                END AS message
-            FROM cost_layout, (SELECT count(*) AS size FROM "sqlbayes costs"),
-                (SELECT count(*) FILTER (class IS NOT NULL OR is_wildcard) AS classified FROM cost_lines)
-            WHERE message IS NOT NULL)
+            FROM cost_layout
+            WHERE EXISTS (FROM "sqlbayes costs")
+                AND (action_place IS NULL OR NOT is_long AND NOT EXISTS (FROM matched_entries WHERE class IS NOT NULL OR actual = '*')))
         UNION ALL SELECT 2, * FROM (
-            SELECT CASE
-                WHEN action IS NULL THEN 'A line of the costs has no action. Fill it in or delete the line.'
-                WHEN spelled IS NULL THEN format('A cost of "{}" has no actual. Give a class, or * for all.', action)
-                WHEN class IS NULL AND NOT is_wildcard
-                    THEN format('The costs name "{}", which is not a class. The classes are {}.', spelled,
-                        concat('"', array_to_string(class_names[:20], '", "'), '"',
-                    CASE WHEN len(class_names) > 20 THEN ' and more' END))
-                WHEN isfinite(cost) IS NOT TRUE
-                    THEN format('The cost of "{}" for "{}" must be a finite number.', action, spelled)
-                WHEN place IS NULL OR place > 0 AND storages[place] <> 'number'
-                    THEN format('times in the costs names "{}", which is not a numeric column of the source.',
-                        coalesce(times, 'a number'))
-                END AS message
-            FROM cost_lines, settings, source_header WHERE message IS NOT NULL)
-        UNION ALL SELECT 3, * FROM (
-            SELECT format('The costs repeat the line of "{}" for "{}". Keep one.', action, min(spelled))
-            FROM cost_lines GROUP BY action, class, place HAVING count(*) > 1)
-        UNION ALL SELECT 4, * FROM (
-            SELECT format('The costs have no line of "{}" for the class "{}". Add one, or one for *.', action, class)
-            FROM (SELECT action FROM cost_lines GROUP BY action HAVING NOT bool_or(is_wildcard)) CROSS JOIN classes
-            ANTI JOIN cost_lines USING (action, class))
-        UNION ALL SELECT 5, * FROM (
-            SELECT format('The lines of "{}" for "{}" replace those for *, but lack their {}. '
-                || 'Add that line, with 0 if it is free.',
-                action, class, coalesce('cost times "' || times || '"', 'fixed cost'))
-            FROM (SELECT action, place, times FROM cost_lines WHERE is_wildcard)
-            JOIN (SELECT action, class FROM cost_lines WHERE NOT is_wildcard) USING (action)
-            ANTI JOIN cost_lines USING (action, class, place))
+            SELECT concat(problem, CASE WHEN unknown_class IS NOT NULL THEN ' The classes are ' || concat('"', array_to_string(class_names[:20], '", "'), '"',
+                    CASE WHEN len(class_names) > 20 THEN ' and more' END) || '.' END)
+            FROM line_problems, settings WHERE problem IS NOT NULL ORDER BY priority ASC, encode(problem) ASC LIMIT 1)
     ) AS faults(priority, message)
     RIGHT JOIN source_checked ON true
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
         concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, encode(message))), '\p{Cc}', '?', 'g'))) END
 ),
 cost_vectors AS (
-    SELECT action, place, list(coalesce(own.cost, wildcard.cost, 0) ORDER BY class_id ASC) AS by_class,
-        count(wildcard.cost) > 0 AS has_wildcard
-    FROM (SELECT DISTINCT action FROM cost_lines) CROSS JOIN (SELECT DISTINCT place FROM cost_lines)
-    CROSS JOIN (SELECT class, class_id FROM classes UNION ALL SELECT NULL, count(*) + 1 FROM classes)
-    LEFT JOIN (SELECT action, place, class, cost FROM cost_lines) AS own USING (action, place, class)
-    LEFT JOIN (SELECT action, place, cost FROM cost_lines WHERE is_wildcard) AS wildcard USING (action, place)
+    SELECT action, place, list(coalesce(cost, 0) ORDER BY class_id ASC) AS by_class,
+        count(cost) FILTER (class = '*') > 0 AS has_wildcard
+    FROM cost_actions
+    CROSS JOIN (SELECT DISTINCT times, coalesce(list_position(names, times), 0) AS place FROM cost_entries, source_header)
+    CROSS JOIN (SELECT class, class_id FROM classes UNION ALL SELECT '*', count(*) + 1 FROM classes)
+    LEFT JOIN cost_cells USING (action, times, class)
     GROUP BY ALL
 ),
 cost_lists AS MATERIALIZED (
@@ -15991,11 +16118,37 @@ cost_lists AS MATERIALIZED (
 $steps$) END, $steps$
 $steps$, CASE WHEN costs IS NULL THEN concat($steps$
 cost_lines_checked AS (FROM source_checked),
+cost_actions AS (SELECT class AS action FROM classes),
 cost_lists AS (
     SELECT class_names AS actions, NULL::DOUBLE[][][] AS cost_matrices, [0] AS multiplier_places, true AS covers_unseen
     FROM settings
 ),
 $steps$) END, $steps$
+cost_options AS (
+    SELECT CASE WHEN reject_cost IS NOT NULL THEN ((reject_action)::VARCHAR COLLATE C) END AS reject_name,
+        NULL::VARCHAR AS limited_name
+    FROM arguments
+),
+action_counts AS (
+    SELECT COUNT(*) AS actions,
+        COUNT(CASE WHEN action = reject_name THEN 1 END) AS named_reject,
+        COUNT(CASE WHEN action = limited_name THEN 1 END) AS named_limited
+    FROM cost_actions CROSS JOIN cost_options
+),
+action_problems AS (
+    SELECT 3 AS priority, CASE
+        WHEN actions = 0 THEN 'The costs have no lines. Give a cost for each action and class.'
+        WHEN named_reject > 0
+            THEN 'There already is an action "' || reject_name || '". Give reject_action another name.'
+        WHEN named_limited = 0 AND (reject_name IS NULL OR reject_name <> limited_name)
+            THEN 'capacity names the action "' || limited_name || '", which the costs lack.'
+        WHEN actions = 1 AND reject_name IS NULL
+            THEN 'The costs have no action but "' || limited_name || '" for the rows beyond its capacity. Add one.'
+        END AS problem,
+        CASE WHEN named_limited = 0 AND named_reject = 0 THEN limited_name END AS unknown_action
+    FROM action_counts CROSS JOIN cost_options
+)
+,
 costs_checked AS MATERIALIZED (
     SELECT true AS costs_checked
     FROM (
@@ -16004,10 +16157,10 @@ costs_checked AS MATERIALIZED (
                 WHEN reject_cost IS NOT NULL AND isfinite(TRY_CAST(reject_cost AS DOUBLE)) IS NOT TRUE
                     THEN 'reject_cost must be a finite number.'
                 WHEN reject_action IS NULL THEN 'reject_action must be a name, such as ''review''.'
-                WHEN reject_cost IS NOT NULL AND list_contains(actions, ((reject_action)::VARCHAR COLLATE C))
-                    THEN format('There already is an action "{}". Give reject_action another name.', reject_action::VARCHAR)
-                END AS message
-            FROM arguments, cost_lists WHERE message IS NOT NULL)
+                WHEN reject_cost IS NULL AND ((reject_action)::VARCHAR COLLATE C) <> 'reject'
+                    THEN 'reject_action has no effect without reject_cost. Give that too, or leave it out.'
+                ELSE problem END AS message
+            FROM arguments, action_problems WHERE message IS NOT NULL)
     ) AS faults(priority, message)
     RIGHT JOIN cost_lines_checked ON true
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(

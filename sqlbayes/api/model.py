@@ -250,7 +250,7 @@ class Model:
         scorer = self._scorer()
         relation, classes = scorer.open(source), scorer.fitted.classes
         asked = Asked(Pricing(costs, reject_cost, reject_action, capacity, per), top=top)
-        priced = asked.pricing.read(self._engine, classes, relation)
+        priced = scorer.costs(asked.pricing, relation)
         wanted = predict.unclashing(self._engine.dialect, classes, asked.wanted(scorer.fitted, relation, priced))
         return Evaluation(
             scorer.judge(relation, priced, groups.column(relation, by), checked_top(top, classes)),

@@ -32,7 +32,7 @@ def compare(engine: Engine, scorers: Sequence[Scorer], source: object, target: s
             try:
                 relation = shared or scorer.open(source)
                 _check_target(given.fitted.spec.target, target, relation)
-                lines[name] = scorer.judge(relation, pricing.read(engine, scorer.fitted.classes, relation)).metrics
+                lines[name] = scorer.judge(relation, scorer.costs(pricing, relation)).metrics
             except Error as failure:
                 raise Error(f"Cannot judge the model {quoted(name)}. {failure}") from failure
         weights.add(matching.weight_column(scorer.fitted, relation))

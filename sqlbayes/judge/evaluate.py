@@ -1,7 +1,7 @@
 """Queries that judge scored rows against their labels. What each gives does not grow with the rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlbayes.count.folds import actual_position
 from sqlbayes.count.queries import Labelled
@@ -16,8 +16,9 @@ from sqlbayes.query.syntax import Query, Sql
 from sqlbayes.query.values import Classes
 from sqlbayes.score import posterior as score
 from sqlbayes.score import runners_up
-from sqlbayes.score.decide import written as decide
 from sqlbayes.score.decide.costs import Costs
+from sqlbayes.score.decide.decision import decide
+from sqlbayes.score.decide.risks import risks_of
 from sqlbayes.score.families.scope import Scores
 from sqlbayes.score.posterior import Posterior
 
@@ -51,8 +52,8 @@ def judged(
     dialect, zero, one = pipeline.dialect, pipeline.dialect.number(0), pipeline.dialect.number(1)
     action = s.integer(0)
     if costs:
-        reject = decide.Reject.of(dialect, costs)
-        action = decide.decide(pipeline, classes, posterior, costs.matrix, reject, costs.capacity).position
+        risks = risks_of(pipeline, classes, posterior, replace(costs, table=None))
+        action = s.subtract(decide(risks, costs.capacity).rank, s.integer(1))
     (actual,) = pipeline.compute("labels", actual=actual_position(rows, classes))
     p = [s.or_zero(value) for value in posterior.probabilities]
     misses = (dialect.call("not_tiny", s.subtract(p[k], s.flag(s.equal(actual, s.integer(k))))) for k in range(len(p)))

@@ -103,11 +103,7 @@ def _outcomes(lines: pd.DataFrame, rows: Labelled, classes: Classes, costs: Cost
             f"{target} gives over {_MAX_OUTCOMES:,} combinations of class, prediction, action and group. "
             "Check that it holds the labels, or judge fewer groups at a time."
         )
-    outcomes = metrics.outcomes_of(lines, len(classes))
-    if costs and costs.matrix is None:  # The query tells only whether the prediction was taken or rejected.
-        action = outcomes["action"]
-        outcomes["action"] = np.select([action == 0, action > 0], [outcomes["choice"], len(classes)], action)
-    return outcomes
+    return metrics.outcomes_of(lines, len(classes))
 
 
 def _rank_sums(lines: pd.DataFrame, ranked: list[int], groups: Groups | None = None) -> Floats:

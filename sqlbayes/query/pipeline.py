@@ -7,6 +7,7 @@ from sqlglot import exp
 
 from sqlbayes.query import syntax as s
 from sqlbayes.query.dialects import Dialect
+from sqlbayes.query.dialects.duckdb import DUCKDB
 from sqlbayes.query.naming import Names
 from sqlbayes.query.relation import Column, Relation, Storage
 from sqlbayes.query.steps import Steps, holds
@@ -73,6 +74,12 @@ class Pipeline(Steps):
             return values
         (barrier,) = self.compute("barrier", barrier=self.dialect.call("barrier"))
         return [s.case((barrier, value)) for value in values]
+
+    def prevent_inlining(self) -> None:
+        """Under a reader's GROUP BY, DuckDB 2.0 inlines every step into the next, which can take minutes to plan."""
+        if self.dialect is DUCKDB:
+            always = s.compare(self.dialect.call("random"), "<", s.integer(2))
+            self.advance("not_inlined", s.select(s.STAR, source=s.table(self.last), where=always))
 
     def _row_number(self) -> Sql:
         if not self.dialect.can("row_number_by"):

@@ -24,7 +24,7 @@ def write(
     from sqlbayes.report import page
 
     engine, fitted, relation = scorer.engine, scorer.fitted, scorer.open(source)
-    costs = pricing.read(engine, fitted.classes, relation)
+    costs = scorer.costs(pricing, relation)
     inputs = [*engine.files(), *relation.paths, *(costs.paths if costs else ())]
     with outputs.replacing(path, inputs) as partial:
         relation = repeatable(engine, relation)

@@ -14,6 +14,7 @@ from sqlbayes.score.asked import Asked
 from sqlbayes.score.decide.costs import Costs, CostTable, can_multiply
 from sqlbayes.score.decide.pricing import Pricing
 from sqlbayes.score.families.stored import ModelTable
+from sqlbayes.score.predict import Wanted
 from sqlbayes.score.scorer import Scorer
 
 _USE_A_TABLE = "Keep the model in a table there, and name it as model_table."
@@ -58,7 +59,7 @@ class Exporter:
         wanted = asked.wanted(fitted, source, costs)
         predict.refuse_clashes(wanted.keep, predict.output_names(dialect, fitted.classes, wanted))
         if not isinstance(source, _Unseen) or asked.keep is not None:
-            _, query = standalone.kept_only(dialect, fitted, stored, source, wanted)
+            _, query = standalone.kept_only(dialect, fitted, stored, source, self._with_kept_as_ties(wanted))
         elif costs and costs.capacity and not (dialect.can("all_except") or dialect.can("whole_row")):
             raise Error(f"With a capacity, a query for {dialect.name} must be told the columns to give back. Set keep.")
         else:
@@ -66,6 +67,14 @@ class Exporter:
         sql = dialect.render(query, pretty=True)
         dialect.warn_of_limits(sql, query, _FEWER_COLUMNS if stored else _USE_A_TABLE)
         return sql
+
+    def _with_kept_as_ties(self, wanted: Wanted) -> Wanted:
+        """Of a table elsewhere, the kept columns are known to exist too. They often hold its key."""
+        if not (wanted.costs and (capacity := wanted.costs.capacity)):
+            return wanted
+        kept = (column for column in wanted.keep if column.name.lower() != self.scorer.fitted.spec.target.lower())
+        capacity = replace(capacity, tie_columns=tuple(dict.fromkeys([*capacity.tie_columns, *kept])))
+        return replace(wanted, costs=replace(wanted.costs, capacity=capacity))
 
     def source(self, table: object) -> Relation:
         """The rows that the query reads. Their columns are known only if the connected engine will run it."""
@@ -120,13 +129,13 @@ class Exporter:
         return replace(source, columns=tuple(dict.fromkeys([*read, *_per(costs)])))
 
     def _costs(self, pricing: Pricing, source: Relation) -> Costs | None:
-        engine, classes, name = self.scorer.engine, self.scorer.fitted.classes, pricing.costs
+        name, target = pricing.costs, self.scorer.fitted.spec.target
         if not isinstance(name, str) or is_query(name) or not is_in_database(name):
-            costs = pricing.read(engine, classes, source)
+            costs = self.scorer.costs(pricing, source)
             return costs and replace(costs, table=None)
         if not self._exists(name):
-            return Costs(None, self._long_form(name), *pricing.rejection(), capacity=pricing.limit(source))
-        costs = pricing.read(engine, classes, source)
+            return Costs(None, self._long_form(name), *pricing.rejection(), capacity=pricing.limit(source, target))
+        costs = self.scorer.costs(pricing, source)
         if self.is_home or not (costs and costs.table):
             return costs
         names = [column.name for column in costs.table.relation.columns]

@@ -19,12 +19,11 @@ from sqlbayes.query.syntax import Query, Sql
 from sqlbayes.query.values import Classes, aliases
 from sqlbayes.score import posterior as score
 from sqlbayes.score import predict
-from sqlbayes.score.decide import cost_table, decide_live
-from sqlbayes.score.decide import written as decide
-from sqlbayes.score.decide.cost_table import Lines
+from sqlbayes.score.decide import cost_table
+from sqlbayes.score.decide.cost_table import Lines, Reject
 from sqlbayes.score.decide.costs import ANY_CLASS, Costs
-from sqlbayes.score.decide.decide_live import Multiplier
-from sqlbayes.score.decide.written import Decision, Reject
+from sqlbayes.score.decide.decision import Decision, decide
+from sqlbayes.score.decide.risks import InColumns, InLists
 from sqlbayes.score.families.stored import Live, ModelTable
 from sqlbayes.score.posterior import LOWEST
 from sqlbayes.score.predict import Wanted
@@ -93,17 +92,17 @@ def _body(fitted: Fitted, table: ModelTable) -> Query:
     pipeline.start()
     classes, wanted = fitted.classes, Wanted((), Costs())
     reject = Reject(s.cast(_REJECT_COST, "DOUBLE"), s.cast(_REJECT_ACTION, "VARCHAR"))
-    lines, multiplier = _cost_lines(pipeline, classes, reject)  # First, or every column would pass through every join.
+    lines = _cost_lines(pipeline, classes, reject)  # First, or every column would pass through every join.
     posterior = score.scored(Live(pipeline, fitted, table))
 
     # The engine folds the test of `costs` away, and with it the steps of the side that is not taken.
-    plain = decide.decide(
-        pipeline, classes, posterior, None, Reject(s.coalesce(reject.cost, DUCKDB.number(-LOWEST)), reject.action)
-    )
-    priced = decide_live.by_lists(pipeline, posterior, lines, multiplier)
+    never = Reject(s.coalesce(reject.cost, DUCKDB.number(-LOWEST)), reject.action)
+    plain = decide(InColumns(pipeline, classes, posterior, None, never))
+    priced = decide(InLists(pipeline, posterior, lines))
     sides = zip(vars(plain).values(), vars(priced).values(), strict=True)
     decision = Decision(*(s.case((s.is_null(_COSTS), without), otherwise=given) for without, given in sides))
 
+    pipeline.prevent_inlining()
     check = pipeline.add("call_check", _call_check(classes, predict.output_names(DUCKDB, classes, wanted), reject))
     added = predict.outputs(DUCKDB, classes, posterior, decision, wanted)
     return pipeline.finish(
@@ -133,24 +132,23 @@ def _call_check(classes: Classes, outputs: list[str], reject: Reject) -> Query:
     return s.select(s.named(s.count(), f"{MACRO_PREFIX}columns"), source=verbatim(_SOURCE_COLUMNS), having=verdict)
 
 
-def _cost_lines(pipeline: Pipeline, classes: Classes, reject: Reject) -> tuple[Lines, Multiplier]:
+def _cost_lines(pipeline: Pipeline, classes: Classes, reject: Reject) -> Lines:
     name = DUCKDB.call("lower", s.column("column_name"))
     is_numeric = verbatim(f"REGEXP_MATCHES(column_type, {_NUMERIC})")
     multipliers = s.select(s.named(name, "name"), source=verbatim(_SOURCE_COLUMNS), where=is_numeric)
     lines = cost_table.lines(pipeline, _entries(classes), classes, multipliers, reject)
 
-    is_scaled = s.subquery(s.select(decide_live.IS_SCALED, source=s.table(lines.step)))
+    is_scaled = s.subquery(s.select(cost_table.IS_SCALED, source=s.table(lines.step)))
     names = verbatim("LIST_VALUE(UNPACK(LOWER(ALIAS(COLUMNS(*)))))")
     numbers, known = pipeline.compute("multipliers", numbers=s.case((is_scaled, verbatim(_NUMBERS))), names=names)
 
-    def multiplier(times: Sql) -> Sql:
-        return DUCKDB.call("element", numbers, DUCKDB.call("position", known, times))
-
-    return lines, multiplier
+    return replace(
+        lines, multiplier=lambda times: DUCKDB.call("element", numbers, DUCKDB.call("position", known, times))
+    )
 
 
 def _entries(classes: Classes) -> Query:
-    """`cost_table.entries`, for a table of either form."""
+    """The entries of a cost table of either form, whose columns are known only when the macro is called."""
     reader, headings, place = Reader(DUCKDB), s.column("headings"), s.column("place")
 
     def place_of(name: str) -> Sql:

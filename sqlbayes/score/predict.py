@@ -15,11 +15,9 @@ from sqlbayes.query.syntax import Query, Sql
 from sqlbayes.query.values import Classes
 from sqlbayes.score import points, runners_up
 from sqlbayes.score import posterior as score
-from sqlbayes.score.decide import capacity, decide_live
-from sqlbayes.score.decide import written as decide
 from sqlbayes.score.decide.costs import Costs
-from sqlbayes.score.decide.decision import Decision
-from sqlbayes.score.decide.written import Reject
+from sqlbayes.score.decide.decision import Decision, decide, needs_row_numbers
+from sqlbayes.score.decide.risks import risks_of
 from sqlbayes.score.families.parameters import Parameters
 from sqlbayes.score.points import Scale
 from sqlbayes.score.posterior import Posterior
@@ -44,7 +42,7 @@ def predict(parameters: Parameters, wanted: Wanted, *, ordered: bool) -> Query:
     pipeline = parameters.pipeline
     if not (parameters.is_unread or ordered):
         pipeline.pass_filters(wanted.keep)
-    row = pipeline.start(numbered=ordered or capacity.needs_row_numbers(pipeline.dialect, wanted.costs))
+    row = pipeline.start(numbered=ordered or needs_row_numbers(pipeline.dialect, wanted.costs))
     posterior, card = points.scored(parameters, wanted.points, wanted.reasons)
     query = finish(pipeline, parameters.fitted.classes, posterior, wanted, row if ordered else None, card)
     spec, rows = parameters.fitted.spec, counted(parameters.fitted.counts.vector(Key("count")).sum(), "row")
@@ -62,20 +60,12 @@ def finish(
     card: Sequence[Sql] = (),
 ) -> Query:
     """From the posterior to the result, in the order of `row`. `card` are the points and reasons."""
-    decision = None
-    if wanted.costs and wanted.costs.table:
-        decision = decide_live.decide(pipeline, classes, posterior, wanted.costs, wanted.costs.table)
-    elif wanted.costs:
-        decision = decide.decide(
-            pipeline,
-            classes,
-            posterior,
-            wanted.costs.matrix,
-            Reject.of(pipeline.dialect, wanted.costs),
-            wanted.costs.capacity,
-        )
+    costs = wanted.costs
+    decision = decide(risks_of(pipeline, classes, posterior, costs), costs.capacity) if costs else None
     further = [*runners_up.values(pipeline, classes, posterior, wanted.top), *card]
     added = outputs(pipeline.dialect, classes, posterior, decision, wanted, further)
+    if decision or len(classes) > 2:
+        pipeline.prevent_inlining()
     guarded = pipeline.behind_barrier([column.this for column in added])
     columns = [*(column.sql for column in wanted.keep), *map(s.named, guarded, (column.alias for column in added))]
     return pipeline.finish(s.select(*columns, source=s.table(pipeline.last), order=[] if row is None else [row]))

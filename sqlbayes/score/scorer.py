@@ -21,7 +21,7 @@ from sqlbayes.query.syntax import Query
 from sqlbayes.score import explain, hints, matching, points, predict
 from sqlbayes.score import posterior as score
 from sqlbayes.score.asked import Asked, kept_columns
-from sqlbayes.score.decide import capacity, pricing
+from sqlbayes.score.decide import decision, pricing
 from sqlbayes.score.decide.costs import Costs
 from sqlbayes.score.explain import Question
 from sqlbayes.score.families.parameters import Parameters, Written
@@ -78,9 +78,12 @@ class Scorer:
             (reader.number if feature.is_number else reader.text)(feature.read(reader, relation))
         return relation
 
+    def costs(self, given: pricing.Pricing, source: Relation) -> Costs | None:
+        return given.read(self.engine, self.fitted.classes, source, self.fitted.spec.target)
+
     def predicted(self, source: object, asked: Asked) -> Plan:
         relation = self.open(source)
-        costs = asked.pricing.read(self.engine, self.fitted.classes, relation)
+        costs = self.costs(asked.pricing, relation)
         return self.prediction(relation, asked.wanted(self.fitted, relation, costs))
 
     def prediction(self, source: Relation, wanted: Wanted) -> Plan:
@@ -95,7 +98,7 @@ class Scorer:
             costs = wanted.costs
             if use is Use.RUN:
                 costs = pricing.for_one_run(self.engine, costs, self.fitted.classes, source)
-            has_order = source.ordered or capacity.needs_row_numbers(self.engine.dialect, costs)
+            has_order = source.ordered or decision.needs_row_numbers(self.engine.dialect, costs)
             query = predict.predict(numbers, replace(wanted, costs=costs), ordered=has_order and use is not Use.VIEW)
             return Compiled(query, numbers.pipeline.leases)
 
@@ -145,7 +148,7 @@ class Scorer:
         matching.warn_of_unseen_values(self.engine, fitted, source)
         matching.checked_weight(self.engine, fitted, source)
         numbers = self.parameters(source, Use.RUN)
-        numbers.pipeline.start(numbered=capacity.needs_row_numbers(self.engine.dialect, costs))
+        numbers.pipeline.start(numbered=decision.needs_row_numbers(self.engine.dialect, costs))
         posterior = score.scored(numbers)
         priors = fitted.parameters.vector(Key("prior"))
         has_points = points.has_points(fitted.spec, fitted.classes)

@@ -39,10 +39,10 @@ def test_a_row_that_gains_nothing_does_not_get_it(decided):
     assert (set(found.action), set(found.saving)) == ({"b"}, {0})
 
 
-def test_each_group_has_its_own_capacity_and_ties_go_in_order(decided, con):
+def test_each_group_has_its_own_capacity(decided, con):
     con.execute("CREATE TABLE shops (id INT, sky VARCHAR, shop VARCHAR COLLATE NOCASE)")
     con.execute("""INSERT INTO shops VALUES
-        (1, 'fog', 'a'), (2, 'sun', 'a'), (3, 'fog', 'A'), (4, 'fog', 'A'), (5, 'fog', NULL), (6, 'rain', NULL)""")
+        (1, 'fog', 'a'), (2, 'sun', 'a'), (3, 'rain', 'A'), (4, 'fog', 'A'), (5, 'fog', NULL), (6, 'rain', NULL)""")
     found = decided("shops", COSTS, capacity={"lend": 1}, per="shop")
     assert list(found.id[found.action == "lend"]) == [2, 3, 6]
 
@@ -57,11 +57,32 @@ def test_any_costs_against_a_sort(decided, con, seed):
     walk = rows.sky.map(RISK).to_numpy() / 4
     risks = np.c_[1 - walk, walk] @ prices.T
     gain = pd.Series(risks[:, 1:].min(axis=1) - risks[:, 0])
-    given = (gain > 0) & (gain.groupby(rows.day).rank(method="first", ascending=False) <= 4)
-    expected = np.where(given, 0, 1 + risks[:, 1:].argmin(axis=1))
+    best = (gain > 0) & (gain.groupby(rows.day).rank(method="first", ascending=False) <= 4)
     found = decided("many", costs, capacity={"c": 4}, per="day")
+    given = (found.action == "c").to_numpy()
+    assert sorted(zip(rows.day[given], gain[given], strict=True)) == sorted(
+        zip(rows.day[best], gain[best], strict=True)
+    )
+    expected = np.where(given, 0, 1 + risks[:, 1:].argmin(axis=1))
     assert list(found.action) == ["cabd"[a] for a in expected]
     assert list(found.expected_cost) == approx(risks[range(40), expected])
+
+
+TIED = "SELECT i AS id, 'sun' AS sky, IF(i < 100, 'walk', 'stay') AS y FROM range(200) AS r(i)"
+
+
+def test_neither_the_order_of_the_rows_nor_their_label_wins_a_tie(decided, con):
+    winners = []
+    for rows in (TIED, f"{TIED} ORDER BY id DESC", f"SELECT * REPLACE ('stay' AS y) FROM ({TIED})"):
+        con.execute(f"CREATE OR REPLACE TABLE tied AS {rows}")
+        winners.append(list(decided("tied", COSTS, capacity={"lend": 50}).query("action == 'lend'").id))
+    assert winners[0] == winners[1] == winners[2]
+    assert len(winners[0]) == 50 and 15 <= sum(winner < 100 for winner in winners[0]) <= 35
+
+
+def test_rows_that_differ_only_in_their_label_are_drawn_fairly(model):
+    found = model.predict(f"SELECT sky, y FROM ({TIED})", costs=COSTS, capacity={"lend": 50}).df()
+    assert 15 <= ((found.action == "lend") & (found.y == "walk")).sum() <= 35
 
 
 def test_the_reject_action_may_be_the_limited_one(model):
@@ -72,13 +93,13 @@ def test_the_reject_action_may_be_the_limited_one(model):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"costs": COSTS, "capacity": {"lent": 1}}, "'lent', which the costs lack.*'lend'"),
+        ({"costs": COSTS, "capacity": {"lent": 1}}, "lent., which the costs lack.*'lend'"),
         ({"costs": COSTS, "capacity": {"lend": -1}}, "capacity of 'lend' must be a whole number of at least 0"),
         ({"costs": COSTS, "capacity": {"lend": 1, "none": 1}}, "one action"),
         ({"costs": COSTS, "capacity": 5}, "one action"),
         ({"costs": COSTS, "per": "id"}, "Give one too"),
         ({"costs": COSTS, "capacity": {"lend": 1}, "per": "week"}, "week"),
-        ({"costs": {"lend": {"*": 1}}, "capacity": {"lend": 1}}, "no action but 'lend'"),
+        ({"costs": {"lend": {"*": 1}}, "capacity": {"lend": 1}}, "no action but .lend"),
         ({"capacity": {"lend": 1}}, "Give costs or reject_cost"),
         ({"top": 3}, "only 2 classes"),
         ({"top": 0}, "at least 1"),
@@ -89,7 +110,7 @@ def test_mistakes(model, options, message):
         model.predict("days", **options)
 
 
-@pytest.mark.parametrize(("deleted", "message"), [("lend", "which capacity names"), ("none", "no action but")])
+@pytest.mark.parametrize(("deleted", "message"), [("lend", "which the costs lack"), ("none", "no action but")])
 def test_a_view_fails_once_its_costs_lose_an_action_that_it_needs(con, model, make, deleted, message):
     costs = make("prices(action, actual, cost)", "('lend', '*', 1), ('none', '*', 2)")
     model.predict("days", costs=costs, capacity={"lend": 1}).to_view("v")

@@ -101,3 +101,10 @@ def test_capitals_name_a_class_true_in_costs(db, make):
     model = db.fit(make("t(y, x)", "('true', 'u'), ('false', 'v')"), "y")
     decided = model.predict("SELECT 'u' AS x", costs={"go": {"TRUE": 3, "FALSE": 0}}).df()
     assert decided.expected_cost.item() == approx(2)
+
+
+def test_a_group_by_over_many_actions_and_classes_can_be_planned(db, con):
+    """If DuckDB inlined each step into the next, this plan would not fit in memory."""
+    con.execute("CREATE TABLE t AS SELECT i % 12 AS y, 'level ' || i % 5 AS x FROM range(120) AS r(i)")
+    query = db.fit("t", "y").export("t", dialect="duckdb", reject_cost=0.5)
+    assert con.sql(f"SELECT action, count(saving) FROM ({query}) GROUP BY action").fetchall() == [("reject", 120)]

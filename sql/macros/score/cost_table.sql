@@ -17,63 +17,38 @@ written_costs AS (
     FROM costs_rows, cost_layout, (SELECT place FROM costs_columns)
     WHERE CASE WHEN is_long THEN place = cost_place ELSE place NOT IN (action_place, coalesce(times_place, 0)) END
 ),
-cost_lines AS MATERIALIZED (
-    -- The multiplier of a fixed cost is at place 0.
-    SELECT action, spelled, times, cost, spelled = '*' AS is_wildcard,
+cost_entries AS MATERIALIZED (
+    SELECT action, CASE WHEN isfinite(cost) THEN cost END AS cost,
         -- A heading of the wide form is a column's name, so its letter case is free.
-        coalesce(class, CASE WHEN NOT is_long AND len(alike) = 1 THEN alike[1] END) AS class,
-        CASE WHEN times IS NULL AND times_number IS NULL THEN 0 ELSE {{ place_of('times') }} END AS place
+        CASE WHEN spelled = '*' THEN spelled
+            ELSE coalesce(class, CASE WHEN NOT is_long AND len(alike) = 1 THEN alike[1] END, spelled) END AS actual,
+        coalesce(names[{{ place_of('times') }}], times, times_number::VARCHAR, '') AS times
     FROM (
         SELECT *, list_filter(class_names, lambda known: lower(known) = lower(spelled)) AS alike
         FROM {{ with_class('written_costs') }}, settings), source_header
 ),
+cost_classes AS (SELECT class FROM classes),
+cost_multipliers AS (SELECT name FROM source_columns WHERE storage = 'number'),
+cost_actions AS (SELECT DISTINCT action FROM cost_entries),
+{% include 'costs/lines.sql' %},
 {% call check('cost_lines_checked', after='source_checked') %}
-    SELECT CASE
-        WHEN size = 0 THEN 'The costs have no lines. Add one per action and class.'
-        WHEN action_place IS NULL OR NOT is_long AND classified = 0 THEN format(
-            'The costs need the columns action, actual and cost, or action and one per class. They have {}.',
-            {{ listed('names') }})
-        END AS message
-    FROM cost_layout, (SELECT count(*) AS size FROM "sqlbayes costs"),
-        (SELECT count(*) FILTER (class IS NOT NULL OR is_wildcard) AS classified FROM cost_lines)
-    WHERE message IS NOT NULL;
+    SELECT format('The costs need the columns action, actual and cost, or action and one per class. They have {}.',
+        {{ listed('names') }})
+    FROM cost_layout
+    WHERE EXISTS (FROM "sqlbayes costs")
+        AND (action_place IS NULL OR NOT is_long AND NOT EXISTS (FROM matched_entries WHERE class IS NOT NULL OR actual = '*'));
 
-    SELECT CASE
-        WHEN action IS NULL THEN 'A line of the costs has no action. Fill it in or delete the line.'
-        WHEN spelled IS NULL THEN format('A cost of "{}" has no actual. Give a class, or * for all.', action)
-        WHEN class IS NULL AND NOT is_wildcard
-            THEN format('The costs name "{}", which is not a class. The classes are {}.', spelled,
-                {{ listed('class_names') }})
-        WHEN isfinite(cost) IS NOT TRUE
-            THEN format('The cost of "{}" for "{}" must be a finite number.', action, spelled)
-        WHEN place IS NULL OR place > 0 AND storages[place] <> 'number'
-            THEN format('times in the costs names "{}", which is not a numeric column of the source.',
-                coalesce(times, 'a number'))
-        END AS message
-    FROM cost_lines, settings, source_header WHERE message IS NOT NULL;
-
-    SELECT format('The costs repeat the line of "{}" for "{}". Keep one.', action, min(spelled))
-    FROM cost_lines GROUP BY action, class, place HAVING count(*) > 1;
-
-    SELECT format('The costs have no line of "{}" for the class "{}". Add one, or one for *.', action, class)
-    FROM (SELECT action FROM cost_lines GROUP BY action HAVING NOT bool_or(is_wildcard)) CROSS JOIN classes
-    ANTI JOIN cost_lines USING (action, class);
-
-    SELECT format('The lines of "{}" for "{}" replace those for *, but lack their {}. '
-        || 'Add that line, with 0 if it is free.',
-        action, class, coalesce('cost times "' || times || '"', 'fixed cost'))
-    FROM (SELECT action, place, times FROM cost_lines WHERE is_wildcard)
-    JOIN (SELECT action, class FROM cost_lines WHERE NOT is_wildcard) USING (action)
-    ANTI JOIN cost_lines USING (action, class, place);
+    SELECT concat(problem, CASE WHEN unknown_class IS NOT NULL THEN ' The classes are ' || {{ listed('class_names') }} || '.' END)
+    FROM line_problems, settings WHERE problem IS NOT NULL ORDER BY priority ASC, encode(problem) ASC LIMIT 1;
 {% endcall %},
--- One more class, last, stands for any that the model has not seen.
+-- A fixed cost has its multiplier at place 0. One more class, last, stands for any that the model has not seen.
 cost_vectors AS (
-    SELECT action, place, list(coalesce(own.cost, wildcard.cost, 0) ORDER BY class_id ASC) AS by_class,
-        count(wildcard.cost) > 0 AS has_wildcard
-    FROM (SELECT DISTINCT action FROM cost_lines) CROSS JOIN (SELECT DISTINCT place FROM cost_lines)
-    CROSS JOIN (SELECT class, class_id FROM classes UNION ALL SELECT NULL, count(*) + 1 FROM classes)
-    LEFT JOIN (SELECT action, place, class, cost FROM cost_lines) AS own USING (action, place, class)
-    LEFT JOIN (SELECT action, place, cost FROM cost_lines WHERE is_wildcard) AS wildcard USING (action, place)
+    SELECT action, place, list(coalesce(cost, 0) ORDER BY class_id ASC) AS by_class,
+        count(cost) FILTER (class = '*') > 0 AS has_wildcard
+    FROM cost_actions
+    CROSS JOIN (SELECT DISTINCT times, coalesce(list_position(names, times), 0) AS place FROM cost_entries, source_header)
+    CROSS JOIN (SELECT class, class_id FROM classes UNION ALL SELECT '*', count(*) + 1 FROM classes)
+    LEFT JOIN cost_cells USING (action, times, class)
     GROUP BY ALL
 ),
 cost_lists AS MATERIALIZED (

@@ -5,20 +5,27 @@
 {% endcall %}
 {% call when('costs IS NULL') %}
 cost_lines_checked AS (FROM source_checked),
+cost_actions AS (SELECT class AS action FROM classes),
 cost_lists AS (
     SELECT class_names AS actions, NULL::DOUBLE[][][] AS cost_matrices, [0] AS multiplier_places, true AS covers_unseen
     FROM settings
 ),
 {% endcall %}
+cost_options AS (
+    SELECT CASE WHEN reject_cost IS NOT NULL THEN {{ exact('reject_action') }} END AS reject_name,
+        NULL::VARCHAR AS limited_name
+    FROM arguments
+),
+{% include 'costs/actions.sql' %},
 {% call check('costs_checked', after='cost_lines_checked') %}
     SELECT CASE
         WHEN reject_cost IS NOT NULL AND isfinite(TRY_CAST(reject_cost AS DOUBLE)) IS NOT TRUE
             THEN 'reject_cost must be a finite number.'
         WHEN reject_action IS NULL THEN 'reject_action must be a name, such as ''review''.'
-        WHEN reject_cost IS NOT NULL AND list_contains(actions, {{ exact('reject_action') }})
-            THEN format('There already is an action "{}". Give reject_action another name.', reject_action::VARCHAR)
-        END AS message
-    FROM arguments, cost_lists WHERE message IS NOT NULL;
+        WHEN reject_cost IS NULL AND {{ exact('reject_action') }} <> 'reject'
+            THEN 'reject_action has no effect without reject_cost. Give that too, or leave it out.'
+        ELSE problem END AS message
+    FROM arguments, action_problems WHERE message IS NOT NULL;
 {% endcall %},
 cost_plan AS MATERIALIZED (
     -- To reject is the last action.

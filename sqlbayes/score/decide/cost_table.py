@@ -1,13 +1,7 @@
-"""Reading and checking a cost table when the query runs, so that a view follows its edits.
+"""A cost table that is read and checked when the query runs, so that a view follows its edits."""
 
-These are the rules of `costs.matrix`, in SQL.
-"""
-
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
-
-from sqlglot import exp
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 from sqlbayes.query import syntax as s
 from sqlbayes.query.dialects import Dialect
@@ -16,36 +10,25 @@ from sqlbayes.query.reader import Reader
 from sqlbayes.query.relation import Column, Storage
 from sqlbayes.query.syntax import Query, Sql
 from sqlbayes.query.values import Classes
-from sqlbayes.score.decide.costs import ANY_CLASS, Capacity, CostTable, heading_class
-from sqlbayes.score.decide.written import Reject
+from sqlbayes.score.decide.costs import Capacity, Costs, CostTable, can_multiply, heading_class
 
 ACTION, ACTUAL, COST, TIMES = map(s.column, ("action", "actual", "cost", "times"))
 FIXED = s.text("")
 """The `times` of a line that nothing multiplies."""
+IS_SCALED = s.compare(s.function("MAX", TIMES), "<>", FIXED)
+"""An aggregate of the lines: whether any has a multiplier."""
 
 
-def entries(dialect: Dialect, table: CostTable, classes: Classes) -> Query:
-    """Either form of table as `action`, `actual` (a class's text, if it names one), `cost` and `times`."""
-    reader = Reader(dialect)
-    action = reader.level(table.action)
-    times = s.coalesce(dialect.call("trim", reader.text(table.times)), FIXED) if table.times else FIXED
+@dataclass(frozen=True)
+class Reject:
+    cost: Sql
+    action: Sql
 
-    def lines(actual: Sql, cost: Column) -> Query:
-        values = {"action": action, "actual": actual, "cost": reader.finite_number(cost), "times": times}
-        return s.select(*(s.named(v, name) for name, v in values.items()), source=table.relation.named("costs"))
-
-    if table.actual is None:
-        return s.union_all(
-            [lines(dialect.exact(s.text(str(heading_class(cost.name, classes)))), cost) for cost in table.costs]
-        )
-    return lines(class_named(reader, table.actual, classes), table.costs[0])
-
-
-def class_named(reader: Reader, actual: Column, classes: Classes) -> Sql:
-    """The class that a value names, or else its own text."""
-    level = reader.level(actual, classes.storage.origin, classes.texts)
-    same = actual.storage is Storage.TEXT and classes.storage.origin == "text"
-    return level if same else s.coalesce(level, reader.text(actual))
+    @classmethod
+    def of(cls, dialect: Dialect, costs: Costs) -> "Reject | None":
+        if costs.reject_cost is None:
+            return None
+        return cls(dialect.number(costs.reject_cost), s.text(costs.reject_action))
 
 
 @dataclass(frozen=True)
@@ -59,50 +42,76 @@ class Lines:
     costs: list[str]
     check: str
     """A step of one row, which fails if the table is invalid."""
+    multiplier: Callable[[Sql], Sql] | None = None
+    """Gives the scored row's value of the column that a `times` names."""
+
+
+def joined(pipeline: Pipeline, classes: Classes, costs: Costs, table: CostTable) -> Lines:
+    """The lines of a table whose columns are known."""
+    dialect = pipeline.dialect
+    columns = [column for column in pipeline.source.columns if table.times and can_multiply(column)]
+    names = [dialect.call("lower", s.text(column.name)) for column in columns]
+    multipliers = s.values("multipliers", ["name"], ([name] for name in [FIXED, *names]))
+    entries, reject = _entries(dialect, table, classes), Reject.of(dialect, costs)
+    found = lines(pipeline, entries, classes, multipliers, reject, costs.capacity)
+    if not columns:
+        return found
+    values = [Reader(dialect).finite_number(column) for column in columns]
+    if any(column.name.lower() in ("place", "rank", "action", "times", *found.costs) for column in columns):
+        # A line has columns of these names too, so the source's are copied under others.
+        values = pipeline.extend("multipliers", {pipeline.names.like("times"): value for value in values})
+    return replace(found, multiplier=lambda times: s.case(*zip(names, values, strict=True), of=times))
+
+
+def _entries(dialect: Dialect, table: CostTable, classes: Classes) -> Query:
+    """Either form of table as `action`, `actual` (a class's text, if it names one), `cost` and `times`."""
+    reader = Reader(dialect)
+    action = reader.level(table.action)
+    times = s.coalesce(dialect.call("trim", reader.text(table.times)), FIXED) if table.times else FIXED
+
+    def of_column(actual: Sql, cost: Column) -> Query:
+        values = {"action": action, "actual": actual, "cost": reader.finite_number(cost), "times": times}
+        return s.select(*map(s.named, values.values(), values), source=table.relation.named("costs"))
+
+    if table.actual is None:
+        return s.union_all(
+            [of_column(dialect.exact(s.text(str(heading_class(cost.name, classes)))), cost) for cost in table.costs]
+        )
+    return of_column(class_named(reader, table.actual, classes), table.costs[0])
+
+
+def class_named(reader: Reader, actual: Column, classes: Classes) -> Sql:
+    """The class that a value names, or else its own text."""
+    level = reader.level(actual, classes.storage.origin, classes.texts)
+    same = actual.storage is Storage.TEXT and classes.storage.origin == "text"
+    return level if same else s.coalesce(level, reader.text(actual))
 
 
 def lines(
     pipeline: Pipeline,
-    given: Query,
+    entries: Query,
     classes: Classes,
     multipliers: Query,
     reject: Reject | None,
     capacity: Capacity | None = None,
 ) -> Lines:
-    """Add the steps from `entries` to a line per action. `multipliers` lists each `name` that `times` may have."""
+    """Add the steps from the entries to a line per action. `multipliers` lists each `name` that `times` may have."""
     dialect = pipeline.dialect
     lowered = [ACTION, ACTUAL, COST, s.named(dialect.call("lower", TIMES), "times")]
-    read = pipeline.add("cost_entries", s.select(*lowered, source=s.subquery(given, "entries")))
-    class_step = pipeline.add(
-        "classes", s.values("classes", ["class"], ([dialect.exact(s.text(text))] for text in classes.texts))
-    )
-    cells = pipeline.add("cost_cells", _cells(read, class_step))
-    problems = _problems(read, cells, class_step, multipliers, reject, capacity)
-    check = pipeline.check("cost_check", s.function("MIN", s.column("problem")), s.subquery(problems, "problems"))
+    pipeline.add("cost_entries", s.select(*lowered, source=s.subquery(entries, "entries")))
+    texts = ([dialect.exact(s.text(text))] for text in classes.texts)
+    pipeline.add("cost_classes", s.values("classes", ["class"], texts), columns=["class"])
+    pipeline.add("cost_multipliers", multipliers, columns=["name"])
+    pipeline.include("costs/lines")
+    check = _check(pipeline, reject, capacity)
 
-    names = [f"cost_{k}" for k in range(1, len(classes) + 1)]
+    names, last = [f"cost_{k}" for k in range(1, len(classes) + 1)], s.column("last")
     by_class = [s.or_zero(s.total(s.case((s.equal(s.column("class"), s.text(text)), COST)))) for text in classes.texts]
-    last = s.column("last")
-    parts: list[Query] = [
-        s.select(
-            s.named(s.integer(0), "last"),
-            ACTION,
-            TIMES,
-            *map(s.named, by_class, names),
-            source=s.table(cells),
-            group=[ACTION, TIMES],
-        )
-    ]
+    own = [s.named(s.integer(0), "last"), ACTION, TIMES, *map(s.named, by_class, names)]
+    parts: list[Query] = [s.select(*own, source=pipeline.table("cost_cells"), group=[ACTION, TIMES])]
     if reject:
-        rejected = s.select(
-            s.integer(1),
-            reject.action,
-            FIXED,
-            *[reject.cost] * len(names),
-            source=s.table(check),
-            where=s.not_null(reject.cost),
-        )
-        parts.append(rejected)
+        line = [s.integer(1), reject.action, FIXED, *[reject.cost] * len(names)]
+        parts.append(s.select(*line, source=pipeline.table("cost_options"), where=s.not_null(reject.cost)))
     order = [last, dialect.call("by_code_point", ACTION)]
     numbered = s.select(
         s.named(s.cast(s.over(s.function("ROW_NUMBER"), order=[*order, TIMES]), "INTEGER"), "place"),
@@ -115,102 +124,15 @@ def lines(
     return Lines(pipeline.add("cost_lines", numbered), names, check)
 
 
-def _cells(read: str, classes: str) -> Query:
-    """The entries that apply to each action and class: its own, or if it has none those for any class."""
-    applies = s.either(s.equal(ACTUAL, s.column("class")), s.equal(ACTUAL, s.text(ANY_CLASS)))
-    is_own = s.flag(s.equal(ACTUAL, s.column("class")))
-    pair = [ACTION, s.column("class")]
-    candidates = s.select(
-        *pair,
-        COST,
-        TIMES,
-        s.named(is_own, "own"),
-        s.named(s.over(s.function("MAX", is_own), partition=pair), "has_own"),
-        s.named(s.over(s.function("MAX", is_own), partition=[*pair, TIMES]), "covered"),
-        source=s.table(read),
-        joins=[s.join(s.table(classes))],
-        where=applies,
-    )
-    # A line for any class that no own line covers is kept, for the check to find.
-    kept = s.equal(s.column("own"), s.column("covered"))
-    return s.select(s.STAR, source=s.subquery(candidates, "candidates"), where=kept)
-
-
-def _problems(
-    read: str, cells: str, classes: str, multipliers: Query, reject: Reject | None, capacity: Capacity | None
-) -> Query:
-    entries, class_ = s.table(read), s.column("class")
-
-    def problem(template: str, values: Sequence[Sql], source: Sql, **clauses: Any) -> Query:
-        first, *rest = f"The cost table is invalid: {template}".split("{}")
-        pieces = [s.text(first), *(p for value, text in zip(values, rest, strict=True) for p in (value, s.text(text)))]
-        return s.select(s.named(s.concat(*pieces), "problem"), source=source, **clauses)
-
-    def beside(value: Sql, among: Query, name: str) -> exp.Join:
-        return s.join(s.subquery(among, "among"), s.equal(s.column(name, "among"), value), left=True)
-
-    line = 'the action "{}" and the class "{}"'
-    size = s.subquery(s.select(s.named(s.count(), "lines"), source=entries), "size")
-    actions = s.subquery(s.select(ACTION, source=entries, distinct=True), "actions")
-    priced = s.subquery(s.select(s.named(ACTION, "priced"), s.named(class_, "met"), source=s.table(cells)), "pairs")
-    is_met = s.every(s.equal(s.column("priced"), ACTION), s.equal(s.column("met"), class_))
-    found = [
-        problem("it has no lines.", [], size, where=s.equal(s.column("lines"), s.integer(0))),
-        problem(
-            "a line has no action or no actual.", [], entries, where=s.either(s.is_null(ACTION), s.is_null(ACTUAL))
-        ),
-        problem(
-            '"{}" is not a class. Correct it in the lines of the action "{}".',
-            [ACTUAL, ACTION],
-            entries,
-            joins=[beside(ACTUAL, s.select(class_, source=s.table(classes)), "class")],
-            where=s.every(s.is_null(class_), s.compare(ACTUAL, "<>", s.text(ANY_CLASS))),
-        ),
-        problem(
-            f"{line} have a cost that is missing or not a number.", [ACTION, ACTUAL], entries, where=s.is_null(COST)
-        ),
-        problem(
-            f"{line} have more than one line. Keep one.",
-            [ACTION, ACTUAL],
-            entries,
-            group=[ACTION, ACTUAL, TIMES],
-            having=s.compare(s.count(), ">", s.integer(1)),
-        ),
-        problem(
-            f"{line} have no line. Add one, or a line whose actual is *.",
-            [ACTION, class_],
-            actions,
-            joins=[s.join(s.table(classes)), s.join(priced, is_met, left=True)],
-            where=s.is_null(s.column("met")),
-        ),
-        problem(
-            f'{line} have lines of their own, but none for times "{{}}", which the lines for * use. Add one.',
-            [ACTION, class_, TIMES],
-            s.table(cells),
-            where=s.compare(s.column("own"), "<", s.column("has_own")),
-        ),
-        problem(
-            'times "{}" is no numeric column of the scored rows. Correct it in the lines of the action "{}".',
-            [TIMES, ACTION],
-            entries,
-            joins=[beside(TIMES, multipliers, "name")],
-            where=s.every(s.is_null(s.column("name")), s.compare(TIMES, "<>", FIXED)),
-        ),
-    ]
-    if reject:
-        clash = s.every(s.equal(ACTION, reject.action), s.not_null(reject.cost))
-        found.append(
-            problem('the action "{}" is also the reject action. Set reject_action.', [ACTION], entries, where=clash)
-        )
-    if capacity and not (reject and reject.action == s.text(capacity.action)):
-        limited = s.text(capacity.action)
-        own = s.named(s.or_zero(s.total(s.flag(s.equal(ACTION, limited)))), "own")
-        sizes = s.subquery(s.select(own, s.named(s.count(), "lines"), source=entries), "sizes")
-        is_absent, is_alone = (s.equal(s.column("own"), size) for size in (s.integer(0), s.column("lines")))
-        found.append(
-            problem('it has no action "{}", which capacity names. Add its lines.', [limited], sizes, where=is_absent)
-        )
-        if not reject:
-            text = 'it has no action but "{}" for the rows beyond its capacity. Add one.'
-            found.append(problem(text, [limited], sizes, where=is_alone))
-    return s.union_all(found)
+def _check(pipeline: Pipeline, reject: Reject | None, capacity: Capacity | None) -> str:
+    options = {
+        "reject_name": s.case((s.not_null(reject.cost), reject.action)) if reject else s.NULL,
+        "limited_name": s.text(capacity.action) if capacity else s.NULL,
+    }
+    pipeline.add("cost_options", s.select(*(s.named(s.cast(v, "VARCHAR"), name) for name, v in options.items())))
+    pipeline.add("cost_actions", s.select(ACTION, source=pipeline.table("cost_entries"), distinct=True))
+    pipeline.include("costs/actions")
+    problem, key = s.column("problem"), [s.column("priority"), s.column("problem")]
+    found = s.union_all([s.select(*key, source=pipeline.table(step)) for step in ("line_problems", "action_problems")])
+    first = s.select(problem, source=s.subquery(found, "problems"), where=s.not_null(problem), order=key, limit=1)
+    return pipeline.check("cost_check", s.function("MIN", problem), s.subquery(first, "first_problem"))

@@ -1,23 +1,36 @@
 """Reading the costs that a call was given."""
 
-from collections.abc import Mapping
-from contextlib import ExitStack, closing
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, replace
+from functools import cache, lru_cache
 from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
 
 from sqlbayes.engines import DuckDB, Engine
-from sqlbayes.errors import Error, quoted, suggestion, warn
+from sqlbayes.errors import Error, printable, quoted, suggestion, warn
 from sqlbayes.io.sources import Hints, is_in_database, open_source
 from sqlbayes.model.checks import finite, whole
 from sqlbayes.query import syntax as s
 from sqlbayes.query.reader import Reader
-from sqlbayes.query.relation import Relation, Storage
+from sqlbayes.query.relation import Column, Relation, Storage
 from sqlbayes.query.values import Classes
-from sqlbayes.score.decide import costs as rules
-from sqlbayes.score.decide.costs import Capacity, CostMatrix, Costs, CostTable, Line
+from sqlbayes.score import embedded
+from sqlbayes.score.decide.costs import ANY_CLASS, Capacity, CostMatrix, Costs, CostTable, can_multiply, heading_class
 
+_MAX_LINES = 2_000_000
 _MAX_WRITTEN_COSTS, _MAX_WRITTEN_ACTIONS = 2_000, 100
 _MAX_CAPACITY = 2**62  # More than any table has, and still a whole number on every engine.
+
+
+class _Line(NamedTuple):
+    action: object
+    actual: Hashable
+    cost: float | None
+    times: str | None
 
 
 @dataclass(frozen=True)
@@ -35,7 +48,7 @@ class Pricing:
         cost = None if self.reject_cost is None else finite(self.reject_cost, "reject_cost")
         return cost, str(self.reject_action)
 
-    def limit(self, scored: Relation) -> Capacity | None:
+    def limit(self, scored: Relation, target: str) -> Capacity | None:
         """The capacity, if there is one. Its action is checked once the costs are known."""
         if self.capacity is None:
             if self.per is not None:
@@ -52,58 +65,116 @@ class Pricing:
         per = None if self.per is None else scored.column(str(self.per), "per column")
         if per and per.storage is Storage.OTHER:
             raise Error(f"per needs plain values, but the column {quoted(per.name)} is {per.type}. Name another.")
-        return Capacity(rules.action_text(action), most, per)
+        others = tuple(column for column in scored.columns if column.name.lower() != target.lower())
+        return Capacity(str(_text(action)), most, per, others)
 
-    def read(self, engine: Engine, classes: Classes, scored: Relation) -> Costs | None:
+    def read(self, engine: Engine, classes: Classes, scored: Relation, target: str = "") -> Costs | None:
         if self.reject_cost is None and self.reject_action != Pricing.reject_action:
             warn("The option reject_action has no effect without reject_cost. Give that too, or leave it out.")
-        capacity = self.limit(scored)
+        capacity = self.limit(scored, target)
         if self.costs is None and self.reject_cost is None:
             return None
-        reject_cost, action = self.rejection()
-        # Beyond a capacity any class may be the next best action, so each needs its costs.
-        matrix, table = rules.zero_one(classes) if capacity else None, None
-        paths: tuple[Path, ...] = ()
+        costs = Costs(None, None, *self.rejection(), capacity=capacity)
         if self.costs is not None:
             lines, table, paths = _lines(engine, self.costs, classes)
-            matrix = rules.matrix(lines, classes, scored)
-        return _consistent(Costs(matrix, table, reject_cost, action, paths, capacity), classes)
+            costs = replace(costs, matrix=_matrix(lines, classes, scored), table=table, paths=paths, lines=lines)
+        _check_actions(costs.matrix.actions if costs.matrix else classes.texts, costs)
+        return costs
 
 
 def for_one_run(engine: Engine, costs: Costs | None, classes: Classes, scored: Relation) -> Costs | None:
     """A small cost table as it is at this moment, to be written in, which is faster than joining it."""
     if not (costs and costs.table and costs.matrix and _is_small(costs.matrix)):
-        return costs  # A large one is not fetched again just to be joined after all.
-    matrix = rules.matrix(_table_lines(engine, costs.table, classes), classes, scored)
-    return _consistent(replace(costs, matrix=matrix, table=None), classes) if _is_small(matrix) else costs
+        return costs
+    matrix, lines = costs.matrix, _table_lines(engine, costs.table, classes)
+    if lines != costs.lines:
+        matrix = _matrix(lines, classes, scored)
+        _check_actions(matrix.actions, costs)
+    return replace(costs, matrix=matrix, table=None) if _is_small(matrix) else costs
 
 
 def _is_small(matrix: CostMatrix) -> bool:
     return matrix.values.size <= _MAX_WRITTEN_COSTS and len(matrix.actions) <= _MAX_WRITTEN_ACTIONS
 
 
-def _consistent(costs: Costs, classes: Classes) -> Costs:
-    actions = costs.matrix.actions if costs.matrix else classes.texts
-    if costs.reject_cost is not None and costs.reject_action in actions:
-        raise Error(
-            f"There already is an action {quoted(costs.reject_action)}. "
-            "Give the reject option another name with reject_action."
-        )
-    if costs.capacity:
-        actions = (*actions, *([] if costs.reject_cost is None else [costs.reject_action]))
-        if (action := costs.capacity.action) not in actions:
-            raise Error(
-                f"capacity names the action {quoted(action)}, which the costs lack. {suggestion(action, actions)}"
-            )
-        if len(actions) < 2:
-            raise Error(f"The costs have no action but {quoted(action)} for the rows beyond its capacity. Add one.")
-    return costs
+def _matrix(lines: Sequence[_Line], classes: Classes, scored: Relation) -> CostMatrix:
+    """The lines, checked by sql/steps/costs against the classes and the scored rows' columns."""
+    columns: dict[str, Column] = {}
+
+    @lru_cache(maxsize=None, typed=True)
+    def class_text(actual: Hashable) -> str | None:
+        position = None if actual is None or actual == ANY_CLASS else classes.find(actual)
+        return _text(actual) if position is None else classes.texts[position]
+
+    @cache
+    def column_name(times: str) -> str:
+        with suppress(Error):  # The step reports a name that is no column.
+            if times and can_multiply(column := scored.column(times)):
+                return columns.setdefault(column.name, column).name
+        return times
+
+    entries = pd.DataFrame(
+        {
+            "action": embedded.texts(_text(line.action) for line in lines),
+            "actual": embedded.texts(class_text(line.actual) for line in lines),
+            "cost": np.array([line.cost for line in lines], dtype=np.float64),
+            "times": embedded.texts(column_name((line.times or "").strip()) for line in lines),
+        }
+    )
+    inputs = {
+        "cost_entries": entries,
+        "cost_classes": pd.DataFrame({"class": embedded.texts(classes.texts)}),
+        "cost_multipliers": pd.DataFrame({"name": embedded.texts(columns)}),
+    }
+    numeric = [column.name for column in scored.columns if can_multiply(column)]
+    problems = embedded.run(["costs/lines"], "line_problems", **inputs)
+    _refuse(problems, unknown_class=classes.texts, unknown_column=numeric)
+
+    cells, actions = embedded.run(["costs/lines"], "cost_cells", **inputs), sorted(set(entries["action"]))
+    values = np.zeros((len(actions), 1 + len(columns), len(classes) + 1))
+    axes = {"action": actions, "times": ["", *columns], "class": [*dict.fromkeys([*classes.texts, ANY_CLASS])]}
+    places = tuple(pd.Index(names, dtype=object).get_indexer(pd.Index(cells[key])) for key, names in axes.items())
+    values[places] = cells["cost"]
+    values[~np.isin(np.arange(len(actions)), places[0][places[2] == len(classes)]), :, -1] = np.nan
+    return CostMatrix(tuple(actions), (None, *columns.values()), values)
 
 
-def _lines(engine: Engine, costs: object, classes: Classes) -> tuple[list[Line], CostTable | None, tuple[Path, ...]]:
+def _check_actions(actions: Sequence[str], costs: Costs) -> None:
+    reject = None if costs.reject_cost is None else costs.reject_action
+    options = {"reject_name": reject, "limited_name": costs.capacity.action if costs.capacity else None}
+    problems = embedded.run(
+        ["costs/actions"],
+        "action_problems",
+        cost_actions=pd.DataFrame({"action": embedded.texts(actions)}),
+        cost_options=pd.DataFrame({key: embedded.texts([name]) for key, name in options.items()}),
+    )
+    _refuse(problems, unknown_action=[*actions, *filter(None, [reject])])
+
+
+def _refuse(problems: pd.DataFrame, **choices: Sequence[str]) -> None:
+    """Raise the first problem. If it is about an unknown name, add the nearest of the `choices` for that."""
+    for _, first in problems.dropna(subset="problem").sort_values(["priority", "problem"]).iterrows():
+        hints = [suggestion(first[key], known) for key, known in choices.items() if pd.notna(first[key])]
+        raise Error(" ".join([printable(first["problem"]), *hints[:1]]))
+
+
+def _text(name: object) -> str | None:
+    return None if name is None else str(name).lower() if isinstance(name, bool) else str(name)
+
+
+def _dict_lines(costs: Mapping[Any, Any]) -> Iterator[_Line]:
+    for action, row in costs.items():
+        if not isinstance(row, Mapping):
+            raise Error(f"The costs of the action {quoted(action)} must map each class to a cost, as in {{'yes': 5}}.")
+        for actual, cost in row.items():
+            role = f"The cost of the action {quoted(action)} and the class {quoted(actual)}"
+            yield _Line(action, actual, None if cost is None else finite(cost, role), None)
+
+
+def _lines(engine: Engine, costs: object, classes: Classes) -> tuple[list[_Line], CostTable | None, tuple[Path, ...]]:
     """The lines; the table, if they came from the database; and the files that they came from."""
     if isinstance(costs, Mapping):
-        return rules.lines_of(costs), None, ()
+        return list(_dict_lines(costs)), None, ()
     is_live = is_in_database(costs, engine)
     with ExitStack() as stack:
         if not (is_live or isinstance(engine, DuckDB)):
@@ -113,18 +184,18 @@ def _lines(engine: Engine, costs: object, classes: Classes) -> tuple[list[Line],
         return _table_lines(engine, table, classes), table if is_live else None, table.relation.paths
 
 
-def _table_lines(engine: Engine, table: CostTable, classes: Classes) -> list[Line]:
+def _table_lines(engine: Engine, table: CostTable, classes: Classes) -> list[_Line]:
     reader = Reader(engine.dialect)
     actual = table.actual.sql if table.actual else s.NULL
     values = [reader.level(table.action), actual, reader.text(table.times) if table.times else s.NULL]
     values += [reader.finite_number(column) for column in table.costs]
     named = (s.named(value, f"c{place}") for place, value in enumerate(values))
-    found = engine.rows(s.select(*named, source=table.relation.named(), limit=rules.MAX_LINES + 1))
-    if len(found) > rules.MAX_LINES:
-        raise Error(f"The costs have over {rules.MAX_LINES:,} lines. Is {table.relation.description} a cost table?")
-    headings = [rules.heading_class(column.name, classes) for column in table.costs]
+    found = engine.rows(s.select(*named, source=table.relation.named(), limit=_MAX_LINES + 1))
+    if len(found) > _MAX_LINES:
+        raise Error(f"The costs have over {_MAX_LINES:,} lines. Is {table.relation.description} a cost table?")
+    headings = [heading_class(column.name, classes) for column in table.costs]
     return [
-        (action, own if table.actual else heading, cost, times)
+        _Line(action, own if table.actual else heading, cost, times)
         for action, own, times, *prices in found
         for heading, cost in zip(headings, prices, strict=True)
     ]

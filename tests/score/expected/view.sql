@@ -80,67 +80,93 @@ WITH "model" AS (  -- the table of the model, as it is now
       '' AS "times"
     FROM "costs" AS "costs"
   ) AS "entries"
-), "classes" AS (  -- the classes of the model
+), "cost_classes" AS (  -- the classes of the model
   SELECT * FROM (VALUES
     ('stay' COLLATE "C"),
     ('walk' COLLATE "C")) AS "classes"("class")
-), "cost_cells" AS (  -- the entries for each action and class. Its own come before those for *
-  SELECT *
+), "cost_multipliers" AS (  -- the columns that times may name
+  SELECT * FROM (VALUES
+    ('')) AS "multipliers"("name")
+), "cost_cells" AS (  -- The costs of each action and class. The lines for * stand in for every class that has no line of its own.
+  SELECT "action", "actual" AS "class", "times", "cost" FROM "cost_entries"
+  UNION ALL
+  SELECT "general"."action", "cost_classes"."class", "general"."times", "general"."cost"
+  FROM "cost_entries" AS "general"
+  CROSS JOIN "cost_classes"
+  LEFT JOIN (SELECT DISTINCT "action", "actual" FROM "cost_entries") AS "own" ON "own"."action" = "general"."action" AND "own"."actual" = "cost_classes"."class"
+  WHERE "general"."actual" = '*' AND "own"."actual" IS NULL
+), "matched_entries" AS (  -- Each line, with the number of its copies, and the class and the column that it names if those exist.
+  SELECT "action",
+    "actual",
+    "times",
+    "cost",
+    "class",
+    "name",
+    COUNT(*) OVER (PARTITION BY "action", "actual", "times") AS "copies",
+    'the action "' || "action" || '" and the class "' || "actual" || '"' AS "line"
+  FROM "cost_entries"
+  LEFT JOIN "cost_classes" ON "cost_classes"."class" = "cost_entries"."actual"
+  LEFT JOIN "cost_multipliers" ON "cost_multipliers"."name" = "cost_entries"."times"
+), "missing_cells" AS (  -- Each action needs a line for every class, and one for every multiplier that its lines for * use.
+  SELECT "needed"."action", "cost_classes"."class", "needed"."general_times"
   FROM (
-    SELECT "action",
-      "class",
-      "cost",
-      "times",
-      CASE WHEN "actual" = "class" THEN 1 ELSE 0 END AS "own",
-      MAX(CASE WHEN "actual" = "class" THEN 1 ELSE 0 END) OVER (PARTITION BY "action", "class") AS "has_own",
-      MAX(CASE WHEN "actual" = "class" THEN 1 ELSE 0 END) OVER (PARTITION BY "action", "class", "times") AS "covered"
-    FROM "cost_entries"
-    CROSS JOIN "classes"
-    WHERE "actual" = "class" OR "actual" = '*'
-  ) AS "candidates"
-  WHERE "own" = "covered"
+    SELECT DISTINCT "action", CASE WHEN "actual" = '*' THEN "times" END AS "general_times" FROM "cost_entries"
+  ) AS "needed"
+  CROSS JOIN "cost_classes"
+  LEFT JOIN "cost_cells" ON "cost_cells"."action" = "needed"."action" AND "cost_cells"."class" = "cost_classes"."class"
+  GROUP BY "needed"."action", "cost_classes"."class", "needed"."general_times"
+  HAVING MAX(CASE WHEN "cost_cells"."times" = COALESCE("needed"."general_times", "cost_cells"."times") THEN 1 ELSE 0 END) = 0
+), "line_problems" AS (  -- What is wrong with the lines. A NULL problem is none.
+  SELECT 1 AS "priority",
+    CASE WHEN "action" IS NULL THEN 'A line of the costs has no action. Fill it in, or delete the line.'
+      WHEN "actual" IS NULL THEN 'A cost of "' || "action" || '" has no actual. Give a class, or * for all.'
+      WHEN "class" IS NULL AND "actual" <> '*' THEN 'The costs of the action "' || "action" || '" name "' || "actual" || '", which is not a class.'
+      WHEN "name" IS NULL AND "times" <> '' THEN 'times in the costs names "' || "times" || '", which is not a numeric column of the scored rows.'
+      WHEN "cost" IS NULL THEN 'The cost of ' || "line" || ' is missing or not a finite number. Fill it in.'
+      WHEN "copies" > 1 THEN 'The costs have more than one line for ' || "line" || '. Keep one.' END AS "problem",
+    CASE WHEN "class" IS NULL AND "actual" <> '*' THEN "actual" END AS "unknown_class",
+    CASE WHEN "name" IS NULL AND "times" <> '' THEN "times" END AS "unknown_column"
+  FROM "matched_entries"
+  UNION ALL
+  SELECT 2,
+    CASE WHEN "general_times" IS NULL THEN 'The costs have no line for the action "' || "action" || '" and the class "' || "class" || '". Add one, or a line whose actual is *.'
+      ELSE 'The action "' || "action" || '" and the class "' || "class" || '" have lines of their own, which replace ' || 'those for *, but lack their ' || CASE WHEN "general_times" = '' THEN 'fixed cost' ELSE 'cost times "' || "general_times" || '"' END || '. Add that line, with 0 if it does not apply.' END,
+    NULL,
+    NULL
+  FROM "missing_cells"
+), "cost_options" AS (  -- the names of the reject action and of the action with a capacity, if there are such
+  SELECT CAST(NULL AS TEXT) AS "reject_name", CAST(NULL AS TEXT) AS "limited_name"
+), "cost_actions" AS (  -- the actions in the cost table
+  SELECT DISTINCT "action" FROM "cost_entries"
+), "action_counts" AS (  -- How many actions there are, and whether the reject action and the action with a capacity are among them.
+  SELECT COUNT(*) AS "actions",
+    COUNT(CASE WHEN "action" = "reject_name" THEN 1 END) AS "named_reject",
+    COUNT(CASE WHEN "action" = "limited_name" THEN 1 END) AS "named_limited"
+  FROM "cost_actions"
+  CROSS JOIN "cost_options"
+), "action_problems" AS (  -- One row, with what is wrong with the actions, or NULL.
+  SELECT 3 AS "priority",
+    CASE WHEN "actions" = 0 THEN 'The costs have no lines. Give a cost for each action and class.'
+      WHEN "named_reject" > 0 THEN 'There already is an action "' || "reject_name" || '". Give reject_action another name.'
+      WHEN "named_limited" = 0 AND ("reject_name" IS NULL OR "reject_name" <> "limited_name") THEN 'capacity names the action "' || "limited_name" || '", which the costs lack.'
+      WHEN "actions" = 1 AND "reject_name" IS NULL THEN 'The costs have no action but "' || "limited_name" || '" for the rows beyond its capacity. Add one.' END AS "problem",
+    CASE WHEN "named_limited" = 0 AND "named_reject" = 0 THEN "limited_name" END AS "unknown_action"
+  FROM "action_counts"
+  CROSS JOIN "cost_options"
 ), "cost_check" AS (  -- fails with the reason if the cost table is invalid
   SELECT 1 AS "_cost_check_passed"
   FROM (
     SELECT MIN("problem") AS "complaint"
     FROM (
-      SELECT 'The cost table is invalid: it has no lines.' AS "problem"
-      FROM (SELECT COUNT(*) AS "lines" FROM "cost_entries") AS "size"
-      WHERE "lines" = 0
-      UNION ALL
-      SELECT 'The cost table is invalid: a line has no action or no actual.' AS "problem"
-      FROM "cost_entries"
-      WHERE "action" IS NULL OR "actual" IS NULL
-      UNION ALL
-      SELECT 'The cost table is invalid: "' || "actual" || '" is not a class. Correct it in the lines of the action "' || "action" || '".' AS "problem"
-      FROM "cost_entries"
-      LEFT JOIN (SELECT "class" FROM "classes") AS "among" ON "among"."class" = "actual"
-      WHERE "class" IS NULL AND "actual" <> '*'
-      UNION ALL
-      SELECT 'The cost table is invalid: the action "' || "action" || '" and the class "' || "actual" || '" have a cost that is missing or not a number.' AS "problem"
-      FROM "cost_entries"
-      WHERE "cost" IS NULL
-      UNION ALL
-      SELECT 'The cost table is invalid: the action "' || "action" || '" and the class "' || "actual" || '" have more than one line. Keep one.' AS "problem"
-      FROM "cost_entries"
-      GROUP BY "action", "actual", "times"
-      HAVING COUNT(*) > 1
-      UNION ALL
-      SELECT 'The cost table is invalid: the action "' || "action" || '" and the class "' || "class" || '" have no line. Add one, or a line whose actual is *.' AS "problem"
-      FROM (SELECT DISTINCT "action" FROM "cost_entries") AS "actions"
-      CROSS JOIN "classes"
-      LEFT JOIN (SELECT "action" AS "priced", "class" AS "met" FROM "cost_cells") AS "pairs" ON "priced" = "action" AND "met" = "class"
-      WHERE "met" IS NULL
-      UNION ALL
-      SELECT 'The cost table is invalid: the action "' || "action" || '" and the class "' || "class" || '" have lines of their own, but none for times "' || "times" || '", which the lines for * use. Add one.' AS "problem"
-      FROM "cost_cells"
-      WHERE "own" < "has_own"
-      UNION ALL
-      SELECT 'The cost table is invalid: times "' || "times" || '" is no numeric column of the scored rows. Correct it in the lines of the action "' || "action" || '".' AS "problem"
-      FROM "cost_entries"
-      LEFT JOIN (SELECT * FROM (VALUES ('')) AS "multipliers"("name")) AS "among" ON "among"."name" = "times"
-      WHERE "name" IS NULL AND "times" <> ''
-    ) AS "problems"
+      SELECT "problem"
+      FROM (
+        SELECT "priority", "problem" FROM "line_problems"
+        UNION ALL
+        SELECT "priority", "problem" FROM "action_problems"
+      ) AS "problems"
+      WHERE "problem" IS NOT NULL
+      ORDER BY "priority" ASC, "problem" ASC LIMIT 1
+    ) AS "first_problem"
   ) AS "checked"
   WHERE CASE WHEN "complaint" IS NULL THEN TRUE ELSE ERROR(('sqlbayes: ' || "complaint")) END
 ), "cost_lines" AS (  -- a line per action and multiplier, with a cost per class
@@ -159,24 +185,24 @@ WITH "model" AS (  -- the table of the model, as it is now
     FROM "cost_cells"
     GROUP BY "action", "times"
   ) AS "lines"
-), "cost_actions" AS (  -- where the lines of each action start and end
+), "cost_spans" AS (  -- where the lines of each action start and end
   SELECT "rank" AS "place", "action", MIN("place") AS "first", MAX("place") AS "final"
   FROM "cost_lines"
   GROUP BY "rank", "action"
 ), "cost_lines_folded" AS (  -- the lines as one row, which every scored row joins
   SELECT LIST("_line_" ORDER BY "_line_"."place" ASC) AS "_cost_lines", MAX("times") <> '' AS "_cost_scaled"
   FROM "cost_lines" AS "_line_"
-), "cost_actions_folded" AS (  -- the actions as one row
+), "cost_spans_folded" AS (  -- the actions as one row
   SELECT LIST("_line_" ORDER BY "_line_"."place" ASC) AS "_cost_lines_2",
     LIST("action" ORDER BY "place" ASC) AS "_cost_actions"
-  FROM "cost_actions" AS "_line_"
+  FROM "cost_spans" AS "_line_"
 ), "risk" AS (  -- the expected cost of each action = probabilities × costs
   SELECT "posterior".*,
     LIST_TRANSFORM("_cost_lines", lambda "_line_": (("_line_"."cost_1" * "_odds_stay" + "_line_"."cost_2" * "_odds_walk") / ("_odds_stay" + "_odds_walk"))) AS "_risks"
   FROM "posterior"
   CROSS JOIN "cost_check"
   CROSS JOIN "cost_lines_folded"
-  CROSS JOIN "cost_actions_folded"
+  CROSS JOIN "cost_spans_folded"
 ), "least_risk" AS (  -- the least of those. It is NULL if a multiplier is missing
   SELECT *, CASE WHEN ("_odds_stay" + "_odds_walk") IS NOT NULL THEN LIST_MIN("_risks") END AS "_least"
   FROM "risk"
@@ -187,9 +213,13 @@ WITH "model" AS (  -- the table of the model, as it is now
 ), "action" AS (  -- its name, and what the next best action would cost
   SELECT "decision".*,
     "_cost_actions"["_action"] AS "_action_name",
-    ABS((LIST_MIN(LIST_FILTER("_risks", lambda risk, place: place <> "_action")) - "_least")) AS "_saving"
+    LIST_MIN(LIST_FILTER("_risks", lambda risk, place: place <> "_action")) AS "_next_risk"
   FROM "decision"
-  CROSS JOIN "cost_actions_folded"
+  CROSS JOIN "cost_spans_folded"
+), "not_inlined" AS (  -- keeps every row. Without this filter, DuckDB can take minutes to plan a GROUP BY of the result
+  SELECT *
+  FROM "action"
+  WHERE RANDOM() < 2
 )
 SELECT "sky",
   "wind",
@@ -202,5 +232,5 @@ SELECT "sky",
   "_odds_walk" / ("_odds_stay" + "_odds_walk") AS "p_walk",
   "_action_name" AS "action",
   "_least" AS "expected_cost",
-  "_saving" AS "saving"
-FROM "action"
+  ABS(("_next_risk" - "_least")) AS "saving"
+FROM "not_inlined"
