@@ -3,11 +3,12 @@
 {% set has_folds_argument = true %}
 {% set fold_count = '(SELECT TRY_CAST(folds AS BIGINT) FROM arguments, validation_checked)' %}
 {% set seed = '(SELECT TRY_CAST(seed AS DOUBLE) FROM arguments)' %}
+{% set gap = '(SELECT TRY_CAST(gap AS DOUBLE) FROM arguments)' %}
 {% set is_forward = spliced("CASE WHEN forward::VARCHAR = 'true' THEN 'true' ELSE 'false' END") %}
 {% set FOLDS_NAMES_COLUMN = "typeof(folds) = 'VARCHAR'" %}
 {% call frame('bayes_cross_validate', tables=['source', 'costs'], parameters=[
     'source', 'target', 'folds := 5', 'seed := 0', 'costs := NULL', 'reject_cost := NULL', "reject_action := 'reject'"
-    ] + FIT_OPTIONS + ['forward := false']) %}
+    ] + FIT_OPTIONS + ['forward := false', 'gap := 0']) %}
 {{ unpack('source') }},
 {% include 'fit/specify.sql' %}
 {% call when(FOLDS_NAMES_COLUMN) %}

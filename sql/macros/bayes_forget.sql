@@ -13,7 +13,11 @@
 skipping AS (SELECT false AS is_skipped),
 {% include 'change/batch.sql' %}
 new_classes AS (FROM stored_classes WHERE false),
-parts_checked AS (FROM values_checked),
+{% call check('parts_checked', after='values_checked') %}
+    SELECT format('Cannot forget rows with gaps from "{}", which an earlier release fitted without such rows. '
+        || 'Fit it again.', model)
+    FROM model_rows, arguments WHERE statistic = 'incomplete' AND EXISTS (FROM incomplete_rows);
+{% endcall %},
 {% include 'change/recount.sql' %}
 {% include 'change/table.sql' %}
 {% include 'change/next_version.sql' %}

@@ -11,6 +11,10 @@ both_models AS NOT MATERIALIZED (FROM model_rows UNION ALL FROM other_rows),
     {% for argument in ['model', 'other'] %}
     {{ not_counted(argument, 'merge') }};
 
+    SELECT format('Cannot merge the blend "{}", as its weights do not add up. Add the other rows to one of the models '
+        || 'with bayes_update, fit on all the rows, or fit each with kind := ''naive_bayes''.', {{ argument }})
+    FROM {{ argument }}_rows, arguments WHERE statistic = 'kind' AND text = 'blend';
+
     SELECT format('Cannot merge the calibrated model "{}", as calibrations do not add up. Fit without calibrate.',
         {{ argument }})
     FROM {{ argument }}_rows, arguments WHERE statistic = 'calibration';
@@ -27,6 +31,7 @@ both_models AS NOT MATERIALIZED (FROM model_rows UNION ALL FROM other_rows),
         AND regexp_matches(level, '{{ UNSPACED }}'));
 {% endcall %},
 feature_columns AS MATERIALIZED (SELECT stored_features.* FROM stored_features, parts_checked),
+blend_numbers AS (FROM feature_columns WHERE false),
 bin_edges AS (SELECT feature_id, given_edges AS edges FROM feature_columns WHERE type = 'binned'),
 segment_spellings AS (SELECT DISTINCT level2 AS segment_name, level2 AS segment_text FROM both_models),
 {% include 'fit/segments.sql' %}

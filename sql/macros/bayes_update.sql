@@ -11,6 +11,12 @@
     SELECT 'decay must be a number above 0 and at most 1, as in 0.9. It multiplies the earlier counts.'
     FROM (SELECT TRY_CAST(decay::VARCHAR AS DOUBLE) AS factor FROM arguments)
     WHERE (factor > 0 AND factor <= 1) IS NOT TRUE;
+
+    SELECT format('The weights of the blend "{}" rest on only {:.0f} rows, and bayes_update cannot refine them. '
+        || 'Fit it again on all the rows, or update it in Python or with the sqlbayes command.', model, value)
+    FROM model_rows, arguments
+    WHERE statistic = 'weight_rows' AND value < 1000
+        AND NOT EXISTS (FROM model_rows WHERE statistic = 'batch' AND level = {{ exact('batch') }});
 {% endcall %},
 skipping AS MATERIALIZED (
     SELECT count(*) > 0 AS is_skipped FROM model_rows, arguments

@@ -66,17 +66,23 @@ def macro_script(checkout):
 
 
 @pytest.fixture(scope="session")
-def shirt_model(macro_script):
+def textbook_script(macro_script):
+    """Most tests check textbook arithmetic, so there `kind` defaults to naive Bayes."""
+    return macro_script.replace("kind := 'blend'", "kind := 'naive_bayes'")
+
+
+@pytest.fixture(scope="session")
+def shirt_model(textbook_script):
     with duckdb.connect() as connection:
-        connection.execute(macro_script + TABLES)
+        connection.execute(textbook_script + TABLES)
         return connection.execute("FROM bayes_fit('shirts', 'y')").df()
 
 
 @pytest.fixture
-def sql(macro_script, shirt_model):
+def sql(textbook_script, shirt_model):
     """`m` is the model of `shirts`. A red L is a keep with probability 2/3, and a blue L with 2/5."""
     with duckdb.connect() as connection:
-        connection.execute(macro_script + TABLES)
+        connection.execute(textbook_script + TABLES)
         connection.from_df(shirt_model).project(
             "* REPLACE (feature2::VARCHAR AS feature2, level2::VARCHAR AS level2)"
         ).create("m")

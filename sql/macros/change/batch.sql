@@ -32,6 +32,7 @@ feature_columns AS MATERIALIZED (
     SELECT stored_features.*, needed_columns.place AS source_place, {{ OWN_PLACE }} AS place, sql_type, storage
     FROM stored_features JOIN needed_columns ON role = 'feature' AND needed = column_name, columns_checked
 ),
+blend_numbers AS MATERIALIZED (SELECT *, given_edges AS edges FROM feature_columns WHERE fitted_type = 'number'),
 class_spellings AS (
     {{ spellings("(
         SELECT 0 AS feature_id, class AS level, storage FROM stored_classes, stored_label, needed_columns
@@ -55,7 +56,9 @@ coalesce(class_spelling[label], {{ as_stored('label', 'source_storage', 'label_s
 -- Fine bins pour more exactly into those that the model has.
 {% set histogram_bins = 100 %}
 {% set rows_check = 'spellings_checked' %}
-{% include 'fit/parts.sql' %}
+{% include 'fit/placed_rows.sql' %}
+{% include 'fit/tally.sql' %}
+{% include 'fit/histograms.sql' %}
 level_spellings AS (
     {{ spellings("(
         SELECT DISTINCT feature_id, level, storage FROM model_rows JOIN feature_columns USING (feature)

@@ -18,7 +18,7 @@ SELECT 2 * coalesce(segment, 0) + {{ side }} AS part, statistic, one.feature_id 
     LEFT JOIN stored_features AS two ON two.feature = stored.feature2
     LEFT JOIN segment_numbers ON segment_name = level2
     WHERE statistic IN ('count', 'unlabelled', 'incomplete', 'sum', 'mean', 'scatter', 'rounding', 'rows_with',
-        'occurrences')
+        'occurrences', 'bin_count', 'block_sum', 'block_product')
 {%- endmacro %}
 
 {% macro stored_histograms(argument, part) -%}

@@ -1,8 +1,8 @@
 -- From `parts`, `part_counts` and `part_histograms` to `counted` and `estimated`.
 -- The macro gives `parts_checked`, and a `factor` below zero if it forgets.
-{% from 'fit/fragments.sql' import counted_step, scoped with context %}
+{% from 'fit/fragments.sql' import counted_step, estimated_step, scoped with context %}
 {% set FORGET_LESS = "' than the model has learned. Give bayes_forget only rows that were fitted or added.'" %}
-{% call scoped('segment_counts') %}
+{% call scoped('model_counts') %}
     {% include 'fit/givens.sql' %}
     {% include 'estimate/combine.sql' %},
     {% if factor < 0 %}
@@ -39,5 +39,7 @@
     FROM counts, counts_checked
 {% endcall %},
 {% include 'estimate/histograms.sql' %},
-{{ counted_step('segment_counts', 'histograms') }},
+{{ counted_step('model_counts', 'histograms') }},
 {% include 'fit/estimate.sql' %}
+{% include 'blend/weigh.sql' %}
+{{ estimated_step() }},

@@ -29,11 +29,23 @@ stored_features AS MATERIALIZED (
         coalesce(max(feature2) FILTER (statistic = 'transform'), feature) AS column_name,
         CASE WHEN type = 'bernoulli' THEN 'boolean' ELSE max(text) FILTER (statistic = 'storage') END AS level_storage,
         coalesce(list(value ORDER BY value ASC) FILTER (statistic = 'edge'), []) AS given_edges,
+        {%- for name in ['low', 'centre', 'high'] %}
+        max(value) FILTER (statistic = '{{ name }}') AS {{ name }},
+        {%- endfor %}
         bool_or(statistic = 'used') AS in_block
-    FROM model_rows WHERE statistic IN ('type', 'transform', 'storage', 'edge', 'used')
+    FROM model_rows WHERE statistic IN ('type', 'transform', 'storage', 'edge', 'used', 'low', 'centre', 'high')
     GROUP BY feature HAVING fitted_type IS NOT NULL
 ),
 stored_classes AS MATERIALIZED (SELECT class FROM model_rows WHERE statistic = 'class'),
+weighting AS (SELECT coalesce(max(value), 1) AS row_weight FROM model_rows WHERE statistic = 'row_weight'),
+-- A blend keeps its terms, its weights and its scales.
+blend_terms AS MATERIALIZED (
+    SELECT feature_id, feature, level AS term, value AS weight,
+        row_number() OVER (ORDER BY feature_id ASC NULLS LAST, level ASC) AS term_id
+    FROM model_rows LEFT JOIN stored_features USING (feature) WHERE statistic = 'term_weight'
+),
+learned_weights AS (SELECT 0 AS fit, term_id, weight FROM blend_terms),
+learned_biases AS (SELECT 0 AS fit, class, value AS bias FROM model_rows WHERE statistic = 'bias'),
 given_words AS MATERIALIZED (
     SELECT DISTINCT {{ one_case('level') }} AS word FROM model_rows WHERE statistic = 'given_word'
 ),

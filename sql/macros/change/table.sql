@@ -20,7 +20,7 @@ widened_label AS (
             max(coalesce(TRY_CAST(ltrim(class, '-') AS HUGEINT), 0)) AS largest
         FROM new_classes)
 ),
--- A calibration stays as it was fitted, for the classes that remain.
+-- A calibration stays as it was fitted, as a blend's biases do, for the classes that remain.
 calibrations AS (
     SELECT class, value AS calibration FROM model_rows SEMI JOIN recounted_classes USING (class)
     WHERE statistic = 'calibration'
@@ -28,14 +28,16 @@ calibrations AS (
 recounted_rows AS (
     FROM model_rows
     WHERE statistic IN ('kind', 'type', 'transform', 'storage', 'given_prior', 'edge', 'left_out',
-        'temperature', 'unconverged') OR statistic = 'option' AND level NOT IN ('decay', 'word_rule')
+        'temperature', 'unconverged', 'low', 'centre', 'high', 'term_weight', 'weight_rows', 'row_weight', 'leak')
+        OR statistic = 'option' AND level NOT IN ('decay', 'word_rule')
     UNION ALL BY NAME SELECT 'target' AS statistic, label_name AS feature, label_type AS text FROM widened_label
     UNION ALL BY NAME SELECT 'given_word' AS statistic, word AS level, 1 AS value FROM given_words
     UNION ALL BY NAME FROM counted
     UNION ALL BY NAME FROM estimated
     UNION ALL BY NAME
-    SELECT unnest(['class', 'calibration', 'intercept']) AS statistic, class,
-        unnest([class_id, calibration, temperature * {{ safe_ln('prior') }} + coalesce(calibration, 0)]) AS value
-    FROM recounted_classes LEFT JOIN calibrations USING (class), settings
+    SELECT unnest(['class', 'calibration', 'bias', 'intercept']) AS statistic, class,
+        unnest([class_id, calibration, bias, temperature * {{ safe_ln('prior') }} + coalesce(calibration, bias, 0)])
+            AS value
+    FROM recounted_classes LEFT JOIN calibrations USING (class) LEFT JOIN learned_biases USING (class), settings
     UNION ALL BY NAME {{ shape_row('recounted_classes') }}
 ),

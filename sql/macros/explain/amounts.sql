@@ -16,7 +16,7 @@ row_amounts AS MATERIALIZED (
         list_transform(cells, lambda c: CASE WHEN c.transform IS NULL THEN texts[c.place]
             ELSE {{ time_part('texts[c.place]', 'c.transform') }} END) AS shown,
         list_transform([for_id, against_id], lambda k: list_concat(
-            [{{ part(PRIOR, 'intercepts[segment * class_count + k]') }}],
+            [{{ part(PRIOR, 'intercepts[segment * class_count + k]') }}, {{ part(TOGETHER, 'together[k]') }}],
             list_transform(level_entries, lambda entry, i: {{ part('table_ids[i]', weight_of('entry', 'k')) }}),
             list_transform({{ number_terms('k') }}, lambda term, j: {{ part('number_ids[j]', 'term') }}),
             flatten(list_transform(word_entries, lambda entries, t: list_transform(entries, lambda entry:

@@ -1,6 +1,6 @@
 -- Each term's share of the log odds. A term is known by its feature_id (for a pair, its table_id) and its `word`.
 -- The terms that belong to no one feature come first and last.
-{% set PRIOR, CORRELATION, ABSENT = 0, 1000001, 1000002 %}
+{% set PRIOR, CORRELATION, ABSENT, TOGETHER = 0, 1000001, 1000002, 1000003 %}
 {% include 'explain/amounts.sql' %}
 differences AS MATERIALIZED (
     SELECT row_id, feature_id, word, CASE WHEN feature_id = {{ PRIOR }} THEN 1 ELSE temperature END * sum(amount)
@@ -26,6 +26,7 @@ terms AS (
         SELECT {{ PRIOR }} AS feature_id, '(prior)' AS term
         UNION SELECT {{ CORRELATION }}, '(correlation)' FROM feature_columns, settings
             WHERE type = 'gaussian' AND model_kind IN ('lda', 'qda')
+        UNION SELECT {{ TOGETHER }}, '(numbers together)' FROM block_numbers
         UNION SELECT {{ ABSENT }}, '(absent words)' FROM feature_columns, settings
             WHERE type = 'word_presence' AND NOT is_learned)
 ),

@@ -37,9 +37,9 @@ given_priors AS (SELECT class, prior FROM named_classes WHERE argument = 'priors
         count(*))
     FROM feature_columns WHERE in_block HAVING count(*) > 500;
 
-    SELECT 'Every row has a gap in a gaussian column, and lda and qda fit on complete rows. '
+    SELECT 'Every row has a gap in a gaussian column, and lda and qda need complete rows. '
         || 'Exclude the emptiest columns.'
-    WHERE NOT EXISTS (FROM class_counts);
+    FROM incomplete_rows HAVING count(*) = (SELECT count(*) FROM counted_labels);
 
     SELECT format('The target "{}" has only one class, "{}". A model needs two or more.', min(label_name), min(class))
     FROM class_counts, label_column HAVING count(*) = 1;

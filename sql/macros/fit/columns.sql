@@ -6,6 +6,7 @@ mentions AS MATERIALIZED (
         SELECT 'target' AS argument, target::VARCHAR AS name FROM arguments
         UNION ALL SELECT 'weight', weight::VARCHAR FROM arguments WHERE weight IS NOT NULL
         {% call when(HAS_SEGMENTS) %} UNION ALL SELECT 'by', "by"::VARCHAR FROM arguments {% endcall %}
+        UNION ALL SELECT 'entity', entity::VARCHAR FROM arguments WHERE typeof(entity) = 'VARCHAR' AND entity IS NOT NULL
         UNION ALL SELECT 'features', unnest({{ as_list('features') }}) FROM arguments
         UNION ALL SELECT 'exclude', unnest({{ as_list('"exclude"') }}) FROM arguments
         UNION ALL BY NAME SELECT 'types' AS argument, name, type FROM given_types
@@ -26,8 +27,12 @@ roles AS MATERIALIZED (
         coalesce(any_value(type), CASE WHEN any_value(edges) IS NOT NULL THEN 'binned' END) AS given_type,
         storage = 'number' AND regexp_matches(sql_type, 'INT|BIGNUM|,0\)') AS is_integer,
         {{ is_time('sql_type') }} AS is_time, {{ is_nested('sql_type') }} AS is_nested,
-        given_type IS NOT DISTINCT FROM 'set' AND {{ is_list('sql_type') }} AS is_set
-    FROM source_columns LEFT JOIN mentions USING (place)
+        coalesce(given_type = 'set', any_value(is_blend) AND list_has_all(['features'], named_in))
+            AND {{ is_list('sql_type') }} AS is_set,
+        -- A capital after a small letter starts a word too, as in customerID.
+        regexp_extract_all(lower(regexp_replace(source_columns.name, '([a-z0-9])([A-Z])', '\1 \2', 'g')), '[a-z0-9]+')
+            AS name_words
+    FROM source_columns LEFT JOIN mentions USING (place), raw_settings
     GROUP BY place, source_columns.name, sql_type, storage
 ),
 {% call check('columns_checked', after='validation_checked' if has_folds_argument is defined else 'options_checked') %}
@@ -39,7 +44,8 @@ roles AS MATERIALIZED (
     FROM mentions AS one JOIN (SELECT place, argument AS other FROM mentions) USING (place)
     WHERE one.argument IN ('target', 'weight', 'by', 'folds') AND other IN ('features', 'types', 'bins')
         OR one.argument = 'exclude' AND other IN ('types', 'bins')
-        OR one.argument = 'target' AND other IN ('weight', 'by', 'folds') OR one.argument = 'weight' AND other = 'by';
+        OR one.argument = 'target' AND other IN ('weight', 'by', 'folds', 'entity')
+        OR one.argument = 'weight' AND other = 'by';
 
     SELECT format('Column "{}" has a type or edges, but is not in features. Add it there.', name)
     FROM roles, arguments
@@ -51,7 +57,7 @@ roles AS MATERIALIZED (
     SELECT format('Column "{}" holds {}, which a model cannot use. Cast it to a number or to text{}.', name, sql_type,
         CASE WHEN {{ is_list('sql_type') }} THEN ', or for a feature give it the type set' ELSE '' END)
     FROM roles
-    WHERE is_nested AND list_has_any(named_in, ['target', 'weight', 'by', 'features', 'types', 'bins', 'folds'])
+    WHERE is_nested AND list_has_any(named_in, ['target', 'weight', 'by', 'features', 'types', 'bins', 'folds', 'entity'])
         AND NOT is_set;
 
     SELECT format('Column "{}" holds dates or times. Turn it into a number first, or give it the type time.', name)
@@ -79,7 +85,8 @@ label_column AS MATERIALIZED (
 -- The other columns, with the reason if one is left out whatever its values. A type such as JSON is read as text
 -- only where an argument names the column.
 other_columns AS MATERIALIZED (
-    SELECT roles.*, len(named_in) > 0 AS is_wanted, CASE
+    SELECT roles.*, list_has_any(named_in, ['features', 'types', 'bins', 'monotone', 'special']) AS is_wanted,
+    CASE
         WHEN list_has_any(named_in, ['exclude', 'folds'])
             OR features IS NOT NULL AND NOT list_contains(named_in, 'features') THEN 'excluded'
         WHEN is_nested AND NOT is_set OR storage = 'text' AND NOT is_time AND NOT is_wanted

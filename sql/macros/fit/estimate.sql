@@ -1,30 +1,17 @@
--- From the counts to `estimated`, the parameters but for the intercepts of segment 0, which a calibration changes.
-{% from 'fit/fragments.sql' import fittable, planned_if, scoped, HAS_SEGMENTS, KIND_IS_COUNTED with context %}
-{% set inputs %}
-counts AS NOT MATERIALIZED (
-    SELECT part AS segment, * EXCLUDE (part) FROM segment_counts
-    {% call planned_if(HAS_SEGMENTS) %}
-    WHERE part = 0 OR part IN (
-        {{ fittable("(SELECT part AS segment, class FROM segment_counts WHERE statistic = 'count')") }})
-    {% endcall %}
-),
-{% include 'fit/givens.sql' %}
-{% endset %}
-{% call scoped('estimated') %}
-    {{ inputs }}
+-- From `model_counts` to `estimates`: each model's parameters, with its number as `segment`.
+-- A blend's are not yet weighted, and have the `term_id` of their term.
+{% from 'fit/fragments.sql' import fittable, planned_if, planned_unless, scoped, FOLD, HAS_SEGMENTS, IS_BLEND with context %}
+{% call scoped('estimates') %}
+    unpadded_counts AS NOT MATERIALIZED (
+        SELECT part AS segment, * EXCLUDE (part) FROM model_counts
+        {% call planned_if(HAS_SEGMENTS) %}
+        WHERE part % {{ FOLD }} = 0 OR part IN (
+            {{ fittable("(SELECT part AS segment, class FROM model_counts WHERE statistic = 'count')") }})
+        {% endcall %}
+    ),
+    {% include 'fit/givens.sql' %}
+    {% call planned_if(IS_BLEND) %}{% include 'blend/classes.sql' %},{% endcall %}
+    {% call planned_unless(IS_BLEND) %}counts AS NOT MATERIALIZED (FROM unpadded_counts),{% endcall %}
     {% include 'fit/formulas.sql' %}
-    SELECT * EXCLUDE (segment), segment_names[segment] AS level2 FROM segment_parameters, segment_list
-    WHERE statistic <> 'intercept' OR segment > 0
+    FROM segment_parameters
 {% endcall %},
-{% if spec_is_stored is not defined %}
-{% call unless(KIND_IS_COUNTED) %}
--- The fitted kinds choose their vocabulary as the counted ones do.
-{% call scoped('known_words') %}
-    {{ inputs }}
-    {% include 'estimate/priors.sql' %},
-    {% include 'estimate/vocabulary.sql' %}
-    SELECT named.feature, level AS word
-    FROM known_words JOIN feature_columns AS named ON feature_id = known_words.feature
-{% endcall %},
-{% endcall %}
-{% endif %}

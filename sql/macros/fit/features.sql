@@ -6,7 +6,7 @@ time_transforms AS (
     SELECT place, unnest(parts) AS transform, generate_subscripts(parts, 1) AS position
     FROM (
         SELECT place, CASE WHEN is_time AND sql_type <> 'DATE' OR place IN (
-                SELECT place FROM labelled_rows, (SELECT place FROM verdicts WHERE type = 'time' AND NOT is_time)
+                SELECT place FROM counted_rows, (SELECT place FROM verdicts WHERE type = 'time' AND NOT is_time)
                 WHERE strlen(texts[place]) > 10 AND {{ as_time('texts[place]') }} IS NOT NULL)
             THEN ['hour', 'weekday', 'month'] ELSE ['weekday', 'month'] END AS parts
         FROM verdicts WHERE type = 'time')

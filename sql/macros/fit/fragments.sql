@@ -18,19 +18,26 @@ WITH {{ caller() }}
 ${{ name }}$))
 {%- endmacro %}
 
+{% set IS_BLEND = "kind::VARCHAR = 'blend'" %}
 {% set KIND_HAS_BLOCK = "kind::VARCHAR IN ('lda', 'gda', 'qda')" %}
 {% set IS_LIMITED = 'max_bins IS NOT NULL OR min_bin IS NOT NULL OR monotone IS NOT NULL OR special IS NOT NULL' %}
 {% set HAS_SEGMENTS = '"by" IS NOT NULL' %}
-{% set HAS_TIMES = "contains(types::VARCHAR, 'time')" %}
-{% set HAS_SETS = "contains(types::VARCHAR, 'set')" %}
+{% set HAS_TIMES = IS_BLEND ~ " OR contains(types::VARCHAR, 'time')" %}
+{% set HAS_SETS = IS_BLEND ~ " OR contains(types::VARCHAR, 'set')" %}
 {% set LABEL_STEP = 'stored_label' if spec_is_stored is defined else 'label_column' %}
 {% set KIND_IS_COUNTED = "kind::VARCHAR NOT IN ('logistic', 'scorecard')" %}
 
 -- The parameters of bayes_fit and bayes_cross_validate that are the options of `fit`.
-{% set FIT_OPTIONS = ["kind := 'naive_bayes'", 'features := NULL', 'exclude := NULL', 'types := NULL',
+{% set FIT_OPTIONS = ["kind := 'blend'", 'features := NULL', 'exclude := NULL', 'types := NULL',
     'smoothing := 1', 'priors := NULL', 'positive := NULL', 'weight := NULL', 'unbiased := false', 'shrinkage := 0',
-    'bins := 10', 'vocabulary := 50000', 'calibrate := false', 'l2 := 1', 'pairs := NULL', 'ngrams := 1',
-    '"by" := NULL', 'max_bins := NULL', 'min_bin := NULL', 'monotone := NULL', 'special := NULL'] %}
+    'bins := NULL', 'vocabulary := 50000', 'calibrate := false', 'l2 := 1', 'pairs := NULL', 'ngrams := 1',
+    '"by" := NULL', 'max_bins := NULL', 'min_bin := NULL', 'monotone := NULL', 'special := NULL',
+    'frequencies := NULL', 'entity := NULL'] %}
+
+-- Rows are counted in parts, and models are sums of parts. Both are numbered
+--     segment + FOLD * fold + INNER * inner fold,
+-- where the folds are a cross-validation's, the inner folds are those in which a blend learns its weights, and 0 is all.
+{% set FOLD, INNER, INNER_FOLDS = 16384, 4194304, 5 %}
 
 -- Text that stands for a missing number. In a file that includes the marks, such as NA, which `unpack` leaves in a
 -- column that has no number among them.
@@ -48,6 +55,14 @@ ${{ name }}$))
         FROM {{ rows }}, (SELECT DISTINCT source_place AS place FROM {{ columns }} WHERE {{ chosen }}))
 {%- endmacro %}
 
+-- Beside a `row_id` and a `place`: false for the gaussian columns of lda and qda, in a row that has a gap in one.
+{% macro is_counted_cell() -%}
+true {% call planned_if(KIND_HAS_BLOCK) %}
+        AND (row_id NOT IN (SELECT row_id FROM incomplete_rows)
+            OR place NOT IN (SELECT place FROM feature_columns WHERE in_block))
+        {% endcall %}
+{%- endmacro %}
+
 -- Beside a feature and the settings: the words of its text, or the elements of its set. Give `text` as a name.
 {% macro feature_words(text) -%}
 {% call planned_if(HAS_SETS) %}
@@ -57,13 +72,19 @@ CASE WHEN fitted_type = 'set' THEN {{ elements_of(text, 'sql_type') }} ELSE
 {% call planned_if(HAS_SETS) %} END {% endcall %}
 {%- endmacro %}
 
--- The type by which a feature is counted. A part of a time is a level, and an element of a set is a word.
+-- The type by which a feature is counted. A part of a time is a level, an element of a set is a word, and
+-- a blend's number has the moments of a gaussian column, besides its bins.
 {% macro counted_type(type) -%}
-CASE {{ type }} WHEN 'time' THEN 'categorical' WHEN 'set' THEN 'word_presence' ELSE {{ type }} END
+CASE {{ type }} WHEN 'time' THEN 'categorical' WHEN 'set' THEN 'word_presence' WHEN 'number' THEN 'gaussian'
+            ELSE {{ type }} END
 {%- endmacro %}
 
 -- The parts of a time share a `source_place`, so each takes a `place` that no column has.
 {% set OWN_PLACE = 'CASE WHEN transform IS NULL THEN source_place ELSE -feature_id END' %}
+
+-- Beside a row and `entity_column`: a hash of the row's entity, or NULL if it has none.
+{% set ENTITY = "CASE WHEN coalesce(NOT isnan(numbers[entity_place]), texts[entity_place] IS NOT NULL)
+            THEN hash(hash(texts[entity_place], numbers[entity_place])) END" %}
 
 -- Rows that have a `segment_text`, with the number of their `segment`, or 0 if they have none.
 {% macro with_segment(rows) -%}
@@ -86,6 +107,15 @@ CASE WHEN {{ fitted }} IN ({{ own }}, 'text') THEN {{ level }}
      WHEN {{ fitted }} = 'boolean' THEN {{ as_boolean(level) }}
      WHEN {{ own }} = 'boolean' THEN ({{ level }} = 'true')::INTEGER::VARCHAR
      ELSE {{ numeral_level(level) }} END
+{%- endmacro %}
+
+-- Beside a feature and a cell's `level`: the level under which a column of levels or a part of a time counts it.
+{% macro counted_level() -%}
+CASE
+        {% call planned_if(HAS_TIMES) %}
+        WHEN fitted_type = 'time' THEN {{ time_part('level', 'transform') }}
+        {% endcall %}
+        WHEN type IN ('categorical', 'bernoulli') THEN {{ as_stored('level', 'storage', 'level_storage') }} END
 {%- endmacro %}
 
 -- From rows of feature_id, x and n: each quantile bin's least value, `low`, and its share of the rows.
@@ -117,6 +147,15 @@ numbered_counts AS (
 counted AS (
     SELECT statistic, feature, level, feature2, segment_names[part] AS level2, class, value
     FROM {{ with_feature_names('numbered_counts') }}, segment_list
+)
+{%- endmacro %}
+
+-- The step `estimated`: the parameters as the rows of a model, but for the intercepts of the model of all rows.
+{% macro estimated_step() -%}
+estimated AS MATERIALIZED (
+    SELECT weighted_estimates.* EXCLUDE (segment), segment_names[segment] AS level2
+    FROM weighted_estimates, segment_list
+    WHERE statistic <> 'intercept' OR segment > 0
 )
 {%- endmacro %}
 

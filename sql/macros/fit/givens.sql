@@ -5,9 +5,11 @@ features AS MATERIALIZED (
     FROM feature_columns
 ),
 options AS MATERIALIZED (
-    SELECT model_kind AS kind, alpha AS smoothing, lost_degree AS unbiased, shrink AS shrinkage,
+    SELECT model_kind AS kind, row_weight,
+        CASE model_kind WHEN 'blend' THEN greatest(alpha, 1e-3) * row_weight ELSE alpha END AS smoothing,
+        lost_degree AS unbiased, shrink AS shrinkage,
         CASE WHEN words_are_given THEN 0 ELSE word_count END AS vocabulary, prior_rule AS priors
-    FROM settings
+    FROM settings, weighting
 ),
 given_levels AS MATERIALIZED (
     SELECT feature_id AS feature, {{ exact('level') }} AS level

@@ -31,8 +31,11 @@ row_labels AS MATERIALIZED (
         || 'cut a measurement into bands with CASE.', label_name, size)
     FROM label_column, (SELECT count(DISTINCT class) AS size FROM row_labels WHERE w > 0) WHERE size > 2000;
 {% endcall %},
-labelled_rows AS NOT MATERIALIZED (
+counted_rows AS NOT MATERIALIZED (
     SELECT row_id, class, w, texts, numbers{{ segment_text }}
     FROM weighed_rows, labels_checked
     WHERE class IS NOT NULL AND w > 0
 ),
+-- The same rows without their cells, which are slow to read.
+counted_labels AS NOT MATERIALIZED (FROM row_labels WHERE class IS NOT NULL AND w > 0),
+class_counts AS MATERIALIZED (SELECT class, fsum(w) AS class_size FROM counted_labels GROUP BY class),

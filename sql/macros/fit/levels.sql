@@ -1,14 +1,16 @@
 -- categorical, bernoulli and binned: the rows with each level.
-{% from 'fit/fragments.sql' import quantile_bins with context %}
+{% from 'fit/fragments.sql' import planned_if, quantile_bins, INNER, IS_BLEND with context %}
 -- A column that was given no edges is cut at its quantiles, over all the parts.
 bin_edges AS MATERIALIZED (
     SELECT feature_id, feature, coalesce(given_edges, lows[2:], []) AS edges
     FROM feature_columns
     LEFT JOIN (
         SELECT feature_id, list(low ORDER BY low ASC) AS lows
-        FROM {{ quantile_bins("(FROM tallies WHERE type = 'binned')", 'bin_count') }} GROUP BY feature_id
+        FROM {{ quantile_bins("(FROM tallies WHERE type = 'binned' AND part < " ~ INNER ~ ")", 'bin_count') }}
+        GROUP BY feature_id
     ) USING (feature_id)
     WHERE type = 'binned'
+    {% call planned_if(IS_BLEND) %} UNION ALL SELECT feature_id, feature, edges FROM blend_numbers {% endcall %}
 ),
 edge_rows AS (
     SELECT 'edge' AS statistic, feature, generate_subscripts(edges, 1)::VARCHAR AS level, unnest(edges) AS value

@@ -17,7 +17,7 @@ centred_sums AS MATERIALIZED (
 -- lda and qda: each row's deviations from its class's means, and the sum of their products for each pair of columns.
 block_deviations AS (
     SELECT part, class, w, list_transform(places, lambda p, i: {{ number_at('p') }} - means[i]) AS d
-    FROM parted_rows JOIN (
+    FROM parted_rows ANTI JOIN incomplete_rows USING (row_id) JOIN (
         SELECT part, class, list(place ORDER BY feature_id ASC) AS places, list(mean ORDER BY feature_id ASC) AS means
         FROM centred_sums WHERE in_block GROUP BY part, class
     ) USING (part, class)

@@ -27,8 +27,8 @@ given_specials AS MATERIALIZED (
 {% endcall %}
 raw_settings AS MATERIALIZED (
     SELECT CASE WHEN {{ exact('kind') }} = 'gda' THEN 'lda' ELSE {{ exact('kind') }} END AS model_kind,
-        model_kind IN ('naive_bayes', 'lda', 'qda') AS is_counted, model_kind IN ('lda', 'qda') AS has_block,
-        TRY_CAST(calibrate AS BOOLEAN) AS is_calibrated,
+        model_kind IN {{ COUNTED_KINDS }} AS is_counted, model_kind IN ('lda', 'qda') AS has_block,
+        model_kind = 'blend' AS is_blend, TRY_CAST(calibrate AS BOOLEAN) AND NOT is_blend AS is_calibrated,
         TRY_CAST(l2 AS DOUBLE) AS penalty,
         TRY_CAST(ngrams AS DOUBLE) AS phrase_length, 2 AS word_rule,
         TRY_CAST(max_bins AS DOUBLE) AS most_bins,
@@ -37,20 +37,21 @@ raw_settings AS MATERIALIZED (
         TRY_CAST(smoothing AS DOUBLE) AS alpha,
         TRY_CAST(shrinkage AS DOUBLE) AS shrink,
         TRY_CAST(unbiased AS BOOLEAN)::INTEGER AS lost_degree,
-        CASE WHEN json_type(to_json(bins)) = 'OBJECT' THEN 10 ELSE TRY_CAST(bins AS DOUBLE) END AS bin_count,
+        CASE WHEN bins IS NULL OR json_type(to_json(bins)) = 'OBJECT' THEN CASE WHEN is_blend THEN 24 ELSE 10 END
+            ELSE TRY_CAST(bins AS DOUBLE) END AS bin_count,
         json_type(to_json(vocabulary)) = 'ARRAY' AS words_are_given,
         CASE WHEN words_are_given THEN 50000 ELSE TRY_CAST(vocabulary AS DOUBLE) END AS word_count,
         {{ prior_rule() }} AS prior_rule
     FROM arguments
 ),
 {% set TYPES = "'categorical', 'bernoulli', 'gaussian', 'poisson', 'binned', 'multinomial', 'text', 'word_presence'"
-    ~ ", 'time', 'set'" %}
+    ~ ", 'time', 'set', 'number'" %}
 {% call check('options_checked') %}
     SELECT 'The macros cannot take kind := ''auto''. Name a kind, and compare kinds with bayes_evaluate, '
         || 'or race them in Python or with the sqlbayes command.'
     FROM raw_settings WHERE model_kind = 'auto';
 
-    SELECT format('There is no kind "{}". Choose naive_bayes, lda, qda, logistic or scorecard.',
+    SELECT format('There is no kind "{}". Choose blend, naive_bayes, lda, qda, logistic or scorecard.',
         coalesce(model_kind, 'NULL'))
     FROM raw_settings WHERE (is_counted OR model_kind IN ('logistic', 'scorecard')) IS NOT TRUE;
 
@@ -59,7 +60,7 @@ raw_settings AS MATERIALIZED (
         WHEN (isfinite(alpha) AND alpha >= 0) IS NOT TRUE THEN 'smoothing must be a number, 0 or more.'
         WHEN (shrink BETWEEN 0 AND 1) IS NOT TRUE THEN 'shrinkage must be a number from 0 to 1.'
         WHEN lost_degree IS NULL THEN 'unbiased must be true or false.'
-        WHEN is_calibrated IS NULL THEN 'calibrate must be true or false.'
+        WHEN TRY_CAST(calibrate AS BOOLEAN) IS NULL THEN 'calibrate must be true or false.'
         WHEN (isfinite(penalty) AND penalty >= 0) IS NOT TRUE THEN 'l2 must be a number, 0 or more.'
         WHEN penalty <> 1 AND model_kind <> 'logistic'
             THEN format('l2 does nothing in {}. Leave it out, or use logistic.', model_kind)
@@ -75,8 +76,12 @@ raw_settings AS MATERIALIZED (
             THEN 'vocabulary must be a whole number, 1 or more, or a list of words.'
         WHEN json_type(to_json(types)) <> 'OBJECT' THEN 'types must give a type by column, as in {body: ''text''}.'
         WHEN (phrase_length IN (1, 2, 3)) IS NOT TRUE THEN 'ngrams must be 1, 2 or 3.'
+        WHEN frequencies::VARCHAR NOT IN ('true', 'false') THEN 'frequencies must be true or false.'
+        WHEN frequencies IS NOT NULL AND (weight IS NULL OR model_kind NOT IN ('blend', 'scorecard'))
+            THEN 'frequencies says how a blend or a scorecard reads its weight, and does nothing here. Leave it out.'
+        WHEN typeof(entity) <> 'VARCHAR' AND entity::VARCHAR <> 'false' THEN 'entity must name a column, or be false.'
         WHEN "by" IS NOT NULL AND NOT is_counted
-            THEN format('by is for naive_bayes, lda and qda, not {}. Use one of those, or leave by out.', model_kind)
+            THEN format('by is for blend, naive_bayes, lda and qda, not {}. Use one, or leave by out.', model_kind)
         WHEN "by" IS NOT NULL AND is_calibrated
             THEN 'by cannot be used with calibrate, as each segment would need a calibration. Leave one out.'
         END AS message
@@ -107,6 +112,10 @@ raw_settings AS MATERIALIZED (
     SELECT format('Column "{}" cannot have the type "{}". Choose from {}.', name, coalesce(type, 'NULL'),
         '{{ TYPES | replace("'", "") }}')
     FROM given_types WHERE coalesce(type, '') NOT IN ({{ TYPES }});
+
+    SELECT format('Column "{}" cannot have the type "number" in {}, as only a blend has it. Make it gaussian or binned.',
+        name, model_kind)
+    FROM given_types, raw_settings WHERE type = 'number' AND NOT is_blend;
 
     SELECT format('The edges of "{}" in bins must be a list of finite numbers that increase.', name)
     FROM given_edges

@@ -1,13 +1,10 @@
 -- The passes over `parted_rows`. A column of levels or words is tallied by distinct value, so that each value is
 -- read once. A column of numbers is summed.
-{% from 'fit/fragments.sql' import as_stored, cells_at, is_gap, planned_if, HAS_SETS, HAS_TIMES with context %}
+{% from 'fit/fragments.sql' import cells_at, counted_level, is_counted_cell, is_gap, planned_if, HAS_SETS, HAS_TIMES
+    with context %}
 tallies AS MATERIALIZED (
-    SELECT part, feature_id, feature, column_name, type, fitted_type, sql_type, class, n, level, x, is_infinite, CASE
-        {% call planned_if(HAS_TIMES) %}
-        WHEN fitted_type = 'time' THEN {{ time_part('level', 'transform') }}
-        {% endcall %}
-        WHEN type IN ('categorical', 'bernoulli')
-            THEN {{ as_stored('level', 'storage', 'level_storage') }} END AS stored_level
+    SELECT part, feature_id, feature, column_name, type, fitted_type, sql_type, class, n, level, x, is_infinite,
+        {{ counted_level() }} AS stored_level
     FROM (
         SELECT *, {{ as_level() }} AS level, {{ as_number() }} AS x, isinf(number) AS is_infinite
         FROM (
@@ -19,6 +16,7 @@ tallies AS MATERIALIZED (
 number_cells AS NOT MATERIALIZED (
     SELECT part, place, class, w, text, {{ as_number() }} AS x
     FROM {{ cells_at('parted_rows', 'feature_columns', 'type IN ' ~ SUMMED_TYPES) }}
+    WHERE {{ is_counted_cell() }}
 ),
 totals AS MATERIALIZED (
     SELECT * FROM (

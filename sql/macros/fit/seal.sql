@@ -13,8 +13,10 @@ formatted_rows AS NOT MATERIALIZED (
     FROM typed_rows
     UNION ALL BY NAME
     SELECT 'format' AS statistic, CASE WHEN bool_or(CASE statistic
+            WHEN 'kind' THEN text = 'blend'
             WHEN 'type' THEN text IN ('time', 'set')
-            WHEN 'option' THEN level IN ('by', 'ngrams', 'decay', 'max_bins', 'min_bin', 'monotone', 'special') END)
+            WHEN 'option' THEN level IN ('by', 'ngrams', 'decay', 'max_bins', 'min_bin', 'monotone', 'special',
+                'frequencies', 'entity') END)
         OR bool_or(statistic = 'option' AND level = 'word_rule')
             AND bool_or(statistic IN ('rows_with', 'given_word') AND regexp_matches(level, '{{ UNSPACED }}'))
         THEN 2e0 ELSE 1e0 END AS value

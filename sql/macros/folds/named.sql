@@ -1,7 +1,7 @@
 -- `row_folds`: each labelled row's fold, from 1, by the column that `folds` names. The folds are in order of time.
 fold_names AS MATERIALIZED (
     SELECT row_id, {{ level_at('place') }} AS fold_name
-    FROM labelled_rows, (FROM mentions WHERE argument = 'folds')
+    FROM counted_rows, (FROM mentions WHERE argument = 'folds')
 ),
 -- An ENUM states the order of its values, unless that is only the alphabet's, as in an unordered pandas category.
 -- A text has a `pattern`, such as `week #`, and `figures`, the numbers in it.

@@ -48,9 +48,9 @@ segments AS (
     ),
     best_cuts AS (
         SELECT place, low, high, depth, arg_min(x, (-round(saving, 9), x)) AS cut
-        FROM savings, training_size GROUP BY place, low, high, depth, whole, whole_weight, class_count
-        HAVING max(saving) * whole_weight
-            > {{ DECISIVE }} * (ln(count(*)) + (class_count - 1) * ln(1 + whole * whole_weight) / 2)
+        FROM savings, training_size GROUP BY place, low, high, depth, whole, effective_rows, class_count
+        HAVING max(saving) * effective_rows
+            > {{ DECISIVE }} * (ln(count(*)) + (class_count - 1) * ln(1 + whole * effective_rows) / 2)
     )
     SELECT place, unnest([low, cut]), unnest([cut, high]), depth + 1 FROM best_cuts)
 ),

@@ -26,7 +26,7 @@ basis AS MATERIALIZED (
 class_shares AS MATERIALIZED (SELECT class_id, greatest(share, 1e-15) AS share FROM cell_counts WHERE cell = 1),
 -- Of two classes only the second has coefficients, and the first scores zero.
 problem AS MATERIALIZED (
-    SELECT recipe.*, whole_weight, (class_count = 2)::INTEGER AS unscored,
+    SELECT recipe.*, effective_rows, (class_count = 2)::INTEGER AS unscored,
         (SELECT -sum(share * ln(share) ORDER BY class_id ASC) FROM class_shares) AS prior_loss
     FROM recipe, training_size
 ),
@@ -114,7 +114,7 @@ evaluations AS (
     FROM (
         SELECT *, CASE WHEN direction * theta < 0 THEN 1 ELSE sqrt(1 + tails * strength * theta * theta) END
                 AS softening,
-            strength / softening / whole_weight + CASE WHEN direction * theta < 0 THEN {{ WALL }} ELSE 0 END
+            strength / softening / effective_rows + CASE WHEN direction * theta < 0 THEN {{ WALL }} ELSE 0 END
                 AS stiffness
         FROM trial_coefficients JOIN term_sums USING (fit, term, class_id) JOIN eased_losses USING (fit)
         JOIN fits USING (fit))

@@ -11,7 +11,8 @@ RECURSIVE limited_counts AS MATERIALIZED (
 -- A level's `lift` is its share of a class against that class's share of all rows, as if it had two average rows more.
 level_lifts AS (
     SELECT place, cell, bin, class_id,
-        round((n * whole_weight / class_size + 2) / (sum(n) OVER (PARTITION BY cell) + 2), 9) AS lift
+        round((n * whole_weight / class_size + 2 * row_weight) / (sum(n) OVER (PARTITION BY cell) + 2 * row_weight), 9)
+            AS lift
     FROM limited_counts, training_size
 ),
 -- Bins keep their order. Levels stand by the class that they favour, and then by how much. Of two classes, that is
@@ -62,7 +63,7 @@ allowed_stops AS (
 -- A bin of numbers must pay for its weights, by Akaike's rule. Levels stay apart if the limits let them.
 allowed_runs AS MATERIALIZED (
     SELECT place, direction, start, stop, last, coalesce(most_bins, last) AS most_bins,
-        CASE WHEN form = 'bins' THEN least((class_count - 1) / whole_weight, 0.05) ELSE -1e-12 END AS price,
+        CASE WHEN form = 'bins' THEN least((class_count - 1) / effective_rows, 0.05) ELSE -1e-12 END AS price,
         {{ addable('likelihood - price') }} AS gain
     FROM runs JOIN allowed_stops USING (place, stop) JOIN design_columns USING (place), training_size, settings
     WHERE size > 0 AND size / whole_weight >= coalesce(least_share, 0) OR start = 0 AND stop = last

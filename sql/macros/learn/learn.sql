@@ -13,6 +13,7 @@
             FROM (SELECT fit, class_id, list(weight ORDER BY cell ASC) AS of_class FROM {{ weights }} GROUP BY ALL)
             GROUP BY fit))
 {%- endmacro %}
+{% include 'learn/vocabulary.sql' %}
 {% include 'learn/rows.sql' %}
 {% call when(IS_LIMITED) %}
 {% include 'learn/limits.sql' %}

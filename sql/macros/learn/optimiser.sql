@@ -1,4 +1,4 @@
--- The optimiser of logistic, scorecard and the calibration, and what their losses share.
+-- The optimiser of logistic, scorecard, the blend and the calibration, and what their losses share.
 {% from 'fit/fragments.sql' import scoped %}
 
 -- A term rounded so that any sum of such terms is exact, while it stays below 16 times `unit`.
@@ -34,18 +34,24 @@ list_dot_product({{ factors }}, list_transform({{ vectors }}, lambda vector: vec
 -- The body is steps that read `trials` (fit, trial) and end in `evaluations` (fit, loss, gradient, curvature,
 -- tolerance), where `curvature` is near the Hessian's diagonal and above zero.
 -- A fit has converged when its next step promises to gain no more than `tolerance`.
+-- With `has_floors`, `starts` also has `floors`, the least value of each coordinate. One that rests on its floor, with
+-- the gradient pressing it down, is held there and left out of the next step.
 --
 -- The state keeps the last steps s and the `changes` y that they made in the gradient. It is the compact form of
 -- Byrd, Nocedal and Schnabel, which needs no loop: with R the upper triangle of S'Y, `duals` is U = S inv(R)' and
 -- `spans` is R's diagonal D. Then the step is -(z + U (D U'g - Y'z)), with z = scale * (g - Y U'g) / curvature.
-{% macro minimise(name, starts) -%}
+{% macro minimise(name, starts, has_floors=false) -%}
 {% set evaluation = caller() %}
+{% macro unless_held(value, pressure) -%}
+{% if has_floors %}CASE WHEN point[j] <= floors[j] AND {{ pressure }} THEN 0 ELSE {{ value }} END{% else %}{{ value }}{% endif %}
+{%- endmacro %}
+{% set floors = 'floors,' if has_floors else '' %}
 {% set MAX_KEPT_STEPS = 200 %}
 {% set MAX_KEPT_NUMBERS = 300000 %}
 {% set LOSS_NOISE = '1e-11' %}
 {% call scoped(name) %}
     RECURSIVE descent AS (
-        SELECT fit, max_rounds, 0 AS rounds, false AS converged, point, 'inf'::DOUBLE AS loss,
+        SELECT fit, {{ floors }} max_rounds, 0 AS rounds, false AS converged, point, 'inf'::DOUBLE AS loss,
             list_transform(point, lambda x: 0e0) AS gradient, list_transform(point, lambda x: 1e0) AS curvature,
             list_transform(point, lambda x: 0e0) AS step, scale::DOUBLE AS scale,
             []::DOUBLE[][] AS duals, []::DOUBLE[][] AS changes, []::DOUBLE[] AS spans
@@ -56,14 +62,15 @@ list_dot_product({{ factors }}, list_transform({{ vectors }}, lambda vector: vec
         {{ evaluation | trim | indent(8) }},
         -- Move to the trial if it gains some of what the step promised. It tells of the curvature either way.
         moved AS (
-            SELECT fit, max_rounds, rounds + 1 AS rounds, tolerance, step, scale, duals, changes, spans,
+            SELECT fit, {{ floors }} max_rounds, rounds + 1 AS rounds, tolerance, step, scale, duals, changes, spans,
                 found.loss <= running.loss + 1e-4 * list_dot_product(running.gradient, step) + {{ LOSS_NOISE }}
                     AS is_better,
                 CASE WHEN is_better THEN list_transform(point, lambda x, j: x + step[j]) ELSE point END AS point,
                 {%- for part in ['loss', 'gradient', 'curvature'] %}
                 CASE WHEN is_better THEN found.{{ part }} ELSE running.{{ part }} END AS {{ part }},
                 {%- endfor %}
-                list_transform(found.gradient, lambda g, j: g - running.gradient[j]) AS change
+                list_transform(found.gradient, lambda g, j: {{ unless_held('g - running.gradient[j]', 'step[j] = 0') }})
+                    AS change
             FROM running JOIN evaluations AS found USING (fit)
         ),
         -- How the step and its change bear on each other, and on the steps before.
@@ -91,12 +98,14 @@ list_dot_product({{ factors }}, list_transform({{ vectors }}, lambda vector: vec
         ),
         -- The next step, by the formula above: `known` is U'g, `rest` is z, and `fixes` is D U'g - Y'z.
         projected AS (
-            SELECT *, list_transform(duals, lambda dual: list_dot_product(dual, gradient)) AS known FROM remembered
+            SELECT *, list_transform(duals, lambda dual: list_dot_product(dual, free_gradient)) AS known
+            FROM (
+                SELECT *, list_transform(gradient, lambda g, j: {{ unless_held('g', 'g > 0') }}) AS free_gradient
+                FROM remembered)
         ),
         scaled AS (
-            SELECT *,
-                list_transform(gradient, lambda g, j: scale * (g - {{ combined('changes', 'known') }}) / curvature[j])
-                    AS rest
+            SELECT *, list_transform(free_gradient, lambda g, j:
+                scale * (g - {{ combined('changes', 'known') }}) / curvature[j]) AS rest
             FROM projected
         ),
         corrected AS (
@@ -104,7 +113,8 @@ list_dot_product({{ factors }}, list_transform({{ vectors }}, lambda vector: vec
             FROM scaled
         ),
         directed AS (
-            SELECT *, list_transform(rest, lambda z, j: -z - {{ combined('duals', 'fixes') }}) AS direction
+            SELECT *, list_transform(list_transform(rest, lambda z, j: -z - {{ combined('duals', 'fixes') }}),
+                lambda d, j: {{ unless_held('d', '(d < 0 OR gradient[j] > 0)') }}) AS direction
             FROM corrected
         ),
         -- A step is no longer than the point itself, or than 2. After a failure it is under half the last one.
@@ -113,10 +123,12 @@ list_dot_product({{ factors }}, list_transform({{ vectors }}, lambda vector: vec
                 ELSE 0.4 * {{ longest('step') }} END / greatest({{ longest('direction') }}, 1e-300)) AS stride
             FROM directed
         )
-        SELECT fit, max_rounds, rounds,
+        SELECT fit, {{ floors }} max_rounds, rounds,
             is_better AND rounds > 1 AND abs(list_dot_product(gradient, direction)) <= tolerance,
-            point, loss, gradient, curvature, list_transform(direction, lambda d: stride * d), scale,
-            duals, changes, spans
+            point, loss, gradient, curvature,
+            list_transform(direction, lambda d, j:
+                {{ 'greatest(stride * d, floors[j] - point[j])' if has_floors else 'stride * d' }}),
+            scale, duals, changes, spans
         FROM bounded)
     )
     SELECT fit, point, loss, rounds, converged FROM descent WHERE converged OR rounds = max_rounds

@@ -2,8 +2,9 @@
 {% set MAX_CLASSES = 200 %}
 training_size AS MATERIALIZED (
     SELECT count(*) AS row_count, sum(w ORDER BY w ASC) AS whole_weight, min(w) AS least_weight,
-        (SELECT count(*) FROM classes) AS class_count
-    FROM counted_rows, values_checked
+        (SELECT count(*) FROM classes) AS class_count, any_value(row_weight) AS row_weight,
+        whole_weight / any_value(row_weight) AS effective_rows
+    FROM counted_labels, weighting, values_checked
 ),
 {% call check('learner_checked') %}
     SELECT format('{} takes at most {{ MAX_CLASSES }} classes, and "{}" has {}. ', model_kind, label_name, class_count)

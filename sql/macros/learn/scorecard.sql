@@ -49,12 +49,12 @@ contingencies AS (
 -- A column's `signal` is the part of its χ² that is beyond twice what chance would give.
 signals AS (
     SELECT place, greatest(0, 1 - 2 * (count(DISTINCT run) - 1) * (class_count - 1)
-        / greatest(whole_weight * (sum(part ORDER BY part ASC) - 1), 1e-9)) AS signal
+        / greatest(effective_rows * (sum(part ORDER BY part ASC) - 1), 1e-9)) AS signal
     FROM (
         SELECT place, run, share / sum(share) OVER (PARTITION BY place, run)
             * share / sum(share) OVER (PARTITION BY place, class_id) AS part
         FROM contingencies), training_size
-    GROUP BY place, whole_weight, class_count
+    GROUP BY place, effective_rows, class_count
 ),
 -- Less is expected of a column among many, and of one with little signal and no decisive cut.
 column_scales AS (

@@ -16,7 +16,7 @@ growth AS (
             CASE WHEN level = '' THEN '' WHEN bin IS NULL THEN '"' || level || '" in ' ELSE 'a bin of ' END, feature)
         || 'columns, so its coefficient grows without end. Give l2 a value above 0.'
     FROM growth JOIN design_cells USING (cell), (
-        SELECT (loss - 1e-6 * prior_loss) * problem.whole_weight < ln(2) * least_weight AS is_perfect
+        SELECT (loss - 1e-6 * prior_loss) * problem.effective_rows < ln(2) * least_weight AS is_perfect
         FROM optima, problem, training_size WHERE fit = 0)
     WHERE is_perfect OR growth > 0.05
     ORDER BY CASE WHEN is_perfect THEN size ELSE growth END DESC, cell ASC LIMIT 1;

@@ -8,7 +8,7 @@ label_column AS MATERIALIZED (
 ),
 settings AS MATERIALIZED (
     SELECT *, coalesce(list_position(class_names, positive_name), 2) AS positive_id,
-        model_kind IN {{ LEARNED_KINDS }} AS is_learned
+        model_kind IN {{ LEARNED_KINDS }} AS is_learned, is_learned OR model_kind = 'blend' AS has_gap_levels
     FROM (
         SELECT max(text) FILTER (statistic = 'kind') AS model_kind,
             max(value) FILTER (statistic = 'temperature') AS temperature,

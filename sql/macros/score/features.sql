@@ -9,13 +9,13 @@ model_features AS MATERIALIZED (
             list(value ORDER BY value ASC) FILTER (statistic = 'special') AS specials,
             list('[' || level || ']' ORDER BY value ASC) FILTER (statistic = 'special') AS special_levels,
             max(text) FILTER (statistic = 'storage') AS fitted_storage,
-            list_distinct(coalesce(list(value) FILTER (statistic = 'edge'), [])) AS edges,
-            list_distinct(coalesce(list(value) FILTER (statistic = 'band_edge'), [])) AS band_edges,
-            CASE WHEN any_value(is_learned)
+            coalesce(list(value ORDER BY value ASC) FILTER (statistic = 'edge'), []) AS edges,
+            coalesce(list(value ORDER BY value ASC) FILTER (statistic = 'band_edge'), []) AS band_edges,
+            CASE WHEN any_value(has_gap_levels)
                 THEN {{ missing_level('level', "statistic = 'count'") }} END AS missing_level
         FROM parameters, settings
         WHERE statistic IN ('type', 'storage', 'edge', 'band_edge', 'transform', 'special')
-            OR is_learned AND statistic = 'count' AND level IS NOT NULL
+            OR has_gap_levels AND statistic = 'count' AND level IS NOT NULL
         GROUP BY feature HAVING fitted_type IS NOT NULL)
 ),
 {% call check('source_checked', after=none if segmented is defined else 'model_checked') %}
@@ -41,7 +41,7 @@ model_features AS MATERIALIZED (
     SELECT place, feature_id, feature, fitted_type, edges, band_edges, missing_level, storage, sql_type,
         column_name, transform, specials, special_levels,
         CASE WHEN fitted_type = 'time' THEN 'categorical' WHEN fitted_type = 'set' THEN 'word_presence'
-             WHEN model_kind = 'scorecard' AND fitted_type IN {{ NUMBER_TYPES }} THEN 'binned'
+             WHEN model_kind = 'scorecard' AND fitted_type IN {{ NUMBER_TYPES }} OR fitted_type = 'number' THEN 'binned'
              WHEN model_kind = 'scorecard' AND fitted_type = 'text' THEN 'word_presence'
              WHEN model_kind = 'logistic' AND fitted_type IN {{ SUMMED_TYPES }} THEN 'gaussian'
              ELSE fitted_type END AS type,

@@ -32,10 +32,11 @@ class_lists AS (
     ) USING (segment, class)
 ),
 {% include 'score/numbers.sql' %}
+{% include 'score/blocks.sql' %}
 {% include 'score/levels.sql' %}
 {% include 'score/lookup.sql' %}
 scorer AS (
-    FROM settings, class_lists, number_lists, table_lists, lookup_lists, source_checked,
+    FROM settings, class_lists, number_lists, block_lists, table_lists, lookup_lists, source_checked,
         (SELECT storages, names AS column_names FROM source_header)
     {%- if segmented is not defined %},
         (SELECT {place: place, storage: storage, level_storage: level_storage} AS segment_reading FROM segment_column)

@@ -86,10 +86,28 @@ row_entries AS (
             lambda x, j: x IS NULL AND are_in_block[segment * number_count + j])) = 0 ELSE false END AS is_complete
         FROM row_respellings)
 ),
+-- `together` has each class's term from the two blocks of a blend. A block of weight 0 has a floor of 0.
+row_blocks AS (
+    SELECT *, CASE WHEN zs IS NOT NULL THEN list_transform(class_numbers, lambda k:
+        greatest(pooled_scores[k] - best_pooled, pooled_floor_by_segment[segment + 1])
+        + greatest(class_scores[k] - best_by_class, class_floor_by_segment[segment + 1])) END AS together
+    FROM (
+        SELECT *, list_max(pooled_scores) AS best_pooled, list_max(class_scores) AS best_by_class
+        FROM (
+            SELECT *,
+                CASE WHEN pooled_floor_by_segment[segment + 1] < 0
+                    THEN {{ pooled_scores('pooled_by_segment[segment + 1]') }} END AS pooled_scores,
+                CASE WHEN class_floor_by_segment[segment + 1] < 0
+                    THEN {{ per_class_scores('per_class_by_segment[segment + 1]') }} END AS class_scores
+            FROM (
+                SELECT *, CASE WHEN block_scales IS NOT NULL THEN [1e0] || list_transform(block_scales,
+                    lambda s: {{ standardised(number_at('s.place'), 's') }}) END AS zs
+                FROM row_entries)))
+),
 row_scores AS (
     SELECT *, list_transform(list_transform(class_numbers, lambda k:
         intercepts[segment * class_count + k] + temperature * (
-            {{ weight_sum('level_entries', 'k') }}
+            {{ weight_sum('level_entries', 'k') }} + coalesce(together[k], 0)
             + coalesce(list_sum({{ number_terms('k') }}), 0)
             + CASE WHEN len(word_tables) = 0 THEN 0 ELSE list_sum(list_transform(
                 list_transform(word_entries, lambda entries: {{ weight_sum('entries', 'k') }}),
@@ -98,5 +116,5 @@ row_scores AS (
                 WHEN model_kind = 'qda' THEN list_sum({{ quadratic_shares('k') }})
                 ELSE list_dot_product({{ own_part('block_coefficients', 'k', 'number_count') }}, centred_xs) END END)),
         lambda score: CASE WHEN score < -1e190 THEN '-inf'::DOUBLE ELSE score END) AS scores
-    FROM row_entries
+    FROM row_blocks
 ),

@@ -1,10 +1,11 @@
 -- Reading the model that an argument names: the steps <argument>_checked and <argument>_rows.
 
 {% set KEY_COLUMNS = ['statistic', 'feature', 'level', 'feature2', 'level2', 'class'] %}
-{% set COUNTED_KINDS = "('naive_bayes', 'lda', 'qda')" %}
+{% set COUNTED_KINDS = "('blend', 'naive_bayes', 'lda', 'qda')" %}
 {% set LEARNED_KINDS = "('logistic', 'scorecard')" %}
 {% set STORED_OPTIONS = "('smoothing', 'unbiased', 'shrinkage', 'bins', 'vocabulary', 'l2', 'priors', 'pairs', 'weight',
-            'positive', 'by', 'word_rule', 'ngrams', 'decay', 'special', 'max_bins', 'min_bin', 'monotone')" %}
+            'positive', 'by', 'word_rule', 'ngrams', 'decay', 'special', 'max_bins', 'min_bin', 'monotone',
+            'frequencies', 'entity')" %}
 
 {% macro checked_model(argument) -%}
 {{ argument }}_stored AS MATERIALIZED (

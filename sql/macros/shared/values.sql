@@ -1,8 +1,8 @@
 -- Reading one cell, which is a pair of `text` and `number` (see tables.sql), as each type needs it.
 
 {% set NUMERAL = "'\\s*[+-]?(\\d+\\.?\\d*|\\.\\d+)([eE][+-]?\\d+)?\\s*'" %}
-{% set NUMBER_TYPES = "('gaussian', 'poisson', 'multinomial', 'binned')" %}
-{% set SUMMED_TYPES = "('gaussian', 'poisson', 'multinomial')" %}
+{% set NUMBER_TYPES = "('gaussian', 'poisson', 'multinomial', 'binned', 'number')" %}
+{% set SUMMED_TYPES = "('gaussian', 'poisson', 'multinomial', 'number')" %}
 {% set LEVEL_TYPES = "('categorical', 'bernoulli', 'binned')" %}
 {% set WORD_TYPES = "('text', 'word_presence', 'set')" %}
 {% set EPSILON = '2.220446049250313e-16' %}
@@ -55,9 +55,24 @@ CASE WHEN lower(trim({{ level }})) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN
      WHEN lower(trim({{ level }})) IN ('false', 'f', 'no', 'n', '0', '0.0') THEN 'false' END
 {%- endmacro %}
 
--- The number of the bin that holds x, as a level.
+-- The number of the bin that holds x: how many of the edges are at or below it. Give both as names.
+-- Up to 31 edges are searched by a tree of comparisons, which is several times as fast as a lambda.
+{% macro bin_number(x, edges) -%}
+CASE WHEN NOT isfinite({{ x }}) OR {{ x }} IS NULL THEN NULL
+     WHEN len({{ edges }}) > 31 THEN len(list_filter({{ edges }}, lambda edge: edge <= {{ x }}))
+     ELSE {{ _bin_among(x, edges, 0, 31) }} END
+{%- endmacro %}
+
+{% macro _bin_among(x, edges, first, last) -%}
+{% set middle = (first + last + 1) // 2 -%}
+{% if first == last %}{{ first }}{% else -%}
+if({{ edges }}[{{ middle }}] <= {{ x }}, {{ _bin_among(x, edges, middle, last) }}, {{ _bin_among(x, edges, first, middle - 1) }})
+{%- endif %}
+{%- endmacro %}
+
+-- The same as a level.
 {% macro as_bin(x, edges) -%}
-CASE WHEN isfinite({{ x }}) THEN len(list_filter({{ edges }}, lambda edge: edge <= {{ x }}))::VARCHAR END
+({{ bin_number(x, edges) }})::VARCHAR
 {%- endmacro %}
 
 -- An argument that is one name or a list of names, as a list.
