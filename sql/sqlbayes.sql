@@ -2,7 +2,7 @@
 -- Run this file once per database. The manual is docs/sql-reference.md.
 -- It is built by sql/build.py: read and edit the commented sources in the folders beside it.
 
-CREATE OR REPLACE MACRO bayes_cross_validate(source, target, folds := 5, seed := 0, costs := NULL, reject_cost := NULL, reject_action := 'reject', kind := 'naive_bayes', features := NULL, exclude := NULL, types := NULL, smoothing := 1, priors := NULL, positive := NULL, weight := NULL, unbiased := false, shrinkage := 0, bins := 10, vocabulary := 50000, calibrate := false, l2 := 1, pairs := NULL, ngrams := 1, "by" := NULL, max_bins := NULL, min_bin := NULL, monotone := NULL, special := NULL, forward := false) AS TABLE
+CREATE OR REPLACE MACRO bayes_cross_validate(source, target, folds := 5, seed := 0, costs := NULL, reject_cost := NULL, reject_action := 'reject', kind := 'blend', features := NULL, exclude := NULL, types := NULL, smoothing := 1, priors := NULL, positive := NULL, weight := NULL, unbiased := false, shrinkage := 0, bins := NULL, vocabulary := 50000, calibrate := false, l2 := 1, pairs := NULL, ngrams := 1, "by" := NULL, max_bins := NULL, min_bin := NULL, monotone := NULL, special := NULL, frequencies := NULL, entity := NULL, forward := false, gap := 0) AS TABLE
 WITH
 "sqlbayes source" AS MATERIALIZED (
     SELECT row_number() OVER () AS "sqlbayes row", * FROM query(CASE
@@ -31,7 +31,7 @@ WITH
         ELSE 'FROM query_table(''' || replace(costs::VARCHAR, '''', '''''') || ''')' END)
 ),
 "sqlbayes arguments" AS (
-    SELECT source AS "source", target AS "target", folds AS "folds", seed AS "seed", costs AS "costs", reject_cost AS "reject_cost", reject_action AS "reject_action", kind AS "kind", features AS "features", exclude AS "exclude", types AS "types", smoothing AS "smoothing", priors AS "priors", positive AS "positive", weight AS "weight", unbiased AS "unbiased", shrinkage AS "shrinkage", bins AS "bins", vocabulary AS "vocabulary", calibrate AS "calibrate", l2 AS "l2", pairs AS "pairs", ngrams AS "ngrams", "by" AS "by", max_bins AS "max_bins", min_bin AS "min_bin", monotone AS "monotone", special AS "special", forward AS "forward"
+    SELECT source AS "source", target AS "target", folds AS "folds", seed AS "seed", costs AS "costs", reject_cost AS "reject_cost", reject_action AS "reject_action", kind AS "kind", features AS "features", exclude AS "exclude", types AS "types", smoothing AS "smoothing", priors AS "priors", positive AS "positive", weight AS "weight", unbiased AS "unbiased", shrinkage AS "shrinkage", bins AS "bins", vocabulary AS "vocabulary", calibrate AS "calibrate", l2 AS "l2", pairs AS "pairs", ngrams AS "ngrams", "by" AS "by", max_bins AS "max_bins", min_bin AS "min_bin", monotone AS "monotone", special AS "special", frequencies AS "frequencies", entity AS "entity", forward AS "forward", gap AS "gap"
 )
 FROM query(concat($steps$
 WITH arguments AS MATERIALIZED (FROM "sqlbayes arguments"),
@@ -179,8 +179,8 @@ given_specials AS MATERIALIZED (
 $steps$) END, $steps$
 raw_settings AS MATERIALIZED (
     SELECT CASE WHEN ((kind)::VARCHAR COLLATE C) = 'gda' THEN 'lda' ELSE ((kind)::VARCHAR COLLATE C) END AS model_kind,
-        model_kind IN ('naive_bayes', 'lda', 'qda') AS is_counted, model_kind IN ('lda', 'qda') AS has_block,
-        TRY_CAST(calibrate AS BOOLEAN) AS is_calibrated,
+        model_kind IN ('blend', 'naive_bayes', 'lda', 'qda') AS is_counted, model_kind IN ('lda', 'qda') AS has_block,
+        model_kind = 'blend' AS is_blend, TRY_CAST(calibrate AS BOOLEAN) AND NOT is_blend AS is_calibrated,
         TRY_CAST(l2 AS DOUBLE) AS penalty,
         TRY_CAST(ngrams AS DOUBLE) AS phrase_length, 2 AS word_rule,
         TRY_CAST(max_bins AS DOUBLE) AS most_bins,
@@ -189,7 +189,8 @@ raw_settings AS MATERIALIZED (
         TRY_CAST(smoothing AS DOUBLE) AS alpha,
         TRY_CAST(shrinkage AS DOUBLE) AS shrink,
         TRY_CAST(unbiased AS BOOLEAN)::INTEGER AS lost_degree,
-        CASE WHEN json_type(to_json(bins)) = 'OBJECT' THEN 10 ELSE TRY_CAST(bins AS DOUBLE) END AS bin_count,
+        CASE WHEN bins IS NULL OR json_type(to_json(bins)) = 'OBJECT' THEN CASE WHEN is_blend THEN 24 ELSE 10 END
+            ELSE TRY_CAST(bins AS DOUBLE) END AS bin_count,
         json_type(to_json(vocabulary)) = 'ARRAY' AS words_are_given,
         CASE WHEN words_are_given THEN 50000 ELSE TRY_CAST(vocabulary AS DOUBLE) END AS word_count,
         CASE WHEN json_type(to_json(priors)) = 'OBJECT' THEN 'given' WHEN priors IS NULL THEN 'learned'
@@ -204,7 +205,7 @@ options_checked AS MATERIALIZED (
                 || 'or race them in Python or with the sqlbayes command.'
             FROM raw_settings WHERE model_kind = 'auto')
         UNION ALL SELECT 2, * FROM (
-            SELECT format('There is no kind "{}". Choose naive_bayes, lda, qda, logistic or scorecard.',
+            SELECT format('There is no kind "{}". Choose blend, naive_bayes, lda, qda, logistic or scorecard.',
                 coalesce(model_kind, 'NULL'))
             FROM raw_settings WHERE (is_counted OR model_kind IN ('logistic', 'scorecard')) IS NOT TRUE)
         UNION ALL SELECT 3, * FROM (
@@ -213,7 +214,7 @@ options_checked AS MATERIALIZED (
                 WHEN (isfinite(alpha) AND alpha >= 0) IS NOT TRUE THEN 'smoothing must be a number, 0 or more.'
                 WHEN (shrink BETWEEN 0 AND 1) IS NOT TRUE THEN 'shrinkage must be a number from 0 to 1.'
                 WHEN lost_degree IS NULL THEN 'unbiased must be true or false.'
-                WHEN is_calibrated IS NULL THEN 'calibrate must be true or false.'
+                WHEN TRY_CAST(calibrate AS BOOLEAN) IS NULL THEN 'calibrate must be true or false.'
                 WHEN (isfinite(penalty) AND penalty >= 0) IS NOT TRUE THEN 'l2 must be a number, 0 or more.'
                 WHEN penalty <> 1 AND model_kind <> 'logistic'
                     THEN format('l2 does nothing in {}. Leave it out, or use logistic.', model_kind)
@@ -229,8 +230,12 @@ options_checked AS MATERIALIZED (
                     THEN 'vocabulary must be a whole number, 1 or more, or a list of words.'
                 WHEN json_type(to_json(types)) <> 'OBJECT' THEN 'types must give a type by column, as in {body: ''text''}.'
                 WHEN (phrase_length IN (1, 2, 3)) IS NOT TRUE THEN 'ngrams must be 1, 2 or 3.'
+                WHEN frequencies::VARCHAR NOT IN ('true', 'false') THEN 'frequencies must be true or false.'
+                WHEN frequencies IS NOT NULL AND (weight IS NULL OR model_kind NOT IN ('blend', 'scorecard'))
+                    THEN 'frequencies says how a blend or a scorecard reads its weight, and does nothing here. Leave it out.'
+                WHEN typeof(entity) <> 'VARCHAR' AND entity::VARCHAR <> 'false' THEN 'entity must name a column, or be false.'
                 WHEN "by" IS NOT NULL AND NOT is_counted
-                    THEN format('by is for naive_bayes, lda and qda, not {}. Use one of those, or leave by out.', model_kind)
+                    THEN format('by is for blend, naive_bayes, lda and qda, not {}. Use one, or leave by out.', model_kind)
                 WHEN "by" IS NOT NULL AND is_calibrated
                     THEN 'by cannot be used with calibrate, as each segment would need a calibration. Leave one out.'
                 END AS message
@@ -259,14 +264,18 @@ options_checked AS MATERIALIZED (
         $steps$) END, $steps$)
         UNION ALL SELECT 5, * FROM (
             SELECT format('Column "{}" cannot have the type "{}". Choose from {}.', name, coalesce(type, 'NULL'),
-                'categorical, bernoulli, gaussian, poisson, binned, multinomial, text, word_presence, time, set')
-            FROM given_types WHERE coalesce(type, '') NOT IN ('categorical', 'bernoulli', 'gaussian', 'poisson', 'binned', 'multinomial', 'text', 'word_presence', 'time', 'set'))
+                'categorical, bernoulli, gaussian, poisson, binned, multinomial, text, word_presence, time, set, number')
+            FROM given_types WHERE coalesce(type, '') NOT IN ('categorical', 'bernoulli', 'gaussian', 'poisson', 'binned', 'multinomial', 'text', 'word_presence', 'time', 'set', 'number'))
         UNION ALL SELECT 6, * FROM (
+            SELECT format('Column "{}" cannot have the type "number" in {}, as only a blend has it. Make it gaussian or binned.',
+                name, model_kind)
+            FROM given_types, raw_settings WHERE type = 'number' AND NOT is_blend)
+        UNION ALL SELECT 7, * FROM (
             SELECT format('The edges of "{}" in bins must be a list of finite numbers that increase.', name)
             FROM given_edges
             WHERE (len(edges) > 0
                 AND edges = list_sort(list_distinct(list_filter(edges, lambda x: isfinite(x))), 'ASC')) IS NOT TRUE)
-        UNION ALL SELECT 7, * FROM (
+        UNION ALL SELECT 8, * FROM (
             SELECT 'priors must be ''uniform'' or a probability by class, as in {yes: 0.1, no: 0.9}.'
             FROM arguments WHERE CASE WHEN json_type(to_json(priors)) = 'OBJECT' THEN 'given' WHEN priors IS NULL THEN 'learned'
                     WHEN ((priors)::VARCHAR COLLATE C) IN ('learned', 'uniform') THEN priors::VARCHAR END IS NULL
@@ -282,11 +291,12 @@ validation_checked AS MATERIALIZED (
     FROM (
         SELECT 1, * FROM (
             SELECT CASE
-                WHEN NOT is_counted THEN format('bayes_cross_validate takes naive_bayes, lda and qda, and not {}. '
+                WHEN NOT is_counted THEN format('bayes_cross_validate takes blend, naive_bayes, lda and qda, and not {}. '
                     || 'Fit that kind on some of the rows, and give the rest to bayes_evaluate.', model_kind)
                 WHEN is_calibrated THEN 'bayes_cross_validate cannot take calibrate. '
                     || 'Fit a calibrated model on some of the rows, and give the rest to bayes_evaluate.'
-                WHEN shrink > 0 AND NOT has_block THEN 'shrinkage does nothing in naive_bayes. Leave it out, or use lda or qda.'
+                WHEN shrink > 0 AND model_kind = 'naive_bayes'
+                    THEN 'shrinkage does nothing in naive_bayes. Leave it out, or use lda or qda.'
                 WHEN NOT names_column AND (fold_count BETWEEN 2 AND 200 AND fold_count = floor(fold_count)) IS NOT TRUE
                     THEN 'folds must be a whole number from 2 to 200, or the name of a column.'
                 WHEN (seed_number >= 0 AND isfinite(seed_number) AND seed_number = floor(seed_number)) IS NOT TRUE
@@ -295,10 +305,12 @@ validation_checked AS MATERIALIZED (
                 WHEN (forward::VARCHAR IN ('true', 'false')) IS NOT TRUE THEN 'forward must be true or false.'
                 WHEN $steps$, CASE WHEN forward::VARCHAR = 'true' THEN 'true' ELSE 'false' END, $steps$ AND NOT names_column
                     THEN 'forward needs folds to name a column of periods, as in folds := ''month''.'
+                WHEN NOT coalesce(isfinite(TRY_CAST(gap::VARCHAR AS DOUBLE)) AND TRY_CAST(gap::VARCHAR AS DOUBLE) >= 0 AND TRY_CAST(gap::VARCHAR AS DOUBLE) = floor(TRY_CAST(gap::VARCHAR AS DOUBLE)), false) THEN 'gap must be a whole number of periods, 0 or more.'
+                WHEN TRY_CAST(gap AS DOUBLE) > 0 AND NOT $steps$, CASE WHEN forward::VARCHAR = 'true' THEN 'true' ELSE 'false' END, $steps$ THEN 'gap is for forward folds. Add forward := true.'
                 END AS message
             FROM raw_settings, (
                 SELECT typeof(folds) = 'VARCHAR' AS names_column, TRY_CAST(folds AS DOUBLE) AS fold_count,
-                    TRY_CAST(seed AS DOUBLE) AS seed_number, forward
+                    TRY_CAST(seed AS DOUBLE) AS seed_number, forward, gap
                 FROM arguments)
             WHERE message IS NOT NULL)
     ) AS faults(priority, message)
@@ -316,6 +328,7 @@ mentions AS MATERIALIZED (
 $steps$, CASE WHEN "by" IS NOT NULL THEN concat($steps$
  UNION ALL SELECT 'by', "by"::VARCHAR FROM arguments
 $steps$) END, $steps$
+        UNION ALL SELECT 'entity', entity::VARCHAR FROM arguments WHERE typeof(entity) = 'VARCHAR' AND entity IS NOT NULL
         UNION ALL SELECT 'features', unnest(coalesce(CASE WHEN ends_with(typeof(features), ']') THEN TRY_CAST(features AS VARCHAR[])
      WHEN features IS NOT NULL THEN [features::VARCHAR] END, CASE WHEN false THEN ['' COLLATE C] END)) FROM arguments
         UNION ALL SELECT 'exclude', unnest(coalesce(CASE WHEN ends_with(typeof("exclude"), ']') THEN TRY_CAST("exclude" AS VARCHAR[])
@@ -336,8 +349,11 @@ roles AS MATERIALIZED (
         coalesce(any_value(type), CASE WHEN any_value(edges) IS NOT NULL THEN 'binned' END) AS given_type,
         storage = 'number' AND regexp_matches(sql_type, 'INT|BIGNUM|,0\)') AS is_integer,
         regexp_matches(sql_type, '^(DATE|TIME|INTERVAL)') AS is_time, regexp_matches(sql_type, '\]$|^(STRUCT|TUPLE|MAP|UNION|BLOB|BIT|VARIANT|GEOMETRY)') AS is_nested,
-        given_type IS NOT DISTINCT FROM 'set' AND ends_with(sql_type, ']') AS is_set
-    FROM source_columns LEFT JOIN mentions USING (place)
+        coalesce(given_type = 'set', any_value(is_blend) AND list_has_all(['features'], named_in))
+            AND ends_with(sql_type, ']') AS is_set,
+        regexp_extract_all(lower(regexp_replace(source_columns.name, '([a-z0-9])([A-Z])', '\1 \2', 'g')), '[a-z0-9]+')
+            AS name_words
+    FROM source_columns LEFT JOIN mentions USING (place), raw_settings
     GROUP BY place, source_columns.name, sql_type, storage
 ),
 columns_checked AS MATERIALIZED (
@@ -353,7 +369,8 @@ columns_checked AS MATERIALIZED (
             FROM mentions AS one JOIN (SELECT place, argument AS other FROM mentions) USING (place)
             WHERE one.argument IN ('target', 'weight', 'by', 'folds') AND other IN ('features', 'types', 'bins')
                 OR one.argument = 'exclude' AND other IN ('types', 'bins')
-                OR one.argument = 'target' AND other IN ('weight', 'by', 'folds') OR one.argument = 'weight' AND other = 'by')
+                OR one.argument = 'target' AND other IN ('weight', 'by', 'folds', 'entity')
+                OR one.argument = 'weight' AND other = 'by')
         UNION ALL SELECT 3, * FROM (
             SELECT format('Column "{}" has a type or edges, but is not in features. Add it there.', name)
             FROM roles, arguments
@@ -365,11 +382,11 @@ columns_checked AS MATERIALIZED (
             SELECT format('Column "{}" holds {}, which a model cannot use. Cast it to a number or to text{}.', name, sql_type,
                 CASE WHEN ends_with(sql_type, ']') THEN ', or for a feature give it the type set' ELSE '' END)
             FROM roles
-            WHERE is_nested AND list_has_any(named_in, ['target', 'weight', 'by', 'features', 'types', 'bins', 'folds'])
+            WHERE is_nested AND list_has_any(named_in, ['target', 'weight', 'by', 'features', 'types', 'bins', 'folds', 'entity'])
                 AND NOT is_set)
         UNION ALL SELECT 6, * FROM (
             SELECT format('Column "{}" holds dates or times. Turn it into a number first, or give it the type time.', name)
-            FROM roles WHERE is_time AND given_type IN ('gaussian', 'poisson', 'multinomial', 'binned'))
+            FROM roles WHERE is_time AND given_type IN ('gaussian', 'poisson', 'multinomial', 'binned', 'number'))
     ) AS faults(priority, message)
     RIGHT JOIN validation_checked ON true
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
@@ -398,7 +415,8 @@ $steps$) END, $steps$
     WHERE list_contains(named_in, 'target')
 ),
 other_columns AS MATERIALIZED (
-    SELECT roles.*, len(named_in) > 0 AS is_wanted, CASE
+    SELECT roles.*, list_has_any(named_in, ['features', 'types', 'bins', 'monotone', 'special']) AS is_wanted,
+    CASE
         WHEN list_has_any(named_in, ['exclude', 'folds'])
             OR features IS NOT NULL AND NOT list_contains(named_in, 'features') THEN 'excluded'
         WHEN is_nested AND NOT is_set OR storage = 'text' AND NOT is_time AND NOT is_wanted
@@ -474,19 +492,35 @@ labels_checked AS MATERIALIZED (
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
         concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, encode(message))), '\p{Cc}', '?', 'g'))) END
 ),
-labelled_rows AS NOT MATERIALIZED (
+counted_rows AS NOT MATERIALIZED (
     SELECT row_id, class, w, texts, numbers$steps$, CASE WHEN "by" IS NOT NULL THEN concat($steps$
 , segment_text
 $steps$) END, $steps$
     FROM weighed_rows, labels_checked
     WHERE class IS NOT NULL AND w > 0
 ),
+counted_labels AS NOT MATERIALIZED (FROM row_labels WHERE class IS NOT NULL AND w > 0),
+class_counts AS MATERIALIZED (SELECT class, fsum(w) AS class_size FROM counted_labels GROUP BY class),
+identifier_cells AS MATERIALIZED (
+    SELECT row_id, place, hash(text, number) AS code
+    FROM (
+        SELECT * EXCLUDE (texts, numbers, places), unnest(places) AS place,
+            unnest(list_select(texts, places)) AS text, unnest(list_select(numbers, places)) AS number
+        FROM counted_rows,
+            (SELECT list(DISTINCT place) AS places FROM other_columns WHERE name_words[-1] IN ('id', 'key', 'uuid') AND NOT is_nested HAVING count(*) > 0)
+    ) JOIN other_columns USING (place)
+    WHERE coalesce(NOT isnan(number), text IS NOT NULL)
+),
+identifiers AS MATERIALIZED (
+    SELECT place, count(DISTINCT code) AS variety, variety < count(*) AS repeats FROM identifier_cells
+    GROUP BY place HAVING variety >= 100
+),
 filled_fractions AS MATERIALIZED (
     SELECT DISTINCT place, true AS is_filled
     FROM (
         SELECT * EXCLUDE (texts, numbers, places), unnest(places) AS place,
             unnest(list_select(texts, places)) AS text, unnest(list_select(numbers, places)) AS number
-        FROM (FROM labelled_rows LIMIT 100),
+        FROM (FROM counted_rows LIMIT 100),
             (SELECT list(DISTINCT place) AS places FROM candidates WHERE storage = 'number' AND NOT is_integer HAVING count(*) > 0)
     ) JOIN candidates USING (place)
     WHERE NOT isnan(number)
@@ -497,7 +531,7 @@ distinct_values AS (
     FROM (
         SELECT * EXCLUDE (texts, numbers, places), unnest(places) AS place,
             unnest(list_select(texts, places)) AS text, unnest(list_select(numbers, places)) AS number
-        FROM labelled_rows,
+        FROM counted_rows,
             (SELECT list(DISTINCT place) AS places FROM candidates WHERE given_type IS NULL AND place NOT IN (SELECT place FROM filled_fractions) HAVING count(*) > 0)
     ) JOIN candidates USING (place)
     WHERE coalesce(NOT isnan(number), text IS NOT NULL)
@@ -510,11 +544,35 @@ profiles AS (
         bool_or(regexp_matches(spelling, '^\s*[+-]?0\d')) IS TRUE AS has_leading_zeros,
         bool_or(regexp_matches(spelling, '\s')) IS TRUE AS has_spaces,
         coalesce(sum(repeats) FILTER (regexp_matches(spelling, '\S\s+\S+\s+\S')), 0) AS sentences,
+$steps$, CASE WHEN kind::VARCHAR = 'blend' THEN concat($steps$
+        coalesce(bool_and(regexp_full_match(spelling, '\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d([.]\d+)?)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)?)?')) FILTER (has_text), false) AS is_all_times,
+        coalesce(bool_and(CASE WHEN regexp_full_match(spelling, '\[\s*([\x22\x270-9-].*)?\]')
+            THEN coalesce(list_distinct(list_transform(
+        TRY_CAST(CASE WHEN ends_with('VARCHAR', ']') OR NOT contains(spelling, '\') THEN spelling
+            ELSE array_to_string(list_transform(
+            regexp_extract_all(spelling, '(?is)\\ud[89ab][\da-f]{2}\\ud[c-f][\da-f]{2}|\\u[\da-f]{4}|\\.|[^\\]+'),
+            lambda piece: CASE
+                WHEN regexp_full_match(piece, '\\[bfnrt]') THEN chr([8, 12, 10, 13, 9][instr('bfnrt', piece[2])])
+                WHEN NOT starts_with(piece, '\') OR length(piece) = 2 THEN piece
+                WHEN length(piece) = 12 THEN chr(65536 + ('0x' || piece[3:6])::INTEGER % 1024 * 1024 + ('0x' || piece[9:])::INTEGER % 1024)
+                WHEN ('0x' || piece[3:6])::INTEGER NOT BETWEEN 55296 AND 57343 THEN '\' || chr(('0x' || piece[3:6])::INTEGER) END), '') END AS VARCHAR[]),
+        lambda element: CASE WHEN regexp_matches('VARCHAR', '^(FLOAT|DOUBLE|DECIMAL)')
+            THEN CASE WHEN regexp_full_match(element, '-?[1-9]\d*') THEN element
+     WHEN regexp_full_match(element, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(element AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(element AS DOUBLE) = floor(TRY_CAST(element AS DOUBLE)) AND abs(TRY_CAST(element AS DOUBLE)) < 1e15 THEN TRY_CAST(element AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(element AS DOUBLE)::VARCHAR END END WHEN strlen(element) > 0 THEN element END)), CASE WHEN false THEN ['' COLLATE C] END) END IS NOT NULL) FILTER (has_text), false) AS is_all_lists,
+        sum(repeats) FILTER (regexp_matches(spelling,
+            '[^\s0-9:/.,+-]{3}.*\s\S|\S\s.*[^\s0-9:/.,+-]{3}|[\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}]{4}')) AS phrases,
+        CASE WHEN variety < 100 AND bool_and(is_day) THEN list(TRY_CAST(spelling[:10] AS DATE)) FILTER (is_day) END
+            AS days,
+$steps$) END, $steps$
         min(x) AS least, max(x) AS most,
         CASE WHEN min(long_integer) > 0 OR max(long_integer) < 0 THEN max(long_integer) - min(long_integer) = size - 1
             ELSE most - least = size - 1 END AS is_serial
     FROM (
         SELECT *, amount IS NOT NULL OR regexp_full_match(spelling, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') AS is_numeral,
+            NOT regexp_full_match(spelling, '\s*') AS has_text,
+            regexp_full_match(spelling, '\d{4}-\d\d-\d\d([ T]00:00:00(\+00)?)?') AS is_day,
             CASE WHEN is_numeral THEN nullif(coalesce(amount, CASE WHEN NOT regexp_matches(spelling, '_|[+]-')
             THEN TRY_CAST(spelling AS DOUBLE) END), 'NaN'::DOUBLE) END AS x,
             CASE WHEN is_integer THEN coalesce(TRY_CAST(spelling AS HUGEINT), TRY_CAST(amount AS HUGEINT))
@@ -526,10 +584,23 @@ verdicts AS MATERIALIZED (
     SELECT candidates.*, is_blank IS NOT false AND is_filled IS NULL AS is_empty,
         storage = 'text' AND is_all_numerals AND NOT has_leading_zeros AND NOT is_empty AS is_numeric_text,
         size >= 100 AND variety = size AS is_unique,
-        regexp_extract_all(lower(regexp_replace(name, '([a-z0-9])([A-Z])', '\1 \2', 'g')), '[a-z0-9]+') AS name_words,
         name_words[1] = 'id' OR name_words[-1] IN ('id', 'key', 'pk', 'uuid', 'no', 'nr', 'number', 'code') AS is_key,
+$steps$, CASE WHEN kind::VARCHAR = 'blend' THEN concat($steps$
+        CASE
+            WHEN is_set OR is_all_lists THEN 'set'
+            WHEN regexp_matches(sql_type, '^(DATE|TIMESTAMP)') OR is_all_times THEN 'time'
+            WHEN phrases > size / 2::DOUBLE AND variety > least(size / 2::DOUBLE, 100) AND NOT is_time THEN 'text'
+        END AS further_type,
+        NOT list_has_any(days, list_transform(days, lambda day: day + 1)) AS is_period,
+$steps$) END, $steps$
+$steps$, CASE WHEN (kind::VARCHAR = 'blend') IS NOT TRUE THEN concat($steps$
+ NULL::VARCHAR AS further_type, false AS is_period,
+$steps$) END, $steps$
         CASE
             WHEN is_wanted THEN NULL
+            WHEN place IN (SELECT place FROM identifiers) OR list_contains(named_in, 'entity') THEN 'identifiers'
+            WHEN further_type = 'time' AND is_period THEN 'periods'
+            WHEN further_type IS NOT NULL AND NOT is_empty THEN NULL
             WHEN is_time THEN 'dates or times'
             WHEN is_empty THEN 'no values'
             WHEN is_integer OR is_numeric_text THEN CASE WHEN is_unique AND (is_serial OR is_key) THEN 'identifiers' END
@@ -537,21 +608,22 @@ verdicts AS MATERIALIZED (
         END AS objection,
         CASE
             WHEN given_type IS NOT NULL THEN given_type
+            WHEN further_type IS NOT NULL THEN further_type
             WHEN is_time THEN 'categorical'
             WHEN storage = 'boolean' THEN 'bernoulli'
             WHEN is_integer AND least >= 0 AND most <= 1 AND NOT has_block THEN 'bernoulli'
-            WHEN storage = 'number' OR is_numeric_text THEN 'gaussian'
+            WHEN storage = 'number' OR is_numeric_text THEN CASE WHEN is_blend THEN 'number' ELSE 'gaussian' END
             WHEN sentences > size / 2::DOUBLE AND variety > size / 2::DOUBLE THEN 'text'
             ELSE 'categorical'
         END AS type
     FROM candidates LEFT JOIN profiles USING (place) LEFT JOIN filled_fractions USING (place), settings
 ),
-$steps$, CASE WHEN contains(types::VARCHAR, 'time') THEN concat($steps$
+$steps$, CASE WHEN kind::VARCHAR = 'blend' OR contains(types::VARCHAR, 'time') THEN concat($steps$
 time_transforms AS (
     SELECT place, unnest(parts) AS transform, generate_subscripts(parts, 1) AS position
     FROM (
         SELECT place, CASE WHEN is_time AND sql_type <> 'DATE' OR place IN (
-                SELECT place FROM labelled_rows, (SELECT place FROM verdicts WHERE type = 'time' AND NOT is_time)
+                SELECT place FROM counted_rows, (SELECT place FROM verdicts WHERE type = 'time' AND NOT is_time)
                 WHERE strlen(texts[place]) > 10 AND CASE WHEN regexp_full_match(texts[place], '\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d([.]\d+)?)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)?)?') THEN TRY_CAST(texts[place][:16] AS TIMESTAMP) - to_minutes(
             coalesce(60 * TRY_CAST(regexp_extract(texts[place][17:], '[+-].*')[:3] AS INTEGER), 0)
             + coalesce(TRY_CAST(regexp_extract(texts[place][17:], '[+-].*')[1] || nullif(ltrim(regexp_extract(texts[place][17:], '[+-].*')[4:], ':'), '') AS INTEGER), 0)) END IS NOT NULL)
@@ -560,43 +632,74 @@ time_transforms AS (
 ),
 $steps$) END, $steps$
 feature_columns AS MATERIALIZED (
-    SELECT * REPLACE (CASE type WHEN 'time' THEN 'categorical' WHEN 'set' THEN 'word_presence' ELSE type END AS type), type AS fitted_type, CASE WHEN transform IS NULL THEN source_place ELSE -feature_id END AS place
+    SELECT * REPLACE (CASE type WHEN 'time' THEN 'categorical' WHEN 'set' THEN 'word_presence' WHEN 'number' THEN 'gaussian'
+            ELSE type END AS type), type AS fitted_type, CASE WHEN transform IS NULL THEN source_place ELSE -feature_id END AS place
     FROM (
         SELECT place AS source_place, name AS column_name, transform, concat_ws('.', name, transform) AS feature,
             type, sql_type, storage, given_edges, row_number() OVER (ORDER BY place ASC, position ASC) AS feature_id,
             CASE type WHEN 'bernoulli' THEN 'boolean' WHEN 'time' THEN 'number' ELSE storage END AS level_storage,
             type = 'gaussian' AND has_block AS in_block
         FROM verdicts
-$steps$, CASE WHEN contains(types::VARCHAR, 'time') THEN concat($steps$
+$steps$, CASE WHEN kind::VARCHAR = 'blend' OR contains(types::VARCHAR, 'time') THEN concat($steps$
  LEFT JOIN time_transforms USING (place)
 $steps$) END, $steps$
-$steps$, CASE WHEN (contains(types::VARCHAR, 'time')) IS NOT TRUE THEN concat($steps$
+$steps$, CASE WHEN (kind::VARCHAR = 'blend' OR contains(types::VARCHAR, 'time')) IS NOT TRUE THEN concat($steps$
  CROSS JOIN (SELECT NULL::VARCHAR AS transform, 1 AS position)
 $steps$) END, $steps$,
         settings WHERE objection IS NULL)
 ),
-incomplete_rows AS MATERIALIZED (
-    SELECT row_id, w FROM row_labels WHERE false
-$steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') THEN concat($steps$
-    UNION SELECT row_id, w FROM (
+repeating_identifiers AS MATERIALIZED (
+    SELECT place, row_number() OVER (ORDER BY variety DESC, place ASC) AS rank
+    FROM identifiers, arguments
+    WHERE repeats AND entity IS NULL AND place NOT IN (SELECT source_place FROM feature_columns)
+),
+ranked_cells AS NOT MATERIALIZED (FROM identifier_cells JOIN repeating_identifiers USING (place)),
+enclosing_identifiers AS (
+    SELECT other.place, other.rank
+    FROM ranked_cells AS finest JOIN ranked_cells AS other USING (row_id) WHERE finest.rank = 1 AND other.rank > 1
+    GROUP BY ALL HAVING count(DISTINCT finest.code) = count(DISTINCT (finest.code, other.code))
+),
+entity_column AS MATERIALIZED (
+    SELECT entity_place, names[entity_place] AS entity_name
+    FROM source_header, (
+        SELECT coalesce(
+            (SELECT any_value(place) FROM mentions WHERE argument = 'entity'),
+            (SELECT arg_min(place, rank) FROM enclosing_identifiers),
+            (SELECT arg_min(place, rank) FROM repeating_identifiers)) AS entity_place)
+),
+$steps$, CASE WHEN weight IS NOT NULL AND kind::VARCHAR IN ('blend', 'scorecard') THEN concat($steps$
+weighting AS MATERIALIZED (
+    SELECT coalesce(NOT TRY_CAST(frequencies AS BOOLEAN),
+            has_fractions OR heaviest > 1 AND size >= 50 AND variety >= 0.9 * size) AS is_survey,
+        CASE WHEN is_survey THEN mean_weight ELSE 1 END AS row_weight
+    FROM arguments, (
+        SELECT count(*) AS size, bool_or(w <> floor(w)) AS has_fractions, max(w) AS heaviest,
+            fsum(w * (w / total)) AS mean_weight
+        FROM counted_labels, (SELECT fsum(w) AS total FROM counted_labels)
+    ), (
+        SELECT max(variety) AS variety
+        FROM (
+            SELECT count(DISTINCT hash(text, number)) AS variety
+            FROM (
         SELECT * EXCLUDE (texts, numbers), texts[place] AS text, numbers[place] AS number
-        FROM labelled_rows, (SELECT DISTINCT source_place AS place FROM feature_columns WHERE in_block))
+        FROM counted_rows, (SELECT DISTINCT source_place AS place FROM feature_columns WHERE true)) GROUP BY place))
+),
+$steps$) END, $steps$
+$steps$, CASE WHEN (weight IS NOT NULL AND kind::VARCHAR IN ('blend', 'scorecard')) IS NOT TRUE THEN concat($steps$
+weighting AS (SELECT false AS is_survey, 1e0 AS row_weight),
+$steps$) END, $steps$
+incomplete_rows AS MATERIALIZED (
+    SELECT row_id FROM row_labels WHERE false
+$steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') THEN concat($steps$
+    UNION SELECT row_id FROM (
+        SELECT * EXCLUDE (texts, numbers), texts[place] AS text, numbers[place] AS number
+        FROM counted_rows, (SELECT DISTINCT source_place AS place FROM feature_columns WHERE in_block))
     WHERE nullif(coalesce(number, CASE WHEN NOT regexp_matches(text, '_|[+]-')
             THEN TRY_CAST(text AS DOUBLE) END), 'NaN'::DOUBLE) IS NULL AND (coalesce(regexp_full_match(text, '(?i)\s*([+-]?nan)?\s*'), true)$steps$, CASE WHEN regexp_matches(source::VARCHAR, '(?i)\.(csv|tsv|json|jsonl|ndjson|parquet)(\.gz|\.zst)?$') AND NOT regexp_matches(source::VARCHAR, '(?i)^[\s(]*(select|from|with)\s') THEN concat($steps$
 OR regexp_full_match(text, '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
 $steps$) END, $steps$)
 $steps$) END, $steps$
 ),
-counted_rows AS NOT MATERIALIZED (
-    FROM labelled_rows
-$steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') THEN concat($steps$
-    WHERE row_id NOT IN (SELECT row_id FROM incomplete_rows)
-$steps$) END, $steps$
-),
-counted_labels AS NOT MATERIALIZED (
-    FROM row_labels ANTI JOIN incomplete_rows USING (row_id) WHERE class IS NOT NULL AND w > 0
-),
-class_counts AS MATERIALIZED (SELECT class, fsum(w) AS class_size FROM counted_labels GROUP BY class),
 class_keys AS MATERIALIZED (
     SELECT class, storage, CASE WHEN label_storage = storage OR label_storage = 'boolean' THEN class
      WHEN storage = 'boolean' THEN CASE WHEN lower(trim(class)) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN 'true'
@@ -651,12 +754,12 @@ classes_checked AS MATERIALIZED (
             SELECT 'ngrams is for columns of text, and there is none. Name one, as in types := {body: ''text''}.'
             FROM settings
             WHERE phrase_length > 1 AND NOT EXISTS (FROM feature_columns WHERE fitted_type IN ('text', 'word_presence'))
-        $steps$, CASE WHEN contains(types::VARCHAR, 'set') THEN concat($steps$
+        $steps$, CASE WHEN kind::VARCHAR = 'blend' OR contains(types::VARCHAR, 'set') THEN concat($steps$
             UNION ALL
             SELECT format('A vocabulary of given words is for text, and cannot serve the set "{}". Give a number.', feature)
             FROM feature_columns, settings WHERE fitted_type = 'set' AND words_are_given
         $steps$) END, $steps$
-        $steps$, CASE WHEN contains(types::VARCHAR, 'time') THEN concat($steps$
+        $steps$, CASE WHEN kind::VARCHAR = 'blend' OR contains(types::VARCHAR, 'time') THEN concat($steps$
             UNION ALL
             SELECT format('Column "{}" has the name of a part of another column. Rename it in a query.', feature)
             FROM (
@@ -671,9 +774,9 @@ classes_checked AS MATERIALIZED (
                 count(*))
             FROM feature_columns WHERE in_block HAVING count(*) > 500)
         UNION ALL SELECT 5, * FROM (
-            SELECT 'Every row has a gap in a gaussian column, and lda and qda fit on complete rows. '
+            SELECT 'Every row has a gap in a gaussian column, and lda and qda need complete rows. '
                 || 'Exclude the emptiest columns.'
-            WHERE NOT EXISTS (FROM class_counts))
+            FROM incomplete_rows HAVING count(*) = (SELECT count(*) FROM counted_labels))
         UNION ALL SELECT 6, * FROM (
             SELECT format('The target "{}" has only one class, "{}". A model needs two or more.', min(label_name), min(class))
             FROM class_counts, label_column HAVING count(*) = 1)
@@ -749,7 +852,7 @@ request_rows AS (
     UNION ALL BY NAME
     SELECT DISTINCT 'option' AS statistic, 'word_rule' AS level, word_rule AS value FROM feature_columns, settings
     WHERE fitted_type IN ('text', 'word_presence')
-$steps$, CASE WHEN contains(types::VARCHAR, 'time') THEN concat($steps$
+$steps$, CASE WHEN kind::VARCHAR = 'blend' OR contains(types::VARCHAR, 'time') THEN concat($steps$
     UNION ALL BY NAME
     SELECT 'transform' AS statistic, feature, column_name AS feature2, transform AS text FROM feature_columns
     WHERE transform IS NOT NULL
@@ -771,6 +874,10 @@ $steps$) END, $steps$
     UNION ALL BY NAME SELECT 'option' AS statistic, 'weight' AS level, weight_name AS text FROM label_column
     UNION ALL BY NAME
     SELECT 'option' AS statistic, 'positive' AS level, class AS text FROM named_classes WHERE argument = 'positive'
+    UNION ALL BY NAME SELECT 'option' AS statistic, 'entity' AS level, entity_name AS text FROM entity_column
+    UNION ALL BY NAME
+    SELECT 'option' AS statistic, 'frequencies' AS level, TRY_CAST(frequencies AS BOOLEAN)::INTEGER AS value FROM arguments
+    UNION ALL BY NAME SELECT 'row_weight' AS statistic, row_weight AS value FROM weighting WHERE is_survey
     UNION ALL BY NAME SELECT 'fitted_at' AS statistic, strftime(make_timestamp(epoch_us(now())), '%Y-%m-%dT%H:%M:%SZ') AS text
     UNION ALL BY NAME SELECT 'source' AS statistic, regexp_replace(regexp_replace(regexp_replace(regexp_replace(source::VARCHAR,
         '(://[^\s:/@\x27\x22]*:)(?:\S*|[^@\x27\x22\n]*)@', '\1***@', 'gi'),
@@ -798,7 +905,7 @@ fold_names AS MATERIALIZED (
      WHEN regexp_full_match(texts[place], '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(texts[place] AS DOUBLE)) THEN NULL
      WHEN TRY_CAST(texts[place] AS DOUBLE) = floor(TRY_CAST(texts[place] AS DOUBLE)) AND abs(TRY_CAST(texts[place] AS DOUBLE)) < 1e15 THEN TRY_CAST(texts[place] AS DOUBLE)::BIGINT::VARCHAR
      ELSE TRY_CAST(texts[place] AS DOUBLE)::VARCHAR END END END AS fold_name
-    FROM labelled_rows, (FROM mentions WHERE argument = 'folds')
+    FROM counted_rows, (FROM mentions WHERE argument = 'folds')
 ),
 periods AS MATERIALIZED (
     SELECT *, CASE WHEN NOT bool_and(enum_rank = text_rank) OVER () THEN enum_rank END AS stated_rank
@@ -856,47 +963,161 @@ row_folds AS MATERIALIZED (
 $steps$) END, $steps$
 $steps$, CASE WHEN (typeof(folds) = 'VARCHAR') IS NOT TRUE THEN concat($steps$
 row_folds AS MATERIALIZED (
-    SELECT row_id, (row_number() OVER (ORDER BY encode(class) ASC, lot ASC, w ASC, row_id ASC) - 1)
-        % (SELECT TRY_CAST(folds AS BIGINT) FROM arguments, validation_checked) + 1 AS fold
+    SELECT row_id, (dense_rank() OVER (ORDER BY stratum ASC, lot ASC, lone_row ASC) - 1) % (SELECT TRY_CAST(folds AS BIGINT) FROM arguments, validation_checked) + 1
+        AS fold
     FROM (
-        SELECT row_id, class, w,
-            hash(hash(hash(list_select(texts, places), list_select(numbers, places)), (SELECT TRY_CAST(seed AS DOUBLE) FROM arguments))) AS lot
-        FROM labelled_rows, (SELECT list(source_place ORDER BY feature_id ASC) AS places FROM feature_columns))
+        SELECT row_id, CASE WHEN entity IS NULL THEN (w, row_id) END AS lone_row,
+            max(encode(class)) OVER (PARTITION BY coalesce(entity, row_id::UBIGINT)) AS stratum,
+            hash(hash(coalesce(entity, lot), (SELECT TRY_CAST(seed AS DOUBLE) FROM arguments))) AS lot
+        FROM (
+            SELECT row_id, class, w, CASE WHEN coalesce(NOT isnan(numbers[entity_place]), texts[entity_place] IS NOT NULL)
+            THEN hash(hash(texts[entity_place], numbers[entity_place])) END AS entity, hash(list_select(texts, places), list_select(numbers, places)) AS lot
+            FROM counted_rows, entity_column,
+                (SELECT list(source_place ORDER BY feature_id ASC) AS places FROM feature_columns)))
 ),
 $steps$) END, $steps$
-folded_rows AS MATERIALIZED (
-    SELECT row_id, class, w, texts, numbers, fold, 256 * segment + fold AS part
+training_folds AS MATERIALIZED (
+    SELECT fit, fold FROM (SELECT DISTINCT fold AS fit FROM row_folds), (SELECT DISTINCT fold FROM row_folds)
+    WHERE CASE WHEN $steps$, CASE WHEN forward::VARCHAR = 'true' THEN 'true' ELSE 'false' END, $steps$ THEN fold < fit - (SELECT TRY_CAST(gap AS DOUBLE) FROM arguments) ELSE fold <> fit END
+),
+placed_rows AS MATERIALIZED (
+    SELECT row_id, class, w, texts, numbers, fold, segment + 16384 * fold AS part
     FROM (
 $steps$, CASE WHEN "by" IS NOT NULL THEN concat($steps$
-        SELECT own.*, coalesce(segment, 0) AS segment FROM labelled_rows AS own LEFT JOIN segment_keys USING (segment_text)
+        SELECT own.*, coalesce(segment, 0) AS segment FROM counted_rows AS own LEFT JOIN segment_keys USING (segment_text)
 $steps$) END, $steps$
 $steps$, CASE WHEN ("by" IS NOT NULL) IS NOT TRUE THEN concat($steps$
- SELECT *, 0 AS segment FROM labelled_rows
+ SELECT *, 0 AS segment FROM counted_rows
 $steps$) END, $steps$) JOIN row_folds USING (row_id)
 ),
-fold_models AS MATERIALIZED (FROM query($fold_models$
-WITH
-    parted_rows AS NOT MATERIALIZED (FROM folded_rows ANTI JOIN incomplete_rows USING (row_id)),
-    part_totals AS MATERIALIZED (
-        SELECT 256 * segment + fold AS part, 'count' AS statistic, class, fsum(w) AS value
-        FROM (
+placed_labels AS (
+    SELECT class, w, segment + 16384 * fold AS part
+    FROM (
 $steps$, CASE WHEN "by" IS NOT NULL THEN concat($steps$
         SELECT own.*, coalesce(segment, 0) AS segment FROM counted_labels AS own LEFT JOIN segment_keys USING (segment_text)
 $steps$) END, $steps$
 $steps$, CASE WHEN ("by" IS NOT NULL) IS NOT TRUE THEN concat($steps$
  SELECT *, 0 AS segment FROM counted_labels
-$steps$) END, $steps$) JOIN row_folds USING (row_id) GROUP BY part, class
-    ),
+$steps$) END, $steps$) JOIN row_folds USING (row_id)
+),
+$steps$, CASE WHEN kind::VARCHAR = 'blend' THEN concat($steps$
+sample_size AS MATERIALIZED (
+    SELECT class_count, least(greatest(10000, least(400 * term_count, 40000)),
+        greatest(1000, 6e6 / (class_count - 1) / term_count / greatest(fit_count / 5e0, 1))) AS size
+    FROM (SELECT 2 + sum(CASE fitted_type WHEN 'number' THEN 3 ELSE 1 END) AS term_count FROM feature_columns),
+        (SELECT greatest(count(*), 2) AS class_count FROM classes),
+        (SELECT count(DISTINCT fit) AS fit_count FROM training_folds)
+),
+distinct_rows AS MATERIALIZED (
+    SELECT lot, class, min(row_id) AS row_id, fsum(w) AS total,
+        CASE WHEN any_value(is_survey) THEN count(*) ELSE total END AS seen
+    FROM (
+        SELECT row_id, class, w, hash(hash(hash(list_select(texts, places), list_select(numbers, places)), encode(class), part::BIGINT, CASE WHEN coalesce(NOT isnan(numbers[entity_place]), texts[entity_place] IS NOT NULL)
+            THEN hash(hash(texts[entity_place], numbers[entity_place])) END)) AS lot
+        FROM placed_rows, entity_column,
+            (SELECT list(source_place ORDER BY feature_id ASC) AS places FROM feature_columns)
+    ), weighting
+    GROUP BY lot, class
+),
+drawn_rows AS MATERIALIZED (
+    SELECT row_id, lot, total, seen, total / chance AS u, least(greatest(round(seen), 1), 1e12)::BIGINT AS units
+    FROM (
+        SELECT *, CASE WHEN row_count <= size THEN 1
+            ELSE least(1, size * greatest(class_size / whole, 0.25 / class_count) * total / class_size) END AS chance
+        FROM distinct_rows JOIN classes USING (class), sample_size,
+            (SELECT count(*) AS row_count FROM distinct_rows), (SELECT sum(class_size) AS whole FROM classes))
+    WHERE lot / 2e0 ** 64 <= chance
+),
+sampled_rows AS MATERIALIZED (
+    SELECT row_id, class, texts, numbers, part, lot, total, seen, u, units, CASE WHEN coalesce(NOT isnan(numbers[entity_place]), texts[entity_place] IS NOT NULL)
+            THEN hash(hash(texts[entity_place], numbers[entity_place])) END AS entity
+    FROM placed_rows JOIN drawn_rows USING (row_id), entity_column
+),
+inner_shares AS MATERIALIZED (
+    SELECT row_id, held + 1 AS held, CASE WHEN entity IS NOT NULL THEN (entity % 5 = held)::DOUBLE
+        ELSE ((dealt + 4 - held) // 5
+            - (dealt - units + 4 - held) // 5)::DOUBLE / units END AS share
+    FROM (
+        SELECT row_id, entity, units, sum(units) OVER (ORDER BY encode(class) ASC, part ASC, lot ASC) AS dealt
+        FROM sampled_rows
+    ), range(5) AS inner_folds(held)
+    WHERE share > 0
+),
+held_rows AS MATERIALIZED (
+    SELECT row_id, class, total * share AS w, texts, numbers, part + 4194304 * held AS part
+    FROM sampled_rows JOIN inner_shares USING (row_id) WHERE entity IS NULL
+    UNION ALL
+    SELECT row_id, class, w, texts, numbers, part + 4194304 * (entity % 5 + 1)::BIGINT
+    FROM (SELECT *, CASE WHEN coalesce(NOT isnan(numbers[entity_place]), texts[entity_place] IS NOT NULL)
+            THEN hash(hash(texts[entity_place], numbers[entity_place])) END AS entity FROM placed_rows, (FROM entity_column WHERE entity_place IS NOT NULL))
+    WHERE entity IS NOT NULL
+),
+sampled_numbers AS (
+    SELECT feature_id, nullif(coalesce(numbers[place], CASE WHEN NOT regexp_matches(texts[place], '_|[+]-')
+            THEN TRY_CAST(texts[place] AS DOUBLE) END), 'NaN'::DOUBLE) + 0 AS x, u AS n
+    FROM sampled_rows, (SELECT feature_id, place FROM feature_columns WHERE fitted_type = 'number')
+),
+number_quantiles AS (
+    SELECT feature_id, list(low ORDER BY low ASC)[2:] AS edges, min(low) FILTER (reached >= 0.5 - 1e-12) AS median
+    FROM (
+        SELECT *, sum(share) OVER (PARTITION BY feature_id ORDER BY low ASC) AS reached
+        FROM (
+        SELECT feature_id, min(x) AS low, sum(n) / any_value(whole) AS share
+        FROM (
+            SELECT *, sum(n) OVER (PARTITION BY feature_id) AS whole,
+                floor(bin_count * (sum(n) OVER (PARTITION BY feature_id ORDER BY x ASC) - n / 2) / whole) AS quantile
+            FROM (SELECT feature_id, x, fsum(n) AS n FROM (FROM sampled_numbers WHERE isfinite(x)) WHERE x IS NOT NULL GROUP BY ALL), settings)
+        GROUP BY feature_id, quantile))
+    GROUP BY feature_id
+),
+blend_numbers AS MATERIALIZED (
+    SELECT feature_id, feature, place, edges, centre, first - (last - first) AS low, last + (last - first) AS high
+    FROM (
+        SELECT feature_id, feature, place, coalesce(edges, []) AS edges, count(*) OVER () AS d,
+            CASE WHEN d <= 64 AND class_count * (d + 1) * (d + 2) <= 2 * 25000
+                THEN coalesce(median, 0) END AS centre,
+            CASE WHEN centre IS NOT NULL THEN least(edges[1], centre) END AS first,
+            CASE WHEN centre IS NOT NULL THEN greatest(edges[-1], centre) END AS last
+        FROM feature_columns LEFT JOIN number_quantiles USING (feature_id), sample_size WHERE fitted_type = 'number')
+),
+blend_terms AS MATERIALIZED (
+    SELECT *, row_number() OVER (ORDER BY feature_id ASC NULLS LAST, term ASC) AS term_id
+    FROM (
+        SELECT feature_id, feature,
+            CASE WHEN type IN ('categorical', 'bernoulli', 'binned') OR fitted_type = 'number' THEN 'table' ELSE 'own' END AS term
+        FROM feature_columns
+        UNION ALL SELECT feature_id, feature, runs || ' bins' FROM blend_numbers, unnest([3, 8]) AS coarse(runs)
+        WHERE len(edges) >= runs
+        UNION ALL SELECT DISTINCT NULL, NULL, unnest(['pooled', 'per class']) FROM blend_numbers WHERE centre IS NOT NULL)
+),
+scale_rows AS (
+    SELECT unnest(['low', 'centre', 'high']) AS statistic, feature, unnest([low, centre, high]) AS value FROM blend_numbers
+),
+$steps$) END, $steps$
+parted_rows AS NOT MATERIALIZED (
+    SELECT row_id, class, w, texts, numbers, part FROM placed_rows
+$steps$, CASE WHEN kind::VARCHAR = 'blend' THEN concat($steps$
+ UNION ALL FROM held_rows
+$steps$) END, $steps$
+),
+part_totals AS MATERIALIZED (
+    SELECT part, 'count' AS statistic, class, fsum(w) AS value
+    FROM (FROM placed_labels $steps$, CASE WHEN kind::VARCHAR = 'blend' THEN concat($steps$
+ UNION ALL SELECT class, w, part FROM held_rows
+$steps$) END, $steps$)
+    GROUP BY part, class
+    UNION ALL SELECT 0, 'unlabelled', NULL, fsum(w) FROM row_labels WHERE class IS NULL AND isfinite(w) AND w > 0
+),
 tallies AS MATERIALIZED (
-    SELECT part, feature_id, feature, column_name, type, fitted_type, sql_type, class, n, level, x, is_infinite, CASE
-$steps$, CASE WHEN contains(types::VARCHAR, 'time') THEN concat($steps$
+    SELECT part, feature_id, feature, column_name, type, fitted_type, sql_type, class, n, level, x, is_infinite,
+        CASE
+$steps$, CASE WHEN kind::VARCHAR = 'blend' OR contains(types::VARCHAR, 'time') THEN concat($steps$
         WHEN fitted_type = 'time' THEN list_transform([CASE WHEN regexp_full_match(level, '\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d([.]\d+)?)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)?)?') THEN TRY_CAST(level[:16] AS TIMESTAMP) - to_minutes(
             coalesce(60 * TRY_CAST(regexp_extract(level[17:], '[+-].*')[:3] AS INTEGER), 0)
             + coalesce(TRY_CAST(regexp_extract(level[17:], '[+-].*')[1] || nullif(ltrim(regexp_extract(level[17:], '[+-].*')[4:], ':'), '') AS INTEGER), 0)) END], lambda moment: CASE transform WHEN 'weekday' THEN isodow(moment) WHEN 'month' THEN month(moment)
             ELSE CASE WHEN strlen(level) > 10 THEN hour(moment) END END::VARCHAR)[1]
 $steps$) END, $steps$
-        WHEN type IN ('categorical', 'bernoulli')
-            THEN CASE WHEN level_storage IN (storage, 'text') THEN level
+        WHEN type IN ('categorical', 'bernoulli') THEN CASE WHEN level_storage IN (storage, 'text') THEN level
      WHEN level_storage = 'boolean' THEN CASE WHEN lower(trim(level)) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN 'true'
      WHEN lower(trim(level)) IN ('false', 'f', 'no', 'n', '0', '0.0') THEN 'false' END
      WHEN storage = 'boolean' THEN (level = 'true')::INTEGER::VARCHAR
@@ -918,7 +1139,7 @@ $steps$) END, $steps$
             SELECT part, place AS source_place, class, text, number, fsum(w) AS n
             FROM (
         SELECT * EXCLUDE (texts, numbers), texts[place] AS text, numbers[place] AS number
-        FROM parted_rows, (SELECT DISTINCT source_place AS place FROM feature_columns WHERE type NOT IN ('gaussian', 'poisson', 'multinomial')))
+        FROM parted_rows, (SELECT DISTINCT source_place AS place FROM feature_columns WHERE type NOT IN ('gaussian', 'poisson', 'multinomial', 'number')))
             GROUP BY ALL
         ) JOIN feature_columns USING (source_place))
 ),
@@ -927,7 +1148,11 @@ number_cells AS NOT MATERIALIZED (
             THEN TRY_CAST(text AS DOUBLE) END), 'NaN'::DOUBLE) AS x
     FROM (
         SELECT * EXCLUDE (texts, numbers), texts[place] AS text, numbers[place] AS number
-        FROM parted_rows, (SELECT DISTINCT source_place AS place FROM feature_columns WHERE type IN ('gaussian', 'poisson', 'multinomial')))
+        FROM parted_rows, (SELECT DISTINCT source_place AS place FROM feature_columns WHERE type IN ('gaussian', 'poisson', 'multinomial', 'number')))
+    WHERE true $steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') THEN concat($steps$
+        AND (row_id NOT IN (SELECT row_id FROM incomplete_rows)
+            OR place NOT IN (SELECT place FROM feature_columns WHERE in_block))
+$steps$) END, $steps$
 ),
 totals AS MATERIALIZED (
     SELECT * FROM (
@@ -976,7 +1201,7 @@ values_checked AS MATERIALIZED (
             WHERE fitted_type IN ('categorical', 'bernoulli') AND stored_level IS NULL AND NOT (coalesce(regexp_full_match(level, '(?i)\s*([+-]?nan)?\s*'), true)$steps$, CASE WHEN regexp_matches(source::VARCHAR, '(?i)\.(csv|tsv|json|jsonl|ndjson|parquet)(\.gz|\.zst)?$') AND NOT regexp_matches(source::VARCHAR, '(?i)^[\s(]*(select|from|with)\s') THEN concat($steps$
         OR regexp_full_match(level, '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
         $steps$) END, $steps$)
-        $steps$, CASE WHEN contains(types::VARCHAR, 'time') THEN concat($steps$
+        $steps$, CASE WHEN kind::VARCHAR = 'blend' OR contains(types::VARCHAR, 'time') THEN concat($steps$
             UNION ALL
             SELECT format('Column "{}" is a time, but holds "{}", which is no date or timestamp. Write it as in 2024-01-31 '
                 || 'or 2024-01-31 09:30, or change its type.', column_name, level)
@@ -986,7 +1211,7 @@ values_checked AS MATERIALIZED (
         OR regexp_full_match(level, '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
         $steps$) END, $steps$)
         $steps$) END, $steps$
-        $steps$, CASE WHEN contains(types::VARCHAR, 'set') THEN concat($steps$
+        $steps$, CASE WHEN kind::VARCHAR = 'blend' OR contains(types::VARCHAR, 'set') THEN concat($steps$
             UNION ALL
             SELECT format('Column "{}" is a set, but holds "{}", which is no list. Write it as in ["a", "b"], split it with '
                 || 'string_split, or change its type.', column_name, level)
@@ -1023,10 +1248,14 @@ bin_edges AS MATERIALIZED (
         FROM (
             SELECT *, sum(n) OVER (PARTITION BY feature_id) AS whole,
                 floor(bin_count * (sum(n) OVER (PARTITION BY feature_id ORDER BY x ASC) - n / 2) / whole) AS quantile
-            FROM (SELECT feature_id, x, fsum(n) AS n FROM (FROM tallies WHERE type = 'binned') WHERE x IS NOT NULL GROUP BY ALL), settings)
-        GROUP BY feature_id, quantile) GROUP BY feature_id
+            FROM (SELECT feature_id, x, fsum(n) AS n FROM (FROM tallies WHERE type = 'binned' AND part < 4194304) WHERE x IS NOT NULL GROUP BY ALL), settings)
+        GROUP BY feature_id, quantile)
+        GROUP BY feature_id
     ) USING (feature_id)
     WHERE type = 'binned'
+$steps$, CASE WHEN kind::VARCHAR = 'blend' THEN concat($steps$
+ UNION ALL SELECT feature_id, feature, edges FROM blend_numbers
+$steps$) END, $steps$
 ),
 edge_rows AS (
     SELECT 'edge' AS statistic, feature, generate_subscripts(edges, 1)::VARCHAR AS level, unnest(edges) AS value
@@ -1036,12 +1265,14 @@ level_tallies AS (
     SELECT part, 'count' AS statistic, feature_id AS feature, counted_as AS level, class, fsum(n) AS value
     FROM (
         SELECT part, feature_id, class, n,
-            CASE WHEN type = 'binned' THEN CASE WHEN isfinite(x) THEN len(list_filter(edges, lambda edge: edge <= x))::VARCHAR END ELSE stored_level END AS counted_as
+            CASE WHEN type = 'binned' THEN (CASE WHEN NOT isfinite(x) OR x IS NULL THEN NULL
+     WHEN len(edges) > 31 THEN len(list_filter(edges, lambda edge: edge <= x))
+     ELSE if(edges[16] <= x, if(edges[24] <= x, if(edges[28] <= x, if(edges[30] <= x, if(edges[31] <= x, 31, 30), if(edges[29] <= x, 29, 28)), if(edges[26] <= x, if(edges[27] <= x, 27, 26), if(edges[25] <= x, 25, 24))), if(edges[20] <= x, if(edges[22] <= x, if(edges[23] <= x, 23, 22), if(edges[21] <= x, 21, 20)), if(edges[18] <= x, if(edges[19] <= x, 19, 18), if(edges[17] <= x, 17, 16)))), if(edges[8] <= x, if(edges[12] <= x, if(edges[14] <= x, if(edges[15] <= x, 15, 14), if(edges[13] <= x, 13, 12)), if(edges[10] <= x, if(edges[11] <= x, 11, 10), if(edges[9] <= x, 9, 8))), if(edges[4] <= x, if(edges[6] <= x, if(edges[7] <= x, 7, 6), if(edges[5] <= x, 5, 4)), if(edges[2] <= x, if(edges[3] <= x, 3, 2), if(edges[1] <= x, 1, 0))))) END)::VARCHAR ELSE stored_level END AS counted_as
         FROM tallies LEFT JOIN bin_edges USING (feature_id))
     WHERE counted_as IS NOT NULL GROUP BY ALL
 ),
 documents AS MATERIALIZED (
-    SELECT part, feature_id, type, class, n, $steps$, CASE WHEN contains(types::VARCHAR, 'set') THEN concat($steps$
+    SELECT part, feature_id, type, class, n, $steps$, CASE WHEN kind::VARCHAR = 'blend' OR contains(types::VARCHAR, 'set') THEN concat($steps$
 CASE WHEN fitted_type = 'set' THEN coalesce(list_distinct(list_transform(
         TRY_CAST(CASE WHEN ends_with(sql_type, ']') OR NOT contains(level, '\') THEN level
             ELSE array_to_string(list_transform(
@@ -1070,7 +1301,7 @@ coalesce(CASE WHEN level IS NOT NULL THEN CASE WHEN phrase_length > 1 THEN list_
                 replace(regexp_replace(regexp_replace(replace(lower(nfc_normalize(level)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
                 '<(.) .>|<.|.>', ' \1 ', 'g')
             ELSE regexp_replace(replace(lower(nfc_normalize(level)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0) END END, CASE WHEN false THEN ['' COLLATE C] END)
-$steps$, CASE WHEN contains(types::VARCHAR, 'set') THEN concat($steps$
+$steps$, CASE WHEN kind::VARCHAR = 'blend' OR contains(types::VARCHAR, 'set') THEN concat($steps$
  END
 $steps$) END, $steps$ AS words
     FROM tallies, settings WHERE type IN ('text', 'word_presence', 'set') AND level IS NOT NULL
@@ -1103,7 +1334,7 @@ $steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') THEN concat($steps$
 block_deviations AS (
     SELECT part, class, w, list_transform(places, lambda p, i: nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
             THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE) - means[i]) AS d
-    FROM parted_rows JOIN (
+    FROM parted_rows ANTI JOIN incomplete_rows USING (row_id) JOIN (
         SELECT part, class, list(place ORDER BY feature_id ASC) AS places, list(mean ORDER BY feature_id ASC) AS means
         FROM centred_sums WHERE in_block GROUP BY part, class
     ) USING (part, class)
@@ -1130,24 +1361,78 @@ $steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') THEN concat($steps$
         (SELECT list(feature_id ORDER BY feature_id ASC) AS feature_ids FROM feature_columns WHERE in_block)
 $steps$) END, $steps$
 ),
+$steps$, CASE WHEN kind::VARCHAR = 'blend' THEN concat($steps$
+bin_tallies AS (
+    SELECT part, 'bin_count' AS statistic, feature_id AS feature, bin::VARCHAR AS level, class, value
+    FROM (
+        SELECT part, feature_id, class, CASE WHEN NOT isfinite(x) OR x IS NULL THEN NULL
+     WHEN len(edges) > 31 THEN len(list_filter(edges, lambda edge: edge <= x))
+     ELSE if(edges[16] <= x, if(edges[24] <= x, if(edges[28] <= x, if(edges[30] <= x, if(edges[31] <= x, 31, 30), if(edges[29] <= x, 29, 28)), if(edges[26] <= x, if(edges[27] <= x, 27, 26), if(edges[25] <= x, 25, 24))), if(edges[20] <= x, if(edges[22] <= x, if(edges[23] <= x, 23, 22), if(edges[21] <= x, 21, 20)), if(edges[18] <= x, if(edges[19] <= x, 19, 18), if(edges[17] <= x, 17, 16)))), if(edges[8] <= x, if(edges[12] <= x, if(edges[14] <= x, if(edges[15] <= x, 15, 14), if(edges[13] <= x, 13, 12)), if(edges[10] <= x, if(edges[11] <= x, 11, 10), if(edges[9] <= x, 9, 8))), if(edges[4] <= x, if(edges[6] <= x, if(edges[7] <= x, 7, 6), if(edges[5] <= x, 5, 4)), if(edges[2] <= x, if(edges[3] <= x, 3, 2), if(edges[1] <= x, 1, 0))))) END AS bin, fsum(w) AS value
+        FROM (
+            SELECT part, class, w, feature_id, edges, nullif(coalesce(numbers[place], CASE WHEN NOT regexp_matches(texts[place], '_|[+]-')
+            THEN TRY_CAST(texts[place] AS DOUBLE) END), 'NaN'::DOUBLE) AS x
+            FROM parted_rows, (SELECT feature_id, place, edges FROM blend_numbers))
+        GROUP BY part, feature_id, class, bin)
+    WHERE bin IS NOT NULL
+),
+block_scales AS MATERIALIZED (
+    SELECT list({place: place, low: low, centre: centre, high: high} ORDER BY feature_id ASC) AS scales,
+        list(feature_id ORDER BY feature_id ASC) AS feature_ids
+    FROM blend_numbers WHERE centre IS NOT NULL HAVING count(*) > 0
+),
+block_batches AS (
+    SELECT part, class, any_value(len(zs)) AS width, flatten(list(zs)) AS cells
+    FROM (
+        SELECT part, class, row_id // 1024 AS batch, [sqrt(w)] || list_transform(scales,
+            lambda s: sqrt(w) * CASE WHEN isfinite(nullif(coalesce(numbers[s.place], CASE WHEN NOT regexp_matches(texts[s.place], '_|[+]-')
+            THEN TRY_CAST(texts[s.place] AS DOUBLE) END), 'NaN'::DOUBLE)) AND s.high > s.low
+            THEN (least(greatest(nullif(coalesce(numbers[s.place], CASE WHEN NOT regexp_matches(texts[s.place], '_|[+]-')
+            THEN TRY_CAST(texts[s.place] AS DOUBLE) END), 'NaN'::DOUBLE), s.low), s.high) - s.centre) * 3
+                / (s.high - s.low) ELSE 0 END) AS zs
+        FROM parted_rows, block_scales)
+    GROUP BY part, class, batch
+),
+block_tallies AS (
+    SELECT part, CASE i WHEN 0 THEN 'block_sum' ELSE 'block_product' END AS statistic, class, value,
+        feature_ids[CASE i WHEN 0 THEN j ELSE i END] AS feature, CASE WHEN i > 0 THEN feature_ids[j] END AS feature2
+    FROM block_scales, (
+        SELECT part, class, product.i, product.j, fsum(product.total) AS value
+        FROM (
+            SELECT part, class, unnest(flatten(list_transform(by_column, lambda one, i: list_transform(
+                range(greatest(i, 2), len(by_column) + 1),
+                lambda j: {i: i - 1, j: j - 1, total: list_dot_product(one, by_column[j])})))) AS product
+            FROM (
+                SELECT *, list_transform(range(1, width + 1), lambda j: cells[j:-1:width]) AS by_column
+                FROM block_batches))
+        GROUP BY ALL)
+),
+$steps$) END, $steps$
 tallied AS MATERIALIZED (
     SELECT part, statistic, feature, ((level)::VARCHAR COLLATE C) AS level, feature2, ((class)::VARCHAR COLLATE C) AS class, value
     FROM values_checked, (
         FROM part_totals
         UNION ALL BY NAME FROM level_tallies
         UNION ALL BY NAME FROM word_tallies
-        UNION ALL BY NAME FROM number_tallies)
+        UNION ALL BY NAME FROM number_tallies
+$steps$, CASE WHEN kind::VARCHAR = 'blend' THEN concat($steps$
+ UNION ALL BY NAME FROM bin_tallies UNION ALL BY NAME FROM block_tallies
+$steps$) END, $steps$)
     WHERE value <> 0
 ),
+$steps$, CASE WHEN true THEN concat($steps$
+model_counts AS MATERIALIZED (FROM query($model_counts$
+WITH
 features AS MATERIALIZED (
     SELECT feature_id AS feature, CASE WHEN type IN ('categorical', 'bernoulli', 'binned') THEN 'categorical' ELSE type END AS distribution,
         CASE WHEN in_block THEN 0 ELSE feature_id END AS block
     FROM feature_columns
 ),
 options AS MATERIALIZED (
-    SELECT model_kind AS kind, alpha AS smoothing, lost_degree AS unbiased, shrink AS shrinkage,
+    SELECT model_kind AS kind, row_weight,
+        CASE model_kind WHEN 'blend' THEN greatest(alpha, 1e-3) * row_weight ELSE alpha END AS smoothing,
+        lost_degree AS unbiased, shrink AS shrinkage,
         CASE WHEN words_are_given THEN 0 ELSE word_count END AS vocabulary, prior_rule AS priors
-    FROM settings
+    FROM settings, weighting
 ),
 given_levels AS MATERIALIZED (
     SELECT feature_id AS feature, ((level)::VARCHAR COLLATE C) AS level
@@ -1156,35 +1441,16 @@ given_levels AS MATERIALIZED (
         UNION ALL SELECT feature_id, unnest(range(len(edges) + 1))::VARCHAR FROM bin_edges
         UNION ALL SELECT feature_id, word FROM feature_columns, given_words WHERE type IN ('text', 'word_presence', 'set'))
 ),
-    segments AS MATERIALIZED (
-        SELECT DISTINCT unnest([fold, part]) AS segment, fold FROM folded_rows WHERE fold > ($steps$, CASE WHEN forward::VARCHAR = 'true' THEN 'true' ELSE 'false' END, $steps$)::INTEGER
+    whole_parts AS (
+        SELECT DISTINCT unnest([0, part % 16384]) + 16384 * fit AS segment, part, 1e0 AS factor
+        FROM part_totals JOIN training_folds ON fold = part // 16384
     ),
-    sums AS MATERIALIZED (
-        SELECT segment, part, 1e0 AS factor
-        FROM segments JOIN (SELECT DISTINCT part, unnest([0, part // 256]) AS owner FROM part_totals)
-            ON owner = segment // 256
-        WHERE CASE WHEN $steps$, CASE WHEN forward::VARCHAR = 'true' THEN 'true' ELSE 'false' END, $steps$ THEN part % 256 < fold ELSE part % 256 <> fold END
-    ),
-sums_checked AS MATERIALIZED (
-    SELECT true AS sums_checked
-    FROM (
-        SELECT 1, * FROM (
-            SELECT format(CASE WHEN $steps$, CASE WHEN forward::VARCHAR = 'true' THEN 'true' ELSE 'false' END, $steps$
-                    THEN 'In the first period, the target "{}" has fewer than two classes. Join it to the next, or leave it out.'
-                    ELSE 'Without one of its folds, the target "{}" has fewer than two classes. '
-                        || 'Use more rows of each class, or other folds.' END, any_value(label_name))
-                FROM segments LEFT JOIN (FROM sums JOIN part_totals USING (part)) USING (segment), label_column
-                WHERE segment < 256 GROUP BY segment HAVING count(DISTINCT class) < 2)
-    ) AS faults(priority, message)
-    RIGHT JOIN values_checked ON true
-    HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
-        concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, encode(message))), '\p{Cc}', '?', 'g'))) END
-),
     parts AS MATERIALIZED (
-        SELECT sums.* FROM sums, sums_checked
-$steps$, CASE WHEN "by" IS NOT NULL THEN concat($steps$
-        WHERE segment < 256 OR segment IN (SELECT segment FROM (FROM sums JOIN part_totals USING (part)) LEFT JOIN given_priors USING (class)
-        GROUP BY segment HAVING count(DISTINCT class) > 1 AND max(coalesce(prior, 1)) > 0)
+        FROM whole_parts
+$steps$, CASE WHEN kind::VARCHAR = 'blend' THEN concat($steps$
+        UNION ALL
+        SELECT segment + 4194304 * held, unnest([part, part + 4194304 * held]), unnest([1, -1])
+        FROM whole_parts, range(1, 6) AS inner_folds(held)
 $steps$) END, $steps$
     ),
     part_counts AS NOT MATERIALIZED (FROM tallied),
@@ -1258,7 +1524,83 @@ counts AS (
     ) AS combined
     WHERE value <> 0
 )
+    SELECT segment AS part, statistic, feature, ((level)::VARCHAR COLLATE C) AS level, feature2, class, value FROM counts
+$model_counts$)),
+$steps$) END, $steps$
+$steps$, CASE WHEN (true) IS NOT TRUE THEN concat($steps$
+model_counts AS NOT MATERIALIZED (FROM tallied),
+$steps$) END, $steps$
+training_checked AS MATERIALIZED (
+    SELECT true AS training_checked
+    FROM (
+        SELECT 1, * FROM (
+            SELECT 'There are too few periods for this gap, or too few entities for folds, so no fold can be scored. '
+                || 'Use more rows, or a smaller gap.'
+            WHERE NOT EXISTS (FROM training_folds))
+        UNION ALL SELECT 2, * FROM (
+            SELECT format(CASE WHEN $steps$, CASE WHEN forward::VARCHAR = 'true' THEN 'true' ELSE 'false' END, $steps$
+                THEN 'In the first period, the target "{}" has fewer than two classes. Join it to the next, or leave it out.'
+                ELSE 'Without one of its folds, the target "{}" has fewer than two classes. '
+                    || 'Use more rows of each class, or other folds.' END, any_value(label_name))
+            FROM training_folds JOIN part_totals ON fold = part // 16384, label_column
+            GROUP BY fit HAVING count(DISTINCT class) < 2)
+    ) AS faults(priority, message)
+    RIGHT JOIN values_checked ON true
+    HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
+        concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, encode(message))), '\p{Cc}', '?', 'g'))) END
+),
+estimates AS MATERIALIZED (FROM query($estimates$
+WITH
+    unpadded_counts AS NOT MATERIALIZED (
+        SELECT part AS segment, * EXCLUDE (part) FROM model_counts
+$steps$, CASE WHEN "by" IS NOT NULL THEN concat($steps$
+        WHERE part % 16384 = 0 OR part IN (
+            SELECT segment FROM (SELECT part AS segment, class FROM model_counts WHERE statistic = 'count') LEFT JOIN given_priors USING (class)
+        GROUP BY segment HAVING count(DISTINCT class) > 1 AND max(coalesce(prior, 1)) > 0)
+$steps$) END, $steps$
+    ),
+features AS MATERIALIZED (
+    SELECT feature_id AS feature, CASE WHEN type IN ('categorical', 'bernoulli', 'binned') THEN 'categorical' ELSE type END AS distribution,
+        CASE WHEN in_block THEN 0 ELSE feature_id END AS block
+    FROM feature_columns
+),
+options AS MATERIALIZED (
+    SELECT model_kind AS kind, row_weight,
+        CASE model_kind WHEN 'blend' THEN greatest(alpha, 1e-3) * row_weight ELSE alpha END AS smoothing,
+        lost_degree AS unbiased, shrink AS shrinkage,
+        CASE WHEN words_are_given THEN 0 ELSE word_count END AS vocabulary, prior_rule AS priors
+    FROM settings, weighting
+),
+given_levels AS MATERIALIZED (
+    SELECT feature_id AS feature, ((level)::VARCHAR COLLATE C) AS level
+    FROM (
+        SELECT feature_id, unnest(['false', 'true']) AS level FROM feature_columns WHERE type = 'bernoulli'
+        UNION ALL SELECT feature_id, unnest(range(len(edges) + 1))::VARCHAR FROM bin_edges
+        UNION ALL SELECT feature_id, word FROM feature_columns, given_words WHERE type IN ('text', 'word_presence', 'set'))
+),
+$steps$, CASE WHEN kind::VARCHAR = 'blend' THEN concat($steps$
+padded_classes AS (
+    SELECT segment, class, SUM(value) AS n
+    FROM (
+        SELECT segment, class, value FROM unpadded_counts WHERE statistic = 'count' AND feature IS NULL
+        UNION ALL
+        SELECT segment, class, 0e0
+        FROM (SELECT DISTINCT segment FROM unpadded_counts) AS segments
+        CROSS JOIN (SELECT DISTINCT class FROM unpadded_counts WHERE class IS NOT NULL) AS every_class
+    ) AS padded
+    GROUP BY segment, class
+),
+counts AS (
+    SELECT segment, statistic, feature, level, feature2, class, value FROM unpadded_counts
+    UNION ALL
+    SELECT segment, 'count', NULL, NULL, NULL, class, row_weight / 2 FROM padded_classes CROSS JOIN options
+    WHERE n = 0 AND kind = 'blend'
+)
 ,
+$steps$) END, $steps$
+$steps$, CASE WHEN (kind::VARCHAR = 'blend') IS NOT TRUE THEN concat($steps$
+counts AS NOT MATERIALIZED (FROM unpadded_counts),
+$steps$) END, $steps$
 classes AS (
     SELECT segment, class, value AS n FROM counts WHERE statistic = 'count' AND feature IS NULL
 ),
@@ -1276,7 +1618,7 @@ prior_parameters AS (
     SELECT segment, 'intercept', class, CASE WHEN prior > 0 THEN LN(prior) ELSE -1e200 END FROM priors
 )
 ,
-$steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') THEN concat($steps$
+$steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') AND NOT kind::VARCHAR = 'blend' THEN concat($steps$
 known_levels AS (
     SELECT segment, feature, level FROM counts WHERE statistic = 'count' AND level IS NOT NULL
     UNION ALL
@@ -1308,6 +1650,8 @@ categorical_parameters AS (
     FROM level_probabilities
 )
 ,
+$steps$) END, $steps$
+$steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') THEN concat($steps$
 ranked_words AS (
     SELECT segment, feature, level,
         ROW_NUMBER() OVER (PARTITION BY segment, feature ORDER BY ROUND(SUM(value) * 1e6) DESC, level ASC) AS place
@@ -1345,7 +1689,8 @@ text_parameters AS (
     FROM word_probabilities
 )
 ,
-$steps$, CASE WHEN types IS NOT NULL THEN concat($steps$
+$steps$) END, $steps$
+$steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') AND types IS NOT NULL OR kind::VARCHAR = 'blend' THEN concat($steps$
 texts AS (
     SELECT segment, feature, class, COALESCE(value, 0) AS n
     FROM features CROSS JOIN classes
@@ -1387,6 +1732,8 @@ word_presence_parameters AS (
     GROUP BY segment, feature, class
 )
 ,
+$steps$) END, $steps$
+$steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') AND types IS NOT NULL THEN concat($steps$
 event_counts AS (
     SELECT segment, feature, class,
         SUM(CASE WHEN statistic = 'count' THEN value ELSE 0 END) AS n,
@@ -1429,6 +1776,7 @@ multinomial_parameters AS (
 )
 ,
 $steps$) END, $steps$
+$steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') AND types IS NOT NULL OR kind::VARCHAR NOT IN ('logistic', 'scorecard') AND NOT kind::VARCHAR = 'blend' THEN concat($steps$
 moments AS (
     SELECT segment, feature, class,
         SUM(CASE WHEN statistic = 'count' THEN value ELSE 0 END) AS n,
@@ -1481,6 +1829,7 @@ variances AS (
     FROM spreads CROSS JOIN options
 )
 ,
+$steps$) END, $steps$
 $steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') THEN concat($steps$
 matrix_columns AS (
     SELECT segment, owner, feature, variance, divisor FROM variances CROSS JOIN options
@@ -1505,11 +1854,132 @@ correlations AS (
     CROSS JOIN options
 )
 ,
+$steps$) END, $steps$
+$steps$, CASE WHEN kind::VARCHAR = 'blend' THEN concat($steps$
+term_weights AS MATERIALIZED (SELECT feature_id AS feature, term, 1e0 AS weight FROM blend_terms),
+block_features AS (SELECT feature_id AS feature FROM blend_numbers WHERE centre IS NOT NULL),
+table_counts AS (
+    SELECT segment, feature, level, class, value FROM counts
+    WHERE statistic IN ('count', 'bin_count') AND level IS NOT NULL
+),
+table_levels AS (
+    SELECT DISTINCT segment, feature, level
+    FROM (
+        SELECT segment, feature, level FROM table_counts
+        UNION ALL
+        SELECT segment, feature, level FROM given_levels CROSS JOIN classes
+    ) AS levels
+),
+table_cells AS (
+    SELECT segment, feature, level, class, SUM(value) AS n
+    FROM (
+        SELECT segment, feature, CASE WHEN sign > 0 THEN level END AS level, class, sign * value AS value
+        FROM table_counts CROSS JOIN (SELECT 1 AS sign UNION ALL SELECT -1) AS signs
+        UNION ALL
+        SELECT segment, feature, NULL, class, n FROM term_weights CROSS JOIN classes WHERE term = 'table'
+        UNION ALL
+        SELECT segment, feature, level, class, 0e0 FROM table_levels JOIN classes USING (segment)
+    ) AS padded
+    GROUP BY segment, feature, level, class
+),
+bin_pools AS (
+    SELECT feature, term, level, FLOOR(
+        (ROW_NUMBER() OVER (PARTITION BY feature, term ORDER BY LENGTH(level) ASC, level ASC) - 1e0)
+        * CASE term WHEN '3 bins' THEN 3 ELSE 8 END / COUNT(*) OVER (PARTITION BY feature, term)) AS pool
+    FROM given_levels JOIN term_weights USING (feature)
+    WHERE term IN ('3 bins', '8 bins')
+),
+pooled_cells AS (
+    SELECT segment, feature, term, weight, level, class,
+        SUM(n) OVER (PARTITION BY segment, feature, term, pool, unpooled, class) AS observed,
+        SUM(n) OVER (PARTITION BY segment, feature, term, pool, unpooled) AS level_rows
+    FROM (
+        SELECT segment, feature, term, weight, level, class, n, pool, CASE WHEN pool IS NULL THEN level END AS unpooled
+        FROM table_cells JOIN term_weights USING (feature) LEFT JOIN bin_pools USING (feature, term, level)
+        WHERE term IN ('table', '3 bins', '8 bins')
+    ) AS cells
+),
+table_terms AS (
+    SELECT segment, feature, term, weight, level, class,
+        LN((GREATEST(observed, 0e0) + smoothing) / (GREATEST(level_rows, 0e0) * n / total + smoothing)) AS evidence
+    FROM pooled_cells
+    JOIN (SELECT segment, class, n, SUM(n) OVER (PARTITION BY segment) AS total FROM classes) AS shares
+        USING (segment, class)
+    CROSS JOIN options
+    WHERE level IS NOT NULL OR level_rows > 1e-9 * total
+),
+gap_levels AS (
+    SELECT feature, CASE MAX(CASE level WHEN '(missing)' THEN 1 ELSE 0 END)
+        * (1 + MAX(CASE level WHEN '((missing))' THEN 1 ELSE 0 END))
+        WHEN 0 THEN '(missing)' WHEN 1 THEN '((missing))' ELSE '(((missing)))' END AS gap_level
+    FROM table_counts GROUP BY feature
+),
+table_parameters AS (
+    SELECT segment, 'weight' AS statistic, feature, COALESCE(level, gap_level, '(missing)') AS level, class, value
+    FROM (
+        SELECT segment, feature, level, class, SUM(weight * evidence) AS value FROM table_terms
+        GROUP BY segment, feature, level, class
+    ) AS folded
+    LEFT JOIN gap_levels USING (feature)
+)
+,
+block_means AS (
+    SELECT segment, class, feature, n, total,
+        (total + row_weight * SUM(total) OVER (PARTITION BY segment, feature) / SUM(n) OVER (PARTITION BY segment, feature))
+            / (n + row_weight) AS mean,
+        2 * row_weight * COUNT(*) OVER (PARTITION BY segment, class) AS borrowed_rows
+    FROM (
+        SELECT segment, class, feature, n, COALESCE(value, 0e0) AS total
+        FROM classes CROSS JOIN block_features
+        LEFT JOIN (SELECT segment, class, feature, value FROM counts WHERE statistic = 'block_sum') AS sums
+            USING (segment, class, feature)
+    ) AS totals
+    CROSS JOIN options
+),
+block_scatters AS (
+    SELECT a.segment, a.class, a.feature, b.feature AS feature2, a.n, a.borrowed_rows,
+        (COALESCE(product, 0e0) - a.total * b.total / a.n)
+            * CASE WHEN a.feature = b.feature THEN 1e0 ELSE 1 - shrinkage END AS scatter
+    FROM block_means AS a
+    JOIN block_means AS b ON b.segment = a.segment AND b.class = a.class
+    LEFT JOIN (
+        SELECT segment, class, feature AS earlier, feature2 AS later, value AS product FROM counts
+        WHERE statistic = 'block_product'
+    ) AS pair ON pair.segment = a.segment AND pair.class = a.class
+        AND earlier = LEAST(a.feature, b.feature) AND later = GREATEST(a.feature, b.feature)
+    CROSS JOIN options
+),
+pooled_covariances AS (
+    SELECT segment, class, feature, feature2, n, borrowed_rows, scatter,
+        SUM(scatter) OVER (PARTITION BY segment, feature, feature2) / SUM(n) OVER (PARTITION BY segment, feature, feature2)
+            + CASE WHEN feature = feature2 THEN 1e-4 ELSE 0e0 END AS pooled,
+        ROW_NUMBER() OVER (PARTITION BY segment, feature, feature2 ORDER BY class ASC) AS place
+    FROM block_scatters
+),
+block_covariances AS (
+    SELECT segment, CASE term WHEN 'pooled' THEN '' ELSE '=' || class END AS owner, feature, feature2,
+        CASE term WHEN 'pooled' THEN pooled ELSE (scatter + borrowed_rows * pooled) / (n + borrowed_rows) END AS value
+    FROM pooled_covariances
+    CROSS JOIN (SELECT term FROM term_weights WHERE term IN ('pooled', 'per class') AND weight > 0) AS blocks
+    WHERE term = 'per class' OR place = 1
+)
+,
+$steps$) END, $steps$
+$steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') OR kind::VARCHAR = 'blend' THEN concat($steps$
+matrices AS (
+    SELECT NULL AS segment WHERE false
+    $steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') THEN concat($steps$
+ UNION ALL BY NAME FROM correlations
+$steps$) END, $steps$
+    $steps$, CASE WHEN kind::VARCHAR = 'blend' THEN concat($steps$
+ UNION ALL BY NAME FROM block_covariances
+$steps$) END, $steps$
+),
 matrix_rows AS MATERIALIZED (
     SELECT segment, owner, feature, list(value ORDER BY feature2 ASC) AS entries,
         dense_rank() OVER (ORDER BY segment ASC, encode(owner) ASC) AS matrix,
         row_number() OVER (PARTITION BY segment, owner ORDER BY feature ASC) AS i
-    FROM correlations GROUP BY segment, owner, feature
+    FROM matrices GROUP BY segment, owner, feature
 ),
 swept_rows AS MATERIALIZED (
     WITH RECURSIVE swept(matrix, i, entries, residual, k) AS (
@@ -1517,12 +1987,14 @@ swept_rows AS MATERIALIZED (
         UNION ALL
         SELECT matrix, i,
             list_transform(entries, lambda entry, j: CASE
-                WHEN lead <= 1e-10 THEN CASE WHEN k IN (i, j) THEN 0 ELSE entry END
+                WHEN lead IS NULL THEN CASE WHEN k IN (i, j) THEN 0 ELSE entry END
                 WHEN i = k AND j = k THEN -1 / lead
                 WHEN k IN (i, j) THEN entry / lead
                 ELSE entry - entries[k] * lead_row[j] / lead END),
-            CASE WHEN i = k AND lead > 1e-10 THEN lead ELSE residual END, k + 1
-        FROM swept JOIN (SELECT matrix, entries AS lead_row, entries[k] AS lead FROM swept WHERE i = k) USING (matrix)
+            CASE WHEN i = k THEN coalesce(lead, 0) ELSE residual END, k + 1
+        FROM swept JOIN (
+            SELECT matrix, entries AS lead_row, CASE WHEN entries[k] > (SELECT CASE kind WHEN 'blend' THEN 0 ELSE 1e-10 END FROM options) THEN entries[k] END AS lead
+            FROM swept WHERE i = k) USING (matrix)
     )
     SELECT segment, owner, feature, matrix, swept.entries, residual
     FROM swept JOIN matrix_rows USING (matrix, i) WHERE k > len(swept.entries)
@@ -1534,11 +2006,12 @@ inverses AS (
 ),
 $steps$) END, $steps$
 pivots AS (
-    SELECT segment, owner, feature, 0::DOUBLE AS residual FROM variances WHERE false
-$steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') THEN concat($steps$
-    UNION ALL SELECT segment, owner, feature, residual FROM swept_rows
+    SELECT 0 AS segment, (('')::VARCHAR COLLATE C) AS owner, 0 AS feature, 0e0 AS residual WHERE false
+    $steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') OR kind::VARCHAR = 'blend' THEN concat($steps$
+ UNION ALL BY NAME SELECT segment, owner, feature, residual FROM swept_rows
 $steps$) END, $steps$
 ),
+$steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') AND types IS NOT NULL OR kind::VARCHAR NOT IN ('logistic', 'scorecard') AND NOT kind::VARCHAR = 'blend' THEN concat($steps$
 used_variances AS (
     SELECT segment, feature, class, location, CASE WHEN residual = 0 THEN 0 ELSE variance END AS variance
     FROM variances LEFT JOIN pivots USING (segment, owner, feature)
@@ -1559,6 +2032,7 @@ gaussian_parameters AS (
     FROM variances GROUP BY segment, feature
 )
 ,
+$steps$) END, $steps$
 $steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') THEN concat($steps$
 swept_columns AS (
     SELECT segment, owner, class, feature, variance, overall_variance, residual, kind
@@ -1604,15 +2078,46 @@ discriminant_parameters AS (
 )
 ,
 $steps$) END, $steps$
+$steps$, CASE WHEN kind::VARCHAR = 'blend' THEN concat($steps$
+block_precisions AS (
+    SELECT a.segment, a.class, term, weight, a.feature, feature2, a.mean, b.mean AS mean2, inverses.value AS entry,
+        residual
+    FROM block_means AS a
+    CROSS JOIN (SELECT term, weight FROM term_weights WHERE term IN ('pooled', 'per class') AND weight > 0) AS blocks
+    JOIN inverses ON inverses.segment = a.segment AND inverses.feature = a.feature
+        AND inverses.owner = CASE term WHEN 'pooled' THEN '' ELSE '=' || a.class END
+    JOIN pivots ON pivots.segment = inverses.segment AND pivots.owner = inverses.owner AND pivots.feature = a.feature
+    JOIN block_means AS b ON b.segment = a.segment AND b.class = a.class AND b.feature = feature2
+),
+block_monomials AS (
+    SELECT segment, class, term,
+        CASE degree WHEN 1 THEN feature WHEN 2 THEN LEAST(feature, feature2) END AS factor,
+        CASE degree WHEN 2 THEN GREATEST(feature, feature2) END AS factor2,
+        weight * CASE degree WHEN 2 THEN -entry / 2 WHEN 1 THEN entry * mean2
+            ELSE -(mean * entry * mean2 + CASE WHEN term = 'per class' AND feature = feature2 THEN LN(residual) ELSE 0e0 END) / 2
+        END AS coefficient
+    FROM block_precisions CROSS JOIN (SELECT 0 AS degree UNION ALL SELECT 1 UNION ALL SELECT 2) AS degrees
+    WHERE degree < 2 OR term = 'per class'
+),
+block_parameters AS (
+    SELECT segment, CASE term WHEN 'pooled' THEN 'pooled_term' ELSE 'class_term' END AS statistic,
+        factor AS feature, factor2 AS feature2, class, SUM(coefficient) AS value
+    FROM block_monomials GROUP BY segment, term, factor, factor2, class
+    UNION ALL
+    SELECT segment, CASE term WHEN 'pooled' THEN 'pooled_floor' ELSE 'class_floor' END, NULL, NULL, class, -10 * weight
+    FROM classes CROSS JOIN term_weights WHERE term IN ('pooled', 'per class') AND weight > 0
+)
+,
 $steps$) END, $steps$
 unusable_features AS (
     SELECT 0 AS feature_id, NULL::VARCHAR AS class WHERE false
-$steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') THEN concat($steps$
+$steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') AND types IS NOT NULL OR kind::VARCHAR NOT IN ('logistic', 'scorecard') AND NOT kind::VARCHAR = 'blend' THEN concat($steps$
     UNION ALL SELECT feature, NULL FROM variances
-    WHERE NOT isfinite(variance + overall_variance) OR NOT isfinite(1 / nullif(variance, 0))
+    WHERE (NOT isfinite(variance + overall_variance) OR NOT isfinite(1 / nullif(variance, 0)))
+        AND feature IN (SELECT feature_id FROM feature_columns WHERE fitted_type = 'gaussian')
 $steps$) END, $steps$
 $steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') THEN concat($steps$
-    UNION ALL SELECT min(feature), class FROM singular WHERE segment < 256 GROUP BY segment, class
+    UNION ALL SELECT min(feature), class FROM singular WHERE segment % 16384 = 0 GROUP BY segment, class
 $steps$) END, $steps$
 ),
 estimates_checked AS MATERIALIZED (
@@ -1621,32 +2126,57 @@ estimates_checked AS MATERIALIZED (
         SELECT 1, * FROM (
             SELECT CASE WHEN class IS NULL
                 THEN format('Column "{}" holds numbers too large or too small to square. Rescale it.', feature)
-                ELSE format('The covariance of the class "{}" is singular without one of the folds: there, "{}" is '
-                    || 'constant or follows from the columns before it. '
+                ELSE format('The covariance of the class "{}" is singular without one of the folds: '
+                    || 'there, "{}" is constant or follows from the columns before it. '
                     || 'Fit with more shrinkage, as in shrinkage := 0.1, or use lda.', class, feature) END
             FROM unusable_features JOIN feature_columns USING (feature_id))
     ) AS faults(priority, message)
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
         concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, encode(message))), '\p{Cc}', '?', 'g'))) END
 ),
+textbook_parameters AS (
+    SELECT *, NULL::BIGINT AS feature, NULL::VARCHAR AS level, NULL::BIGINT AS feature2 FROM prior_parameters WHERE false
+    $steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') AND NOT kind::VARCHAR = 'blend' THEN concat($steps$
+ UNION ALL BY NAME FROM categorical_parameters
+$steps$) END, $steps$
+    $steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') THEN concat($steps$
+ UNION ALL BY NAME FROM text_parameters
+$steps$) END, $steps$
+    $steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') AND types IS NOT NULL OR kind::VARCHAR = 'blend' THEN concat($steps$
+ UNION ALL BY NAME FROM word_presence_parameters
+$steps$) END, $steps$
+    $steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') AND types IS NOT NULL THEN concat($steps$
+ UNION ALL BY NAME FROM poisson_parameters UNION ALL BY NAME FROM multinomial_parameters
+$steps$) END, $steps$
+    $steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') AND types IS NOT NULL OR kind::VARCHAR NOT IN ('logistic', 'scorecard') AND NOT kind::VARCHAR = 'blend' THEN concat($steps$
+ UNION ALL BY NAME FROM gaussian_parameters
+$steps$) END, $steps$
+    $steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') THEN concat($steps$
+ UNION ALL BY NAME FROM discriminant_parameters
+$steps$) END, $steps$
+),
 numbered_parameters AS (
-    SELECT *, NULL::BIGINT AS feature, NULL::VARCHAR AS level, NULL::BIGINT AS feature2 FROM prior_parameters
-$steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') THEN concat($steps$
-    UNION ALL BY NAME FROM categorical_parameters
-    UNION ALL BY NAME FROM text_parameters
-    UNION ALL BY NAME FROM gaussian_parameters
-$steps$, CASE WHEN types IS NOT NULL THEN concat($steps$
-    UNION ALL BY NAME FROM word_presence_parameters
-    UNION ALL BY NAME FROM poisson_parameters
-    UNION ALL BY NAME FROM multinomial_parameters
-$steps$) END, $steps$
-$steps$) END, $steps$
-$steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') THEN concat($steps$
-    UNION ALL BY NAME FROM discriminant_parameters
+    SELECT *, NULL::BIGINT AS term_id FROM prior_parameters
+    UNION ALL BY NAME SELECT own.* FROM textbook_parameters AS own, options WHERE kind <> 'blend'
+$steps$, CASE WHEN kind::VARCHAR = 'blend' THEN concat($steps$
+    UNION ALL BY NAME SELECT segment, 'count' AS statistic, class, n AS value FROM classes WHERE segment >= 4194304
+    UNION ALL BY NAME
+    SELECT unweighted.* EXCLUDE (term), term_id
+    FROM (
+        SELECT *, 'own' AS term FROM textbook_parameters
+        WHERE statistic NOT IN ('precision', 'used', 'origin', 'coefficient')
+        UNION ALL BY NAME
+        SELECT segment, 'weight' AS statistic, feature, term, level, class, evidence AS value FROM table_terms
+        UNION ALL BY NAME
+        SELECT *, CASE WHEN starts_with(statistic, 'pooled') THEN 'pooled' ELSE 'per class' END AS term
+        FROM block_parameters
+    ) AS unweighted JOIN blend_terms ON blend_terms.term = unweighted.term AND coalesce(feature_id, 0)
+        = CASE WHEN unweighted.term IN ('pooled', 'per class') THEN 0 ELSE unweighted.feature END
 $steps$) END, $steps$
 ),
 segment_parameters AS (
-    SELECT segment, statistic, feature, level, feature2, class, value::DOUBLE AS value
+    SELECT segment, term_id, statistic, feature, ((level)::VARCHAR COLLATE C) AS level, feature2, ((class)::VARCHAR COLLATE C) AS class,
+        value::DOUBLE AS value
     FROM (
         SELECT numbered.* REPLACE (feature_names[feature] AS feature, feature_names[feature2] AS feature2)
         FROM numbered_parameters AS numbered,
@@ -1655,44 +2185,466 @@ $steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') THEN concat($steps$
  WHERE segment NOT IN (SELECT segment FROM singular)
 $steps$) END, $steps$
 )
-,
-    spec_rows AS (
-        FROM request_rows
+    FROM segment_parameters
+$estimates$)),
+$steps$, CASE WHEN kind::VARCHAR = 'blend' THEN concat($steps$
+blend_design AS MATERIALIZED (FROM query($blend_design$
+WITH
+held_estimates AS NOT MATERIALIZED (FROM estimates WHERE segment >= 4194304),
+held_priors AS MATERIALIZED (
+    SELECT segment, list(ln(share) ORDER BY class_id ASC) AS offsets
+    FROM (
+        SELECT segment, class_id, coalesce(value, 0.5) / sum(value) OVER (PARTITION BY segment) AS share
+        FROM (SELECT DISTINCT segment FROM held_estimates WHERE statistic = 'count') CROSS JOIN classes
+        LEFT JOIN (FROM held_estimates WHERE statistic = 'count') USING (segment, class))
+    GROUP BY segment
+),
+held_examples AS MATERIALIZED (
+    SELECT row_number() OVER (ORDER BY fit ASC, class_id ASC, lot ASC, held ASC) AS example, fit, row_id, class_id,
+        u * share AS u, seen * share AS seen, coalesce(own.segment, whole.segment) AS segment,
+        coalesce(own.offsets, whole.offsets) AS offsets
+    FROM sampled_rows JOIN inner_shares USING (row_id) JOIN classes USING (class)
+    JOIN training_folds ON fold = part // 16384
+    JOIN held_priors AS whole ON whole.segment = 16384 * fit + 4194304 * held
+    LEFT JOIN held_priors AS own ON own.segment = whole.segment + part % 16384
+),
+effective_sizes AS MATERIALIZED (
+    SELECT fit, any_value(whole) AS whole, 1 / sum(pow(u / whole, 2) / seen ORDER BY example ASC) AS n
+    FROM held_examples JOIN (SELECT fit, sum(u ORDER BY example ASC) AS whole FROM held_examples GROUP BY fit) USING (fit)
+    GROUP BY fit
+),
+examples AS (
+    SELECT example, fit, class_id, u / whole * n AS u, offsets FROM held_examples JOIN effective_sizes USING (fit)
+),
+sampled_values AS NOT MATERIALIZED (
+    SELECT *, CASE WHEN storage <> 'number' THEN text
+     WHEN text IS NULL THEN CASE WHEN NOT isfinite(number) THEN NULL
+     WHEN number = floor(number) AND abs(number) < 1e15 THEN number::BIGINT::VARCHAR
+     ELSE number::VARCHAR END
+     ELSE CASE WHEN regexp_full_match(text, '-?[1-9]\d*') THEN text
+     WHEN regexp_full_match(text, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(text AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(text AS DOUBLE) = floor(TRY_CAST(text AS DOUBLE)) AND abs(TRY_CAST(text AS DOUBLE)) < 1e15 THEN TRY_CAST(text AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(text AS DOUBLE)::VARCHAR END END END AS level, nullif(coalesce(number, CASE WHEN NOT regexp_matches(text, '_|[+]-')
+            THEN TRY_CAST(text AS DOUBLE) END), 'NaN'::DOUBLE) AS x
+    FROM (
+        SELECT * EXCLUDE (texts, numbers), texts[source_place] AS text, numbers[source_place] AS number
+        FROM (SELECT row_id, texts, numbers FROM sampled_rows), feature_columns)
+),
+sampled_levels AS (
+    SELECT row_id, feature_id, CASE WHEN edges IS NULL THEN CASE
+$steps$, CASE WHEN kind::VARCHAR = 'blend' OR contains(types::VARCHAR, 'time') THEN concat($steps$
+        WHEN fitted_type = 'time' THEN list_transform([CASE WHEN regexp_full_match(level, '\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d([.]\d+)?)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)?)?') THEN TRY_CAST(level[:16] AS TIMESTAMP) - to_minutes(
+            coalesce(60 * TRY_CAST(regexp_extract(level[17:], '[+-].*')[:3] AS INTEGER), 0)
+            + coalesce(TRY_CAST(regexp_extract(level[17:], '[+-].*')[1] || nullif(ltrim(regexp_extract(level[17:], '[+-].*')[4:], ':'), '') AS INTEGER), 0)) END], lambda moment: CASE transform WHEN 'weekday' THEN isodow(moment) WHEN 'month' THEN month(moment)
+            ELSE CASE WHEN strlen(level) > 10 THEN hour(moment) END END::VARCHAR)[1]
+$steps$) END, $steps$
+        WHEN type IN ('categorical', 'bernoulli') THEN CASE WHEN level_storage IN (storage, 'text') THEN level
+     WHEN level_storage = 'boolean' THEN CASE WHEN lower(trim(level)) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN 'true'
+     WHEN lower(trim(level)) IN ('false', 'f', 'no', 'n', '0', '0.0') THEN 'false' END
+     WHEN storage = 'boolean' THEN (level = 'true')::INTEGER::VARCHAR
+     ELSE CASE WHEN regexp_full_match(level, '-?[1-9]\d*') THEN level
+     WHEN regexp_full_match(level, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(level AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(level AS DOUBLE) = floor(TRY_CAST(level AS DOUBLE)) AND abs(TRY_CAST(level AS DOUBLE)) < 1e15 THEN TRY_CAST(level AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(level AS DOUBLE)::VARCHAR END END END END ELSE (CASE WHEN NOT isfinite(x) OR x IS NULL THEN NULL
+     WHEN len(edges) > 31 THEN len(list_filter(edges, lambda edge: edge <= x))
+     ELSE if(edges[16] <= x, if(edges[24] <= x, if(edges[28] <= x, if(edges[30] <= x, if(edges[31] <= x, 31, 30), if(edges[29] <= x, 29, 28)), if(edges[26] <= x, if(edges[27] <= x, 27, 26), if(edges[25] <= x, 25, 24))), if(edges[20] <= x, if(edges[22] <= x, if(edges[23] <= x, 23, 22), if(edges[21] <= x, 21, 20)), if(edges[18] <= x, if(edges[19] <= x, 19, 18), if(edges[17] <= x, 17, 16)))), if(edges[8] <= x, if(edges[12] <= x, if(edges[14] <= x, if(edges[15] <= x, 15, 14), if(edges[13] <= x, 13, 12)), if(edges[10] <= x, if(edges[11] <= x, 11, 10), if(edges[9] <= x, 9, 8))), if(edges[4] <= x, if(edges[6] <= x, if(edges[7] <= x, 7, 6), if(edges[5] <= x, 5, 4)), if(edges[2] <= x, if(edges[3] <= x, 3, 2), if(edges[1] <= x, 1, 0))))) END)::VARCHAR END
+        AS counted_as
+    FROM sampled_values LEFT JOIN (SELECT feature_id, edges FROM bin_edges) USING (feature_id)
+),
+table_lines AS (
+    SELECT segment, term_id, feature_id, level, list(value) AS terms, list(class_id) AS class_ids
+    FROM held_estimates JOIN classes USING (class) JOIN blend_terms USING (term_id) WHERE statistic = 'weight'
+    GROUP BY segment, term_id, feature_id, level
+),
+example_tables AS (
+    SELECT example, term_id, xs
+    FROM held_examples JOIN sampled_levels USING (row_id)
+    JOIN (SELECT *, list_select(terms, list_grade_up(class_ids, 'ASC', 'NULLS LAST')) AS xs FROM table_lines) AS line
+        ON line.segment = held_examples.segment AND line.feature_id = sampled_levels.feature_id
+            AND line.level IS NOT DISTINCT FROM counted_as
+),
+own_formulas AS (
+    SELECT segment, term_id, feature_id, coalesce(level, '') AS word, class_id,
+        coalesce(max(CASE WHEN statistic = 'rate' THEN -value WHEN statistic IN ('log_normaliser', 'log_absence',
+                'log_odds') OR statistic = 'log_probability' AND type = 'text' THEN value END), 0) AS constant,
+        coalesce(max(CASE WHEN statistic = 'log_rate' OR type = 'multinomial' THEN value END), 0) AS slope,
+        coalesce(max(CASE statistic WHEN 'curvature' THEN value END), 0) AS curvature,
+        coalesce(max(CASE statistic WHEN 'location' THEN value END), 0) AS centre,
+    FROM held_estimates JOIN classes USING (class) JOIN blend_terms USING (term_id) JOIN feature_columns USING (feature_id)
+    WHERE term = 'own' GROUP BY ALL
+),
+own_values AS (
+    SELECT row_id, feature_id, '' AS word, x FROM sampled_values
+    WHERE type IN ('gaussian', 'poisson', 'multinomial', 'number') AND fitted_type <> 'number' AND x IS NOT NULL
+    UNION ALL
+    SELECT row_id, feature_id, unnest(CASE WHEN type = 'text' THEN words ELSE list_distinct(words) || [''] END), 0
+    FROM (SELECT *, $steps$, CASE WHEN kind::VARCHAR = 'blend' OR contains(types::VARCHAR, 'set') THEN concat($steps$
+CASE WHEN fitted_type = 'set' THEN coalesce(list_distinct(list_transform(
+        TRY_CAST(CASE WHEN ends_with(sql_type, ']') OR NOT contains(level, '\') THEN level
+            ELSE array_to_string(list_transform(
+            regexp_extract_all(level, '(?is)\\ud[89ab][\da-f]{2}\\ud[c-f][\da-f]{2}|\\u[\da-f]{4}|\\.|[^\\]+'),
+            lambda piece: CASE
+                WHEN regexp_full_match(piece, '\\[bfnrt]') THEN chr([8, 12, 10, 13, 9][instr('bfnrt', piece[2])])
+                WHEN NOT starts_with(piece, '\') OR length(piece) = 2 THEN piece
+                WHEN length(piece) = 12 THEN chr(65536 + ('0x' || piece[3:6])::INTEGER % 1024 * 1024 + ('0x' || piece[9:])::INTEGER % 1024)
+                WHEN ('0x' || piece[3:6])::INTEGER NOT BETWEEN 55296 AND 57343 THEN '\' || chr(('0x' || piece[3:6])::INTEGER) END), '') END AS VARCHAR[]),
+        lambda element: CASE WHEN regexp_matches(sql_type, '^(FLOAT|DOUBLE|DECIMAL)')
+            THEN CASE WHEN regexp_full_match(element, '-?[1-9]\d*') THEN element
+     WHEN regexp_full_match(element, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(element AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(element AS DOUBLE) = floor(TRY_CAST(element AS DOUBLE)) AND abs(TRY_CAST(element AS DOUBLE)) < 1e15 THEN TRY_CAST(element AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(element AS DOUBLE)::VARCHAR END END WHEN strlen(element) > 0 THEN element END)), CASE WHEN false THEN ['' COLLATE C] END) ELSE
+$steps$) END, $steps$
+coalesce(CASE WHEN level IS NOT NULL THEN CASE WHEN phrase_length > 1 THEN list_transform([list_filter(string_split(CASE
+            WHEN word_rule = 2 AND regexp_matches(level, '[\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}]') THEN regexp_replace(
+                replace(regexp_replace(regexp_replace(replace(lower(nfc_normalize(level)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
+                '<(.) .>|<.|.>', ' \1 ', 'g')
+            ELSE regexp_replace(replace(lower(nfc_normalize(level)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0)], lambda singles: list_filter(flatten(list_transform(list_zip(singles, singles[2:], singles[3:]), lambda run: [
+                run[1], run[1] || ' ' || run[2],
+                CASE WHEN phrase_length > 2 THEN run[1] || ' ' || run[2] || ' ' || run[3] END
+            ])), lambda phrase: phrase IS NOT NULL))[1]
+        ELSE list_filter(string_split(CASE
+            WHEN word_rule = 2 AND regexp_matches(level, '[\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}]') THEN regexp_replace(
+                replace(regexp_replace(regexp_replace(replace(lower(nfc_normalize(level)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
+                '<(.) .>|<.|.>', ' \1 ', 'g')
+            ELSE regexp_replace(replace(lower(nfc_normalize(level)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0) END END, CASE WHEN false THEN ['' COLLATE C] END)
+$steps$, CASE WHEN kind::VARCHAR = 'blend' OR contains(types::VARCHAR, 'set') THEN concat($steps$
+ END
+$steps$) END, $steps$ AS words FROM sampled_values, settings WHERE type IN ('text', 'word_presence', 'set'))
+    WHERE words IS NOT NULL
+),
+example_owns AS (
+    SELECT example, term_id, list(total ORDER BY class_id ASC) AS xs
+    FROM (
+        SELECT example, term_id, class_id, (sum(floor(term * 1048576 + 0.5) / 1048576) + sum(term - floor(term * 1048576 + 0.5) / 1048576)) AS total
+        FROM (
+            SELECT example, term_id, own_formulas.class_id,
+                greatest(constant + (slope - curvature * (x - centre)) * (x - centre), -1e100) AS term
+            FROM held_examples JOIN own_values USING (row_id) JOIN own_formulas USING (segment, feature_id, word))
+        GROUP BY example, term_id, class_id)
+    GROUP BY example, term_id
+),
+block_numbers AS (FROM blend_numbers WHERE centre IS NOT NULL),
+block_factors AS MATERIALIZED (
+    SELECT feature, feature_id FROM block_numbers UNION ALL SELECT NULL, 0 FROM block_numbers HAVING count(*) > 0
+),
+block_coefficients AS MATERIALIZED (
+    SELECT segment, class, statistic, value, least(one.feature_id, other.feature_id) AS i,
+        greatest(one.feature_id, other.feature_id) AS j
+    FROM held_estimates AS stored
+    JOIN block_factors AS one ON one.feature IS NOT DISTINCT FROM stored.feature
+    JOIN block_factors AS other ON other.feature IS NOT DISTINCT FROM stored.feature2
+    WHERE statistic IN ('pooled_term', 'class_term', 'pooled_floor', 'class_floor')
+),
+block_polynomials AS (
+    SELECT segment, list(pooled ORDER BY class_id ASC) AS pooled, list(matrix ORDER BY class_id ASC) AS per_class,
+        min(pooled_floor) AS pooled_floor, min(class_floor) AS class_floor
+    FROM (
+        SELECT segment, class_id, any_value(pooled) FILTER (i = 0) AS pooled, list(line ORDER BY i ASC) AS matrix,
+            min(pooled_floor) AS pooled_floor, min(class_floor) AS class_floor
+        FROM (
+            SELECT segment, class_id, i, list(pooled_term ORDER BY j ASC) AS pooled,
+                list(class_term ORDER BY j ASC) AS line, min(pooled_floor) AS pooled_floor,
+                min(class_floor) AS class_floor
+            FROM (
+                SELECT segment, class_id, i, j,
+                    coalesce(max(value) FILTER (statistic = 'pooled_term'), 0) AS pooled_term,
+                    coalesce(max(value) FILTER (statistic = 'class_term'), 0) AS class_term,
+                    coalesce(max(value) FILTER (statistic = 'pooled_floor'), 0) AS pooled_floor,
+                    coalesce(max(value) FILTER (statistic = 'class_floor'), 0) AS class_floor,
+                FROM (SELECT DISTINCT segment FROM held_estimates) CROSS JOIN classes
+                CROSS JOIN (SELECT feature_id AS i FROM block_factors)
+                CROSS JOIN (SELECT feature_id AS j FROM block_factors)
+                LEFT JOIN block_coefficients USING (segment, class, i, j)
+                GROUP BY segment, class_id, i, j)
+            GROUP BY segment, class_id, i)
+        GROUP BY segment, class_id)
+    GROUP BY segment
+),
+example_blocks AS (
+    SELECT example, term_id, CASE term WHEN 'pooled' THEN list_transform([list_max(pooled_scores)], lambda best: list_transform(pooled_scores, lambda score: greatest(score - best, pooled_floor)))[1]
+        ELSE list_transform([list_max(class_scores)], lambda best: list_transform(class_scores, lambda score: greatest(score - best, class_floor)))[1] END AS xs
+    FROM (
+        SELECT example, pooled_floor, class_floor, list_transform(pooled, lambda line: list_dot_product(line, zs)) AS pooled_scores,
+            list_transform(per_class, lambda matrix:
+            list_dot_product(list_transform(matrix, lambda line: list_dot_product(line, zs)), zs)) AS class_scores
+        FROM held_examples JOIN block_polynomials USING (segment) JOIN (
+            SELECT row_id, [1e0] || list_transform(scales, lambda s: CASE WHEN isfinite(nullif(coalesce(numbers[s.place], CASE WHEN NOT regexp_matches(texts[s.place], '_|[+]-')
+            THEN TRY_CAST(texts[s.place] AS DOUBLE) END), 'NaN'::DOUBLE)) AND s.high > s.low
+            THEN (least(greatest(nullif(coalesce(numbers[s.place], CASE WHEN NOT regexp_matches(texts[s.place], '_|[+]-')
+            THEN TRY_CAST(texts[s.place] AS DOUBLE) END), 'NaN'::DOUBLE), s.low), s.high) - s.centre) * 3
+                / (s.high - s.low) ELSE 0 END) AS zs
+            FROM sampled_rows, block_scales) USING (row_id)
+    ), blend_terms WHERE feature_id IS NULL
+),
+example_terms AS (FROM example_tables UNION ALL FROM example_owns UNION ALL FROM example_blocks),
+    terms AS (SELECT term_id FROM blend_terms),
+batched_examples AS MATERIALIZED (
+    SELECT *, example // greatest(512 // len(offsets), 8) AS batch,
+        list_filter(range(1, len(offsets) + 1), lambda k: k <> class_id) AS rivals
+    FROM examples
+),
+term_columns AS (
+    SELECT fit, class_id, batch, term_id, list(example) AS members,
+        list(CASE WHEN len(xs) = len(rivals) + 1 THEN list_transform(list_select(xs, rivals),
+            lambda x: least(greatest(x - xs[class_id], -1e9), 1e9))
+            ELSE list_resize([]::DOUBLE[], len(rivals), 0) END) AS gaps
+    FROM batched_examples CROSS JOIN terms LEFT JOIN example_terms USING (example, term_id)
+    GROUP BY fit, class_id, batch, term_id
+),
+batch_columns AS (
+    SELECT fit, class_id, batch,
+        list(flatten(list_select(gaps, list_grade_up(members, 'ASC', 'NULLS LAST'))) ORDER BY term_id ASC) AS by_term
+    FROM term_columns GROUP BY fit, class_id, batch
+)
+SELECT *, list_transform(offsets, lambda unused, i: list_transform(by_term, lambda xs: xs[i])) AS by_line,
+    list_transform(by_term, lambda xs: list_transform(xs, lambda x: x * x)) AS squares
+FROM batch_columns JOIN (
+    SELECT fit, class_id, batch, any_value(rivals) AS rivals, list(u ORDER BY example ASC) AS us,
+        flatten(list(list_transform(list_select(offsets, rivals),
+            lambda x: least(greatest(x - offsets[class_id], -1e9), 1e9)) ORDER BY example ASC)) AS offsets
+    FROM batched_examples GROUP BY fit, class_id, batch
+) USING (fit, class_id, batch)
+$blend_design$)),
+blend_fits AS MATERIALIZED (
+    SELECT fit, coalesce(sum(list_sum(us) ORDER BY batch ASC, class_id ASC), 0) AS n
+    FROM (SELECT DISTINCT fit FROM training_folds) LEFT JOIN blend_design USING (fit) GROUP BY fit
+),
+blend_penalties AS (
+    SELECT fit, term_id, 0e0 AS least_weight, 100 / greatest(n, 1e-3) AS pull, 3 + pull AS ridge,
+        CASE WHEN feature_id IS NULL THEN 0
+            ELSE 0.5 * pull / ridge / sqrt(column_count) / count(*) OVER (PARTITION BY fit, feature_id) END AS expected
+    FROM blend_fits, blend_terms, (SELECT count(*) AS column_count FROM feature_columns)
+),
+weight_sizes AS MATERIALIZED (
+    SELECT fit, greatest(sum(list_sum(us) ORDER BY batch ASC, class_id ASC), 1e-3) AS n
+    FROM (SELECT DISTINCT fit FROM blend_penalties) LEFT JOIN blend_design USING (fit) GROUP BY fit
+),
+weight_slots AS MATERIALIZED (
+    SELECT fit, term_id AS slot, ridge, expected, least_weight,
+        0.5 / count(*) OVER (PARTITION BY fit) / exp(coalesce(log_spread, 0)) AS start
+    FROM blend_penalties LEFT JOIN (
+        SELECT fit, term_id, round(sum(total) / sum(size), 3) AS log_spread
+        FROM (
+            SELECT fit, len(offsets) AS size, generate_subscripts(by_term, 1) AS term_id, unnest(list_transform(by_term,
+                lambda xs: list_sum(list_transform(xs, lambda x: CASE WHEN abs(x) < 1e9 THEN ln(1 + abs(x)) ELSE 0 END))))
+                AS total
+            FROM blend_design)
+        GROUP BY fit, term_id
+    ) USING (fit, term_id)
+    UNION ALL
+    SELECT fit, term_count + class_id, 1e-2, 0, '-inf'::DOUBLE, 0
+    FROM (SELECT fit, count(*) AS term_count FROM blend_penalties GROUP BY fit), classes
+),
+weight_starts AS (
+    SELECT fit, 500 AS max_rounds, 1e0 / count(*) FILTER (isfinite(least_weight)) AS scale,
+        list(start ORDER BY slot ASC) AS point, list(least_weight ORDER BY slot ASC) AS floors
+    FROM weight_slots GROUP BY fit
+),
+weight_points AS MATERIALIZED (FROM query($weight_points$
+WITH
+    RECURSIVE descent AS (
+        SELECT fit, floors, max_rounds, 0 AS rounds, false AS converged, point, 'inf'::DOUBLE AS loss,
+            list_transform(point, lambda x: 0e0) AS gradient, list_transform(point, lambda x: 1e0) AS curvature,
+            list_transform(point, lambda x: 0e0) AS step, scale::DOUBLE AS scale,
+            []::DOUBLE[][] AS duals, []::DOUBLE[][] AS changes, []::DOUBLE[] AS spans
+        FROM weight_starts
+        UNION ALL (
+        WITH running AS NOT MATERIALIZED (FROM descent WHERE NOT converged AND rounds < max_rounds),
+        trials AS (SELECT fit, list_transform(point, lambda x, j: x + step[j]) AS trial FROM running),
+        trial_odds AS (
+            SELECT *, list_transform(by_line, lambda xs, i:
+                exp(least(offsets[i] + list_dot_product(xs, weights) + biases[(i - 1) % len(rivals) + 1], 30))) AS odds
+            FROM (
+                SELECT *, trial[:len(by_term)] AS weights,
+                    list_transform(rivals, lambda k: trial[len(by_term) + k] - trial[len(by_term) + class_id]) AS biases
+                FROM (
+                    SELECT blend_design.*, points[list_position(running_fits, fit)] AS trial
+                    FROM blend_design, (SELECT list(fit) AS running_fits, list(trial) AS points FROM trials)
+                    WHERE list_contains(running_fits, fit)))
+        ),
+        trial_lines AS (
+            SELECT *, list_transform(slopes, lambda slope, i: slope * (1 - odds[i] / totals[(i - 1) // len(rivals) + 1])) AS bends
+            FROM (
+                SELECT *, list_transform(odds, lambda one, i: one * says[(i - 1) // len(rivals) + 1]) AS slopes
+                FROM (
+                    SELECT *, list_transform(totals, lambda total, r:
+                        CASE WHEN total < exp(20) THEN us[r] / total ELSE 0 END) AS says
+                    FROM (
+                        SELECT *, list_transform(us, lambda u, r: 1 + list_sum(odds[(r - 1) * len(rivals) + 1:r * len(rivals)]))
+                            AS totals
+                        FROM trial_odds)))
+        ),
+        batch_sums AS (
+            SELECT fit, class_id, batch, list_dot_product(us, list_transform(totals, lambda total: least(ln(total), 20)))
+                    AS loss,
+                list_transform(by_term, lambda xs: list_dot_product(xs, slopes))
+                    || list_transform(range(1, len(rivals) + 2), lambda k: CASE WHEN k = class_id THEN -list_sum(slopes)
+                        ELSE list_sum(slopes[k - (k > class_id)::INTEGER:-1:len(rivals)]) END) AS slopes,
+                list_transform(squares, lambda xs: list_dot_product(xs, bends))
+                    || list_transform(range(1, len(rivals) + 2), lambda k: CASE WHEN k = class_id THEN list_sum(bends)
+                        ELSE list_sum(bends[k - (k > class_id)::INTEGER:-1:len(rivals)]) END) AS bends,
+            FROM trial_lines
+        ),
+        slot_sums AS (
+            SELECT fit, slot, sum(((loss / n) + 24e0 - 24e0)) AS loss, sum(((slope / n) + 24e0 - 24e0)) AS slope,
+                sum(((bend / n) + 24e0 - 24e0)) AS bend
+            FROM (
+                SELECT fit, loss, unnest(slopes) AS slope, unnest(bends) AS bend, generate_subscripts(slopes, 1) AS slot
+                FROM batch_sums
+            ) JOIN weight_sizes USING (fit)
+            GROUP BY fit, slot
+        ),
+        evaluations AS (
+            SELECT fit, coalesce(max(slot_sums.loss), 0) + sum(((ridge * away * away / 2 / n) + 24e0 - 24e0)) AS total,
+                total AS loss, 1e-6 * total + 1e-13 AS tolerance,
+                list(coalesce(slope, 0) + ridge * away / n ORDER BY slot ASC) AS gradient,
+                list(greatest(coalesce(bend, 0) + ridge / n, 1e-14) ORDER BY slot ASC) AS curvature
+            FROM (SELECT *, trial[slot] - expected AS away FROM trials JOIN weight_slots USING (fit) JOIN weight_sizes USING (fit))
+            LEFT JOIN slot_sums USING (fit, slot)
+            GROUP BY fit
+        ),
+        moved AS (
+            SELECT fit, floors, max_rounds, rounds + 1 AS rounds, tolerance, step, scale, duals, changes, spans,
+                found.loss <= running.loss + 1e-4 * list_dot_product(running.gradient, step) + 1e-11
+                    AS is_better,
+                CASE WHEN is_better THEN list_transform(point, lambda x, j: x + step[j]) ELSE point END AS point,
+                CASE WHEN is_better THEN found.loss ELSE running.loss END AS loss,
+                CASE WHEN is_better THEN found.gradient ELSE running.gradient END AS gradient,
+                CASE WHEN is_better THEN found.curvature ELSE running.curvature END AS curvature,
+                list_transform(found.gradient, lambda g, j: CASE WHEN point[j] <= floors[j] AND step[j] = 0 THEN 0 ELSE g - running.gradient[j] END)
+                    AS change
+            FROM running JOIN evaluations AS found USING (fit)
+        ),
+        measured AS (
+            SELECT *, greatest(list_dot_product(step, change), 0) AS span,
+                list_transform(duals, lambda dual: list_dot_product(dual, change)) AS shared,
+                least(rounds, 200, greatest(4, 300000 // len(point))) AS kept
+            FROM moved
+        ),
+        newest AS (
+            SELECT * REPLACE (
+                    coalesce(nullif(span, 0) / nullif(
+                        list_sum(list_transform(change, lambda y, j: y * y / curvature[j])), 0), scale) AS scale),
+                list_transform(step, lambda s: coalesce(s / nullif(span, 0), 0)) AS new_dual
+            FROM measured
+        ),
+        remembered AS (
+            SELECT * REPLACE (
+                list_append(list_transform(duals, lambda dual, i:
+                    list_transform(dual, lambda u, j: u - shared[i] * new_dual[j])), new_dual)[-kept:] AS duals,
+                list_append(changes, change)[-kept:] AS changes, list_append(spans, span)[-kept:] AS spans)
+            FROM newest
+        ),
+        projected AS (
+            SELECT *, list_transform(duals, lambda dual: list_dot_product(dual, free_gradient)) AS known
+            FROM (
+                SELECT *, list_transform(gradient, lambda g, j: CASE WHEN point[j] <= floors[j] AND g > 0 THEN 0 ELSE g END) AS free_gradient
+                FROM remembered)
+        ),
+        scaled AS (
+            SELECT *, list_transform(free_gradient, lambda g, j:
+                scale * (g - list_dot_product(known, list_transform(changes, lambda vector: vector[j]))) / curvature[j]) AS rest
+            FROM projected
+        ),
+        corrected AS (
+            SELECT *, list_transform(changes, lambda y, i: spans[i] * known[i] - list_dot_product(y, rest)) AS fixes
+            FROM scaled
+        ),
+        directed AS (
+            SELECT *, list_transform(list_transform(rest, lambda z, j: -z - list_dot_product(fixes, list_transform(duals, lambda vector: vector[j]))),
+                lambda d, j: CASE WHEN point[j] <= floors[j] AND (d < 0 OR gradient[j] > 0) THEN 0 ELSE d END) AS direction
+            FROM corrected
+        ),
+        bounded AS (
+            SELECT *, least(1, CASE WHEN is_better THEN greatest(2, greatest(list_max(point), -list_min(point)))
+                ELSE 0.4 * greatest(list_max(step), -list_min(step)) END / greatest(greatest(list_max(direction), -list_min(direction)), 1e-300)) AS stride
+            FROM directed
+        )
+        SELECT fit, floors, max_rounds, rounds,
+            is_better AND rounds > 1 AND abs(list_dot_product(gradient, direction)) <= tolerance,
+            point, loss, gradient, curvature,
+            list_transform(direction, lambda d, j:
+                greatest(stride * d, floors[j] - point[j])),
+            scale, duals, changes, spans
+        FROM bounded)
+    )
+    SELECT fit, point, loss, rounds, converged FROM descent WHERE converged OR rounds = max_rounds
+$weight_points$)),
+weight_optima AS MATERIALIZED (
+    SELECT fit, rounds, converged, list_transform(point[:-class_count - 1], lambda weight: greatest(weight, 0)) AS weights,
+        list_transform(point[-class_count:], lambda bias: bias - list_avg(point[-class_count:])) AS biases
+    FROM weight_points, (SELECT count(*) AS class_count FROM classes)
+),
+learned_weights AS MATERIALIZED (SELECT fit, term_id, weights[term_id] AS weight FROM weight_optima, blend_terms),
+learned_biases AS MATERIALIZED (SELECT fit, class, biases[class_id] AS bias FROM weight_optima, classes),
+blend_rows AS (
+    SELECT 'term_weight' AS statistic, feature, term AS level, weight AS value
+    FROM learned_weights JOIN blend_terms USING (term_id)
+    UNION ALL BY NAME SELECT 'bias' AS statistic, class, bias AS value FROM learned_biases
+    UNION ALL BY NAME SELECT 'weight_rows' AS statistic, round(n, 6) AS value FROM blend_fits
+),
+$steps$) END, $steps$
+$steps$, CASE WHEN (kind::VARCHAR = 'blend') IS NOT TRUE THEN concat($steps$
+weighted_estimates AS NOT MATERIALIZED (SELECT * EXCLUDE (term_id) FROM estimates),
+$steps$) END, $steps$
+$steps$, CASE WHEN kind::VARCHAR = 'blend' THEN concat($steps$
+gap_levels AS (
+    SELECT feature, list_reduce(
+                list_sort(coalesce(list(level) FILTER (true AND contains(level, '(missing)')), []),
+                    'DESC'),
+                lambda free, real: CASE WHEN free = real THEN '(' || free || ')' ELSE free END, '(missing)') AS gap_level FROM estimates WHERE statistic = 'weight' GROUP BY ALL
+),
+weighted_estimates AS MATERIALIZED (
+    SELECT segment, statistic, feature, level, feature2, estimates.class, value + coalesce(bias, 0) AS value
+    FROM estimates LEFT JOIN learned_biases AS learned
+        ON fit = segment // 16384 AND learned.class = estimates.class AND statistic = 'intercept'
+    WHERE term_id IS NULL AND segment < 4194304
+    UNION ALL
+    SELECT segment, statistic, feature, CASE statistic WHEN 'weight' THEN coalesce(level, gap_level) ELSE level END,
+        feature2, class,
+        sum(CASE WHEN statistic IN ('location', 'variance', 'limit') THEN value ELSE weight * value END
+            ORDER BY term_id ASC)
+    FROM (SELECT *, segment // 16384 AS fit FROM estimates) JOIN learned_weights USING (fit, term_id)
+    LEFT JOIN gap_levels USING (feature)
+    WHERE weight > 0 OR statistic NOT IN ('pooled_term', 'pooled_floor', 'class_term', 'class_floor')
+    GROUP BY ALL
+),
+$steps$) END, $steps$
+spec_rows AS (
+    FROM request_rows
 $steps$, CASE WHEN "by" IS NOT NULL THEN concat($steps$
  ANTI JOIN label_column ON feature = by_name
 $steps$) END, $steps$
-        UNION ALL BY NAME FROM edge_rows
-        UNION ALL BY NAME SELECT 'temperature' AS statistic, 1 AS value
-    )
+    UNION ALL BY NAME FROM edge_rows
+    UNION ALL BY NAME SELECT 'temperature' AS statistic, 1 AS value
+$steps$, CASE WHEN kind::VARCHAR = 'blend' THEN concat($steps$
+    UNION ALL BY NAME FROM scale_rows
+    UNION ALL BY NAME SELECT DISTINCT 'count' AS statistic, feature, level, 1 AS value FROM estimates
+    WHERE statistic = 'weight' AND contains(level, '(missing)')
+$steps$) END, $steps$
+),
+fold_models AS MATERIALIZED (
     SELECT segment, ((statistic)::VARCHAR COLLATE C) AS statistic, ((feature)::VARCHAR COLLATE C) AS feature, ((level)::VARCHAR COLLATE C) AS level, ((feature2)::VARCHAR COLLATE C) AS feature2, ((level2)::VARCHAR COLLATE C) AS level2, ((class)::VARCHAR COLLATE C) AS class, ((text)::VARCHAR COLLATE C) AS text, value
-    FROM (
-        SELECT *, NULL AS level2 FROM segment_parameters
-        UNION ALL BY NAME FROM (SELECT min(segment) AS segment FROM segments), spec_rows
-        UNION ALL BY NAME
-        SELECT segment, 'intercept' AS statistic, class, -1e200 AS value
-        FROM segments CROSS JOIN class_counts ANTI JOIN priors USING (segment, class) WHERE segment < 256)
+    FROM training_checked, (
+        SELECT *, NULL AS level2 FROM weighted_estimates
+        UNION ALL BY NAME FROM (SELECT 16384 * min(fit) AS segment FROM training_folds), spec_rows)
     WHERE value IS NOT NULL OR text IS NOT NULL
-$fold_models$)),
+),
 judgement AS MATERIALIZED (FROM query($judgement$
 WITH
-$steps$, CASE WHEN ("by" IS NOT NULL) IS NOT TRUE THEN concat($steps$
-parameters AS NOT MATERIALIZED (FROM fold_models),
-source_rows AS NOT MATERIALIZED (SELECT row_id, fold AS segment, texts, numbers FROM (FROM folded_rows WHERE fold > ($steps$, CASE WHEN forward::VARCHAR = 'true' THEN 'true' ELSE 'false' END, $steps$)::INTEGER)),
-$steps$) END, $steps$
-$steps$, CASE WHEN "by" IS NOT NULL THEN concat($steps$
 model_numbers AS MATERIALIZED (
     SELECT unnest(lines, max_depth := 2) FROM (SELECT list(line) AS lines FROM (
-    SELECT DISTINCT segment AS part, dense_rank() OVER (ORDER BY segment ASC) AS model FROM fold_models
+    SELECT segment AS part, row_number() OVER (ORDER BY segment ASC) - 1 AS model FROM fold_models GROUP BY segment
     ) AS line)
 ),
-parameters AS NOT MATERIALIZED (
+parameters AS MATERIALIZED (
     SELECT fold_models.* REPLACE (model AS segment) FROM fold_models JOIN model_numbers ON part = segment
 ),
 source_rows AS NOT MATERIALIZED (
     SELECT row_id, coalesce(own.model, whole.model) AS segment, texts, numbers
-    FROM (FROM folded_rows WHERE fold > ($steps$, CASE WHEN forward::VARCHAR = 'true' THEN 'true' ELSE 'false' END, $steps$)::INTEGER) LEFT JOIN model_numbers AS own USING (part) JOIN model_numbers AS whole ON whole.part = fold
+    FROM placed_rows LEFT JOIN model_numbers AS own USING (part)
+    JOIN model_numbers AS whole ON whole.part = 16384 * fold
 ),
-$steps$) END, $steps$
 classes AS MATERIALIZED (SELECT DISTINCT class, value::BIGINT AS class_id FROM parameters WHERE statistic = 'class'),
 label_column AS MATERIALIZED (
     SELECT label_name, CASE WHEN storage = 'text' AND bool_and(lower(class) IN ('true', 'false')) AND lower(min(class)) <> lower(max(class))
@@ -1705,7 +2657,7 @@ label_column AS MATERIALIZED (
 ),
 settings AS MATERIALIZED (
     SELECT *, coalesce(list_position(class_names, positive_name), 2) AS positive_id,
-        model_kind IN ('logistic', 'scorecard') AS is_learned
+        model_kind IN ('logistic', 'scorecard') AS is_learned, is_learned OR model_kind = 'blend' AS has_gap_levels
     FROM (
         SELECT max(text) FILTER (statistic = 'kind') AS model_kind,
             max(value) FILTER (statistic = 'temperature') AS temperature,
@@ -1728,16 +2680,16 @@ model_features AS MATERIALIZED (
             list(value ORDER BY value ASC) FILTER (statistic = 'special') AS specials,
             list('[' || level || ']' ORDER BY value ASC) FILTER (statistic = 'special') AS special_levels,
             max(text) FILTER (statistic = 'storage') AS fitted_storage,
-            list_distinct(coalesce(list(value) FILTER (statistic = 'edge'), [])) AS edges,
-            list_distinct(coalesce(list(value) FILTER (statistic = 'band_edge'), [])) AS band_edges,
-            CASE WHEN any_value(is_learned)
+            coalesce(list(value ORDER BY value ASC) FILTER (statistic = 'edge'), []) AS edges,
+            coalesce(list(value ORDER BY value ASC) FILTER (statistic = 'band_edge'), []) AS band_edges,
+            CASE WHEN any_value(has_gap_levels)
                 THEN list_reduce(
                 list_sort(coalesce(list(level) FILTER (statistic = 'count' AND contains(level, '(missing)')), []),
                     'DESC'),
                 lambda free, real: CASE WHEN free = real THEN '(' || free || ')' ELSE free END, '(missing)') END AS missing_level
         FROM parameters, settings
         WHERE statistic IN ('type', 'storage', 'edge', 'band_edge', 'transform', 'special')
-            OR is_learned AND statistic = 'count' AND level IS NOT NULL
+            OR has_gap_levels AND statistic = 'count' AND level IS NOT NULL
         GROUP BY feature HAVING fitted_type IS NOT NULL)
 ),
 source_checked AS MATERIALIZED (
@@ -1757,7 +2709,7 @@ source_checked AS MATERIALIZED (
                 name, sql_type, fitted_type)
             FROM model_features JOIN source_columns USING (place)
             WHERE regexp_matches(sql_type, '\]$|^(STRUCT|TUPLE|MAP|UNION|BLOB|BIT|VARIANT|GEOMETRY)') AND NOT (fitted_type = 'set' AND ends_with(sql_type, ']'))
-                OR regexp_matches(sql_type, '^(DATE|TIME|INTERVAL)') AND fitted_type IN ('gaussian', 'poisson', 'multinomial', 'binned'))
+                OR regexp_matches(sql_type, '^(DATE|TIME|INTERVAL)') AND fitted_type IN ('gaussian', 'poisson', 'multinomial', 'binned', 'number'))
     ) AS faults(priority, message)
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
         concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, encode(message))), '\p{Cc}', '?', 'g'))) END
@@ -1767,9 +2719,9 @@ feature_columns AS MATERIALIZED (
     SELECT place, feature_id, feature, fitted_type, edges, band_edges, missing_level, storage, sql_type,
         column_name, transform, specials, special_levels,
         CASE WHEN fitted_type = 'time' THEN 'categorical' WHEN fitted_type = 'set' THEN 'word_presence'
-             WHEN model_kind = 'scorecard' AND fitted_type IN ('gaussian', 'poisson', 'multinomial', 'binned') THEN 'binned'
+             WHEN model_kind = 'scorecard' AND fitted_type IN ('gaussian', 'poisson', 'multinomial', 'binned', 'number') OR fitted_type = 'number' THEN 'binned'
              WHEN model_kind = 'scorecard' AND fitted_type = 'text' THEN 'word_presence'
-             WHEN model_kind = 'logistic' AND fitted_type IN ('gaussian', 'poisson', 'multinomial') THEN 'gaussian'
+             WHEN model_kind = 'logistic' AND fitted_type IN ('gaussian', 'poisson', 'multinomial', 'number') THEN 'gaussian'
              ELSE fitted_type END AS type,
         CASE fitted_type WHEN 'categorical' THEN fitted_storage WHEN 'bernoulli' THEN 'boolean'
             ELSE storage END AS level_storage
@@ -1792,7 +2744,7 @@ class_lists AS (
 ),
 number_features AS MATERIALIZED (
     SELECT feature_id, feature, place, storage, type <> 'gaussian' AS is_count FROM feature_columns
-    WHERE type IN ('gaussian', 'poisson', 'multinomial')
+    WHERE type IN ('gaussian', 'poisson', 'multinomial', 'number')
 ),
 number_statistics AS MATERIALIZED (
     SELECT segment, feature, class,
@@ -1875,11 +2827,61 @@ number_lists AS (
                 AS block_coefficients,
         FROM number_parameters)
 ),
+block_numbers AS MATERIALIZED (
+    SELECT feature, feature_id, {place: place, low: max(value) FILTER (statistic = 'low'), centre: max(value) FILTER (statistic = 'centre'), high: max(value) FILTER (statistic = 'high')} AS scale
+    FROM parameters JOIN feature_columns USING (feature) WHERE statistic IN ('low', 'centre', 'high')
+    GROUP BY feature, feature_id, place
+),
+block_factors AS MATERIALIZED (
+    SELECT feature, feature_id FROM block_numbers UNION ALL SELECT NULL, 0 FROM block_numbers HAVING count(*) > 0
+),
+block_coefficients AS MATERIALIZED (
+    SELECT segment, class, statistic, value, least(one.feature_id, other.feature_id) AS i,
+        greatest(one.feature_id, other.feature_id) AS j
+    FROM segment_models AS stored
+    JOIN block_factors AS one ON one.feature IS NOT DISTINCT FROM stored.feature
+    JOIN block_factors AS other ON other.feature IS NOT DISTINCT FROM stored.feature2
+    WHERE statistic IN ('pooled_term', 'class_term', 'pooled_floor', 'class_floor')
+),
+block_polynomials AS (
+    SELECT segment, list(pooled ORDER BY class_id ASC) AS pooled, list(matrix ORDER BY class_id ASC) AS per_class,
+        min(pooled_floor) AS pooled_floor, min(class_floor) AS class_floor
+    FROM (
+        SELECT segment, class_id, any_value(pooled) FILTER (i = 0) AS pooled, list(line ORDER BY i ASC) AS matrix,
+            min(pooled_floor) AS pooled_floor, min(class_floor) AS class_floor
+        FROM (
+            SELECT segment, class_id, i, list(pooled_term ORDER BY j ASC) AS pooled,
+                list(class_term ORDER BY j ASC) AS line, min(pooled_floor) AS pooled_floor,
+                min(class_floor) AS class_floor
+            FROM (
+                SELECT segment, class_id, i, j,
+                    coalesce(max(value) FILTER (statistic = 'pooled_term'), 0) AS pooled_term,
+                    coalesce(max(value) FILTER (statistic = 'class_term'), 0) AS class_term,
+                    coalesce(max(value) FILTER (statistic = 'pooled_floor'), 0) AS pooled_floor,
+                    coalesce(max(value) FILTER (statistic = 'class_floor'), 0) AS class_floor,
+                FROM (SELECT DISTINCT segment FROM segment_models) CROSS JOIN classes
+                CROSS JOIN (SELECT feature_id AS i FROM block_factors)
+                CROSS JOIN (SELECT feature_id AS j FROM block_factors)
+                LEFT JOIN block_coefficients USING (segment, class, i, j)
+                GROUP BY segment, class_id, i, j)
+            GROUP BY segment, class_id, i)
+        GROUP BY segment, class_id)
+    GROUP BY segment
+),
+block_lists AS (
+    FROM (SELECT list(scale ORDER BY feature_id ASC) AS block_scales FROM block_numbers), (
+        SELECT
+            list(pooled ORDER BY segment ASC) AS pooled_by_segment,
+            list(per_class ORDER BY segment ASC) AS per_class_by_segment,
+            list(pooled_floor ORDER BY segment ASC) AS pooled_floor_by_segment,
+            list(class_floor ORDER BY segment ASC) AS class_floor_by_segment,
+        FROM block_polynomials)
+),
 table_weights AS MATERIALIZED (
     SELECT segment, feature, coalesce(level, '') AS level, feature2, level2, class, value AS term
     FROM segment_models JOIN feature_columns USING (feature)
     WHERE CASE WHEN type = 'word_presence' THEN statistic IN ('log_odds', 'log_absence', 'weight')
-        ELSE statistic IN ('log_probability', 'weight') AND type NOT IN ('gaussian', 'poisson', 'multinomial') END
+        ELSE statistic IN ('log_probability', 'weight') AND type NOT IN ('gaussian', 'poisson', 'multinomial', 'number') END
     UNION ALL BY NAME
     SELECT segment, feature, class, unnest(['false', 'true', missing_level]) AS level,
         unnest([-coefficient * origin, coefficient * (1 - origin), missing_weight]) AS term
@@ -2001,7 +3003,7 @@ lookup_lists AS (
             USING (bucket))
 ),
 scorer AS (
-    FROM settings, class_lists, number_lists, table_lists, lookup_lists, source_checked,
+    FROM settings, class_lists, number_lists, block_lists, table_lists, lookup_lists, source_checked,
         (SELECT storages, names AS column_names FROM source_header)
 ),
 row_constants AS MATERIALIZED (FROM (FROM scorer) WHERE random() < 2 USING SAMPLE 100% (bernoulli)),
@@ -2016,7 +3018,9 @@ row_values AS (
             WHEN regexp_matches(texts[r.place], '\p{Nd}') AND NOT regexp_full_match(texts[r.place], '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
             THEN error(regexp_replace(format('sqlbayes: Column "{}" holds "{}", which is not a number. Write it as in '
                 || '1234.5, or give read_csv the decimal_separator.', column_names[r.place], texts[r.place][:60]),
-                '\p{Cc}', '?', 'g')) END)], lambda x: coalesce(r.special_levels[list_position(r.specials, x)], CASE WHEN isfinite(x) THEN len(list_filter(r.edges, lambda edge: edge <= x))::VARCHAR END))[1]
+                '\p{Cc}', '?', 'g')) END)], lambda x: coalesce(r.special_levels[list_position(r.specials, x)], (CASE WHEN NOT isfinite(x) OR x IS NULL THEN NULL
+     WHEN len(r.edges) > 31 THEN len(list_filter(r.edges, lambda edge: edge <= x))
+     ELSE if(r.edges[16] <= x, if(r.edges[24] <= x, if(r.edges[28] <= x, if(r.edges[30] <= x, if(r.edges[31] <= x, 31, 30), if(r.edges[29] <= x, 29, 28)), if(r.edges[26] <= x, if(r.edges[27] <= x, 27, 26), if(r.edges[25] <= x, 25, 24))), if(r.edges[20] <= x, if(r.edges[22] <= x, if(r.edges[23] <= x, 23, 22), if(r.edges[21] <= x, 21, 20)), if(r.edges[18] <= x, if(r.edges[19] <= x, 19, 18), if(r.edges[17] <= x, 17, 16)))), if(r.edges[8] <= x, if(r.edges[12] <= x, if(r.edges[14] <= x, if(r.edges[15] <= x, 15, 14), if(r.edges[13] <= x, 13, 12)), if(r.edges[10] <= x, if(r.edges[11] <= x, 11, 10), if(r.edges[9] <= x, 9, 8))), if(r.edges[4] <= x, if(r.edges[6] <= x, if(r.edges[7] <= x, 7, 6), if(r.edges[5] <= x, 5, 4)), if(r.edges[2] <= x, if(r.edges[3] <= x, 3, 2), if(r.edges[1] <= x, 1, 0))))) END)::VARCHAR))[1]
             WHEN r.transform IS NOT NULL THEN list_transform([CASE WHEN regexp_full_match(texts[r.place], '\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d([.]\d+)?)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)?)?') THEN TRY_CAST(texts[r.place][:16] AS TIMESTAMP) - to_minutes(
             coalesce(60 * TRY_CAST(regexp_extract(texts[r.place][17:], '[+-].*')[:3] AS INTEGER), 0)
             + coalesce(TRY_CAST(regexp_extract(texts[r.place][17:], '[+-].*')[1] || nullif(ltrim(regexp_extract(texts[r.place][17:], '[+-].*')[4:], ':'), '') AS INTEGER), 0)) END], lambda moment: CASE r.transform WHEN 'weekday' THEN isodow(moment) WHEN 'month' THEN month(moment)
@@ -2140,10 +3144,32 @@ row_entries AS (
             lambda x, j: x IS NULL AND are_in_block[segment * number_count + j])) = 0 ELSE false END AS is_complete
         FROM row_respellings)
 ),
+row_blocks AS (
+    SELECT *, CASE WHEN zs IS NOT NULL THEN list_transform(class_numbers, lambda k:
+        greatest(pooled_scores[k] - best_pooled, pooled_floor_by_segment[segment + 1])
+        + greatest(class_scores[k] - best_by_class, class_floor_by_segment[segment + 1])) END AS together
+    FROM (
+        SELECT *, list_max(pooled_scores) AS best_pooled, list_max(class_scores) AS best_by_class
+        FROM (
+            SELECT *,
+                CASE WHEN pooled_floor_by_segment[segment + 1] < 0
+                    THEN list_transform(pooled_by_segment[segment + 1], lambda line: list_dot_product(line, zs)) END AS pooled_scores,
+                CASE WHEN class_floor_by_segment[segment + 1] < 0
+                    THEN list_transform(per_class_by_segment[segment + 1], lambda matrix:
+            list_dot_product(list_transform(matrix, lambda line: list_dot_product(line, zs)), zs)) END AS class_scores
+            FROM (
+                SELECT *, CASE WHEN block_scales IS NOT NULL THEN [1e0] || list_transform(block_scales,
+                    lambda s: CASE WHEN isfinite(nullif(coalesce(numbers[s.place], CASE WHEN NOT regexp_matches(texts[s.place], '_|[+]-')
+            THEN TRY_CAST(texts[s.place] AS DOUBLE) END), 'NaN'::DOUBLE)) AND s.high > s.low
+            THEN (least(greatest(nullif(coalesce(numbers[s.place], CASE WHEN NOT regexp_matches(texts[s.place], '_|[+]-')
+            THEN TRY_CAST(texts[s.place] AS DOUBLE) END), 'NaN'::DOUBLE), s.low), s.high) - s.centre) * 3
+                / (s.high - s.low) ELSE 0 END) END AS zs
+                FROM row_entries)))
+),
 row_scores AS (
     SELECT *, list_transform(list_transform(class_numbers, lambda k:
         intercepts[segment * class_count + k] + temperature * (
-            coalesce(list_sum(list_transform(level_entries, lambda entry: entry_weights[(entry - 1) * class_count + k])), 0)
+            coalesce(list_sum(list_transform(level_entries, lambda entry: entry_weights[(entry - 1) * class_count + k])), 0) + coalesce(together[k], 0)
             + coalesce(list_sum(CASE WHEN len(loose_xs) = 0 THEN [] ELSE list_transform(formulas[segment * class_count + k], lambda f, j: coalesce(
             f.intercept + (f.slope - f.curvature * (loose_xs[j] - f.centre)) * (loose_xs[j] - f.centre), f.if_missing))
             END), 0)
@@ -2155,7 +3181,7 @@ row_scores AS (
                 lambda entries, j: -0.5 * d[j] * list_dot_product(entries, d)))[1])
                 ELSE list_dot_product(block_coefficients[(segment * class_count + k - 1) * number_count + 1:(segment * class_count + k - 1) * number_count + number_count], centred_xs) END END)),
         lambda score: CASE WHEN score < -1e190 THEN '-inf'::DOUBLE ELSE score END) AS scores
-    FROM row_entries
+    FROM row_blocks
 ),
 ranked_scores AS (
     SELECT *, list_position(list_transform(scores, lambda rival: rival >= highest - 1e-12), true) AS best_id,
@@ -2614,7 +3640,7 @@ model_checked AS MATERIALIZED (
                 THEN format(
                     'The model "{}" was edited or cut short: its checksum does not match. Fit or copy it again.',
                     model)
-                WHEN model_kind NOT IN ('naive_bayes', 'lda', 'qda') AND model_kind NOT IN ('logistic', 'scorecard') THEN format(
+                WHEN model_kind NOT IN ('blend', 'naive_bayes', 'lda', 'qda') AND model_kind NOT IN ('logistic', 'scorecard') THEN format(
                     '"{}" is a {} model, which these macros do not know. Upgrade sqlbayes.', model, model_kind)
                 END AS message
             FROM arguments, (
@@ -2634,16 +3660,19 @@ model_checked AS MATERIALIZED (
                 model, statistic, coalesce(level, text))
             FROM arguments, model_stored
             WHERE CASE statistic
-                WHEN 'type' THEN text NOT IN ('gaussian', 'poisson', 'multinomial', 'binned') AND text NOT IN ('text', 'word_presence', 'set')
+                WHEN 'type' THEN text NOT IN ('gaussian', 'poisson', 'multinomial', 'binned', 'number') AND text NOT IN ('text', 'word_presence', 'set')
                     AND text NOT IN ('categorical', 'bernoulli', 'time')
                 WHEN 'option' THEN level NOT IN ('smoothing', 'unbiased', 'shrinkage', 'bins', 'vocabulary', 'l2', 'priors', 'pairs', 'weight',
-                    'positive', 'by', 'word_rule', 'ngrams', 'decay', 'special', 'max_bins', 'min_bin', 'monotone') OR level = 'word_rule' AND value NOT IN (1, 2) END)
+                    'positive', 'by', 'word_rule', 'ngrams', 'decay', 'special', 'max_bins', 'min_bin', 'monotone',
+                    'frequencies', 'entity') OR level = 'word_rule' AND value NOT IN (1, 2) END)
     ) AS faults(priority, message)
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
         concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, encode(message))), '\p{Cc}', '?', 'g'))) END
 ),
 model_rows AS MATERIALIZED (SELECT stored.* FROM model_stored AS stored, model_checked),
-parameters AS NOT MATERIALIZED (FROM model_rows WHERE level2 IS NULL OR statistic IN ('weight', 'bin_rows')),
+parameters AS NOT MATERIALIZED (
+    FROM model_rows WHERE level2 IS NULL OR statistic IN ('weight', 'bin_rows') AND feature2 IS NOT NULL
+),
 $steps$, CASE WHEN regexp_matches(source::VARCHAR, '(?i)\.(csv|tsv|json|jsonl|ndjson)(\.gz|\.zst)?$') AND NOT regexp_matches(source::VARCHAR, '(?i)^[\s(]*(select|from|with)\s') THEN concat($steps$
 source_declared AS MATERIALIZED (
     SELECT row_number() OVER () AS place, ((column_name)::VARCHAR COLLATE C) AS name, ((column_type)::VARCHAR COLLATE C) AS sql_type
@@ -2774,7 +3803,7 @@ label_column AS MATERIALIZED (
 ),
 settings AS MATERIALIZED (
     SELECT *, coalesce(list_position(class_names, positive_name), 2) AS positive_id,
-        model_kind IN ('logistic', 'scorecard') AS is_learned
+        model_kind IN ('logistic', 'scorecard') AS is_learned, is_learned OR model_kind = 'blend' AS has_gap_levels
     FROM (
         SELECT max(text) FILTER (statistic = 'kind') AS model_kind,
             max(value) FILTER (statistic = 'temperature') AS temperature,
@@ -2797,16 +3826,16 @@ model_features AS MATERIALIZED (
             list(value ORDER BY value ASC) FILTER (statistic = 'special') AS specials,
             list('[' || level || ']' ORDER BY value ASC) FILTER (statistic = 'special') AS special_levels,
             max(text) FILTER (statistic = 'storage') AS fitted_storage,
-            list_distinct(coalesce(list(value) FILTER (statistic = 'edge'), [])) AS edges,
-            list_distinct(coalesce(list(value) FILTER (statistic = 'band_edge'), [])) AS band_edges,
-            CASE WHEN any_value(is_learned)
+            coalesce(list(value ORDER BY value ASC) FILTER (statistic = 'edge'), []) AS edges,
+            coalesce(list(value ORDER BY value ASC) FILTER (statistic = 'band_edge'), []) AS band_edges,
+            CASE WHEN any_value(has_gap_levels)
                 THEN list_reduce(
                 list_sort(coalesce(list(level) FILTER (statistic = 'count' AND contains(level, '(missing)')), []),
                     'DESC'),
                 lambda free, real: CASE WHEN free = real THEN '(' || free || ')' ELSE free END, '(missing)') END AS missing_level
         FROM parameters, settings
         WHERE statistic IN ('type', 'storage', 'edge', 'band_edge', 'transform', 'special')
-            OR is_learned AND statistic = 'count' AND level IS NOT NULL
+            OR has_gap_levels AND statistic = 'count' AND level IS NOT NULL
         GROUP BY feature HAVING fitted_type IS NOT NULL)
 ),
 source_checked AS MATERIALIZED (
@@ -2828,7 +3857,7 @@ source_checked AS MATERIALIZED (
                 name, sql_type, fitted_type)
             FROM model_features JOIN source_columns USING (place)
             WHERE regexp_matches(sql_type, '\]$|^(STRUCT|TUPLE|MAP|UNION|BLOB|BIT|VARIANT|GEOMETRY)') AND NOT (fitted_type = 'set' AND ends_with(sql_type, ']'))
-                OR regexp_matches(sql_type, '^(DATE|TIME|INTERVAL)') AND fitted_type IN ('gaussian', 'poisson', 'multinomial', 'binned'))
+                OR regexp_matches(sql_type, '^(DATE|TIME|INTERVAL)') AND fitted_type IN ('gaussian', 'poisson', 'multinomial', 'binned', 'number'))
     ) AS faults(priority, message)
     RIGHT JOIN model_checked ON true
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
@@ -2839,9 +3868,9 @@ feature_columns AS MATERIALIZED (
     SELECT place, feature_id, feature, fitted_type, edges, band_edges, missing_level, storage, sql_type,
         column_name, transform, specials, special_levels,
         CASE WHEN fitted_type = 'time' THEN 'categorical' WHEN fitted_type = 'set' THEN 'word_presence'
-             WHEN model_kind = 'scorecard' AND fitted_type IN ('gaussian', 'poisson', 'multinomial', 'binned') THEN 'binned'
+             WHEN model_kind = 'scorecard' AND fitted_type IN ('gaussian', 'poisson', 'multinomial', 'binned', 'number') OR fitted_type = 'number' THEN 'binned'
              WHEN model_kind = 'scorecard' AND fitted_type = 'text' THEN 'word_presence'
-             WHEN model_kind = 'logistic' AND fitted_type IN ('gaussian', 'poisson', 'multinomial') THEN 'gaussian'
+             WHEN model_kind = 'logistic' AND fitted_type IN ('gaussian', 'poisson', 'multinomial', 'number') THEN 'gaussian'
              ELSE fitted_type END AS type,
         CASE fitted_type WHEN 'categorical' THEN fitted_storage WHEN 'bernoulli' THEN 'boolean'
             ELSE storage END AS level_storage
@@ -2913,7 +3942,7 @@ class_lists AS (
 ),
 number_features AS MATERIALIZED (
     SELECT feature_id, feature, place, storage, type <> 'gaussian' AS is_count FROM feature_columns
-    WHERE type IN ('gaussian', 'poisson', 'multinomial')
+    WHERE type IN ('gaussian', 'poisson', 'multinomial', 'number')
 ),
 number_statistics AS MATERIALIZED (
     SELECT segment, feature, class,
@@ -2996,11 +4025,61 @@ number_lists AS (
                 AS block_coefficients,
         FROM number_parameters)
 ),
+block_numbers AS MATERIALIZED (
+    SELECT feature, feature_id, {place: place, low: max(value) FILTER (statistic = 'low'), centre: max(value) FILTER (statistic = 'centre'), high: max(value) FILTER (statistic = 'high')} AS scale
+    FROM parameters JOIN feature_columns USING (feature) WHERE statistic IN ('low', 'centre', 'high')
+    GROUP BY feature, feature_id, place
+),
+block_factors AS MATERIALIZED (
+    SELECT feature, feature_id FROM block_numbers UNION ALL SELECT NULL, 0 FROM block_numbers HAVING count(*) > 0
+),
+block_coefficients AS MATERIALIZED (
+    SELECT segment, class, statistic, value, least(one.feature_id, other.feature_id) AS i,
+        greatest(one.feature_id, other.feature_id) AS j
+    FROM segment_models AS stored
+    JOIN block_factors AS one ON one.feature IS NOT DISTINCT FROM stored.feature
+    JOIN block_factors AS other ON other.feature IS NOT DISTINCT FROM stored.feature2
+    WHERE statistic IN ('pooled_term', 'class_term', 'pooled_floor', 'class_floor')
+),
+block_polynomials AS (
+    SELECT segment, list(pooled ORDER BY class_id ASC) AS pooled, list(matrix ORDER BY class_id ASC) AS per_class,
+        min(pooled_floor) AS pooled_floor, min(class_floor) AS class_floor
+    FROM (
+        SELECT segment, class_id, any_value(pooled) FILTER (i = 0) AS pooled, list(line ORDER BY i ASC) AS matrix,
+            min(pooled_floor) AS pooled_floor, min(class_floor) AS class_floor
+        FROM (
+            SELECT segment, class_id, i, list(pooled_term ORDER BY j ASC) AS pooled,
+                list(class_term ORDER BY j ASC) AS line, min(pooled_floor) AS pooled_floor,
+                min(class_floor) AS class_floor
+            FROM (
+                SELECT segment, class_id, i, j,
+                    coalesce(max(value) FILTER (statistic = 'pooled_term'), 0) AS pooled_term,
+                    coalesce(max(value) FILTER (statistic = 'class_term'), 0) AS class_term,
+                    coalesce(max(value) FILTER (statistic = 'pooled_floor'), 0) AS pooled_floor,
+                    coalesce(max(value) FILTER (statistic = 'class_floor'), 0) AS class_floor,
+                FROM (SELECT DISTINCT segment FROM segment_models) CROSS JOIN classes
+                CROSS JOIN (SELECT feature_id AS i FROM block_factors)
+                CROSS JOIN (SELECT feature_id AS j FROM block_factors)
+                LEFT JOIN block_coefficients USING (segment, class, i, j)
+                GROUP BY segment, class_id, i, j)
+            GROUP BY segment, class_id, i)
+        GROUP BY segment, class_id)
+    GROUP BY segment
+),
+block_lists AS (
+    FROM (SELECT list(scale ORDER BY feature_id ASC) AS block_scales FROM block_numbers), (
+        SELECT
+            list(pooled ORDER BY segment ASC) AS pooled_by_segment,
+            list(per_class ORDER BY segment ASC) AS per_class_by_segment,
+            list(pooled_floor ORDER BY segment ASC) AS pooled_floor_by_segment,
+            list(class_floor ORDER BY segment ASC) AS class_floor_by_segment,
+        FROM block_polynomials)
+),
 table_weights AS MATERIALIZED (
     SELECT segment, feature, coalesce(level, '') AS level, feature2, level2, class, value AS term
     FROM segment_models JOIN feature_columns USING (feature)
     WHERE CASE WHEN type = 'word_presence' THEN statistic IN ('log_odds', 'log_absence', 'weight')
-        ELSE statistic IN ('log_probability', 'weight') AND type NOT IN ('gaussian', 'poisson', 'multinomial') END
+        ELSE statistic IN ('log_probability', 'weight') AND type NOT IN ('gaussian', 'poisson', 'multinomial', 'number') END
     UNION ALL BY NAME
     SELECT segment, feature, class, unnest(['false', 'true', missing_level]) AS level,
         unnest([-coefficient * origin, coefficient * (1 - origin), missing_weight]) AS term
@@ -3130,7 +4209,7 @@ lookup_lists AS (
             USING (bucket))
 ),
 scorer AS (
-    FROM settings, class_lists, number_lists, table_lists, lookup_lists, source_checked,
+    FROM settings, class_lists, number_lists, block_lists, table_lists, lookup_lists, source_checked,
         (SELECT storages, names AS column_names FROM source_header),
         (SELECT {place: place, storage: storage, level_storage: level_storage} AS segment_reading FROM segment_column)
 ),
@@ -3172,7 +4251,9 @@ row_values AS (
             WHEN regexp_matches(texts[r.place], '\p{Nd}') AND NOT regexp_full_match(texts[r.place], '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
             THEN error(regexp_replace(format('sqlbayes: Column "{}" holds "{}", which is not a number. Write it as in '
                 || '1234.5, or give read_csv the decimal_separator.', column_names[r.place], texts[r.place][:60]),
-                '\p{Cc}', '?', 'g')) END)], lambda x: coalesce(r.special_levels[list_position(r.specials, x)], CASE WHEN isfinite(x) THEN len(list_filter(r.edges, lambda edge: edge <= x))::VARCHAR END))[1]
+                '\p{Cc}', '?', 'g')) END)], lambda x: coalesce(r.special_levels[list_position(r.specials, x)], (CASE WHEN NOT isfinite(x) OR x IS NULL THEN NULL
+     WHEN len(r.edges) > 31 THEN len(list_filter(r.edges, lambda edge: edge <= x))
+     ELSE if(r.edges[16] <= x, if(r.edges[24] <= x, if(r.edges[28] <= x, if(r.edges[30] <= x, if(r.edges[31] <= x, 31, 30), if(r.edges[29] <= x, 29, 28)), if(r.edges[26] <= x, if(r.edges[27] <= x, 27, 26), if(r.edges[25] <= x, 25, 24))), if(r.edges[20] <= x, if(r.edges[22] <= x, if(r.edges[23] <= x, 23, 22), if(r.edges[21] <= x, 21, 20)), if(r.edges[18] <= x, if(r.edges[19] <= x, 19, 18), if(r.edges[17] <= x, 17, 16)))), if(r.edges[8] <= x, if(r.edges[12] <= x, if(r.edges[14] <= x, if(r.edges[15] <= x, 15, 14), if(r.edges[13] <= x, 13, 12)), if(r.edges[10] <= x, if(r.edges[11] <= x, 11, 10), if(r.edges[9] <= x, 9, 8))), if(r.edges[4] <= x, if(r.edges[6] <= x, if(r.edges[7] <= x, 7, 6), if(r.edges[5] <= x, 5, 4)), if(r.edges[2] <= x, if(r.edges[3] <= x, 3, 2), if(r.edges[1] <= x, 1, 0))))) END)::VARCHAR))[1]
             WHEN r.transform IS NOT NULL THEN list_transform([CASE WHEN regexp_full_match(texts[r.place], '\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d([.]\d+)?)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)?)?') THEN TRY_CAST(texts[r.place][:16] AS TIMESTAMP) - to_minutes(
             coalesce(60 * TRY_CAST(regexp_extract(texts[r.place][17:], '[+-].*')[:3] AS INTEGER), 0)
             + coalesce(TRY_CAST(regexp_extract(texts[r.place][17:], '[+-].*')[1] || nullif(ltrim(regexp_extract(texts[r.place][17:], '[+-].*')[4:], ':'), '') AS INTEGER), 0)) END], lambda moment: CASE r.transform WHEN 'weekday' THEN isodow(moment) WHEN 'month' THEN month(moment)
@@ -3296,10 +4377,32 @@ row_entries AS (
             lambda x, j: x IS NULL AND are_in_block[segment * number_count + j])) = 0 ELSE false END AS is_complete
         FROM row_respellings)
 ),
+row_blocks AS (
+    SELECT *, CASE WHEN zs IS NOT NULL THEN list_transform(class_numbers, lambda k:
+        greatest(pooled_scores[k] - best_pooled, pooled_floor_by_segment[segment + 1])
+        + greatest(class_scores[k] - best_by_class, class_floor_by_segment[segment + 1])) END AS together
+    FROM (
+        SELECT *, list_max(pooled_scores) AS best_pooled, list_max(class_scores) AS best_by_class
+        FROM (
+            SELECT *,
+                CASE WHEN pooled_floor_by_segment[segment + 1] < 0
+                    THEN list_transform(pooled_by_segment[segment + 1], lambda line: list_dot_product(line, zs)) END AS pooled_scores,
+                CASE WHEN class_floor_by_segment[segment + 1] < 0
+                    THEN list_transform(per_class_by_segment[segment + 1], lambda matrix:
+            list_dot_product(list_transform(matrix, lambda line: list_dot_product(line, zs)), zs)) END AS class_scores
+            FROM (
+                SELECT *, CASE WHEN block_scales IS NOT NULL THEN [1e0] || list_transform(block_scales,
+                    lambda s: CASE WHEN isfinite(nullif(coalesce(numbers[s.place], CASE WHEN NOT regexp_matches(texts[s.place], '_|[+]-')
+            THEN TRY_CAST(texts[s.place] AS DOUBLE) END), 'NaN'::DOUBLE)) AND s.high > s.low
+            THEN (least(greatest(nullif(coalesce(numbers[s.place], CASE WHEN NOT regexp_matches(texts[s.place], '_|[+]-')
+            THEN TRY_CAST(texts[s.place] AS DOUBLE) END), 'NaN'::DOUBLE), s.low), s.high) - s.centre) * 3
+                / (s.high - s.low) ELSE 0 END) END AS zs
+                FROM row_entries)))
+),
 row_scores AS (
     SELECT *, list_transform(list_transform(class_numbers, lambda k:
         intercepts[segment * class_count + k] + temperature * (
-            coalesce(list_sum(list_transform(level_entries, lambda entry: entry_weights[(entry - 1) * class_count + k])), 0)
+            coalesce(list_sum(list_transform(level_entries, lambda entry: entry_weights[(entry - 1) * class_count + k])), 0) + coalesce(together[k], 0)
             + coalesce(list_sum(CASE WHEN len(loose_xs) = 0 THEN [] ELSE list_transform(formulas[segment * class_count + k], lambda f, j: coalesce(
             f.intercept + (f.slope - f.curvature * (loose_xs[j] - f.centre)) * (loose_xs[j] - f.centre), f.if_missing))
             END), 0)
@@ -3311,7 +4414,7 @@ row_scores AS (
                 lambda entries, j: -0.5 * d[j] * list_dot_product(entries, d)))[1])
                 ELSE list_dot_product(block_coefficients[(segment * class_count + k - 1) * number_count + 1:(segment * class_count + k - 1) * number_count + number_count], centred_xs) END END)),
         lambda score: CASE WHEN score < -1e190 THEN '-inf'::DOUBLE ELSE score END) AS scores
-    FROM row_entries
+    FROM row_blocks
 ),
 ranked_scores AS (
     SELECT *, list_position(list_transform(scores, lambda rival: rival >= highest - 1e-12), true) AS best_id,
@@ -3480,7 +4583,7 @@ model_checked AS MATERIALIZED (
                 THEN format(
                     'The model "{}" was edited or cut short: its checksum does not match. Fit or copy it again.',
                     model)
-                WHEN model_kind NOT IN ('naive_bayes', 'lda', 'qda') AND model_kind NOT IN ('logistic', 'scorecard') THEN format(
+                WHEN model_kind NOT IN ('blend', 'naive_bayes', 'lda', 'qda') AND model_kind NOT IN ('logistic', 'scorecard') THEN format(
                     '"{}" is a {} model, which these macros do not know. Upgrade sqlbayes.', model, model_kind)
                 END AS message
             FROM arguments, (
@@ -3500,16 +4603,19 @@ model_checked AS MATERIALIZED (
                 model, statistic, coalesce(level, text))
             FROM arguments, model_stored
             WHERE CASE statistic
-                WHEN 'type' THEN text NOT IN ('gaussian', 'poisson', 'multinomial', 'binned') AND text NOT IN ('text', 'word_presence', 'set')
+                WHEN 'type' THEN text NOT IN ('gaussian', 'poisson', 'multinomial', 'binned', 'number') AND text NOT IN ('text', 'word_presence', 'set')
                     AND text NOT IN ('categorical', 'bernoulli', 'time')
                 WHEN 'option' THEN level NOT IN ('smoothing', 'unbiased', 'shrinkage', 'bins', 'vocabulary', 'l2', 'priors', 'pairs', 'weight',
-                    'positive', 'by', 'word_rule', 'ngrams', 'decay', 'special', 'max_bins', 'min_bin', 'monotone') OR level = 'word_rule' AND value NOT IN (1, 2) END)
+                    'positive', 'by', 'word_rule', 'ngrams', 'decay', 'special', 'max_bins', 'min_bin', 'monotone',
+                    'frequencies', 'entity') OR level = 'word_rule' AND value NOT IN (1, 2) END)
     ) AS faults(priority, message)
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
         concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, encode(message))), '\p{Cc}', '?', 'g'))) END
 ),
 model_rows AS MATERIALIZED (SELECT stored.* FROM model_stored AS stored, model_checked),
-parameters AS NOT MATERIALIZED (FROM model_rows WHERE level2 IS NULL OR statistic IN ('weight', 'bin_rows')),
+parameters AS NOT MATERIALIZED (
+    FROM model_rows WHERE level2 IS NULL OR statistic IN ('weight', 'bin_rows') AND feature2 IS NOT NULL
+),
 classes AS MATERIALIZED (SELECT DISTINCT class, value::BIGINT AS class_id FROM parameters WHERE statistic = 'class'),
 label_column AS MATERIALIZED (
     SELECT label_name, CASE WHEN storage = 'text' AND bool_and(lower(class) IN ('true', 'false')) AND lower(min(class)) <> lower(max(class))
@@ -3522,7 +4628,7 @@ label_column AS MATERIALIZED (
 ),
 settings AS MATERIALIZED (
     SELECT *, coalesce(list_position(class_names, positive_name), 2) AS positive_id,
-        model_kind IN ('logistic', 'scorecard') AS is_learned
+        model_kind IN ('logistic', 'scorecard') AS is_learned, is_learned OR model_kind = 'blend' AS has_gap_levels
     FROM (
         SELECT max(text) FILTER (statistic = 'kind') AS model_kind,
             max(value) FILTER (statistic = 'temperature') AS temperature,
@@ -3581,7 +4687,7 @@ card_weights AS MATERIALIZED (
 ),
 card_levels AS (
     SELECT feature, in_pair, level, special, level_group,
-        type IN ('gaussian', 'poisson', 'multinomial', 'binned') AS is_binned, CASE WHEN is_binned THEN TRY_CAST(level AS INTEGER) END AS number,
+        type IN ('gaussian', 'poisson', 'multinomial', 'binned', 'number') AS is_binned, CASE WHEN is_binned THEN TRY_CAST(level AS INTEGER) END AS number,
         level = missing_level AND (is_binned OR NOT in_pair) AS is_last,
         ['-inf'::DOUBLE] || CASE WHEN in_pair THEN band_edges ELSE edges END || ['inf'::DOUBLE] AS bounds,
         bounds[number + 1] AS low, bounds[number + 2] AS high
@@ -3627,7 +4733,8 @@ card_cells AS MATERIALIZED (
     WINDOW bin AS (PARTITION BY feature, feature2, line, line2)
 ),
 described AS MATERIALIZED (
-    SELECT value::BIGINT AS feature_id, feature, text AS fitted_type, CASE text WHEN 'time' THEN 'categorical' WHEN 'set' THEN 'word_presence' ELSE text END AS type
+    SELECT value::BIGINT AS feature_id, feature, text AS fitted_type, CASE text WHEN 'time' THEN 'categorical' WHEN 'set' THEN 'word_presence' WHEN 'number' THEN 'gaussian'
+            ELSE text END AS type
     FROM parameters WHERE statistic = 'type'
 ),
 option_values AS MATERIALIZED (
@@ -4197,7 +5304,7 @@ model_checked AS MATERIALIZED (
                 THEN format(
                     'The model "{}" was edited or cut short: its checksum does not match. Fit or copy it again.',
                     model)
-                WHEN model_kind NOT IN ('naive_bayes', 'lda', 'qda') AND model_kind NOT IN ('logistic', 'scorecard') THEN format(
+                WHEN model_kind NOT IN ('blend', 'naive_bayes', 'lda', 'qda') AND model_kind NOT IN ('logistic', 'scorecard') THEN format(
                     '"{}" is a {} model, which these macros do not know. Upgrade sqlbayes.', model, model_kind)
                 END AS message
             FROM arguments, (
@@ -4217,16 +5324,19 @@ model_checked AS MATERIALIZED (
                 model, statistic, coalesce(level, text))
             FROM arguments, model_stored
             WHERE CASE statistic
-                WHEN 'type' THEN text NOT IN ('gaussian', 'poisson', 'multinomial', 'binned') AND text NOT IN ('text', 'word_presence', 'set')
+                WHEN 'type' THEN text NOT IN ('gaussian', 'poisson', 'multinomial', 'binned', 'number') AND text NOT IN ('text', 'word_presence', 'set')
                     AND text NOT IN ('categorical', 'bernoulli', 'time')
                 WHEN 'option' THEN level NOT IN ('smoothing', 'unbiased', 'shrinkage', 'bins', 'vocabulary', 'l2', 'priors', 'pairs', 'weight',
-                    'positive', 'by', 'word_rule', 'ngrams', 'decay', 'special', 'max_bins', 'min_bin', 'monotone') OR level = 'word_rule' AND value NOT IN (1, 2) END)
+                    'positive', 'by', 'word_rule', 'ngrams', 'decay', 'special', 'max_bins', 'min_bin', 'monotone',
+                    'frequencies', 'entity') OR level = 'word_rule' AND value NOT IN (1, 2) END)
     ) AS faults(priority, message)
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
         concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, encode(message))), '\p{Cc}', '?', 'g'))) END
 ),
 model_rows AS MATERIALIZED (SELECT stored.* FROM model_stored AS stored, model_checked),
-parameters AS NOT MATERIALIZED (FROM model_rows WHERE level2 IS NULL OR statistic IN ('weight', 'bin_rows')),
+parameters AS NOT MATERIALIZED (
+    FROM model_rows WHERE level2 IS NULL OR statistic IN ('weight', 'bin_rows') AND feature2 IS NOT NULL
+),
 $steps$, CASE WHEN regexp_matches(source::VARCHAR, '(?i)\.(csv|tsv|json|jsonl|ndjson)(\.gz|\.zst)?$') AND NOT regexp_matches(source::VARCHAR, '(?i)^[\s(]*(select|from|with)\s') THEN concat($steps$
 source_declared AS MATERIALIZED (
     SELECT row_number() OVER () AS place, ((column_name)::VARCHAR COLLATE C) AS name, ((column_type)::VARCHAR COLLATE C) AS sql_type
@@ -4404,7 +5514,7 @@ label_column AS MATERIALIZED (
 ),
 settings AS MATERIALIZED (
     SELECT *, coalesce(list_position(class_names, positive_name), 2) AS positive_id,
-        model_kind IN ('logistic', 'scorecard') AS is_learned
+        model_kind IN ('logistic', 'scorecard') AS is_learned, is_learned OR model_kind = 'blend' AS has_gap_levels
     FROM (
         SELECT max(text) FILTER (statistic = 'kind') AS model_kind,
             max(value) FILTER (statistic = 'temperature') AS temperature,
@@ -4427,16 +5537,16 @@ model_features AS MATERIALIZED (
             list(value ORDER BY value ASC) FILTER (statistic = 'special') AS specials,
             list('[' || level || ']' ORDER BY value ASC) FILTER (statistic = 'special') AS special_levels,
             max(text) FILTER (statistic = 'storage') AS fitted_storage,
-            list_distinct(coalesce(list(value) FILTER (statistic = 'edge'), [])) AS edges,
-            list_distinct(coalesce(list(value) FILTER (statistic = 'band_edge'), [])) AS band_edges,
-            CASE WHEN any_value(is_learned)
+            coalesce(list(value ORDER BY value ASC) FILTER (statistic = 'edge'), []) AS edges,
+            coalesce(list(value ORDER BY value ASC) FILTER (statistic = 'band_edge'), []) AS band_edges,
+            CASE WHEN any_value(has_gap_levels)
                 THEN list_reduce(
                 list_sort(coalesce(list(level) FILTER (statistic = 'count' AND contains(level, '(missing)')), []),
                     'DESC'),
                 lambda free, real: CASE WHEN free = real THEN '(' || free || ')' ELSE free END, '(missing)') END AS missing_level
         FROM parameters, settings
         WHERE statistic IN ('type', 'storage', 'edge', 'band_edge', 'transform', 'special')
-            OR is_learned AND statistic = 'count' AND level IS NOT NULL
+            OR has_gap_levels AND statistic = 'count' AND level IS NOT NULL
         GROUP BY feature HAVING fitted_type IS NOT NULL)
 ),
 source_checked AS MATERIALIZED (
@@ -4458,7 +5568,7 @@ source_checked AS MATERIALIZED (
                 name, sql_type, fitted_type)
             FROM model_features JOIN source_columns USING (place)
             WHERE regexp_matches(sql_type, '\]$|^(STRUCT|TUPLE|MAP|UNION|BLOB|BIT|VARIANT|GEOMETRY)') AND NOT (fitted_type = 'set' AND ends_with(sql_type, ']'))
-                OR regexp_matches(sql_type, '^(DATE|TIME|INTERVAL)') AND fitted_type IN ('gaussian', 'poisson', 'multinomial', 'binned'))
+                OR regexp_matches(sql_type, '^(DATE|TIME|INTERVAL)') AND fitted_type IN ('gaussian', 'poisson', 'multinomial', 'binned', 'number'))
     ) AS faults(priority, message)
     RIGHT JOIN model_checked ON true
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
@@ -4469,9 +5579,9 @@ feature_columns AS MATERIALIZED (
     SELECT place, feature_id, feature, fitted_type, edges, band_edges, missing_level, storage, sql_type,
         column_name, transform, specials, special_levels,
         CASE WHEN fitted_type = 'time' THEN 'categorical' WHEN fitted_type = 'set' THEN 'word_presence'
-             WHEN model_kind = 'scorecard' AND fitted_type IN ('gaussian', 'poisson', 'multinomial', 'binned') THEN 'binned'
+             WHEN model_kind = 'scorecard' AND fitted_type IN ('gaussian', 'poisson', 'multinomial', 'binned', 'number') OR fitted_type = 'number' THEN 'binned'
              WHEN model_kind = 'scorecard' AND fitted_type = 'text' THEN 'word_presence'
-             WHEN model_kind = 'logistic' AND fitted_type IN ('gaussian', 'poisson', 'multinomial') THEN 'gaussian'
+             WHEN model_kind = 'logistic' AND fitted_type IN ('gaussian', 'poisson', 'multinomial', 'number') THEN 'gaussian'
              ELSE fitted_type END AS type,
         CASE fitted_type WHEN 'categorical' THEN fitted_storage WHEN 'bernoulli' THEN 'boolean'
             ELSE storage END AS level_storage
@@ -4492,7 +5602,7 @@ label_column AS MATERIALIZED (
 ),
 settings AS MATERIALIZED (
     SELECT *, coalesce(list_position(class_names, positive_name), 2) AS positive_id,
-        model_kind IN ('logistic', 'scorecard') AS is_learned
+        model_kind IN ('logistic', 'scorecard') AS is_learned, is_learned OR model_kind = 'blend' AS has_gap_levels
     FROM (
         SELECT max(text) FILTER (statistic = 'kind') AS model_kind,
             max(value) FILTER (statistic = 'temperature') AS temperature,
@@ -4515,16 +5625,16 @@ model_features AS MATERIALIZED (
             list(value ORDER BY value ASC) FILTER (statistic = 'special') AS specials,
             list('[' || level || ']' ORDER BY value ASC) FILTER (statistic = 'special') AS special_levels,
             max(text) FILTER (statistic = 'storage') AS fitted_storage,
-            list_distinct(coalesce(list(value) FILTER (statistic = 'edge'), [])) AS edges,
-            list_distinct(coalesce(list(value) FILTER (statistic = 'band_edge'), [])) AS band_edges,
-            CASE WHEN any_value(is_learned)
+            coalesce(list(value ORDER BY value ASC) FILTER (statistic = 'edge'), []) AS edges,
+            coalesce(list(value ORDER BY value ASC) FILTER (statistic = 'band_edge'), []) AS band_edges,
+            CASE WHEN any_value(has_gap_levels)
                 THEN list_reduce(
                 list_sort(coalesce(list(level) FILTER (statistic = 'count' AND contains(level, '(missing)')), []),
                     'DESC'),
                 lambda free, real: CASE WHEN free = real THEN '(' || free || ')' ELSE free END, '(missing)') END AS missing_level
         FROM parameters, settings
         WHERE statistic IN ('type', 'storage', 'edge', 'band_edge', 'transform', 'special')
-            OR is_learned AND statistic = 'count' AND level IS NOT NULL
+            OR has_gap_levels AND statistic = 'count' AND level IS NOT NULL
         GROUP BY feature HAVING fitted_type IS NOT NULL)
 ),
 source_checked AS MATERIALIZED (
@@ -4546,7 +5656,7 @@ source_checked AS MATERIALIZED (
                 name, sql_type, fitted_type)
             FROM model_features JOIN source_columns USING (place)
             WHERE regexp_matches(sql_type, '\]$|^(STRUCT|TUPLE|MAP|UNION|BLOB|BIT|VARIANT|GEOMETRY)') AND NOT (fitted_type = 'set' AND ends_with(sql_type, ']'))
-                OR regexp_matches(sql_type, '^(DATE|TIME|INTERVAL)') AND fitted_type IN ('gaussian', 'poisson', 'multinomial', 'binned'))
+                OR regexp_matches(sql_type, '^(DATE|TIME|INTERVAL)') AND fitted_type IN ('gaussian', 'poisson', 'multinomial', 'binned', 'number'))
     ) AS faults(priority, message)
     RIGHT JOIN model_checked ON true
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
@@ -4557,9 +5667,9 @@ feature_columns AS MATERIALIZED (
     SELECT place, feature_id, feature, fitted_type, edges, band_edges, missing_level, storage, sql_type,
         column_name, transform, specials, special_levels,
         CASE WHEN fitted_type = 'time' THEN 'categorical' WHEN fitted_type = 'set' THEN 'word_presence'
-             WHEN model_kind = 'scorecard' AND fitted_type IN ('gaussian', 'poisson', 'multinomial', 'binned') THEN 'binned'
+             WHEN model_kind = 'scorecard' AND fitted_type IN ('gaussian', 'poisson', 'multinomial', 'binned', 'number') OR fitted_type = 'number' THEN 'binned'
              WHEN model_kind = 'scorecard' AND fitted_type = 'text' THEN 'word_presence'
-             WHEN model_kind = 'logistic' AND fitted_type IN ('gaussian', 'poisson', 'multinomial') THEN 'gaussian'
+             WHEN model_kind = 'logistic' AND fitted_type IN ('gaussian', 'poisson', 'multinomial', 'number') THEN 'gaussian'
              ELSE fitted_type END AS type,
         CASE fitted_type WHEN 'categorical' THEN fitted_storage WHEN 'bernoulli' THEN 'boolean'
             ELSE storage END AS level_storage
@@ -4631,7 +5741,7 @@ class_lists AS (
 ),
 number_features AS MATERIALIZED (
     SELECT feature_id, feature, place, storage, type <> 'gaussian' AS is_count FROM feature_columns
-    WHERE type IN ('gaussian', 'poisson', 'multinomial')
+    WHERE type IN ('gaussian', 'poisson', 'multinomial', 'number')
 ),
 number_statistics AS MATERIALIZED (
     SELECT segment, feature, class,
@@ -4714,11 +5824,61 @@ number_lists AS (
                 AS block_coefficients,
         FROM number_parameters)
 ),
+block_numbers AS MATERIALIZED (
+    SELECT feature, feature_id, {place: place, low: max(value) FILTER (statistic = 'low'), centre: max(value) FILTER (statistic = 'centre'), high: max(value) FILTER (statistic = 'high')} AS scale
+    FROM parameters JOIN feature_columns USING (feature) WHERE statistic IN ('low', 'centre', 'high')
+    GROUP BY feature, feature_id, place
+),
+block_factors AS MATERIALIZED (
+    SELECT feature, feature_id FROM block_numbers UNION ALL SELECT NULL, 0 FROM block_numbers HAVING count(*) > 0
+),
+block_coefficients AS MATERIALIZED (
+    SELECT segment, class, statistic, value, least(one.feature_id, other.feature_id) AS i,
+        greatest(one.feature_id, other.feature_id) AS j
+    FROM segment_models AS stored
+    JOIN block_factors AS one ON one.feature IS NOT DISTINCT FROM stored.feature
+    JOIN block_factors AS other ON other.feature IS NOT DISTINCT FROM stored.feature2
+    WHERE statistic IN ('pooled_term', 'class_term', 'pooled_floor', 'class_floor')
+),
+block_polynomials AS (
+    SELECT segment, list(pooled ORDER BY class_id ASC) AS pooled, list(matrix ORDER BY class_id ASC) AS per_class,
+        min(pooled_floor) AS pooled_floor, min(class_floor) AS class_floor
+    FROM (
+        SELECT segment, class_id, any_value(pooled) FILTER (i = 0) AS pooled, list(line ORDER BY i ASC) AS matrix,
+            min(pooled_floor) AS pooled_floor, min(class_floor) AS class_floor
+        FROM (
+            SELECT segment, class_id, i, list(pooled_term ORDER BY j ASC) AS pooled,
+                list(class_term ORDER BY j ASC) AS line, min(pooled_floor) AS pooled_floor,
+                min(class_floor) AS class_floor
+            FROM (
+                SELECT segment, class_id, i, j,
+                    coalesce(max(value) FILTER (statistic = 'pooled_term'), 0) AS pooled_term,
+                    coalesce(max(value) FILTER (statistic = 'class_term'), 0) AS class_term,
+                    coalesce(max(value) FILTER (statistic = 'pooled_floor'), 0) AS pooled_floor,
+                    coalesce(max(value) FILTER (statistic = 'class_floor'), 0) AS class_floor,
+                FROM (SELECT DISTINCT segment FROM segment_models) CROSS JOIN classes
+                CROSS JOIN (SELECT feature_id AS i FROM block_factors)
+                CROSS JOIN (SELECT feature_id AS j FROM block_factors)
+                LEFT JOIN block_coefficients USING (segment, class, i, j)
+                GROUP BY segment, class_id, i, j)
+            GROUP BY segment, class_id, i)
+        GROUP BY segment, class_id)
+    GROUP BY segment
+),
+block_lists AS (
+    FROM (SELECT list(scale ORDER BY feature_id ASC) AS block_scales FROM block_numbers), (
+        SELECT
+            list(pooled ORDER BY segment ASC) AS pooled_by_segment,
+            list(per_class ORDER BY segment ASC) AS per_class_by_segment,
+            list(pooled_floor ORDER BY segment ASC) AS pooled_floor_by_segment,
+            list(class_floor ORDER BY segment ASC) AS class_floor_by_segment,
+        FROM block_polynomials)
+),
 table_weights AS MATERIALIZED (
     SELECT segment, feature, coalesce(level, '') AS level, feature2, level2, class, value AS term
     FROM segment_models JOIN feature_columns USING (feature)
     WHERE CASE WHEN type = 'word_presence' THEN statistic IN ('log_odds', 'log_absence', 'weight')
-        ELSE statistic IN ('log_probability', 'weight') AND type NOT IN ('gaussian', 'poisson', 'multinomial') END
+        ELSE statistic IN ('log_probability', 'weight') AND type NOT IN ('gaussian', 'poisson', 'multinomial', 'number') END
     UNION ALL BY NAME
     SELECT segment, feature, class, unnest(['false', 'true', missing_level]) AS level,
         unnest([-coefficient * origin, coefficient * (1 - origin), missing_weight]) AS term
@@ -4848,7 +6008,7 @@ lookup_lists AS (
             USING (bucket))
 ),
 scorer AS (
-    FROM settings, class_lists, number_lists, table_lists, lookup_lists, source_checked,
+    FROM settings, class_lists, number_lists, block_lists, table_lists, lookup_lists, source_checked,
         (SELECT storages, names AS column_names FROM source_header),
         (SELECT {place: place, storage: storage, level_storage: level_storage} AS segment_reading FROM segment_column)
 ),
@@ -4890,7 +6050,9 @@ row_values AS (
             WHEN regexp_matches(texts[r.place], '\p{Nd}') AND NOT regexp_full_match(texts[r.place], '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
             THEN error(regexp_replace(format('sqlbayes: Column "{}" holds "{}", which is not a number. Write it as in '
                 || '1234.5, or give read_csv the decimal_separator.', column_names[r.place], texts[r.place][:60]),
-                '\p{Cc}', '?', 'g')) END)], lambda x: coalesce(r.special_levels[list_position(r.specials, x)], CASE WHEN isfinite(x) THEN len(list_filter(r.edges, lambda edge: edge <= x))::VARCHAR END))[1]
+                '\p{Cc}', '?', 'g')) END)], lambda x: coalesce(r.special_levels[list_position(r.specials, x)], (CASE WHEN NOT isfinite(x) OR x IS NULL THEN NULL
+     WHEN len(r.edges) > 31 THEN len(list_filter(r.edges, lambda edge: edge <= x))
+     ELSE if(r.edges[16] <= x, if(r.edges[24] <= x, if(r.edges[28] <= x, if(r.edges[30] <= x, if(r.edges[31] <= x, 31, 30), if(r.edges[29] <= x, 29, 28)), if(r.edges[26] <= x, if(r.edges[27] <= x, 27, 26), if(r.edges[25] <= x, 25, 24))), if(r.edges[20] <= x, if(r.edges[22] <= x, if(r.edges[23] <= x, 23, 22), if(r.edges[21] <= x, 21, 20)), if(r.edges[18] <= x, if(r.edges[19] <= x, 19, 18), if(r.edges[17] <= x, 17, 16)))), if(r.edges[8] <= x, if(r.edges[12] <= x, if(r.edges[14] <= x, if(r.edges[15] <= x, 15, 14), if(r.edges[13] <= x, 13, 12)), if(r.edges[10] <= x, if(r.edges[11] <= x, 11, 10), if(r.edges[9] <= x, 9, 8))), if(r.edges[4] <= x, if(r.edges[6] <= x, if(r.edges[7] <= x, 7, 6), if(r.edges[5] <= x, 5, 4)), if(r.edges[2] <= x, if(r.edges[3] <= x, 3, 2), if(r.edges[1] <= x, 1, 0))))) END)::VARCHAR))[1]
             WHEN r.transform IS NOT NULL THEN list_transform([CASE WHEN regexp_full_match(texts[r.place], '\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d([.]\d+)?)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)?)?') THEN TRY_CAST(texts[r.place][:16] AS TIMESTAMP) - to_minutes(
             coalesce(60 * TRY_CAST(regexp_extract(texts[r.place][17:], '[+-].*')[:3] AS INTEGER), 0)
             + coalesce(TRY_CAST(regexp_extract(texts[r.place][17:], '[+-].*')[1] || nullif(ltrim(regexp_extract(texts[r.place][17:], '[+-].*')[4:], ':'), '') AS INTEGER), 0)) END], lambda moment: CASE r.transform WHEN 'weekday' THEN isodow(moment) WHEN 'month' THEN month(moment)
@@ -5014,10 +6176,32 @@ row_entries AS (
             lambda x, j: x IS NULL AND are_in_block[segment * number_count + j])) = 0 ELSE false END AS is_complete
         FROM row_respellings)
 ),
+row_blocks AS (
+    SELECT *, CASE WHEN zs IS NOT NULL THEN list_transform(class_numbers, lambda k:
+        greatest(pooled_scores[k] - best_pooled, pooled_floor_by_segment[segment + 1])
+        + greatest(class_scores[k] - best_by_class, class_floor_by_segment[segment + 1])) END AS together
+    FROM (
+        SELECT *, list_max(pooled_scores) AS best_pooled, list_max(class_scores) AS best_by_class
+        FROM (
+            SELECT *,
+                CASE WHEN pooled_floor_by_segment[segment + 1] < 0
+                    THEN list_transform(pooled_by_segment[segment + 1], lambda line: list_dot_product(line, zs)) END AS pooled_scores,
+                CASE WHEN class_floor_by_segment[segment + 1] < 0
+                    THEN list_transform(per_class_by_segment[segment + 1], lambda matrix:
+            list_dot_product(list_transform(matrix, lambda line: list_dot_product(line, zs)), zs)) END AS class_scores
+            FROM (
+                SELECT *, CASE WHEN block_scales IS NOT NULL THEN [1e0] || list_transform(block_scales,
+                    lambda s: CASE WHEN isfinite(nullif(coalesce(numbers[s.place], CASE WHEN NOT regexp_matches(texts[s.place], '_|[+]-')
+            THEN TRY_CAST(texts[s.place] AS DOUBLE) END), 'NaN'::DOUBLE)) AND s.high > s.low
+            THEN (least(greatest(nullif(coalesce(numbers[s.place], CASE WHEN NOT regexp_matches(texts[s.place], '_|[+]-')
+            THEN TRY_CAST(texts[s.place] AS DOUBLE) END), 'NaN'::DOUBLE), s.low), s.high) - s.centre) * 3
+                / (s.high - s.low) ELSE 0 END) END AS zs
+                FROM row_entries)))
+),
 row_scores AS (
     SELECT *, list_transform(list_transform(class_numbers, lambda k:
         intercepts[segment * class_count + k] + temperature * (
-            coalesce(list_sum(list_transform(level_entries, lambda entry: entry_weights[(entry - 1) * class_count + k])), 0)
+            coalesce(list_sum(list_transform(level_entries, lambda entry: entry_weights[(entry - 1) * class_count + k])), 0) + coalesce(together[k], 0)
             + coalesce(list_sum(CASE WHEN len(loose_xs) = 0 THEN [] ELSE list_transform(formulas[segment * class_count + k], lambda f, j: coalesce(
             f.intercept + (f.slope - f.curvature * (loose_xs[j] - f.centre)) * (loose_xs[j] - f.centre), f.if_missing))
             END), 0)
@@ -5029,7 +6213,7 @@ row_scores AS (
                 lambda entries, j: -0.5 * d[j] * list_dot_product(entries, d)))[1])
                 ELSE list_dot_product(block_coefficients[(segment * class_count + k - 1) * number_count + 1:(segment * class_count + k - 1) * number_count + number_count], centred_xs) END END)),
         lambda score: CASE WHEN score < -1e190 THEN '-inf'::DOUBLE ELSE score END) AS scores
-    FROM row_entries
+    FROM row_blocks
 ),
 ranked_scores AS (
     SELECT *, list_position(list_transform(scores, lambda rival: rival >= highest - 1e-12), true) AS best_id,
@@ -5128,7 +6312,7 @@ spellings AS (
      ELSE TRY_CAST(level AS DOUBLE)::VARCHAR END END END END AS match_key
     FROM (SELECT feature_id, level, sum(value) AS n FROM parameters JOIN feature_columns USING (feature)
     WHERE level IS NOT NULL AND statistic = CASE WHEN fitted_type IN ('text', 'word_presence', 'set') THEN 'rows_with'
-        WHEN fitted_type IN ('gaussian', 'poisson', 'multinomial') THEN 'histogram' ELSE 'count' END
+        WHEN fitted_type IN ('gaussian', 'poisson', 'multinomial', 'number') THEN 'histogram' ELSE 'count' END
     GROUP BY feature_id, level) JOIN feature_columns USING (feature_id) WHERE type IN ('categorical', 'bernoulli')
     QUALIFY match_key = level OR count(*) OVER (PARTITION BY feature_id, match_key) = 1
 ),
@@ -5181,7 +6365,7 @@ drift_cells AS MATERIALIZED (
     FROM read_cells, settings WHERE fitted_type IN ('text', 'word_presence', 'set')
     UNION ALL
     SELECT group_key, feature_id, NULL, nullif(coalesce(number, CASE WHEN NOT regexp_matches(text, '_|[+]-')
-            THEN TRY_CAST(text AS DOUBLE) END), 'NaN'::DOUBLE), n FROM read_cells WHERE fitted_type IN ('gaussian', 'poisson', 'multinomial', 'binned')
+            THEN TRY_CAST(text AS DOUBLE) END), 'NaN'::DOUBLE), n FROM read_cells WHERE fitted_type IN ('gaussian', 'poisson', 'multinomial', 'binned', 'number')
 $steps$, CASE WHEN (against IS NULL) IS NOT TRUE THEN concat($steps$
  UNION ALL FROM score_cells
 $steps$) END, $steps$
@@ -5189,26 +6373,26 @@ $steps$) END, $steps$
 $steps$, CASE WHEN against IS NULL THEN concat($steps$
 counted_levels AS MATERIALIZED (SELECT feature_id, level, sum(value) AS n FROM parameters JOIN feature_columns USING (feature)
     WHERE level IS NOT NULL AND statistic = CASE WHEN fitted_type IN ('text', 'word_presence', 'set') THEN 'rows_with'
-        WHEN fitted_type IN ('gaussian', 'poisson', 'multinomial') THEN 'histogram' ELSE 'count' END
+        WHEN fitted_type IN ('gaussian', 'poisson', 'multinomial', 'number') THEN 'histogram' ELSE 'count' END
     GROUP BY feature_id, level),
 level_bins AS MATERIALIZED (
     SELECT feature_id, level, n,
         CASE WHEN fitted_type = 'binned' THEN level
-             WHEN fitted_type IN ('gaussian', 'poisson', 'multinomial') THEN (row_number() OVER (
+             WHEN fitted_type IN ('gaussian', 'poisson', 'multinomial', 'number') THEN (row_number() OVER (
                  PARTITION BY feature_id ORDER BY TRY_CAST(level AS DOUBLE) ASC) - 1)::VARCHAR
              ELSE CASE WHEN row_number() OVER (PARTITION BY feature_id ORDER BY n DESC, encode(level) ASC) <= 50
             THEN '=' || level ELSE 'other' END END AS bin
     FROM counted_levels JOIN feature_columns USING (feature_id)
 ),
 drift_columns AS MATERIALIZED (
-    SELECT feature_id, feature, fitted_type IN ('gaussian', 'poisson', 'multinomial', 'binned') AS is_number,
+    SELECT feature_id, feature, fitted_type IN ('gaussian', 'poisson', 'multinomial', 'binned', 'number') AS is_number,
         fitted_type IN ('text', 'word_presence', 'set') AS has_words,
         CASE WHEN fitted_type = 'binned' THEN edges ELSE coalesce(lows[2:], []) END AS edges,
         NOT has_words AND NOT (fitted_type = 'gaussian' AND model_kind IN ('lda', 'qda')) AS has_missing_bin,
         coalesce(counted, 0) AS counted
     FROM feature_columns LEFT JOIN (
         SELECT feature_id, sum(n) AS counted,
-            list_sort(list(TRY_CAST(level AS DOUBLE)) FILTER (fitted_type IN ('gaussian', 'poisson', 'multinomial')), 'ASC') AS lows
+            list_sort(list(TRY_CAST(level AS DOUBLE)) FILTER (fitted_type IN ('gaussian', 'poisson', 'multinomial', 'number')), 'ASC') AS lows
         FROM counted_levels JOIN feature_columns USING (feature_id) GROUP BY feature_id
     ) USING (feature_id), settings
 ),
@@ -5357,7 +6541,7 @@ label_column AS MATERIALIZED (
 ),
 settings AS MATERIALIZED (
     SELECT *, coalesce(list_position(class_names, positive_name), 2) AS positive_id,
-        model_kind IN ('logistic', 'scorecard') AS is_learned
+        model_kind IN ('logistic', 'scorecard') AS is_learned, is_learned OR model_kind = 'blend' AS has_gap_levels
     FROM (
         SELECT max(text) FILTER (statistic = 'kind') AS model_kind,
             max(value) FILTER (statistic = 'temperature') AS temperature,
@@ -5380,16 +6564,16 @@ model_features AS MATERIALIZED (
             list(value ORDER BY value ASC) FILTER (statistic = 'special') AS specials,
             list('[' || level || ']' ORDER BY value ASC) FILTER (statistic = 'special') AS special_levels,
             max(text) FILTER (statistic = 'storage') AS fitted_storage,
-            list_distinct(coalesce(list(value) FILTER (statistic = 'edge'), [])) AS edges,
-            list_distinct(coalesce(list(value) FILTER (statistic = 'band_edge'), [])) AS band_edges,
-            CASE WHEN any_value(is_learned)
+            coalesce(list(value ORDER BY value ASC) FILTER (statistic = 'edge'), []) AS edges,
+            coalesce(list(value ORDER BY value ASC) FILTER (statistic = 'band_edge'), []) AS band_edges,
+            CASE WHEN any_value(has_gap_levels)
                 THEN list_reduce(
                 list_sort(coalesce(list(level) FILTER (statistic = 'count' AND contains(level, '(missing)')), []),
                     'DESC'),
                 lambda free, real: CASE WHEN free = real THEN '(' || free || ')' ELSE free END, '(missing)') END AS missing_level
         FROM parameters, settings
         WHERE statistic IN ('type', 'storage', 'edge', 'band_edge', 'transform', 'special')
-            OR is_learned AND statistic = 'count' AND level IS NOT NULL
+            OR has_gap_levels AND statistic = 'count' AND level IS NOT NULL
         GROUP BY feature HAVING fitted_type IS NOT NULL)
 ),
 source_checked AS MATERIALIZED (
@@ -5411,7 +6595,7 @@ source_checked AS MATERIALIZED (
                 name, sql_type, fitted_type)
             FROM model_features JOIN source_columns USING (place)
             WHERE regexp_matches(sql_type, '\]$|^(STRUCT|TUPLE|MAP|UNION|BLOB|BIT|VARIANT|GEOMETRY)') AND NOT (fitted_type = 'set' AND ends_with(sql_type, ']'))
-                OR regexp_matches(sql_type, '^(DATE|TIME|INTERVAL)') AND fitted_type IN ('gaussian', 'poisson', 'multinomial', 'binned'))
+                OR regexp_matches(sql_type, '^(DATE|TIME|INTERVAL)') AND fitted_type IN ('gaussian', 'poisson', 'multinomial', 'binned', 'number'))
     ) AS faults(priority, message)
     RIGHT JOIN model_checked ON true
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
@@ -5422,9 +6606,9 @@ feature_columns AS MATERIALIZED (
     SELECT place, feature_id, feature, fitted_type, edges, band_edges, missing_level, storage, sql_type,
         column_name, transform, specials, special_levels,
         CASE WHEN fitted_type = 'time' THEN 'categorical' WHEN fitted_type = 'set' THEN 'word_presence'
-             WHEN model_kind = 'scorecard' AND fitted_type IN ('gaussian', 'poisson', 'multinomial', 'binned') THEN 'binned'
+             WHEN model_kind = 'scorecard' AND fitted_type IN ('gaussian', 'poisson', 'multinomial', 'binned', 'number') OR fitted_type = 'number' THEN 'binned'
              WHEN model_kind = 'scorecard' AND fitted_type = 'text' THEN 'word_presence'
-             WHEN model_kind = 'logistic' AND fitted_type IN ('gaussian', 'poisson', 'multinomial') THEN 'gaussian'
+             WHEN model_kind = 'logistic' AND fitted_type IN ('gaussian', 'poisson', 'multinomial', 'number') THEN 'gaussian'
              ELSE fitted_type END AS type,
         CASE fitted_type WHEN 'categorical' THEN fitted_storage WHEN 'bernoulli' THEN 'boolean'
             ELSE storage END AS level_storage
@@ -5445,7 +6629,7 @@ label_column AS MATERIALIZED (
 ),
 settings AS MATERIALIZED (
     SELECT *, coalesce(list_position(class_names, positive_name), 2) AS positive_id,
-        model_kind IN ('logistic', 'scorecard') AS is_learned
+        model_kind IN ('logistic', 'scorecard') AS is_learned, is_learned OR model_kind = 'blend' AS has_gap_levels
     FROM (
         SELECT max(text) FILTER (statistic = 'kind') AS model_kind,
             max(value) FILTER (statistic = 'temperature') AS temperature,
@@ -5468,16 +6652,16 @@ model_features AS MATERIALIZED (
             list(value ORDER BY value ASC) FILTER (statistic = 'special') AS specials,
             list('[' || level || ']' ORDER BY value ASC) FILTER (statistic = 'special') AS special_levels,
             max(text) FILTER (statistic = 'storage') AS fitted_storage,
-            list_distinct(coalesce(list(value) FILTER (statistic = 'edge'), [])) AS edges,
-            list_distinct(coalesce(list(value) FILTER (statistic = 'band_edge'), [])) AS band_edges,
-            CASE WHEN any_value(is_learned)
+            coalesce(list(value ORDER BY value ASC) FILTER (statistic = 'edge'), []) AS edges,
+            coalesce(list(value ORDER BY value ASC) FILTER (statistic = 'band_edge'), []) AS band_edges,
+            CASE WHEN any_value(has_gap_levels)
                 THEN list_reduce(
                 list_sort(coalesce(list(level) FILTER (statistic = 'count' AND contains(level, '(missing)')), []),
                     'DESC'),
                 lambda free, real: CASE WHEN free = real THEN '(' || free || ')' ELSE free END, '(missing)') END AS missing_level
         FROM parameters, settings
         WHERE statistic IN ('type', 'storage', 'edge', 'band_edge', 'transform', 'special')
-            OR is_learned AND statistic = 'count' AND level IS NOT NULL
+            OR has_gap_levels AND statistic = 'count' AND level IS NOT NULL
         GROUP BY feature HAVING fitted_type IS NOT NULL)
 ),
 source_checked AS MATERIALIZED (
@@ -5499,7 +6683,7 @@ source_checked AS MATERIALIZED (
                 name, sql_type, fitted_type)
             FROM model_features JOIN source_columns USING (place)
             WHERE regexp_matches(sql_type, '\]$|^(STRUCT|TUPLE|MAP|UNION|BLOB|BIT|VARIANT|GEOMETRY)') AND NOT (fitted_type = 'set' AND ends_with(sql_type, ']'))
-                OR regexp_matches(sql_type, '^(DATE|TIME|INTERVAL)') AND fitted_type IN ('gaussian', 'poisson', 'multinomial', 'binned'))
+                OR regexp_matches(sql_type, '^(DATE|TIME|INTERVAL)') AND fitted_type IN ('gaussian', 'poisson', 'multinomial', 'binned', 'number'))
     ) AS faults(priority, message)
     RIGHT JOIN model_checked ON true
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
@@ -5510,9 +6694,9 @@ feature_columns AS MATERIALIZED (
     SELECT place, feature_id, feature, fitted_type, edges, band_edges, missing_level, storage, sql_type,
         column_name, transform, specials, special_levels,
         CASE WHEN fitted_type = 'time' THEN 'categorical' WHEN fitted_type = 'set' THEN 'word_presence'
-             WHEN model_kind = 'scorecard' AND fitted_type IN ('gaussian', 'poisson', 'multinomial', 'binned') THEN 'binned'
+             WHEN model_kind = 'scorecard' AND fitted_type IN ('gaussian', 'poisson', 'multinomial', 'binned', 'number') OR fitted_type = 'number' THEN 'binned'
              WHEN model_kind = 'scorecard' AND fitted_type = 'text' THEN 'word_presence'
-             WHEN model_kind = 'logistic' AND fitted_type IN ('gaussian', 'poisson', 'multinomial') THEN 'gaussian'
+             WHEN model_kind = 'logistic' AND fitted_type IN ('gaussian', 'poisson', 'multinomial', 'number') THEN 'gaussian'
              ELSE fitted_type END AS type,
         CASE fitted_type WHEN 'categorical' THEN fitted_storage WHEN 'bernoulli' THEN 'boolean'
             ELSE storage END AS level_storage
@@ -5584,7 +6768,7 @@ class_lists AS (
 ),
 number_features AS MATERIALIZED (
     SELECT feature_id, feature, place, storage, type <> 'gaussian' AS is_count FROM feature_columns
-    WHERE type IN ('gaussian', 'poisson', 'multinomial')
+    WHERE type IN ('gaussian', 'poisson', 'multinomial', 'number')
 ),
 number_statistics AS MATERIALIZED (
     SELECT segment, feature, class,
@@ -5667,11 +6851,61 @@ number_lists AS (
                 AS block_coefficients,
         FROM number_parameters)
 ),
+block_numbers AS MATERIALIZED (
+    SELECT feature, feature_id, {place: place, low: max(value) FILTER (statistic = 'low'), centre: max(value) FILTER (statistic = 'centre'), high: max(value) FILTER (statistic = 'high')} AS scale
+    FROM parameters JOIN feature_columns USING (feature) WHERE statistic IN ('low', 'centre', 'high')
+    GROUP BY feature, feature_id, place
+),
+block_factors AS MATERIALIZED (
+    SELECT feature, feature_id FROM block_numbers UNION ALL SELECT NULL, 0 FROM block_numbers HAVING count(*) > 0
+),
+block_coefficients AS MATERIALIZED (
+    SELECT segment, class, statistic, value, least(one.feature_id, other.feature_id) AS i,
+        greatest(one.feature_id, other.feature_id) AS j
+    FROM segment_models AS stored
+    JOIN block_factors AS one ON one.feature IS NOT DISTINCT FROM stored.feature
+    JOIN block_factors AS other ON other.feature IS NOT DISTINCT FROM stored.feature2
+    WHERE statistic IN ('pooled_term', 'class_term', 'pooled_floor', 'class_floor')
+),
+block_polynomials AS (
+    SELECT segment, list(pooled ORDER BY class_id ASC) AS pooled, list(matrix ORDER BY class_id ASC) AS per_class,
+        min(pooled_floor) AS pooled_floor, min(class_floor) AS class_floor
+    FROM (
+        SELECT segment, class_id, any_value(pooled) FILTER (i = 0) AS pooled, list(line ORDER BY i ASC) AS matrix,
+            min(pooled_floor) AS pooled_floor, min(class_floor) AS class_floor
+        FROM (
+            SELECT segment, class_id, i, list(pooled_term ORDER BY j ASC) AS pooled,
+                list(class_term ORDER BY j ASC) AS line, min(pooled_floor) AS pooled_floor,
+                min(class_floor) AS class_floor
+            FROM (
+                SELECT segment, class_id, i, j,
+                    coalesce(max(value) FILTER (statistic = 'pooled_term'), 0) AS pooled_term,
+                    coalesce(max(value) FILTER (statistic = 'class_term'), 0) AS class_term,
+                    coalesce(max(value) FILTER (statistic = 'pooled_floor'), 0) AS pooled_floor,
+                    coalesce(max(value) FILTER (statistic = 'class_floor'), 0) AS class_floor,
+                FROM (SELECT DISTINCT segment FROM segment_models) CROSS JOIN classes
+                CROSS JOIN (SELECT feature_id AS i FROM block_factors)
+                CROSS JOIN (SELECT feature_id AS j FROM block_factors)
+                LEFT JOIN block_coefficients USING (segment, class, i, j)
+                GROUP BY segment, class_id, i, j)
+            GROUP BY segment, class_id, i)
+        GROUP BY segment, class_id)
+    GROUP BY segment
+),
+block_lists AS (
+    FROM (SELECT list(scale ORDER BY feature_id ASC) AS block_scales FROM block_numbers), (
+        SELECT
+            list(pooled ORDER BY segment ASC) AS pooled_by_segment,
+            list(per_class ORDER BY segment ASC) AS per_class_by_segment,
+            list(pooled_floor ORDER BY segment ASC) AS pooled_floor_by_segment,
+            list(class_floor ORDER BY segment ASC) AS class_floor_by_segment,
+        FROM block_polynomials)
+),
 table_weights AS MATERIALIZED (
     SELECT segment, feature, coalesce(level, '') AS level, feature2, level2, class, value AS term
     FROM segment_models JOIN feature_columns USING (feature)
     WHERE CASE WHEN type = 'word_presence' THEN statistic IN ('log_odds', 'log_absence', 'weight')
-        ELSE statistic IN ('log_probability', 'weight') AND type NOT IN ('gaussian', 'poisson', 'multinomial') END
+        ELSE statistic IN ('log_probability', 'weight') AND type NOT IN ('gaussian', 'poisson', 'multinomial', 'number') END
     UNION ALL BY NAME
     SELECT segment, feature, class, unnest(['false', 'true', missing_level]) AS level,
         unnest([-coefficient * origin, coefficient * (1 - origin), missing_weight]) AS term
@@ -5801,7 +7035,7 @@ lookup_lists AS (
             USING (bucket))
 ),
 scorer AS (
-    FROM settings, class_lists, number_lists, table_lists, lookup_lists, source_checked,
+    FROM settings, class_lists, number_lists, block_lists, table_lists, lookup_lists, source_checked,
         (SELECT storages, names AS column_names FROM source_header),
         (SELECT {place: place, storage: storage, level_storage: level_storage} AS segment_reading FROM segment_column)
 ),
@@ -5843,7 +7077,9 @@ row_values AS (
             WHEN regexp_matches(texts[r.place], '\p{Nd}') AND NOT regexp_full_match(texts[r.place], '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
             THEN error(regexp_replace(format('sqlbayes: Column "{}" holds "{}", which is not a number. Write it as in '
                 || '1234.5, or give read_csv the decimal_separator.', column_names[r.place], texts[r.place][:60]),
-                '\p{Cc}', '?', 'g')) END)], lambda x: coalesce(r.special_levels[list_position(r.specials, x)], CASE WHEN isfinite(x) THEN len(list_filter(r.edges, lambda edge: edge <= x))::VARCHAR END))[1]
+                '\p{Cc}', '?', 'g')) END)], lambda x: coalesce(r.special_levels[list_position(r.specials, x)], (CASE WHEN NOT isfinite(x) OR x IS NULL THEN NULL
+     WHEN len(r.edges) > 31 THEN len(list_filter(r.edges, lambda edge: edge <= x))
+     ELSE if(r.edges[16] <= x, if(r.edges[24] <= x, if(r.edges[28] <= x, if(r.edges[30] <= x, if(r.edges[31] <= x, 31, 30), if(r.edges[29] <= x, 29, 28)), if(r.edges[26] <= x, if(r.edges[27] <= x, 27, 26), if(r.edges[25] <= x, 25, 24))), if(r.edges[20] <= x, if(r.edges[22] <= x, if(r.edges[23] <= x, 23, 22), if(r.edges[21] <= x, 21, 20)), if(r.edges[18] <= x, if(r.edges[19] <= x, 19, 18), if(r.edges[17] <= x, 17, 16)))), if(r.edges[8] <= x, if(r.edges[12] <= x, if(r.edges[14] <= x, if(r.edges[15] <= x, 15, 14), if(r.edges[13] <= x, 13, 12)), if(r.edges[10] <= x, if(r.edges[11] <= x, 11, 10), if(r.edges[9] <= x, 9, 8))), if(r.edges[4] <= x, if(r.edges[6] <= x, if(r.edges[7] <= x, 7, 6), if(r.edges[5] <= x, 5, 4)), if(r.edges[2] <= x, if(r.edges[3] <= x, 3, 2), if(r.edges[1] <= x, 1, 0))))) END)::VARCHAR))[1]
             WHEN r.transform IS NOT NULL THEN list_transform([CASE WHEN regexp_full_match(texts[r.place], '\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d([.]\d+)?)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)?)?') THEN TRY_CAST(texts[r.place][:16] AS TIMESTAMP) - to_minutes(
             coalesce(60 * TRY_CAST(regexp_extract(texts[r.place][17:], '[+-].*')[:3] AS INTEGER), 0)
             + coalesce(TRY_CAST(regexp_extract(texts[r.place][17:], '[+-].*')[1] || nullif(ltrim(regexp_extract(texts[r.place][17:], '[+-].*')[4:], ':'), '') AS INTEGER), 0)) END], lambda moment: CASE r.transform WHEN 'weekday' THEN isodow(moment) WHEN 'month' THEN month(moment)
@@ -5967,10 +7203,32 @@ row_entries AS (
             lambda x, j: x IS NULL AND are_in_block[segment * number_count + j])) = 0 ELSE false END AS is_complete
         FROM row_respellings)
 ),
+row_blocks AS (
+    SELECT *, CASE WHEN zs IS NOT NULL THEN list_transform(class_numbers, lambda k:
+        greatest(pooled_scores[k] - best_pooled, pooled_floor_by_segment[segment + 1])
+        + greatest(class_scores[k] - best_by_class, class_floor_by_segment[segment + 1])) END AS together
+    FROM (
+        SELECT *, list_max(pooled_scores) AS best_pooled, list_max(class_scores) AS best_by_class
+        FROM (
+            SELECT *,
+                CASE WHEN pooled_floor_by_segment[segment + 1] < 0
+                    THEN list_transform(pooled_by_segment[segment + 1], lambda line: list_dot_product(line, zs)) END AS pooled_scores,
+                CASE WHEN class_floor_by_segment[segment + 1] < 0
+                    THEN list_transform(per_class_by_segment[segment + 1], lambda matrix:
+            list_dot_product(list_transform(matrix, lambda line: list_dot_product(line, zs)), zs)) END AS class_scores
+            FROM (
+                SELECT *, CASE WHEN block_scales IS NOT NULL THEN [1e0] || list_transform(block_scales,
+                    lambda s: CASE WHEN isfinite(nullif(coalesce(numbers[s.place], CASE WHEN NOT regexp_matches(texts[s.place], '_|[+]-')
+            THEN TRY_CAST(texts[s.place] AS DOUBLE) END), 'NaN'::DOUBLE)) AND s.high > s.low
+            THEN (least(greatest(nullif(coalesce(numbers[s.place], CASE WHEN NOT regexp_matches(texts[s.place], '_|[+]-')
+            THEN TRY_CAST(texts[s.place] AS DOUBLE) END), 'NaN'::DOUBLE), s.low), s.high) - s.centre) * 3
+                / (s.high - s.low) ELSE 0 END) END AS zs
+                FROM row_entries)))
+),
 row_scores AS (
     SELECT *, list_transform(list_transform(class_numbers, lambda k:
         intercepts[segment * class_count + k] + temperature * (
-            coalesce(list_sum(list_transform(level_entries, lambda entry: entry_weights[(entry - 1) * class_count + k])), 0)
+            coalesce(list_sum(list_transform(level_entries, lambda entry: entry_weights[(entry - 1) * class_count + k])), 0) + coalesce(together[k], 0)
             + coalesce(list_sum(CASE WHEN len(loose_xs) = 0 THEN [] ELSE list_transform(formulas[segment * class_count + k], lambda f, j: coalesce(
             f.intercept + (f.slope - f.curvature * (loose_xs[j] - f.centre)) * (loose_xs[j] - f.centre), f.if_missing))
             END), 0)
@@ -5982,7 +7240,7 @@ row_scores AS (
                 lambda entries, j: -0.5 * d[j] * list_dot_product(entries, d)))[1])
                 ELSE list_dot_product(block_coefficients[(segment * class_count + k - 1) * number_count + 1:(segment * class_count + k - 1) * number_count + number_count], centred_xs) END END)),
         lambda score: CASE WHEN score < -1e190 THEN '-inf'::DOUBLE ELSE score END) AS scores
-    FROM row_entries
+    FROM row_blocks
 ),
 ranked_scores AS (
     SELECT *, list_position(list_transform(scores, lambda rival: rival >= highest - 1e-12), true) AS best_id,
@@ -6059,7 +7317,7 @@ spellings AS (
      ELSE TRY_CAST(level AS DOUBLE)::VARCHAR END END END END AS match_key
     FROM (SELECT feature_id, level, sum(value) AS n FROM parameters JOIN feature_columns USING (feature)
     WHERE level IS NOT NULL AND statistic = CASE WHEN fitted_type IN ('text', 'word_presence', 'set') THEN 'rows_with'
-        WHEN fitted_type IN ('gaussian', 'poisson', 'multinomial') THEN 'histogram' ELSE 'count' END
+        WHEN fitted_type IN ('gaussian', 'poisson', 'multinomial', 'number') THEN 'histogram' ELSE 'count' END
     GROUP BY feature_id, level) JOIN feature_columns USING (feature_id) WHERE type IN ('categorical', 'bernoulli')
     QUALIFY match_key = level OR count(*) OVER (PARTITION BY feature_id, match_key) = 1
 ),
@@ -6112,7 +7370,7 @@ drift_cells AS MATERIALIZED (
     FROM read_cells, settings WHERE fitted_type IN ('text', 'word_presence', 'set')
     UNION ALL
     SELECT group_key, feature_id, NULL, nullif(coalesce(number, CASE WHEN NOT regexp_matches(text, '_|[+]-')
-            THEN TRY_CAST(text AS DOUBLE) END), 'NaN'::DOUBLE), n FROM read_cells WHERE fitted_type IN ('gaussian', 'poisson', 'multinomial', 'binned')
+            THEN TRY_CAST(text AS DOUBLE) END), 'NaN'::DOUBLE), n FROM read_cells WHERE fitted_type IN ('gaussian', 'poisson', 'multinomial', 'binned', 'number')
 $steps$, CASE WHEN (against IS NULL) IS NOT TRUE THEN concat($steps$
  UNION ALL FROM score_cells
 $steps$) END, $steps$
@@ -6126,7 +7384,7 @@ level_bins AS MATERIALIZED (
     FROM (SELECT feature_id, level, sum(n) AS n FROM reference_cells WHERE level IS NOT NULL GROUP BY ALL)
 ),
 drift_columns AS MATERIALIZED (
-    SELECT feature_id, feature, fitted_type IN ('gaussian', 'poisson', 'multinomial', 'binned') AS is_number,
+    SELECT feature_id, feature, fitted_type IN ('gaussian', 'poisson', 'multinomial', 'binned', 'number') AS is_number,
         fitted_type IN ('text', 'word_presence', 'set') AS has_words, NOT has_words AS has_missing_bin,
         CASE WHEN fitted_type = 'binned' THEN edges ELSE coalesce(lows[2:], []) END AS edges
     FROM (
@@ -6146,7 +7404,9 @@ drift_columns AS MATERIALIZED (
 ),
 expected AS (SELECT feature_id, bin, n FROM (
         SELECT own.* EXCLUDE (level, x), coalesce(CASE
-            WHEN is_number THEN CASE WHEN isfinite(x) THEN len(list_filter(edges, lambda edge: edge <= x))::VARCHAR END
+            WHEN is_number THEN (CASE WHEN NOT isfinite(x) OR x IS NULL THEN NULL
+     WHEN len(edges) > 31 THEN len(list_filter(edges, lambda edge: edge <= x))
+     ELSE if(edges[16] <= x, if(edges[24] <= x, if(edges[28] <= x, if(edges[30] <= x, if(edges[31] <= x, 31, 30), if(edges[29] <= x, 29, 28)), if(edges[26] <= x, if(edges[27] <= x, 27, 26), if(edges[25] <= x, 25, 24))), if(edges[20] <= x, if(edges[22] <= x, if(edges[23] <= x, 23, 22), if(edges[21] <= x, 21, 20)), if(edges[18] <= x, if(edges[19] <= x, 19, 18), if(edges[17] <= x, 17, 16)))), if(edges[8] <= x, if(edges[12] <= x, if(edges[14] <= x, if(edges[15] <= x, 15, 14), if(edges[13] <= x, 13, 12)), if(edges[10] <= x, if(edges[11] <= x, 11, 10), if(edges[9] <= x, 9, 8))), if(edges[4] <= x, if(edges[6] <= x, if(edges[7] <= x, 7, 6), if(edges[5] <= x, 5, 4)), if(edges[2] <= x, if(edges[3] <= x, 3, 2), if(edges[1] <= x, 1, 0))))) END)::VARCHAR
             WHEN level IS NOT NULL THEN coalesce(bin, 'other') END, 'missing') AS bin, has_missing_bin
         FROM reference_cells AS own JOIN drift_columns USING (feature_id) LEFT JOIN level_bins USING (feature_id, level))
     WHERE bin <> 'missing' OR has_missing_bin),
@@ -6163,7 +7423,9 @@ bin_shares AS (
         FROM drift_groups, (SELECT feature_id, bin, sum(n) AS n FROM expected GROUP BY ALL)
         UNION ALL SELECT group_key, feature_id, bin, 0, n FROM (
         SELECT own.* EXCLUDE (level, x), coalesce(CASE
-            WHEN is_number THEN CASE WHEN isfinite(x) THEN len(list_filter(edges, lambda edge: edge <= x))::VARCHAR END
+            WHEN is_number THEN (CASE WHEN NOT isfinite(x) OR x IS NULL THEN NULL
+     WHEN len(edges) > 31 THEN len(list_filter(edges, lambda edge: edge <= x))
+     ELSE if(edges[16] <= x, if(edges[24] <= x, if(edges[28] <= x, if(edges[30] <= x, if(edges[31] <= x, 31, 30), if(edges[29] <= x, 29, 28)), if(edges[26] <= x, if(edges[27] <= x, 27, 26), if(edges[25] <= x, 25, 24))), if(edges[20] <= x, if(edges[22] <= x, if(edges[23] <= x, 23, 22), if(edges[21] <= x, 21, 20)), if(edges[18] <= x, if(edges[19] <= x, 19, 18), if(edges[17] <= x, 17, 16)))), if(edges[8] <= x, if(edges[12] <= x, if(edges[14] <= x, if(edges[15] <= x, 15, 14), if(edges[13] <= x, 13, 12)), if(edges[10] <= x, if(edges[11] <= x, 11, 10), if(edges[9] <= x, 9, 8))), if(edges[4] <= x, if(edges[6] <= x, if(edges[7] <= x, 7, 6), if(edges[5] <= x, 5, 4)), if(edges[2] <= x, if(edges[3] <= x, 3, 2), if(edges[1] <= x, 1, 0))))) END)::VARCHAR
             WHEN level IS NOT NULL THEN coalesce(bin, 'other') END, 'missing') AS bin, has_missing_bin
         FROM drift_cells AS own JOIN drift_columns USING (feature_id) LEFT JOIN level_bins USING (feature_id, level))
     WHERE bin <> 'missing' OR has_missing_bin)
@@ -6264,7 +7526,7 @@ model_checked AS MATERIALIZED (
                 THEN format(
                     'The model "{}" was edited or cut short: its checksum does not match. Fit or copy it again.',
                     model)
-                WHEN model_kind NOT IN ('naive_bayes', 'lda', 'qda') AND model_kind NOT IN ('logistic', 'scorecard') THEN format(
+                WHEN model_kind NOT IN ('blend', 'naive_bayes', 'lda', 'qda') AND model_kind NOT IN ('logistic', 'scorecard') THEN format(
                     '"{}" is a {} model, which these macros do not know. Upgrade sqlbayes.', model, model_kind)
                 END AS message
             FROM arguments, (
@@ -6284,16 +7546,19 @@ model_checked AS MATERIALIZED (
                 model, statistic, coalesce(level, text))
             FROM arguments, model_stored
             WHERE CASE statistic
-                WHEN 'type' THEN text NOT IN ('gaussian', 'poisson', 'multinomial', 'binned') AND text NOT IN ('text', 'word_presence', 'set')
+                WHEN 'type' THEN text NOT IN ('gaussian', 'poisson', 'multinomial', 'binned', 'number') AND text NOT IN ('text', 'word_presence', 'set')
                     AND text NOT IN ('categorical', 'bernoulli', 'time')
                 WHEN 'option' THEN level NOT IN ('smoothing', 'unbiased', 'shrinkage', 'bins', 'vocabulary', 'l2', 'priors', 'pairs', 'weight',
-                    'positive', 'by', 'word_rule', 'ngrams', 'decay', 'special', 'max_bins', 'min_bin', 'monotone') OR level = 'word_rule' AND value NOT IN (1, 2) END)
+                    'positive', 'by', 'word_rule', 'ngrams', 'decay', 'special', 'max_bins', 'min_bin', 'monotone',
+                    'frequencies', 'entity') OR level = 'word_rule' AND value NOT IN (1, 2) END)
     ) AS faults(priority, message)
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
         concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, encode(message))), '\p{Cc}', '?', 'g'))) END
 ),
 model_rows AS MATERIALIZED (SELECT stored.* FROM model_stored AS stored, model_checked),
-parameters AS NOT MATERIALIZED (FROM model_rows WHERE level2 IS NULL OR statistic IN ('weight', 'bin_rows')),
+parameters AS NOT MATERIALIZED (
+    FROM model_rows WHERE level2 IS NULL OR statistic IN ('weight', 'bin_rows') AND feature2 IS NOT NULL
+),
 $steps$, CASE WHEN regexp_matches(source::VARCHAR, '(?i)\.(csv|tsv|json|jsonl|ndjson)(\.gz|\.zst)?$') AND NOT regexp_matches(source::VARCHAR, '(?i)^[\s(]*(select|from|with)\s') THEN concat($steps$
 source_declared AS MATERIALIZED (
     SELECT row_number() OVER () AS place, ((column_name)::VARCHAR COLLATE C) AS name, ((column_type)::VARCHAR COLLATE C) AS sql_type
@@ -6424,7 +7689,7 @@ label_column AS MATERIALIZED (
 ),
 settings AS MATERIALIZED (
     SELECT *, coalesce(list_position(class_names, positive_name), 2) AS positive_id,
-        model_kind IN ('logistic', 'scorecard') AS is_learned
+        model_kind IN ('logistic', 'scorecard') AS is_learned, is_learned OR model_kind = 'blend' AS has_gap_levels
     FROM (
         SELECT max(text) FILTER (statistic = 'kind') AS model_kind,
             max(value) FILTER (statistic = 'temperature') AS temperature,
@@ -6447,16 +7712,16 @@ model_features AS MATERIALIZED (
             list(value ORDER BY value ASC) FILTER (statistic = 'special') AS specials,
             list('[' || level || ']' ORDER BY value ASC) FILTER (statistic = 'special') AS special_levels,
             max(text) FILTER (statistic = 'storage') AS fitted_storage,
-            list_distinct(coalesce(list(value) FILTER (statistic = 'edge'), [])) AS edges,
-            list_distinct(coalesce(list(value) FILTER (statistic = 'band_edge'), [])) AS band_edges,
-            CASE WHEN any_value(is_learned)
+            coalesce(list(value ORDER BY value ASC) FILTER (statistic = 'edge'), []) AS edges,
+            coalesce(list(value ORDER BY value ASC) FILTER (statistic = 'band_edge'), []) AS band_edges,
+            CASE WHEN any_value(has_gap_levels)
                 THEN list_reduce(
                 list_sort(coalesce(list(level) FILTER (statistic = 'count' AND contains(level, '(missing)')), []),
                     'DESC'),
                 lambda free, real: CASE WHEN free = real THEN '(' || free || ')' ELSE free END, '(missing)') END AS missing_level
         FROM parameters, settings
         WHERE statistic IN ('type', 'storage', 'edge', 'band_edge', 'transform', 'special')
-            OR is_learned AND statistic = 'count' AND level IS NOT NULL
+            OR has_gap_levels AND statistic = 'count' AND level IS NOT NULL
         GROUP BY feature HAVING fitted_type IS NOT NULL)
 ),
 source_checked AS MATERIALIZED (
@@ -6478,7 +7743,7 @@ source_checked AS MATERIALIZED (
                 name, sql_type, fitted_type)
             FROM model_features JOIN source_columns USING (place)
             WHERE regexp_matches(sql_type, '\]$|^(STRUCT|TUPLE|MAP|UNION|BLOB|BIT|VARIANT|GEOMETRY)') AND NOT (fitted_type = 'set' AND ends_with(sql_type, ']'))
-                OR regexp_matches(sql_type, '^(DATE|TIME|INTERVAL)') AND fitted_type IN ('gaussian', 'poisson', 'multinomial', 'binned'))
+                OR regexp_matches(sql_type, '^(DATE|TIME|INTERVAL)') AND fitted_type IN ('gaussian', 'poisson', 'multinomial', 'binned', 'number'))
     ) AS faults(priority, message)
     RIGHT JOIN model_checked ON true
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
@@ -6489,9 +7754,9 @@ feature_columns AS MATERIALIZED (
     SELECT place, feature_id, feature, fitted_type, edges, band_edges, missing_level, storage, sql_type,
         column_name, transform, specials, special_levels,
         CASE WHEN fitted_type = 'time' THEN 'categorical' WHEN fitted_type = 'set' THEN 'word_presence'
-             WHEN model_kind = 'scorecard' AND fitted_type IN ('gaussian', 'poisson', 'multinomial', 'binned') THEN 'binned'
+             WHEN model_kind = 'scorecard' AND fitted_type IN ('gaussian', 'poisson', 'multinomial', 'binned', 'number') OR fitted_type = 'number' THEN 'binned'
              WHEN model_kind = 'scorecard' AND fitted_type = 'text' THEN 'word_presence'
-             WHEN model_kind = 'logistic' AND fitted_type IN ('gaussian', 'poisson', 'multinomial') THEN 'gaussian'
+             WHEN model_kind = 'logistic' AND fitted_type IN ('gaussian', 'poisson', 'multinomial', 'number') THEN 'gaussian'
              ELSE fitted_type END AS type,
         CASE fitted_type WHEN 'categorical' THEN fitted_storage WHEN 'bernoulli' THEN 'boolean'
             ELSE storage END AS level_storage
@@ -6563,7 +7828,7 @@ class_lists AS (
 ),
 number_features AS MATERIALIZED (
     SELECT feature_id, feature, place, storage, type <> 'gaussian' AS is_count FROM feature_columns
-    WHERE type IN ('gaussian', 'poisson', 'multinomial')
+    WHERE type IN ('gaussian', 'poisson', 'multinomial', 'number')
 ),
 number_statistics AS MATERIALIZED (
     SELECT segment, feature, class,
@@ -6646,11 +7911,61 @@ number_lists AS (
                 AS block_coefficients,
         FROM number_parameters)
 ),
+block_numbers AS MATERIALIZED (
+    SELECT feature, feature_id, {place: place, low: max(value) FILTER (statistic = 'low'), centre: max(value) FILTER (statistic = 'centre'), high: max(value) FILTER (statistic = 'high')} AS scale
+    FROM parameters JOIN feature_columns USING (feature) WHERE statistic IN ('low', 'centre', 'high')
+    GROUP BY feature, feature_id, place
+),
+block_factors AS MATERIALIZED (
+    SELECT feature, feature_id FROM block_numbers UNION ALL SELECT NULL, 0 FROM block_numbers HAVING count(*) > 0
+),
+block_coefficients AS MATERIALIZED (
+    SELECT segment, class, statistic, value, least(one.feature_id, other.feature_id) AS i,
+        greatest(one.feature_id, other.feature_id) AS j
+    FROM segment_models AS stored
+    JOIN block_factors AS one ON one.feature IS NOT DISTINCT FROM stored.feature
+    JOIN block_factors AS other ON other.feature IS NOT DISTINCT FROM stored.feature2
+    WHERE statistic IN ('pooled_term', 'class_term', 'pooled_floor', 'class_floor')
+),
+block_polynomials AS (
+    SELECT segment, list(pooled ORDER BY class_id ASC) AS pooled, list(matrix ORDER BY class_id ASC) AS per_class,
+        min(pooled_floor) AS pooled_floor, min(class_floor) AS class_floor
+    FROM (
+        SELECT segment, class_id, any_value(pooled) FILTER (i = 0) AS pooled, list(line ORDER BY i ASC) AS matrix,
+            min(pooled_floor) AS pooled_floor, min(class_floor) AS class_floor
+        FROM (
+            SELECT segment, class_id, i, list(pooled_term ORDER BY j ASC) AS pooled,
+                list(class_term ORDER BY j ASC) AS line, min(pooled_floor) AS pooled_floor,
+                min(class_floor) AS class_floor
+            FROM (
+                SELECT segment, class_id, i, j,
+                    coalesce(max(value) FILTER (statistic = 'pooled_term'), 0) AS pooled_term,
+                    coalesce(max(value) FILTER (statistic = 'class_term'), 0) AS class_term,
+                    coalesce(max(value) FILTER (statistic = 'pooled_floor'), 0) AS pooled_floor,
+                    coalesce(max(value) FILTER (statistic = 'class_floor'), 0) AS class_floor,
+                FROM (SELECT DISTINCT segment FROM segment_models) CROSS JOIN classes
+                CROSS JOIN (SELECT feature_id AS i FROM block_factors)
+                CROSS JOIN (SELECT feature_id AS j FROM block_factors)
+                LEFT JOIN block_coefficients USING (segment, class, i, j)
+                GROUP BY segment, class_id, i, j)
+            GROUP BY segment, class_id, i)
+        GROUP BY segment, class_id)
+    GROUP BY segment
+),
+block_lists AS (
+    FROM (SELECT list(scale ORDER BY feature_id ASC) AS block_scales FROM block_numbers), (
+        SELECT
+            list(pooled ORDER BY segment ASC) AS pooled_by_segment,
+            list(per_class ORDER BY segment ASC) AS per_class_by_segment,
+            list(pooled_floor ORDER BY segment ASC) AS pooled_floor_by_segment,
+            list(class_floor ORDER BY segment ASC) AS class_floor_by_segment,
+        FROM block_polynomials)
+),
 table_weights AS MATERIALIZED (
     SELECT segment, feature, coalesce(level, '') AS level, feature2, level2, class, value AS term
     FROM segment_models JOIN feature_columns USING (feature)
     WHERE CASE WHEN type = 'word_presence' THEN statistic IN ('log_odds', 'log_absence', 'weight')
-        ELSE statistic IN ('log_probability', 'weight') AND type NOT IN ('gaussian', 'poisson', 'multinomial') END
+        ELSE statistic IN ('log_probability', 'weight') AND type NOT IN ('gaussian', 'poisson', 'multinomial', 'number') END
     UNION ALL BY NAME
     SELECT segment, feature, class, unnest(['false', 'true', missing_level]) AS level,
         unnest([-coefficient * origin, coefficient * (1 - origin), missing_weight]) AS term
@@ -6780,7 +8095,7 @@ lookup_lists AS (
             USING (bucket))
 ),
 scorer AS (
-    FROM settings, class_lists, number_lists, table_lists, lookup_lists, source_checked,
+    FROM settings, class_lists, number_lists, block_lists, table_lists, lookup_lists, source_checked,
         (SELECT storages, names AS column_names FROM source_header),
         (SELECT {place: place, storage: storage, level_storage: level_storage} AS segment_reading FROM segment_column)
 ),
@@ -6822,7 +8137,9 @@ row_values AS (
             WHEN regexp_matches(texts[r.place], '\p{Nd}') AND NOT regexp_full_match(texts[r.place], '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
             THEN error(regexp_replace(format('sqlbayes: Column "{}" holds "{}", which is not a number. Write it as in '
                 || '1234.5, or give read_csv the decimal_separator.', column_names[r.place], texts[r.place][:60]),
-                '\p{Cc}', '?', 'g')) END)], lambda x: coalesce(r.special_levels[list_position(r.specials, x)], CASE WHEN isfinite(x) THEN len(list_filter(r.edges, lambda edge: edge <= x))::VARCHAR END))[1]
+                '\p{Cc}', '?', 'g')) END)], lambda x: coalesce(r.special_levels[list_position(r.specials, x)], (CASE WHEN NOT isfinite(x) OR x IS NULL THEN NULL
+     WHEN len(r.edges) > 31 THEN len(list_filter(r.edges, lambda edge: edge <= x))
+     ELSE if(r.edges[16] <= x, if(r.edges[24] <= x, if(r.edges[28] <= x, if(r.edges[30] <= x, if(r.edges[31] <= x, 31, 30), if(r.edges[29] <= x, 29, 28)), if(r.edges[26] <= x, if(r.edges[27] <= x, 27, 26), if(r.edges[25] <= x, 25, 24))), if(r.edges[20] <= x, if(r.edges[22] <= x, if(r.edges[23] <= x, 23, 22), if(r.edges[21] <= x, 21, 20)), if(r.edges[18] <= x, if(r.edges[19] <= x, 19, 18), if(r.edges[17] <= x, 17, 16)))), if(r.edges[8] <= x, if(r.edges[12] <= x, if(r.edges[14] <= x, if(r.edges[15] <= x, 15, 14), if(r.edges[13] <= x, 13, 12)), if(r.edges[10] <= x, if(r.edges[11] <= x, 11, 10), if(r.edges[9] <= x, 9, 8))), if(r.edges[4] <= x, if(r.edges[6] <= x, if(r.edges[7] <= x, 7, 6), if(r.edges[5] <= x, 5, 4)), if(r.edges[2] <= x, if(r.edges[3] <= x, 3, 2), if(r.edges[1] <= x, 1, 0))))) END)::VARCHAR))[1]
             WHEN r.transform IS NOT NULL THEN list_transform([CASE WHEN regexp_full_match(texts[r.place], '\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d([.]\d+)?)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)?)?') THEN TRY_CAST(texts[r.place][:16] AS TIMESTAMP) - to_minutes(
             coalesce(60 * TRY_CAST(regexp_extract(texts[r.place][17:], '[+-].*')[:3] AS INTEGER), 0)
             + coalesce(TRY_CAST(regexp_extract(texts[r.place][17:], '[+-].*')[1] || nullif(ltrim(regexp_extract(texts[r.place][17:], '[+-].*')[4:], ':'), '') AS INTEGER), 0)) END], lambda moment: CASE r.transform WHEN 'weekday' THEN isodow(moment) WHEN 'month' THEN month(moment)
@@ -6946,10 +8263,32 @@ row_entries AS (
             lambda x, j: x IS NULL AND are_in_block[segment * number_count + j])) = 0 ELSE false END AS is_complete
         FROM row_respellings)
 ),
+row_blocks AS (
+    SELECT *, CASE WHEN zs IS NOT NULL THEN list_transform(class_numbers, lambda k:
+        greatest(pooled_scores[k] - best_pooled, pooled_floor_by_segment[segment + 1])
+        + greatest(class_scores[k] - best_by_class, class_floor_by_segment[segment + 1])) END AS together
+    FROM (
+        SELECT *, list_max(pooled_scores) AS best_pooled, list_max(class_scores) AS best_by_class
+        FROM (
+            SELECT *,
+                CASE WHEN pooled_floor_by_segment[segment + 1] < 0
+                    THEN list_transform(pooled_by_segment[segment + 1], lambda line: list_dot_product(line, zs)) END AS pooled_scores,
+                CASE WHEN class_floor_by_segment[segment + 1] < 0
+                    THEN list_transform(per_class_by_segment[segment + 1], lambda matrix:
+            list_dot_product(list_transform(matrix, lambda line: list_dot_product(line, zs)), zs)) END AS class_scores
+            FROM (
+                SELECT *, CASE WHEN block_scales IS NOT NULL THEN [1e0] || list_transform(block_scales,
+                    lambda s: CASE WHEN isfinite(nullif(coalesce(numbers[s.place], CASE WHEN NOT regexp_matches(texts[s.place], '_|[+]-')
+            THEN TRY_CAST(texts[s.place] AS DOUBLE) END), 'NaN'::DOUBLE)) AND s.high > s.low
+            THEN (least(greatest(nullif(coalesce(numbers[s.place], CASE WHEN NOT regexp_matches(texts[s.place], '_|[+]-')
+            THEN TRY_CAST(texts[s.place] AS DOUBLE) END), 'NaN'::DOUBLE), s.low), s.high) - s.centre) * 3
+                / (s.high - s.low) ELSE 0 END) END AS zs
+                FROM row_entries)))
+),
 row_scores AS (
     SELECT *, list_transform(list_transform(class_numbers, lambda k:
         intercepts[segment * class_count + k] + temperature * (
-            coalesce(list_sum(list_transform(level_entries, lambda entry: entry_weights[(entry - 1) * class_count + k])), 0)
+            coalesce(list_sum(list_transform(level_entries, lambda entry: entry_weights[(entry - 1) * class_count + k])), 0) + coalesce(together[k], 0)
             + coalesce(list_sum(CASE WHEN len(loose_xs) = 0 THEN [] ELSE list_transform(formulas[segment * class_count + k], lambda f, j: coalesce(
             f.intercept + (f.slope - f.curvature * (loose_xs[j] - f.centre)) * (loose_xs[j] - f.centre), f.if_missing))
             END), 0)
@@ -6961,7 +8300,7 @@ row_scores AS (
                 lambda entries, j: -0.5 * d[j] * list_dot_product(entries, d)))[1])
                 ELSE list_dot_product(block_coefficients[(segment * class_count + k - 1) * number_count + 1:(segment * class_count + k - 1) * number_count + number_count], centred_xs) END END)),
         lambda score: CASE WHEN score < -1e190 THEN '-inf'::DOUBLE ELSE score END) AS scores
-    FROM row_entries
+    FROM row_blocks
 ),
 $steps$, CASE WHEN "by" IS NULL THEN concat($steps$
 grouping_plan AS (SELECT NULL::BIGINT AS by_place),
@@ -7621,7 +8960,7 @@ model_checked AS MATERIALIZED (
                 THEN format(
                     'The model "{}" was edited or cut short: its checksum does not match. Fit or copy it again.',
                     model)
-                WHEN model_kind NOT IN ('naive_bayes', 'lda', 'qda') AND model_kind NOT IN ('logistic', 'scorecard') THEN format(
+                WHEN model_kind NOT IN ('blend', 'naive_bayes', 'lda', 'qda') AND model_kind NOT IN ('logistic', 'scorecard') THEN format(
                     '"{}" is a {} model, which these macros do not know. Upgrade sqlbayes.', model, model_kind)
                 END AS message
             FROM arguments, (
@@ -7641,16 +8980,19 @@ model_checked AS MATERIALIZED (
                 model, statistic, coalesce(level, text))
             FROM arguments, model_stored
             WHERE CASE statistic
-                WHEN 'type' THEN text NOT IN ('gaussian', 'poisson', 'multinomial', 'binned') AND text NOT IN ('text', 'word_presence', 'set')
+                WHEN 'type' THEN text NOT IN ('gaussian', 'poisson', 'multinomial', 'binned', 'number') AND text NOT IN ('text', 'word_presence', 'set')
                     AND text NOT IN ('categorical', 'bernoulli', 'time')
                 WHEN 'option' THEN level NOT IN ('smoothing', 'unbiased', 'shrinkage', 'bins', 'vocabulary', 'l2', 'priors', 'pairs', 'weight',
-                    'positive', 'by', 'word_rule', 'ngrams', 'decay', 'special', 'max_bins', 'min_bin', 'monotone') OR level = 'word_rule' AND value NOT IN (1, 2) END)
+                    'positive', 'by', 'word_rule', 'ngrams', 'decay', 'special', 'max_bins', 'min_bin', 'monotone',
+                    'frequencies', 'entity') OR level = 'word_rule' AND value NOT IN (1, 2) END)
     ) AS faults(priority, message)
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
         concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, encode(message))), '\p{Cc}', '?', 'g'))) END
 ),
 model_rows AS MATERIALIZED (SELECT stored.* FROM model_stored AS stored, model_checked),
-parameters AS NOT MATERIALIZED (FROM model_rows WHERE level2 IS NULL OR statistic IN ('weight', 'bin_rows')),
+parameters AS NOT MATERIALIZED (
+    FROM model_rows WHERE level2 IS NULL OR statistic IN ('weight', 'bin_rows') AND feature2 IS NOT NULL
+),
 $steps$, CASE WHEN regexp_matches(source::VARCHAR, '(?i)\.(csv|tsv|json|jsonl|ndjson)(\.gz|\.zst)?$') AND NOT regexp_matches(source::VARCHAR, '(?i)^[\s(]*(select|from|with)\s') THEN concat($steps$
 source_declared AS MATERIALIZED (
     SELECT row_number() OVER () AS place, ((column_name)::VARCHAR COLLATE C) AS name, ((column_type)::VARCHAR COLLATE C) AS sql_type
@@ -7775,7 +9117,7 @@ label_column AS MATERIALIZED (
 ),
 settings AS MATERIALIZED (
     SELECT *, coalesce(list_position(class_names, positive_name), 2) AS positive_id,
-        model_kind IN ('logistic', 'scorecard') AS is_learned
+        model_kind IN ('logistic', 'scorecard') AS is_learned, is_learned OR model_kind = 'blend' AS has_gap_levels
     FROM (
         SELECT max(text) FILTER (statistic = 'kind') AS model_kind,
             max(value) FILTER (statistic = 'temperature') AS temperature,
@@ -7798,16 +9140,16 @@ model_features AS MATERIALIZED (
             list(value ORDER BY value ASC) FILTER (statistic = 'special') AS specials,
             list('[' || level || ']' ORDER BY value ASC) FILTER (statistic = 'special') AS special_levels,
             max(text) FILTER (statistic = 'storage') AS fitted_storage,
-            list_distinct(coalesce(list(value) FILTER (statistic = 'edge'), [])) AS edges,
-            list_distinct(coalesce(list(value) FILTER (statistic = 'band_edge'), [])) AS band_edges,
-            CASE WHEN any_value(is_learned)
+            coalesce(list(value ORDER BY value ASC) FILTER (statistic = 'edge'), []) AS edges,
+            coalesce(list(value ORDER BY value ASC) FILTER (statistic = 'band_edge'), []) AS band_edges,
+            CASE WHEN any_value(has_gap_levels)
                 THEN list_reduce(
                 list_sort(coalesce(list(level) FILTER (statistic = 'count' AND contains(level, '(missing)')), []),
                     'DESC'),
                 lambda free, real: CASE WHEN free = real THEN '(' || free || ')' ELSE free END, '(missing)') END AS missing_level
         FROM parameters, settings
         WHERE statistic IN ('type', 'storage', 'edge', 'band_edge', 'transform', 'special')
-            OR is_learned AND statistic = 'count' AND level IS NOT NULL
+            OR has_gap_levels AND statistic = 'count' AND level IS NOT NULL
         GROUP BY feature HAVING fitted_type IS NOT NULL)
 ),
 source_checked AS MATERIALIZED (
@@ -7829,7 +9171,7 @@ source_checked AS MATERIALIZED (
                 name, sql_type, fitted_type)
             FROM model_features JOIN source_columns USING (place)
             WHERE regexp_matches(sql_type, '\]$|^(STRUCT|TUPLE|MAP|UNION|BLOB|BIT|VARIANT|GEOMETRY)') AND NOT (fitted_type = 'set' AND ends_with(sql_type, ']'))
-                OR regexp_matches(sql_type, '^(DATE|TIME|INTERVAL)') AND fitted_type IN ('gaussian', 'poisson', 'multinomial', 'binned'))
+                OR regexp_matches(sql_type, '^(DATE|TIME|INTERVAL)') AND fitted_type IN ('gaussian', 'poisson', 'multinomial', 'binned', 'number'))
     ) AS faults(priority, message)
     RIGHT JOIN model_checked ON true
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
@@ -7840,9 +9182,9 @@ feature_columns AS MATERIALIZED (
     SELECT place, feature_id, feature, fitted_type, edges, band_edges, missing_level, storage, sql_type,
         column_name, transform, specials, special_levels,
         CASE WHEN fitted_type = 'time' THEN 'categorical' WHEN fitted_type = 'set' THEN 'word_presence'
-             WHEN model_kind = 'scorecard' AND fitted_type IN ('gaussian', 'poisson', 'multinomial', 'binned') THEN 'binned'
+             WHEN model_kind = 'scorecard' AND fitted_type IN ('gaussian', 'poisson', 'multinomial', 'binned', 'number') OR fitted_type = 'number' THEN 'binned'
              WHEN model_kind = 'scorecard' AND fitted_type = 'text' THEN 'word_presence'
-             WHEN model_kind = 'logistic' AND fitted_type IN ('gaussian', 'poisson', 'multinomial') THEN 'gaussian'
+             WHEN model_kind = 'logistic' AND fitted_type IN ('gaussian', 'poisson', 'multinomial', 'number') THEN 'gaussian'
              ELSE fitted_type END AS type,
         CASE fitted_type WHEN 'categorical' THEN fitted_storage WHEN 'bernoulli' THEN 'boolean'
             ELSE storage END AS level_storage
@@ -7914,7 +9256,7 @@ class_lists AS (
 ),
 number_features AS MATERIALIZED (
     SELECT feature_id, feature, place, storage, type <> 'gaussian' AS is_count FROM feature_columns
-    WHERE type IN ('gaussian', 'poisson', 'multinomial')
+    WHERE type IN ('gaussian', 'poisson', 'multinomial', 'number')
 ),
 number_statistics AS MATERIALIZED (
     SELECT segment, feature, class,
@@ -7999,11 +9341,61 @@ number_lists AS (
                 AS block_log_normalisers,
         FROM number_parameters)
 ),
+block_numbers AS MATERIALIZED (
+    SELECT feature, feature_id, {place: place, low: max(value) FILTER (statistic = 'low'), centre: max(value) FILTER (statistic = 'centre'), high: max(value) FILTER (statistic = 'high')} AS scale
+    FROM parameters JOIN feature_columns USING (feature) WHERE statistic IN ('low', 'centre', 'high')
+    GROUP BY feature, feature_id, place
+),
+block_factors AS MATERIALIZED (
+    SELECT feature, feature_id FROM block_numbers UNION ALL SELECT NULL, 0 FROM block_numbers HAVING count(*) > 0
+),
+block_coefficients AS MATERIALIZED (
+    SELECT segment, class, statistic, value, least(one.feature_id, other.feature_id) AS i,
+        greatest(one.feature_id, other.feature_id) AS j
+    FROM segment_models AS stored
+    JOIN block_factors AS one ON one.feature IS NOT DISTINCT FROM stored.feature
+    JOIN block_factors AS other ON other.feature IS NOT DISTINCT FROM stored.feature2
+    WHERE statistic IN ('pooled_term', 'class_term', 'pooled_floor', 'class_floor')
+),
+block_polynomials AS (
+    SELECT segment, list(pooled ORDER BY class_id ASC) AS pooled, list(matrix ORDER BY class_id ASC) AS per_class,
+        min(pooled_floor) AS pooled_floor, min(class_floor) AS class_floor
+    FROM (
+        SELECT segment, class_id, any_value(pooled) FILTER (i = 0) AS pooled, list(line ORDER BY i ASC) AS matrix,
+            min(pooled_floor) AS pooled_floor, min(class_floor) AS class_floor
+        FROM (
+            SELECT segment, class_id, i, list(pooled_term ORDER BY j ASC) AS pooled,
+                list(class_term ORDER BY j ASC) AS line, min(pooled_floor) AS pooled_floor,
+                min(class_floor) AS class_floor
+            FROM (
+                SELECT segment, class_id, i, j,
+                    coalesce(max(value) FILTER (statistic = 'pooled_term'), 0) AS pooled_term,
+                    coalesce(max(value) FILTER (statistic = 'class_term'), 0) AS class_term,
+                    coalesce(max(value) FILTER (statistic = 'pooled_floor'), 0) AS pooled_floor,
+                    coalesce(max(value) FILTER (statistic = 'class_floor'), 0) AS class_floor,
+                FROM (SELECT DISTINCT segment FROM segment_models) CROSS JOIN classes
+                CROSS JOIN (SELECT feature_id AS i FROM block_factors)
+                CROSS JOIN (SELECT feature_id AS j FROM block_factors)
+                LEFT JOIN block_coefficients USING (segment, class, i, j)
+                GROUP BY segment, class_id, i, j)
+            GROUP BY segment, class_id, i)
+        GROUP BY segment, class_id)
+    GROUP BY segment
+),
+block_lists AS (
+    FROM (SELECT list(scale ORDER BY feature_id ASC) AS block_scales FROM block_numbers), (
+        SELECT
+            list(pooled ORDER BY segment ASC) AS pooled_by_segment,
+            list(per_class ORDER BY segment ASC) AS per_class_by_segment,
+            list(pooled_floor ORDER BY segment ASC) AS pooled_floor_by_segment,
+            list(class_floor ORDER BY segment ASC) AS class_floor_by_segment,
+        FROM block_polynomials)
+),
 table_weights AS MATERIALIZED (
     SELECT segment, feature, coalesce(level, '') AS level, feature2, level2, class, value AS term
     FROM segment_models JOIN feature_columns USING (feature)
     WHERE CASE WHEN type = 'word_presence' THEN statistic IN ('log_odds', 'log_absence', 'weight')
-        ELSE statistic IN ('log_probability', 'weight') AND type NOT IN ('gaussian', 'poisson', 'multinomial') END
+        ELSE statistic IN ('log_probability', 'weight') AND type NOT IN ('gaussian', 'poisson', 'multinomial', 'number') END
     UNION ALL BY NAME
     SELECT segment, feature, class, unnest(['false', 'true', missing_level]) AS level,
         unnest([-coefficient * origin, coefficient * (1 - origin), missing_weight]) AS term
@@ -8133,7 +9525,7 @@ lookup_lists AS (
             USING (bucket))
 ),
 scorer AS (
-    FROM settings, class_lists, number_lists, table_lists, lookup_lists, source_checked,
+    FROM settings, class_lists, number_lists, block_lists, table_lists, lookup_lists, source_checked,
         (SELECT storages, names AS column_names FROM source_header),
         (SELECT {place: place, storage: storage, level_storage: level_storage} AS segment_reading FROM segment_column)
 ),
@@ -8265,7 +9657,9 @@ row_values AS (
             WHEN regexp_matches(texts[r.place], '\p{Nd}') AND NOT regexp_full_match(texts[r.place], '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
             THEN error(regexp_replace(format('sqlbayes: Column "{}" holds "{}", which is not a number. Write it as in '
                 || '1234.5, or give read_csv the decimal_separator.', column_names[r.place], texts[r.place][:60]),
-                '\p{Cc}', '?', 'g')) END)], lambda x: coalesce(r.special_levels[list_position(r.specials, x)], CASE WHEN isfinite(x) THEN len(list_filter(r.edges, lambda edge: edge <= x))::VARCHAR END))[1]
+                '\p{Cc}', '?', 'g')) END)], lambda x: coalesce(r.special_levels[list_position(r.specials, x)], (CASE WHEN NOT isfinite(x) OR x IS NULL THEN NULL
+     WHEN len(r.edges) > 31 THEN len(list_filter(r.edges, lambda edge: edge <= x))
+     ELSE if(r.edges[16] <= x, if(r.edges[24] <= x, if(r.edges[28] <= x, if(r.edges[30] <= x, if(r.edges[31] <= x, 31, 30), if(r.edges[29] <= x, 29, 28)), if(r.edges[26] <= x, if(r.edges[27] <= x, 27, 26), if(r.edges[25] <= x, 25, 24))), if(r.edges[20] <= x, if(r.edges[22] <= x, if(r.edges[23] <= x, 23, 22), if(r.edges[21] <= x, 21, 20)), if(r.edges[18] <= x, if(r.edges[19] <= x, 19, 18), if(r.edges[17] <= x, 17, 16)))), if(r.edges[8] <= x, if(r.edges[12] <= x, if(r.edges[14] <= x, if(r.edges[15] <= x, 15, 14), if(r.edges[13] <= x, 13, 12)), if(r.edges[10] <= x, if(r.edges[11] <= x, 11, 10), if(r.edges[9] <= x, 9, 8))), if(r.edges[4] <= x, if(r.edges[6] <= x, if(r.edges[7] <= x, 7, 6), if(r.edges[5] <= x, 5, 4)), if(r.edges[2] <= x, if(r.edges[3] <= x, 3, 2), if(r.edges[1] <= x, 1, 0))))) END)::VARCHAR))[1]
             WHEN r.transform IS NOT NULL THEN list_transform([CASE WHEN regexp_full_match(texts[r.place], '\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d([.]\d+)?)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)?)?') THEN TRY_CAST(texts[r.place][:16] AS TIMESTAMP) - to_minutes(
             coalesce(60 * TRY_CAST(regexp_extract(texts[r.place][17:], '[+-].*')[:3] AS INTEGER), 0)
             + coalesce(TRY_CAST(regexp_extract(texts[r.place][17:], '[+-].*')[1] || nullif(ltrim(regexp_extract(texts[r.place][17:], '[+-].*')[4:], ':'), '') AS INTEGER), 0)) END], lambda moment: CASE r.transform WHEN 'weekday' THEN isodow(moment) WHEN 'month' THEN month(moment)
@@ -8389,10 +9783,32 @@ row_entries AS (
             lambda x, j: x IS NULL AND are_in_block[segment * number_count + j])) = 0 ELSE false END AS is_complete
         FROM row_respellings)
 ),
+row_blocks AS (
+    SELECT *, CASE WHEN zs IS NOT NULL THEN list_transform(class_numbers, lambda k:
+        greatest(pooled_scores[k] - best_pooled, pooled_floor_by_segment[segment + 1])
+        + greatest(class_scores[k] - best_by_class, class_floor_by_segment[segment + 1])) END AS together
+    FROM (
+        SELECT *, list_max(pooled_scores) AS best_pooled, list_max(class_scores) AS best_by_class
+        FROM (
+            SELECT *,
+                CASE WHEN pooled_floor_by_segment[segment + 1] < 0
+                    THEN list_transform(pooled_by_segment[segment + 1], lambda line: list_dot_product(line, zs)) END AS pooled_scores,
+                CASE WHEN class_floor_by_segment[segment + 1] < 0
+                    THEN list_transform(per_class_by_segment[segment + 1], lambda matrix:
+            list_dot_product(list_transform(matrix, lambda line: list_dot_product(line, zs)), zs)) END AS class_scores
+            FROM (
+                SELECT *, CASE WHEN block_scales IS NOT NULL THEN [1e0] || list_transform(block_scales,
+                    lambda s: CASE WHEN isfinite(nullif(coalesce(numbers[s.place], CASE WHEN NOT regexp_matches(texts[s.place], '_|[+]-')
+            THEN TRY_CAST(texts[s.place] AS DOUBLE) END), 'NaN'::DOUBLE)) AND s.high > s.low
+            THEN (least(greatest(nullif(coalesce(numbers[s.place], CASE WHEN NOT regexp_matches(texts[s.place], '_|[+]-')
+            THEN TRY_CAST(texts[s.place] AS DOUBLE) END), 'NaN'::DOUBLE), s.low), s.high) - s.centre) * 3
+                / (s.high - s.low) ELSE 0 END) END AS zs
+                FROM row_entries)))
+),
 row_scores AS (
     SELECT *, list_transform(list_transform(class_numbers, lambda k:
         intercepts[segment * class_count + k] + temperature * (
-            coalesce(list_sum(list_transform(level_entries, lambda entry: entry_weights[(entry - 1) * class_count + k])), 0)
+            coalesce(list_sum(list_transform(level_entries, lambda entry: entry_weights[(entry - 1) * class_count + k])), 0) + coalesce(together[k], 0)
             + coalesce(list_sum(CASE WHEN len(loose_xs) = 0 THEN [] ELSE list_transform(formulas[segment * class_count + k], lambda f, j: coalesce(
             f.intercept + (f.slope - f.curvature * (loose_xs[j] - f.centre)) * (loose_xs[j] - f.centre), f.if_missing))
             END), 0)
@@ -8404,7 +9820,7 @@ row_scores AS (
                 lambda entries, j: -0.5 * d[j] * list_dot_product(entries, d)))[1])
                 ELSE list_dot_product(block_coefficients[(segment * class_count + k - 1) * number_count + 1:(segment * class_count + k - 1) * number_count + number_count], centred_xs) END END)),
         lambda score: CASE WHEN score < -1e190 THEN '-inf'::DOUBLE ELSE score END) AS scores
-    FROM row_entries
+    FROM row_blocks
 ),
 ranked_scores AS (
     SELECT *, list_position(list_transform(scores, lambda rival: rival >= highest - 1e-12), true) AS best_id,
@@ -8432,7 +9848,7 @@ row_amounts AS MATERIALIZED (
             + coalesce(TRY_CAST(regexp_extract(texts[c.place][17:], '[+-].*')[1] || nullif(ltrim(regexp_extract(texts[c.place][17:], '[+-].*')[4:], ':'), '') AS INTEGER), 0)) END], lambda moment: CASE c.transform WHEN 'weekday' THEN isodow(moment) WHEN 'month' THEN month(moment)
             ELSE CASE WHEN strlen(texts[c.place]) > 10 THEN hour(moment) END END::VARCHAR)[1] END) AS shown,
         list_transform([for_id, against_id], lambda k: list_concat(
-            [{feature_id: (0)::BIGINT, word: NULL::VARCHAR, term: (intercepts[segment * class_count + k])::DOUBLE}],
+            [{feature_id: (0)::BIGINT, word: NULL::VARCHAR, term: (intercepts[segment * class_count + k])::DOUBLE}, {feature_id: (1000003)::BIGINT, word: NULL::VARCHAR, term: (together[k])::DOUBLE}],
             list_transform(level_entries, lambda entry, i: {feature_id: (table_ids[i])::BIGINT, word: NULL::VARCHAR, term: (entry_weights[(entry - 1) * class_count + k])::DOUBLE}),
             list_transform(CASE WHEN len(loose_xs) = 0 THEN [] ELSE list_transform(formulas[segment * class_count + k], lambda f, j: coalesce(
             f.intercept + (f.slope - f.curvature * (loose_xs[j] - f.centre)) * (loose_xs[j] - f.centre), f.if_missing))
@@ -8484,6 +9900,7 @@ terms AS (
         SELECT 0 AS feature_id, '(prior)' AS term
         UNION SELECT 1000001, '(correlation)' FROM feature_columns, settings
             WHERE type = 'gaussian' AND model_kind IN ('lda', 'qda')
+        UNION SELECT 1000003, '(numbers together)' FROM block_numbers
         UNION SELECT 1000002, '(absent words)' FROM feature_columns, settings
             WHERE type = 'word_presence' AND NOT is_learned)
 ),
@@ -8521,7 +9938,7 @@ $steps$, 'SELECT outputs.row_id AS "row", ' || CASE WHEN keep IS NULL THEN ''
             lambda name: 'NULL AS ' || '"' || replace(name, '"', '""') || '"'), 'string_agg', ', ') || ' WHERE false', ') AS kept') || ' JOIN outputs ON outputs.row_id = kept."sqlbayes row", request_checked'
     || ' ORDER BY outputs.row_id ASC, outputs.rank ASC'));
 
-CREATE OR REPLACE MACRO bayes_fit(source, target, kind := 'naive_bayes', features := NULL, exclude := NULL, types := NULL, smoothing := 1, priors := NULL, positive := NULL, weight := NULL, unbiased := false, shrinkage := 0, bins := 10, vocabulary := 50000, calibrate := false, l2 := 1, pairs := NULL, ngrams := 1, "by" := NULL, max_bins := NULL, min_bin := NULL, monotone := NULL, special := NULL) AS TABLE
+CREATE OR REPLACE MACRO bayes_fit(source, target, kind := 'blend', features := NULL, exclude := NULL, types := NULL, smoothing := 1, priors := NULL, positive := NULL, weight := NULL, unbiased := false, shrinkage := 0, bins := NULL, vocabulary := 50000, calibrate := false, l2 := 1, pairs := NULL, ngrams := 1, "by" := NULL, max_bins := NULL, min_bin := NULL, monotone := NULL, special := NULL, frequencies := NULL, entity := NULL) AS TABLE
 WITH
 "sqlbayes source" AS MATERIALIZED (
     SELECT row_number() OVER () AS "sqlbayes row", * FROM query(CASE
@@ -8537,7 +9954,7 @@ WITH
         ELSE 'FROM query_table(''' || replace(source::VARCHAR, '''', '''''') || ''')' END)
 ),
 "sqlbayes arguments" AS (
-    SELECT source AS "source", target AS "target", kind AS "kind", features AS "features", exclude AS "exclude", types AS "types", smoothing AS "smoothing", priors AS "priors", positive AS "positive", weight AS "weight", unbiased AS "unbiased", shrinkage AS "shrinkage", bins AS "bins", vocabulary AS "vocabulary", calibrate AS "calibrate", l2 AS "l2", pairs AS "pairs", ngrams AS "ngrams", "by" AS "by", max_bins AS "max_bins", min_bin AS "min_bin", monotone AS "monotone", special AS "special"
+    SELECT source AS "source", target AS "target", kind AS "kind", features AS "features", exclude AS "exclude", types AS "types", smoothing AS "smoothing", priors AS "priors", positive AS "positive", weight AS "weight", unbiased AS "unbiased", shrinkage AS "shrinkage", bins AS "bins", vocabulary AS "vocabulary", calibrate AS "calibrate", l2 AS "l2", pairs AS "pairs", ngrams AS "ngrams", "by" AS "by", max_bins AS "max_bins", min_bin AS "min_bin", monotone AS "monotone", special AS "special", frequencies AS "frequencies", entity AS "entity"
 )
 FROM query(concat($steps$
 WITH arguments AS MATERIALIZED (FROM "sqlbayes arguments"),
@@ -8685,8 +10102,8 @@ given_specials AS MATERIALIZED (
 $steps$) END, $steps$
 raw_settings AS MATERIALIZED (
     SELECT CASE WHEN ((kind)::VARCHAR COLLATE C) = 'gda' THEN 'lda' ELSE ((kind)::VARCHAR COLLATE C) END AS model_kind,
-        model_kind IN ('naive_bayes', 'lda', 'qda') AS is_counted, model_kind IN ('lda', 'qda') AS has_block,
-        TRY_CAST(calibrate AS BOOLEAN) AS is_calibrated,
+        model_kind IN ('blend', 'naive_bayes', 'lda', 'qda') AS is_counted, model_kind IN ('lda', 'qda') AS has_block,
+        model_kind = 'blend' AS is_blend, TRY_CAST(calibrate AS BOOLEAN) AND NOT is_blend AS is_calibrated,
         TRY_CAST(l2 AS DOUBLE) AS penalty,
         TRY_CAST(ngrams AS DOUBLE) AS phrase_length, 2 AS word_rule,
         TRY_CAST(max_bins AS DOUBLE) AS most_bins,
@@ -8695,7 +10112,8 @@ raw_settings AS MATERIALIZED (
         TRY_CAST(smoothing AS DOUBLE) AS alpha,
         TRY_CAST(shrinkage AS DOUBLE) AS shrink,
         TRY_CAST(unbiased AS BOOLEAN)::INTEGER AS lost_degree,
-        CASE WHEN json_type(to_json(bins)) = 'OBJECT' THEN 10 ELSE TRY_CAST(bins AS DOUBLE) END AS bin_count,
+        CASE WHEN bins IS NULL OR json_type(to_json(bins)) = 'OBJECT' THEN CASE WHEN is_blend THEN 24 ELSE 10 END
+            ELSE TRY_CAST(bins AS DOUBLE) END AS bin_count,
         json_type(to_json(vocabulary)) = 'ARRAY' AS words_are_given,
         CASE WHEN words_are_given THEN 50000 ELSE TRY_CAST(vocabulary AS DOUBLE) END AS word_count,
         CASE WHEN json_type(to_json(priors)) = 'OBJECT' THEN 'given' WHEN priors IS NULL THEN 'learned'
@@ -8710,7 +10128,7 @@ options_checked AS MATERIALIZED (
                 || 'or race them in Python or with the sqlbayes command.'
             FROM raw_settings WHERE model_kind = 'auto')
         UNION ALL SELECT 2, * FROM (
-            SELECT format('There is no kind "{}". Choose naive_bayes, lda, qda, logistic or scorecard.',
+            SELECT format('There is no kind "{}". Choose blend, naive_bayes, lda, qda, logistic or scorecard.',
                 coalesce(model_kind, 'NULL'))
             FROM raw_settings WHERE (is_counted OR model_kind IN ('logistic', 'scorecard')) IS NOT TRUE)
         UNION ALL SELECT 3, * FROM (
@@ -8719,7 +10137,7 @@ options_checked AS MATERIALIZED (
                 WHEN (isfinite(alpha) AND alpha >= 0) IS NOT TRUE THEN 'smoothing must be a number, 0 or more.'
                 WHEN (shrink BETWEEN 0 AND 1) IS NOT TRUE THEN 'shrinkage must be a number from 0 to 1.'
                 WHEN lost_degree IS NULL THEN 'unbiased must be true or false.'
-                WHEN is_calibrated IS NULL THEN 'calibrate must be true or false.'
+                WHEN TRY_CAST(calibrate AS BOOLEAN) IS NULL THEN 'calibrate must be true or false.'
                 WHEN (isfinite(penalty) AND penalty >= 0) IS NOT TRUE THEN 'l2 must be a number, 0 or more.'
                 WHEN penalty <> 1 AND model_kind <> 'logistic'
                     THEN format('l2 does nothing in {}. Leave it out, or use logistic.', model_kind)
@@ -8735,8 +10153,12 @@ options_checked AS MATERIALIZED (
                     THEN 'vocabulary must be a whole number, 1 or more, or a list of words.'
                 WHEN json_type(to_json(types)) <> 'OBJECT' THEN 'types must give a type by column, as in {body: ''text''}.'
                 WHEN (phrase_length IN (1, 2, 3)) IS NOT TRUE THEN 'ngrams must be 1, 2 or 3.'
+                WHEN frequencies::VARCHAR NOT IN ('true', 'false') THEN 'frequencies must be true or false.'
+                WHEN frequencies IS NOT NULL AND (weight IS NULL OR model_kind NOT IN ('blend', 'scorecard'))
+                    THEN 'frequencies says how a blend or a scorecard reads its weight, and does nothing here. Leave it out.'
+                WHEN typeof(entity) <> 'VARCHAR' AND entity::VARCHAR <> 'false' THEN 'entity must name a column, or be false.'
                 WHEN "by" IS NOT NULL AND NOT is_counted
-                    THEN format('by is for naive_bayes, lda and qda, not {}. Use one of those, or leave by out.', model_kind)
+                    THEN format('by is for blend, naive_bayes, lda and qda, not {}. Use one, or leave by out.', model_kind)
                 WHEN "by" IS NOT NULL AND is_calibrated
                     THEN 'by cannot be used with calibrate, as each segment would need a calibration. Leave one out.'
                 END AS message
@@ -8765,14 +10187,18 @@ options_checked AS MATERIALIZED (
         $steps$) END, $steps$)
         UNION ALL SELECT 5, * FROM (
             SELECT format('Column "{}" cannot have the type "{}". Choose from {}.', name, coalesce(type, 'NULL'),
-                'categorical, bernoulli, gaussian, poisson, binned, multinomial, text, word_presence, time, set')
-            FROM given_types WHERE coalesce(type, '') NOT IN ('categorical', 'bernoulli', 'gaussian', 'poisson', 'binned', 'multinomial', 'text', 'word_presence', 'time', 'set'))
+                'categorical, bernoulli, gaussian, poisson, binned, multinomial, text, word_presence, time, set, number')
+            FROM given_types WHERE coalesce(type, '') NOT IN ('categorical', 'bernoulli', 'gaussian', 'poisson', 'binned', 'multinomial', 'text', 'word_presence', 'time', 'set', 'number'))
         UNION ALL SELECT 6, * FROM (
+            SELECT format('Column "{}" cannot have the type "number" in {}, as only a blend has it. Make it gaussian or binned.',
+                name, model_kind)
+            FROM given_types, raw_settings WHERE type = 'number' AND NOT is_blend)
+        UNION ALL SELECT 7, * FROM (
             SELECT format('The edges of "{}" in bins must be a list of finite numbers that increase.', name)
             FROM given_edges
             WHERE (len(edges) > 0
                 AND edges = list_sort(list_distinct(list_filter(edges, lambda x: isfinite(x))), 'ASC')) IS NOT TRUE)
-        UNION ALL SELECT 7, * FROM (
+        UNION ALL SELECT 8, * FROM (
             SELECT 'priors must be ''uniform'' or a probability by class, as in {yes: 0.1, no: 0.9}.'
             FROM arguments WHERE CASE WHEN json_type(to_json(priors)) = 'OBJECT' THEN 'given' WHEN priors IS NULL THEN 'learned'
                     WHEN ((priors)::VARCHAR COLLATE C) IN ('learned', 'uniform') THEN priors::VARCHAR END IS NULL
@@ -8793,6 +10219,7 @@ mentions AS MATERIALIZED (
 $steps$, CASE WHEN "by" IS NOT NULL THEN concat($steps$
  UNION ALL SELECT 'by', "by"::VARCHAR FROM arguments
 $steps$) END, $steps$
+        UNION ALL SELECT 'entity', entity::VARCHAR FROM arguments WHERE typeof(entity) = 'VARCHAR' AND entity IS NOT NULL
         UNION ALL SELECT 'features', unnest(coalesce(CASE WHEN ends_with(typeof(features), ']') THEN TRY_CAST(features AS VARCHAR[])
      WHEN features IS NOT NULL THEN [features::VARCHAR] END, CASE WHEN false THEN ['' COLLATE C] END)) FROM arguments
         UNION ALL SELECT 'exclude', unnest(coalesce(CASE WHEN ends_with(typeof("exclude"), ']') THEN TRY_CAST("exclude" AS VARCHAR[])
@@ -8811,8 +10238,11 @@ roles AS MATERIALIZED (
         coalesce(any_value(type), CASE WHEN any_value(edges) IS NOT NULL THEN 'binned' END) AS given_type,
         storage = 'number' AND regexp_matches(sql_type, 'INT|BIGNUM|,0\)') AS is_integer,
         regexp_matches(sql_type, '^(DATE|TIME|INTERVAL)') AS is_time, regexp_matches(sql_type, '\]$|^(STRUCT|TUPLE|MAP|UNION|BLOB|BIT|VARIANT|GEOMETRY)') AS is_nested,
-        given_type IS NOT DISTINCT FROM 'set' AND ends_with(sql_type, ']') AS is_set
-    FROM source_columns LEFT JOIN mentions USING (place)
+        coalesce(given_type = 'set', any_value(is_blend) AND list_has_all(['features'], named_in))
+            AND ends_with(sql_type, ']') AS is_set,
+        regexp_extract_all(lower(regexp_replace(source_columns.name, '([a-z0-9])([A-Z])', '\1 \2', 'g')), '[a-z0-9]+')
+            AS name_words
+    FROM source_columns LEFT JOIN mentions USING (place), raw_settings
     GROUP BY place, source_columns.name, sql_type, storage
 ),
 columns_checked AS MATERIALIZED (
@@ -8828,7 +10258,8 @@ columns_checked AS MATERIALIZED (
             FROM mentions AS one JOIN (SELECT place, argument AS other FROM mentions) USING (place)
             WHERE one.argument IN ('target', 'weight', 'by', 'folds') AND other IN ('features', 'types', 'bins')
                 OR one.argument = 'exclude' AND other IN ('types', 'bins')
-                OR one.argument = 'target' AND other IN ('weight', 'by', 'folds') OR one.argument = 'weight' AND other = 'by')
+                OR one.argument = 'target' AND other IN ('weight', 'by', 'folds', 'entity')
+                OR one.argument = 'weight' AND other = 'by')
         UNION ALL SELECT 3, * FROM (
             SELECT format('Column "{}" has a type or edges, but is not in features. Add it there.', name)
             FROM roles, arguments
@@ -8840,11 +10271,11 @@ columns_checked AS MATERIALIZED (
             SELECT format('Column "{}" holds {}, which a model cannot use. Cast it to a number or to text{}.', name, sql_type,
                 CASE WHEN ends_with(sql_type, ']') THEN ', or for a feature give it the type set' ELSE '' END)
             FROM roles
-            WHERE is_nested AND list_has_any(named_in, ['target', 'weight', 'by', 'features', 'types', 'bins', 'folds'])
+            WHERE is_nested AND list_has_any(named_in, ['target', 'weight', 'by', 'features', 'types', 'bins', 'folds', 'entity'])
                 AND NOT is_set)
         UNION ALL SELECT 6, * FROM (
             SELECT format('Column "{}" holds dates or times. Turn it into a number first, or give it the type time.', name)
-            FROM roles WHERE is_time AND given_type IN ('gaussian', 'poisson', 'multinomial', 'binned'))
+            FROM roles WHERE is_time AND given_type IN ('gaussian', 'poisson', 'multinomial', 'binned', 'number'))
     ) AS faults(priority, message)
     RIGHT JOIN options_checked ON true
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
@@ -8873,7 +10304,8 @@ $steps$) END, $steps$
     WHERE list_contains(named_in, 'target')
 ),
 other_columns AS MATERIALIZED (
-    SELECT roles.*, len(named_in) > 0 AS is_wanted, CASE
+    SELECT roles.*, list_has_any(named_in, ['features', 'types', 'bins', 'monotone', 'special']) AS is_wanted,
+    CASE
         WHEN list_has_any(named_in, ['exclude', 'folds'])
             OR features IS NOT NULL AND NOT list_contains(named_in, 'features') THEN 'excluded'
         WHEN is_nested AND NOT is_set OR storage = 'text' AND NOT is_time AND NOT is_wanted
@@ -8949,19 +10381,35 @@ labels_checked AS MATERIALIZED (
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
         concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, encode(message))), '\p{Cc}', '?', 'g'))) END
 ),
-labelled_rows AS NOT MATERIALIZED (
+counted_rows AS NOT MATERIALIZED (
     SELECT row_id, class, w, texts, numbers$steps$, CASE WHEN "by" IS NOT NULL THEN concat($steps$
 , segment_text
 $steps$) END, $steps$
     FROM weighed_rows, labels_checked
     WHERE class IS NOT NULL AND w > 0
 ),
+counted_labels AS NOT MATERIALIZED (FROM row_labels WHERE class IS NOT NULL AND w > 0),
+class_counts AS MATERIALIZED (SELECT class, fsum(w) AS class_size FROM counted_labels GROUP BY class),
+identifier_cells AS MATERIALIZED (
+    SELECT row_id, place, hash(text, number) AS code
+    FROM (
+        SELECT * EXCLUDE (texts, numbers, places), unnest(places) AS place,
+            unnest(list_select(texts, places)) AS text, unnest(list_select(numbers, places)) AS number
+        FROM counted_rows,
+            (SELECT list(DISTINCT place) AS places FROM other_columns WHERE name_words[-1] IN ('id', 'key', 'uuid') AND NOT is_nested HAVING count(*) > 0)
+    ) JOIN other_columns USING (place)
+    WHERE coalesce(NOT isnan(number), text IS NOT NULL)
+),
+identifiers AS MATERIALIZED (
+    SELECT place, count(DISTINCT code) AS variety, variety < count(*) AS repeats FROM identifier_cells
+    GROUP BY place HAVING variety >= 100
+),
 filled_fractions AS MATERIALIZED (
     SELECT DISTINCT place, true AS is_filled
     FROM (
         SELECT * EXCLUDE (texts, numbers, places), unnest(places) AS place,
             unnest(list_select(texts, places)) AS text, unnest(list_select(numbers, places)) AS number
-        FROM (FROM labelled_rows LIMIT 100),
+        FROM (FROM counted_rows LIMIT 100),
             (SELECT list(DISTINCT place) AS places FROM candidates WHERE storage = 'number' AND NOT is_integer HAVING count(*) > 0)
     ) JOIN candidates USING (place)
     WHERE NOT isnan(number)
@@ -8972,7 +10420,7 @@ distinct_values AS (
     FROM (
         SELECT * EXCLUDE (texts, numbers, places), unnest(places) AS place,
             unnest(list_select(texts, places)) AS text, unnest(list_select(numbers, places)) AS number
-        FROM labelled_rows,
+        FROM counted_rows,
             (SELECT list(DISTINCT place) AS places FROM candidates WHERE given_type IS NULL AND place NOT IN (SELECT place FROM filled_fractions) HAVING count(*) > 0)
     ) JOIN candidates USING (place)
     WHERE coalesce(NOT isnan(number), text IS NOT NULL)
@@ -8985,11 +10433,35 @@ profiles AS (
         bool_or(regexp_matches(spelling, '^\s*[+-]?0\d')) IS TRUE AS has_leading_zeros,
         bool_or(regexp_matches(spelling, '\s')) IS TRUE AS has_spaces,
         coalesce(sum(repeats) FILTER (regexp_matches(spelling, '\S\s+\S+\s+\S')), 0) AS sentences,
+$steps$, CASE WHEN kind::VARCHAR = 'blend' THEN concat($steps$
+        coalesce(bool_and(regexp_full_match(spelling, '\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d([.]\d+)?)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)?)?')) FILTER (has_text), false) AS is_all_times,
+        coalesce(bool_and(CASE WHEN regexp_full_match(spelling, '\[\s*([\x22\x270-9-].*)?\]')
+            THEN coalesce(list_distinct(list_transform(
+        TRY_CAST(CASE WHEN ends_with('VARCHAR', ']') OR NOT contains(spelling, '\') THEN spelling
+            ELSE array_to_string(list_transform(
+            regexp_extract_all(spelling, '(?is)\\ud[89ab][\da-f]{2}\\ud[c-f][\da-f]{2}|\\u[\da-f]{4}|\\.|[^\\]+'),
+            lambda piece: CASE
+                WHEN regexp_full_match(piece, '\\[bfnrt]') THEN chr([8, 12, 10, 13, 9][instr('bfnrt', piece[2])])
+                WHEN NOT starts_with(piece, '\') OR length(piece) = 2 THEN piece
+                WHEN length(piece) = 12 THEN chr(65536 + ('0x' || piece[3:6])::INTEGER % 1024 * 1024 + ('0x' || piece[9:])::INTEGER % 1024)
+                WHEN ('0x' || piece[3:6])::INTEGER NOT BETWEEN 55296 AND 57343 THEN '\' || chr(('0x' || piece[3:6])::INTEGER) END), '') END AS VARCHAR[]),
+        lambda element: CASE WHEN regexp_matches('VARCHAR', '^(FLOAT|DOUBLE|DECIMAL)')
+            THEN CASE WHEN regexp_full_match(element, '-?[1-9]\d*') THEN element
+     WHEN regexp_full_match(element, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(element AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(element AS DOUBLE) = floor(TRY_CAST(element AS DOUBLE)) AND abs(TRY_CAST(element AS DOUBLE)) < 1e15 THEN TRY_CAST(element AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(element AS DOUBLE)::VARCHAR END END WHEN strlen(element) > 0 THEN element END)), CASE WHEN false THEN ['' COLLATE C] END) END IS NOT NULL) FILTER (has_text), false) AS is_all_lists,
+        sum(repeats) FILTER (regexp_matches(spelling,
+            '[^\s0-9:/.,+-]{3}.*\s\S|\S\s.*[^\s0-9:/.,+-]{3}|[\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}]{4}')) AS phrases,
+        CASE WHEN variety < 100 AND bool_and(is_day) THEN list(TRY_CAST(spelling[:10] AS DATE)) FILTER (is_day) END
+            AS days,
+$steps$) END, $steps$
         min(x) AS least, max(x) AS most,
         CASE WHEN min(long_integer) > 0 OR max(long_integer) < 0 THEN max(long_integer) - min(long_integer) = size - 1
             ELSE most - least = size - 1 END AS is_serial
     FROM (
         SELECT *, amount IS NOT NULL OR regexp_full_match(spelling, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') AS is_numeral,
+            NOT regexp_full_match(spelling, '\s*') AS has_text,
+            regexp_full_match(spelling, '\d{4}-\d\d-\d\d([ T]00:00:00(\+00)?)?') AS is_day,
             CASE WHEN is_numeral THEN nullif(coalesce(amount, CASE WHEN NOT regexp_matches(spelling, '_|[+]-')
             THEN TRY_CAST(spelling AS DOUBLE) END), 'NaN'::DOUBLE) END AS x,
             CASE WHEN is_integer THEN coalesce(TRY_CAST(spelling AS HUGEINT), TRY_CAST(amount AS HUGEINT))
@@ -9001,10 +10473,23 @@ verdicts AS MATERIALIZED (
     SELECT candidates.*, is_blank IS NOT false AND is_filled IS NULL AS is_empty,
         storage = 'text' AND is_all_numerals AND NOT has_leading_zeros AND NOT is_empty AS is_numeric_text,
         size >= 100 AND variety = size AS is_unique,
-        regexp_extract_all(lower(regexp_replace(name, '([a-z0-9])([A-Z])', '\1 \2', 'g')), '[a-z0-9]+') AS name_words,
         name_words[1] = 'id' OR name_words[-1] IN ('id', 'key', 'pk', 'uuid', 'no', 'nr', 'number', 'code') AS is_key,
+$steps$, CASE WHEN kind::VARCHAR = 'blend' THEN concat($steps$
+        CASE
+            WHEN is_set OR is_all_lists THEN 'set'
+            WHEN regexp_matches(sql_type, '^(DATE|TIMESTAMP)') OR is_all_times THEN 'time'
+            WHEN phrases > size / 2::DOUBLE AND variety > least(size / 2::DOUBLE, 100) AND NOT is_time THEN 'text'
+        END AS further_type,
+        NOT list_has_any(days, list_transform(days, lambda day: day + 1)) AS is_period,
+$steps$) END, $steps$
+$steps$, CASE WHEN (kind::VARCHAR = 'blend') IS NOT TRUE THEN concat($steps$
+ NULL::VARCHAR AS further_type, false AS is_period,
+$steps$) END, $steps$
         CASE
             WHEN is_wanted THEN NULL
+            WHEN place IN (SELECT place FROM identifiers) OR list_contains(named_in, 'entity') THEN 'identifiers'
+            WHEN further_type = 'time' AND is_period THEN 'periods'
+            WHEN further_type IS NOT NULL AND NOT is_empty THEN NULL
             WHEN is_time THEN 'dates or times'
             WHEN is_empty THEN 'no values'
             WHEN is_integer OR is_numeric_text THEN CASE WHEN is_unique AND (is_serial OR is_key) THEN 'identifiers' END
@@ -9012,21 +10497,22 @@ verdicts AS MATERIALIZED (
         END AS objection,
         CASE
             WHEN given_type IS NOT NULL THEN given_type
+            WHEN further_type IS NOT NULL THEN further_type
             WHEN is_time THEN 'categorical'
             WHEN storage = 'boolean' THEN 'bernoulli'
             WHEN is_integer AND least >= 0 AND most <= 1 AND NOT has_block THEN 'bernoulli'
-            WHEN storage = 'number' OR is_numeric_text THEN 'gaussian'
+            WHEN storage = 'number' OR is_numeric_text THEN CASE WHEN is_blend THEN 'number' ELSE 'gaussian' END
             WHEN sentences > size / 2::DOUBLE AND variety > size / 2::DOUBLE THEN 'text'
             ELSE 'categorical'
         END AS type
     FROM candidates LEFT JOIN profiles USING (place) LEFT JOIN filled_fractions USING (place), settings
 ),
-$steps$, CASE WHEN contains(types::VARCHAR, 'time') THEN concat($steps$
+$steps$, CASE WHEN kind::VARCHAR = 'blend' OR contains(types::VARCHAR, 'time') THEN concat($steps$
 time_transforms AS (
     SELECT place, unnest(parts) AS transform, generate_subscripts(parts, 1) AS position
     FROM (
         SELECT place, CASE WHEN is_time AND sql_type <> 'DATE' OR place IN (
-                SELECT place FROM labelled_rows, (SELECT place FROM verdicts WHERE type = 'time' AND NOT is_time)
+                SELECT place FROM counted_rows, (SELECT place FROM verdicts WHERE type = 'time' AND NOT is_time)
                 WHERE strlen(texts[place]) > 10 AND CASE WHEN regexp_full_match(texts[place], '\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d([.]\d+)?)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)?)?') THEN TRY_CAST(texts[place][:16] AS TIMESTAMP) - to_minutes(
             coalesce(60 * TRY_CAST(regexp_extract(texts[place][17:], '[+-].*')[:3] AS INTEGER), 0)
             + coalesce(TRY_CAST(regexp_extract(texts[place][17:], '[+-].*')[1] || nullif(ltrim(regexp_extract(texts[place][17:], '[+-].*')[4:], ':'), '') AS INTEGER), 0)) END IS NOT NULL)
@@ -9035,43 +10521,74 @@ time_transforms AS (
 ),
 $steps$) END, $steps$
 feature_columns AS MATERIALIZED (
-    SELECT * REPLACE (CASE type WHEN 'time' THEN 'categorical' WHEN 'set' THEN 'word_presence' ELSE type END AS type), type AS fitted_type, CASE WHEN transform IS NULL THEN source_place ELSE -feature_id END AS place
+    SELECT * REPLACE (CASE type WHEN 'time' THEN 'categorical' WHEN 'set' THEN 'word_presence' WHEN 'number' THEN 'gaussian'
+            ELSE type END AS type), type AS fitted_type, CASE WHEN transform IS NULL THEN source_place ELSE -feature_id END AS place
     FROM (
         SELECT place AS source_place, name AS column_name, transform, concat_ws('.', name, transform) AS feature,
             type, sql_type, storage, given_edges, row_number() OVER (ORDER BY place ASC, position ASC) AS feature_id,
             CASE type WHEN 'bernoulli' THEN 'boolean' WHEN 'time' THEN 'number' ELSE storage END AS level_storage,
             type = 'gaussian' AND has_block AS in_block
         FROM verdicts
-$steps$, CASE WHEN contains(types::VARCHAR, 'time') THEN concat($steps$
+$steps$, CASE WHEN kind::VARCHAR = 'blend' OR contains(types::VARCHAR, 'time') THEN concat($steps$
  LEFT JOIN time_transforms USING (place)
 $steps$) END, $steps$
-$steps$, CASE WHEN (contains(types::VARCHAR, 'time')) IS NOT TRUE THEN concat($steps$
+$steps$, CASE WHEN (kind::VARCHAR = 'blend' OR contains(types::VARCHAR, 'time')) IS NOT TRUE THEN concat($steps$
  CROSS JOIN (SELECT NULL::VARCHAR AS transform, 1 AS position)
 $steps$) END, $steps$,
         settings WHERE objection IS NULL)
 ),
-incomplete_rows AS MATERIALIZED (
-    SELECT row_id, w FROM row_labels WHERE false
-$steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') THEN concat($steps$
-    UNION SELECT row_id, w FROM (
+repeating_identifiers AS MATERIALIZED (
+    SELECT place, row_number() OVER (ORDER BY variety DESC, place ASC) AS rank
+    FROM identifiers, arguments
+    WHERE repeats AND entity IS NULL AND place NOT IN (SELECT source_place FROM feature_columns)
+),
+ranked_cells AS NOT MATERIALIZED (FROM identifier_cells JOIN repeating_identifiers USING (place)),
+enclosing_identifiers AS (
+    SELECT other.place, other.rank
+    FROM ranked_cells AS finest JOIN ranked_cells AS other USING (row_id) WHERE finest.rank = 1 AND other.rank > 1
+    GROUP BY ALL HAVING count(DISTINCT finest.code) = count(DISTINCT (finest.code, other.code))
+),
+entity_column AS MATERIALIZED (
+    SELECT entity_place, names[entity_place] AS entity_name
+    FROM source_header, (
+        SELECT coalesce(
+            (SELECT any_value(place) FROM mentions WHERE argument = 'entity'),
+            (SELECT arg_min(place, rank) FROM enclosing_identifiers),
+            (SELECT arg_min(place, rank) FROM repeating_identifiers)) AS entity_place)
+),
+$steps$, CASE WHEN weight IS NOT NULL AND kind::VARCHAR IN ('blend', 'scorecard') THEN concat($steps$
+weighting AS MATERIALIZED (
+    SELECT coalesce(NOT TRY_CAST(frequencies AS BOOLEAN),
+            has_fractions OR heaviest > 1 AND size >= 50 AND variety >= 0.9 * size) AS is_survey,
+        CASE WHEN is_survey THEN mean_weight ELSE 1 END AS row_weight
+    FROM arguments, (
+        SELECT count(*) AS size, bool_or(w <> floor(w)) AS has_fractions, max(w) AS heaviest,
+            fsum(w * (w / total)) AS mean_weight
+        FROM counted_labels, (SELECT fsum(w) AS total FROM counted_labels)
+    ), (
+        SELECT max(variety) AS variety
+        FROM (
+            SELECT count(DISTINCT hash(text, number)) AS variety
+            FROM (
         SELECT * EXCLUDE (texts, numbers), texts[place] AS text, numbers[place] AS number
-        FROM labelled_rows, (SELECT DISTINCT source_place AS place FROM feature_columns WHERE in_block))
+        FROM counted_rows, (SELECT DISTINCT source_place AS place FROM feature_columns WHERE true)) GROUP BY place))
+),
+$steps$) END, $steps$
+$steps$, CASE WHEN (weight IS NOT NULL AND kind::VARCHAR IN ('blend', 'scorecard')) IS NOT TRUE THEN concat($steps$
+weighting AS (SELECT false AS is_survey, 1e0 AS row_weight),
+$steps$) END, $steps$
+incomplete_rows AS MATERIALIZED (
+    SELECT row_id FROM row_labels WHERE false
+$steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') THEN concat($steps$
+    UNION SELECT row_id FROM (
+        SELECT * EXCLUDE (texts, numbers), texts[place] AS text, numbers[place] AS number
+        FROM counted_rows, (SELECT DISTINCT source_place AS place FROM feature_columns WHERE in_block))
     WHERE nullif(coalesce(number, CASE WHEN NOT regexp_matches(text, '_|[+]-')
             THEN TRY_CAST(text AS DOUBLE) END), 'NaN'::DOUBLE) IS NULL AND (coalesce(regexp_full_match(text, '(?i)\s*([+-]?nan)?\s*'), true)$steps$, CASE WHEN regexp_matches(source::VARCHAR, '(?i)\.(csv|tsv|json|jsonl|ndjson|parquet)(\.gz|\.zst)?$') AND NOT regexp_matches(source::VARCHAR, '(?i)^[\s(]*(select|from|with)\s') THEN concat($steps$
 OR regexp_full_match(text, '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
 $steps$) END, $steps$)
 $steps$) END, $steps$
 ),
-counted_rows AS NOT MATERIALIZED (
-    FROM labelled_rows
-$steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') THEN concat($steps$
-    WHERE row_id NOT IN (SELECT row_id FROM incomplete_rows)
-$steps$) END, $steps$
-),
-counted_labels AS NOT MATERIALIZED (
-    FROM row_labels ANTI JOIN incomplete_rows USING (row_id) WHERE class IS NOT NULL AND w > 0
-),
-class_counts AS MATERIALIZED (SELECT class, fsum(w) AS class_size FROM counted_labels GROUP BY class),
 class_keys AS MATERIALIZED (
     SELECT class, storage, CASE WHEN label_storage = storage OR label_storage = 'boolean' THEN class
      WHEN storage = 'boolean' THEN CASE WHEN lower(trim(class)) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN 'true'
@@ -9126,12 +10643,12 @@ classes_checked AS MATERIALIZED (
             SELECT 'ngrams is for columns of text, and there is none. Name one, as in types := {body: ''text''}.'
             FROM settings
             WHERE phrase_length > 1 AND NOT EXISTS (FROM feature_columns WHERE fitted_type IN ('text', 'word_presence'))
-        $steps$, CASE WHEN contains(types::VARCHAR, 'set') THEN concat($steps$
+        $steps$, CASE WHEN kind::VARCHAR = 'blend' OR contains(types::VARCHAR, 'set') THEN concat($steps$
             UNION ALL
             SELECT format('A vocabulary of given words is for text, and cannot serve the set "{}". Give a number.', feature)
             FROM feature_columns, settings WHERE fitted_type = 'set' AND words_are_given
         $steps$) END, $steps$
-        $steps$, CASE WHEN contains(types::VARCHAR, 'time') THEN concat($steps$
+        $steps$, CASE WHEN kind::VARCHAR = 'blend' OR contains(types::VARCHAR, 'time') THEN concat($steps$
             UNION ALL
             SELECT format('Column "{}" has the name of a part of another column. Rename it in a query.', feature)
             FROM (
@@ -9146,9 +10663,9 @@ classes_checked AS MATERIALIZED (
                 count(*))
             FROM feature_columns WHERE in_block HAVING count(*) > 500)
         UNION ALL SELECT 5, * FROM (
-            SELECT 'Every row has a gap in a gaussian column, and lda and qda fit on complete rows. '
+            SELECT 'Every row has a gap in a gaussian column, and lda and qda need complete rows. '
                 || 'Exclude the emptiest columns.'
-            WHERE NOT EXISTS (FROM class_counts))
+            FROM incomplete_rows HAVING count(*) = (SELECT count(*) FROM counted_labels))
         UNION ALL SELECT 6, * FROM (
             SELECT format('The target "{}" has only one class, "{}". A model needs two or more.', min(label_name), min(class))
             FROM class_counts, label_column HAVING count(*) = 1)
@@ -9224,7 +10741,7 @@ request_rows AS (
     UNION ALL BY NAME
     SELECT DISTINCT 'option' AS statistic, 'word_rule' AS level, word_rule AS value FROM feature_columns, settings
     WHERE fitted_type IN ('text', 'word_presence')
-$steps$, CASE WHEN contains(types::VARCHAR, 'time') THEN concat($steps$
+$steps$, CASE WHEN kind::VARCHAR = 'blend' OR contains(types::VARCHAR, 'time') THEN concat($steps$
     UNION ALL BY NAME
     SELECT 'transform' AS statistic, feature, column_name AS feature2, transform AS text FROM feature_columns
     WHERE transform IS NOT NULL
@@ -9246,6 +10763,10 @@ $steps$) END, $steps$
     UNION ALL BY NAME SELECT 'option' AS statistic, 'weight' AS level, weight_name AS text FROM label_column
     UNION ALL BY NAME
     SELECT 'option' AS statistic, 'positive' AS level, class AS text FROM named_classes WHERE argument = 'positive'
+    UNION ALL BY NAME SELECT 'option' AS statistic, 'entity' AS level, entity_name AS text FROM entity_column
+    UNION ALL BY NAME
+    SELECT 'option' AS statistic, 'frequencies' AS level, TRY_CAST(frequencies AS BOOLEAN)::INTEGER AS value FROM arguments
+    UNION ALL BY NAME SELECT 'row_weight' AS statistic, row_weight AS value FROM weighting WHERE is_survey
     UNION ALL BY NAME SELECT 'fitted_at' AS statistic, strftime(make_timestamp(epoch_us(now())), '%Y-%m-%dT%H:%M:%SZ') AS text
     UNION ALL BY NAME SELECT 'source' AS statistic, regexp_replace(regexp_replace(regexp_replace(regexp_replace(source::VARCHAR,
         '(://[^\s:/@\x27\x22]*:)(?:\S*|[^@\x27\x22\n]*)@', '\1***@', 'gi'),
@@ -9263,35 +10784,141 @@ $steps$, CASE WHEN "by" IS NOT NULL THEN concat($steps$
         UNION ALL SELECT 'by:' || by_name FROM label_column WHERE by_name IS NOT NULL
 $steps$) END, $steps$)
 ),
-parted_rows AS NOT MATERIALIZED (SELECT *, segment AS part FROM (
+training_folds AS (SELECT 0 AS fit, 0 AS fold),
+placed_rows AS NOT MATERIALIZED (
+    SELECT row_id, class, w, texts, numbers, segment AS part FROM (
 $steps$, CASE WHEN "by" IS NOT NULL THEN concat($steps$
         SELECT own.*, coalesce(segment, 0) AS segment FROM counted_rows AS own LEFT JOIN segment_keys USING (segment_text)
 $steps$) END, $steps$
 $steps$, CASE WHEN ("by" IS NOT NULL) IS NOT TRUE THEN concat($steps$
  SELECT *, 0 AS segment FROM counted_rows
-$steps$) END, $steps$)),
-part_totals AS (
-    SELECT segment AS part, 'count' AS statistic, class, fsum(w) AS value
-    FROM (
+$steps$) END, $steps$)
+),
+placed_labels AS (SELECT class, w, segment AS part FROM (
 $steps$, CASE WHEN "by" IS NOT NULL THEN concat($steps$
         SELECT own.*, coalesce(segment, 0) AS segment FROM counted_labels AS own LEFT JOIN segment_keys USING (segment_text)
 $steps$) END, $steps$
 $steps$, CASE WHEN ("by" IS NOT NULL) IS NOT TRUE THEN concat($steps$
  SELECT *, 0 AS segment FROM counted_labels
-$steps$) END, $steps$) GROUP BY segment, class
+$steps$) END, $steps$)),
+$steps$, CASE WHEN kind::VARCHAR = 'blend' THEN concat($steps$
+sample_size AS MATERIALIZED (
+    SELECT class_count, least(greatest(10000, least(400 * term_count, 40000)),
+        greatest(1000, 6e6 / (class_count - 1) / term_count / greatest(fit_count / 5e0, 1))) AS size
+    FROM (SELECT 2 + sum(CASE fitted_type WHEN 'number' THEN 3 ELSE 1 END) AS term_count FROM feature_columns),
+        (SELECT greatest(count(*), 2) AS class_count FROM classes),
+        (SELECT count(DISTINCT fit) AS fit_count FROM training_folds)
+),
+distinct_rows AS MATERIALIZED (
+    SELECT lot, class, min(row_id) AS row_id, fsum(w) AS total,
+        CASE WHEN any_value(is_survey) THEN count(*) ELSE total END AS seen
+    FROM (
+        SELECT row_id, class, w, hash(hash(hash(list_select(texts, places), list_select(numbers, places)), encode(class), part::BIGINT, CASE WHEN coalesce(NOT isnan(numbers[entity_place]), texts[entity_place] IS NOT NULL)
+            THEN hash(hash(texts[entity_place], numbers[entity_place])) END)) AS lot
+        FROM placed_rows, entity_column,
+            (SELECT list(source_place ORDER BY feature_id ASC) AS places FROM feature_columns)
+    ), weighting
+    GROUP BY lot, class
+),
+drawn_rows AS MATERIALIZED (
+    SELECT row_id, lot, total, seen, total / chance AS u, least(greatest(round(seen), 1), 1e12)::BIGINT AS units
+    FROM (
+        SELECT *, CASE WHEN row_count <= size THEN 1
+            ELSE least(1, size * greatest(class_size / whole, 0.25 / class_count) * total / class_size) END AS chance
+        FROM distinct_rows JOIN classes USING (class), sample_size,
+            (SELECT count(*) AS row_count FROM distinct_rows), (SELECT sum(class_size) AS whole FROM classes))
+    WHERE lot / 2e0 ** 64 <= chance
+),
+sampled_rows AS MATERIALIZED (
+    SELECT row_id, class, texts, numbers, part, lot, total, seen, u, units, CASE WHEN coalesce(NOT isnan(numbers[entity_place]), texts[entity_place] IS NOT NULL)
+            THEN hash(hash(texts[entity_place], numbers[entity_place])) END AS entity
+    FROM placed_rows JOIN drawn_rows USING (row_id), entity_column
+),
+inner_shares AS MATERIALIZED (
+    SELECT row_id, held + 1 AS held, CASE WHEN entity IS NOT NULL THEN (entity % 5 = held)::DOUBLE
+        ELSE ((dealt + 4 - held) // 5
+            - (dealt - units + 4 - held) // 5)::DOUBLE / units END AS share
+    FROM (
+        SELECT row_id, entity, units, sum(units) OVER (ORDER BY encode(class) ASC, part ASC, lot ASC) AS dealt
+        FROM sampled_rows
+    ), range(5) AS inner_folds(held)
+    WHERE share > 0
+),
+held_rows AS MATERIALIZED (
+    SELECT row_id, class, total * share AS w, texts, numbers, part + 4194304 * held AS part
+    FROM sampled_rows JOIN inner_shares USING (row_id) WHERE entity IS NULL
+    UNION ALL
+    SELECT row_id, class, w, texts, numbers, part + 4194304 * (entity % 5 + 1)::BIGINT
+    FROM (SELECT *, CASE WHEN coalesce(NOT isnan(numbers[entity_place]), texts[entity_place] IS NOT NULL)
+            THEN hash(hash(texts[entity_place], numbers[entity_place])) END AS entity FROM placed_rows, (FROM entity_column WHERE entity_place IS NOT NULL))
+    WHERE entity IS NOT NULL
+),
+sampled_numbers AS (
+    SELECT feature_id, nullif(coalesce(numbers[place], CASE WHEN NOT regexp_matches(texts[place], '_|[+]-')
+            THEN TRY_CAST(texts[place] AS DOUBLE) END), 'NaN'::DOUBLE) + 0 AS x, u AS n
+    FROM sampled_rows, (SELECT feature_id, place FROM feature_columns WHERE fitted_type = 'number')
+),
+number_quantiles AS (
+    SELECT feature_id, list(low ORDER BY low ASC)[2:] AS edges, min(low) FILTER (reached >= 0.5 - 1e-12) AS median
+    FROM (
+        SELECT *, sum(share) OVER (PARTITION BY feature_id ORDER BY low ASC) AS reached
+        FROM (
+        SELECT feature_id, min(x) AS low, sum(n) / any_value(whole) AS share
+        FROM (
+            SELECT *, sum(n) OVER (PARTITION BY feature_id) AS whole,
+                floor(bin_count * (sum(n) OVER (PARTITION BY feature_id ORDER BY x ASC) - n / 2) / whole) AS quantile
+            FROM (SELECT feature_id, x, fsum(n) AS n FROM (FROM sampled_numbers WHERE isfinite(x)) WHERE x IS NOT NULL GROUP BY ALL), settings)
+        GROUP BY feature_id, quantile))
+    GROUP BY feature_id
+),
+blend_numbers AS MATERIALIZED (
+    SELECT feature_id, feature, place, edges, centre, first - (last - first) AS low, last + (last - first) AS high
+    FROM (
+        SELECT feature_id, feature, place, coalesce(edges, []) AS edges, count(*) OVER () AS d,
+            CASE WHEN d <= 64 AND class_count * (d + 1) * (d + 2) <= 2 * 25000
+                THEN coalesce(median, 0) END AS centre,
+            CASE WHEN centre IS NOT NULL THEN least(edges[1], centre) END AS first,
+            CASE WHEN centre IS NOT NULL THEN greatest(edges[-1], centre) END AS last
+        FROM feature_columns LEFT JOIN number_quantiles USING (feature_id), sample_size WHERE fitted_type = 'number')
+),
+blend_terms AS MATERIALIZED (
+    SELECT *, row_number() OVER (ORDER BY feature_id ASC NULLS LAST, term ASC) AS term_id
+    FROM (
+        SELECT feature_id, feature,
+            CASE WHEN type IN ('categorical', 'bernoulli', 'binned') OR fitted_type = 'number' THEN 'table' ELSE 'own' END AS term
+        FROM feature_columns
+        UNION ALL SELECT feature_id, feature, runs || ' bins' FROM blend_numbers, unnest([3, 8]) AS coarse(runs)
+        WHERE len(edges) >= runs
+        UNION ALL SELECT DISTINCT NULL, NULL, unnest(['pooled', 'per class']) FROM blend_numbers WHERE centre IS NOT NULL)
+),
+scale_rows AS (
+    SELECT unnest(['low', 'centre', 'high']) AS statistic, feature, unnest([low, centre, high]) AS value FROM blend_numbers
+),
+$steps$) END, $steps$
+parted_rows AS NOT MATERIALIZED (
+    SELECT row_id, class, w, texts, numbers, part FROM placed_rows
+$steps$, CASE WHEN kind::VARCHAR = 'blend' THEN concat($steps$
+ UNION ALL FROM held_rows
+$steps$) END, $steps$
+),
+part_totals AS MATERIALIZED (
+    SELECT part, 'count' AS statistic, class, fsum(w) AS value
+    FROM (FROM placed_labels $steps$, CASE WHEN kind::VARCHAR = 'blend' THEN concat($steps$
+ UNION ALL SELECT class, w, part FROM held_rows
+$steps$) END, $steps$)
+    GROUP BY part, class
     UNION ALL SELECT 0, 'unlabelled', NULL, fsum(w) FROM row_labels WHERE class IS NULL AND isfinite(w) AND w > 0
-    UNION ALL SELECT 0, 'incomplete', NULL, fsum(w) FROM incomplete_rows
 ),
 tallies AS MATERIALIZED (
-    SELECT part, feature_id, feature, column_name, type, fitted_type, sql_type, class, n, level, x, is_infinite, CASE
-$steps$, CASE WHEN contains(types::VARCHAR, 'time') THEN concat($steps$
+    SELECT part, feature_id, feature, column_name, type, fitted_type, sql_type, class, n, level, x, is_infinite,
+        CASE
+$steps$, CASE WHEN kind::VARCHAR = 'blend' OR contains(types::VARCHAR, 'time') THEN concat($steps$
         WHEN fitted_type = 'time' THEN list_transform([CASE WHEN regexp_full_match(level, '\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d([.]\d+)?)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)?)?') THEN TRY_CAST(level[:16] AS TIMESTAMP) - to_minutes(
             coalesce(60 * TRY_CAST(regexp_extract(level[17:], '[+-].*')[:3] AS INTEGER), 0)
             + coalesce(TRY_CAST(regexp_extract(level[17:], '[+-].*')[1] || nullif(ltrim(regexp_extract(level[17:], '[+-].*')[4:], ':'), '') AS INTEGER), 0)) END], lambda moment: CASE transform WHEN 'weekday' THEN isodow(moment) WHEN 'month' THEN month(moment)
             ELSE CASE WHEN strlen(level) > 10 THEN hour(moment) END END::VARCHAR)[1]
 $steps$) END, $steps$
-        WHEN type IN ('categorical', 'bernoulli')
-            THEN CASE WHEN level_storage IN (storage, 'text') THEN level
+        WHEN type IN ('categorical', 'bernoulli') THEN CASE WHEN level_storage IN (storage, 'text') THEN level
      WHEN level_storage = 'boolean' THEN CASE WHEN lower(trim(level)) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN 'true'
      WHEN lower(trim(level)) IN ('false', 'f', 'no', 'n', '0', '0.0') THEN 'false' END
      WHEN storage = 'boolean' THEN (level = 'true')::INTEGER::VARCHAR
@@ -9313,7 +10940,7 @@ $steps$) END, $steps$
             SELECT part, place AS source_place, class, text, number, fsum(w) AS n
             FROM (
         SELECT * EXCLUDE (texts, numbers), texts[place] AS text, numbers[place] AS number
-        FROM parted_rows, (SELECT DISTINCT source_place AS place FROM feature_columns WHERE type NOT IN ('gaussian', 'poisson', 'multinomial')))
+        FROM parted_rows, (SELECT DISTINCT source_place AS place FROM feature_columns WHERE type NOT IN ('gaussian', 'poisson', 'multinomial', 'number')))
             GROUP BY ALL
         ) JOIN feature_columns USING (source_place))
 ),
@@ -9322,7 +10949,11 @@ number_cells AS NOT MATERIALIZED (
             THEN TRY_CAST(text AS DOUBLE) END), 'NaN'::DOUBLE) AS x
     FROM (
         SELECT * EXCLUDE (texts, numbers), texts[place] AS text, numbers[place] AS number
-        FROM parted_rows, (SELECT DISTINCT source_place AS place FROM feature_columns WHERE type IN ('gaussian', 'poisson', 'multinomial')))
+        FROM parted_rows, (SELECT DISTINCT source_place AS place FROM feature_columns WHERE type IN ('gaussian', 'poisson', 'multinomial', 'number')))
+    WHERE true $steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') THEN concat($steps$
+        AND (row_id NOT IN (SELECT row_id FROM incomplete_rows)
+            OR place NOT IN (SELECT place FROM feature_columns WHERE in_block))
+$steps$) END, $steps$
 ),
 totals AS MATERIALIZED (
     SELECT * FROM (
@@ -9371,7 +11002,7 @@ values_checked AS MATERIALIZED (
             WHERE fitted_type IN ('categorical', 'bernoulli') AND stored_level IS NULL AND NOT (coalesce(regexp_full_match(level, '(?i)\s*([+-]?nan)?\s*'), true)$steps$, CASE WHEN regexp_matches(source::VARCHAR, '(?i)\.(csv|tsv|json|jsonl|ndjson|parquet)(\.gz|\.zst)?$') AND NOT regexp_matches(source::VARCHAR, '(?i)^[\s(]*(select|from|with)\s') THEN concat($steps$
         OR regexp_full_match(level, '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
         $steps$) END, $steps$)
-        $steps$, CASE WHEN contains(types::VARCHAR, 'time') THEN concat($steps$
+        $steps$, CASE WHEN kind::VARCHAR = 'blend' OR contains(types::VARCHAR, 'time') THEN concat($steps$
             UNION ALL
             SELECT format('Column "{}" is a time, but holds "{}", which is no date or timestamp. Write it as in 2024-01-31 '
                 || 'or 2024-01-31 09:30, or change its type.', column_name, level)
@@ -9381,7 +11012,7 @@ values_checked AS MATERIALIZED (
         OR regexp_full_match(level, '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
         $steps$) END, $steps$)
         $steps$) END, $steps$
-        $steps$, CASE WHEN contains(types::VARCHAR, 'set') THEN concat($steps$
+        $steps$, CASE WHEN kind::VARCHAR = 'blend' OR contains(types::VARCHAR, 'set') THEN concat($steps$
             UNION ALL
             SELECT format('Column "{}" is a set, but holds "{}", which is no list. Write it as in ["a", "b"], split it with '
                 || 'string_split, or change its type.', column_name, level)
@@ -9418,10 +11049,14 @@ bin_edges AS MATERIALIZED (
         FROM (
             SELECT *, sum(n) OVER (PARTITION BY feature_id) AS whole,
                 floor(bin_count * (sum(n) OVER (PARTITION BY feature_id ORDER BY x ASC) - n / 2) / whole) AS quantile
-            FROM (SELECT feature_id, x, fsum(n) AS n FROM (FROM tallies WHERE type = 'binned') WHERE x IS NOT NULL GROUP BY ALL), settings)
-        GROUP BY feature_id, quantile) GROUP BY feature_id
+            FROM (SELECT feature_id, x, fsum(n) AS n FROM (FROM tallies WHERE type = 'binned' AND part < 4194304) WHERE x IS NOT NULL GROUP BY ALL), settings)
+        GROUP BY feature_id, quantile)
+        GROUP BY feature_id
     ) USING (feature_id)
     WHERE type = 'binned'
+$steps$, CASE WHEN kind::VARCHAR = 'blend' THEN concat($steps$
+ UNION ALL SELECT feature_id, feature, edges FROM blend_numbers
+$steps$) END, $steps$
 ),
 edge_rows AS (
     SELECT 'edge' AS statistic, feature, generate_subscripts(edges, 1)::VARCHAR AS level, unnest(edges) AS value
@@ -9431,12 +11066,14 @@ level_tallies AS (
     SELECT part, 'count' AS statistic, feature_id AS feature, counted_as AS level, class, fsum(n) AS value
     FROM (
         SELECT part, feature_id, class, n,
-            CASE WHEN type = 'binned' THEN CASE WHEN isfinite(x) THEN len(list_filter(edges, lambda edge: edge <= x))::VARCHAR END ELSE stored_level END AS counted_as
+            CASE WHEN type = 'binned' THEN (CASE WHEN NOT isfinite(x) OR x IS NULL THEN NULL
+     WHEN len(edges) > 31 THEN len(list_filter(edges, lambda edge: edge <= x))
+     ELSE if(edges[16] <= x, if(edges[24] <= x, if(edges[28] <= x, if(edges[30] <= x, if(edges[31] <= x, 31, 30), if(edges[29] <= x, 29, 28)), if(edges[26] <= x, if(edges[27] <= x, 27, 26), if(edges[25] <= x, 25, 24))), if(edges[20] <= x, if(edges[22] <= x, if(edges[23] <= x, 23, 22), if(edges[21] <= x, 21, 20)), if(edges[18] <= x, if(edges[19] <= x, 19, 18), if(edges[17] <= x, 17, 16)))), if(edges[8] <= x, if(edges[12] <= x, if(edges[14] <= x, if(edges[15] <= x, 15, 14), if(edges[13] <= x, 13, 12)), if(edges[10] <= x, if(edges[11] <= x, 11, 10), if(edges[9] <= x, 9, 8))), if(edges[4] <= x, if(edges[6] <= x, if(edges[7] <= x, 7, 6), if(edges[5] <= x, 5, 4)), if(edges[2] <= x, if(edges[3] <= x, 3, 2), if(edges[1] <= x, 1, 0))))) END)::VARCHAR ELSE stored_level END AS counted_as
         FROM tallies LEFT JOIN bin_edges USING (feature_id))
     WHERE counted_as IS NOT NULL GROUP BY ALL
 ),
 documents AS MATERIALIZED (
-    SELECT part, feature_id, type, class, n, $steps$, CASE WHEN contains(types::VARCHAR, 'set') THEN concat($steps$
+    SELECT part, feature_id, type, class, n, $steps$, CASE WHEN kind::VARCHAR = 'blend' OR contains(types::VARCHAR, 'set') THEN concat($steps$
 CASE WHEN fitted_type = 'set' THEN coalesce(list_distinct(list_transform(
         TRY_CAST(CASE WHEN ends_with(sql_type, ']') OR NOT contains(level, '\') THEN level
             ELSE array_to_string(list_transform(
@@ -9465,7 +11102,7 @@ coalesce(CASE WHEN level IS NOT NULL THEN CASE WHEN phrase_length > 1 THEN list_
                 replace(regexp_replace(regexp_replace(replace(lower(nfc_normalize(level)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
                 '<(.) .>|<.|.>', ' \1 ', 'g')
             ELSE regexp_replace(replace(lower(nfc_normalize(level)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0) END END, CASE WHEN false THEN ['' COLLATE C] END)
-$steps$, CASE WHEN contains(types::VARCHAR, 'set') THEN concat($steps$
+$steps$, CASE WHEN kind::VARCHAR = 'blend' OR contains(types::VARCHAR, 'set') THEN concat($steps$
  END
 $steps$) END, $steps$ AS words
     FROM tallies, settings WHERE type IN ('text', 'word_presence', 'set') AND level IS NOT NULL
@@ -9498,7 +11135,7 @@ $steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') THEN concat($steps$
 block_deviations AS (
     SELECT part, class, w, list_transform(places, lambda p, i: nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
             THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE) - means[i]) AS d
-    FROM parted_rows JOIN (
+    FROM parted_rows ANTI JOIN incomplete_rows USING (row_id) JOIN (
         SELECT part, class, list(place ORDER BY feature_id ASC) AS places, list(mean ORDER BY feature_id ASC) AS means
         FROM centred_sums WHERE in_block GROUP BY part, class
     ) USING (part, class)
@@ -9525,41 +11162,66 @@ $steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') THEN concat($steps$
         (SELECT list(feature_id ORDER BY feature_id ASC) AS feature_ids FROM feature_columns WHERE in_block)
 $steps$) END, $steps$
 ),
+$steps$, CASE WHEN kind::VARCHAR = 'blend' THEN concat($steps$
+bin_tallies AS (
+    SELECT part, 'bin_count' AS statistic, feature_id AS feature, bin::VARCHAR AS level, class, value
+    FROM (
+        SELECT part, feature_id, class, CASE WHEN NOT isfinite(x) OR x IS NULL THEN NULL
+     WHEN len(edges) > 31 THEN len(list_filter(edges, lambda edge: edge <= x))
+     ELSE if(edges[16] <= x, if(edges[24] <= x, if(edges[28] <= x, if(edges[30] <= x, if(edges[31] <= x, 31, 30), if(edges[29] <= x, 29, 28)), if(edges[26] <= x, if(edges[27] <= x, 27, 26), if(edges[25] <= x, 25, 24))), if(edges[20] <= x, if(edges[22] <= x, if(edges[23] <= x, 23, 22), if(edges[21] <= x, 21, 20)), if(edges[18] <= x, if(edges[19] <= x, 19, 18), if(edges[17] <= x, 17, 16)))), if(edges[8] <= x, if(edges[12] <= x, if(edges[14] <= x, if(edges[15] <= x, 15, 14), if(edges[13] <= x, 13, 12)), if(edges[10] <= x, if(edges[11] <= x, 11, 10), if(edges[9] <= x, 9, 8))), if(edges[4] <= x, if(edges[6] <= x, if(edges[7] <= x, 7, 6), if(edges[5] <= x, 5, 4)), if(edges[2] <= x, if(edges[3] <= x, 3, 2), if(edges[1] <= x, 1, 0))))) END AS bin, fsum(w) AS value
+        FROM (
+            SELECT part, class, w, feature_id, edges, nullif(coalesce(numbers[place], CASE WHEN NOT regexp_matches(texts[place], '_|[+]-')
+            THEN TRY_CAST(texts[place] AS DOUBLE) END), 'NaN'::DOUBLE) AS x
+            FROM parted_rows, (SELECT feature_id, place, edges FROM blend_numbers))
+        GROUP BY part, feature_id, class, bin)
+    WHERE bin IS NOT NULL
+),
+block_scales AS MATERIALIZED (
+    SELECT list({place: place, low: low, centre: centre, high: high} ORDER BY feature_id ASC) AS scales,
+        list(feature_id ORDER BY feature_id ASC) AS feature_ids
+    FROM blend_numbers WHERE centre IS NOT NULL HAVING count(*) > 0
+),
+block_batches AS (
+    SELECT part, class, any_value(len(zs)) AS width, flatten(list(zs)) AS cells
+    FROM (
+        SELECT part, class, row_id // 1024 AS batch, [sqrt(w)] || list_transform(scales,
+            lambda s: sqrt(w) * CASE WHEN isfinite(nullif(coalesce(numbers[s.place], CASE WHEN NOT regexp_matches(texts[s.place], '_|[+]-')
+            THEN TRY_CAST(texts[s.place] AS DOUBLE) END), 'NaN'::DOUBLE)) AND s.high > s.low
+            THEN (least(greatest(nullif(coalesce(numbers[s.place], CASE WHEN NOT regexp_matches(texts[s.place], '_|[+]-')
+            THEN TRY_CAST(texts[s.place] AS DOUBLE) END), 'NaN'::DOUBLE), s.low), s.high) - s.centre) * 3
+                / (s.high - s.low) ELSE 0 END) AS zs
+        FROM parted_rows, block_scales)
+    GROUP BY part, class, batch
+),
+block_tallies AS (
+    SELECT part, CASE i WHEN 0 THEN 'block_sum' ELSE 'block_product' END AS statistic, class, value,
+        feature_ids[CASE i WHEN 0 THEN j ELSE i END] AS feature, CASE WHEN i > 0 THEN feature_ids[j] END AS feature2
+    FROM block_scales, (
+        SELECT part, class, product.i, product.j, fsum(product.total) AS value
+        FROM (
+            SELECT part, class, unnest(flatten(list_transform(by_column, lambda one, i: list_transform(
+                range(greatest(i, 2), len(by_column) + 1),
+                lambda j: {i: i - 1, j: j - 1, total: list_dot_product(one, by_column[j])})))) AS product
+            FROM (
+                SELECT *, list_transform(range(1, width + 1), lambda j: cells[j:-1:width]) AS by_column
+                FROM block_batches))
+        GROUP BY ALL)
+),
+$steps$) END, $steps$
 tallied AS MATERIALIZED (
     SELECT part, statistic, feature, ((level)::VARCHAR COLLATE C) AS level, feature2, ((class)::VARCHAR COLLATE C) AS class, value
     FROM values_checked, (
         FROM part_totals
         UNION ALL BY NAME FROM level_tallies
         UNION ALL BY NAME FROM word_tallies
-        UNION ALL BY NAME FROM number_tallies)
+        UNION ALL BY NAME FROM number_tallies
+$steps$, CASE WHEN kind::VARCHAR = 'blend' THEN concat($steps$
+ UNION ALL BY NAME FROM bin_tallies UNION ALL BY NAME FROM block_tallies
+$steps$) END, $steps$)
     WHERE value <> 0
 ),
-sampled_rows AS MATERIALIZED (
-    FROM counted_rows WHERE hash(row_id) % (SELECT greatest(count(*), 1)::UBIGINT FROM counted_labels) < 10000
-),
-sampled_cells AS (
-    SELECT feature_id, nullif(coalesce(number, CASE WHEN NOT regexp_matches(text, '_|[+]-')
-            THEN TRY_CAST(text AS DOUBLE) END), 'NaN'::DOUBLE) AS x, w AS n
-    FROM (
-        SELECT * EXCLUDE (texts, numbers, places), unnest(places) AS place,
-            unnest(list_select(texts, places)) AS text, unnest(list_select(numbers, places)) AS number
-        FROM sampled_rows,
-            (SELECT list(DISTINCT place) AS places FROM feature_columns WHERE type IN ('gaussian', 'poisson', 'multinomial') HAVING count(*) > 0)
-    ) JOIN feature_columns USING (place)
-),
-tallied_histograms AS (
-    SELECT feature_id AS feature, low, share * n AS n
-    FROM (
-        SELECT feature_id, min(x) AS low, sum(n) / any_value(whole) AS share
-        FROM (
-            SELECT *, sum(n) OVER (PARTITION BY feature_id) AS whole,
-                floor(10 * (sum(n) OVER (PARTITION BY feature_id ORDER BY x ASC) - n / 2) / whole) AS quantile
-            FROM (SELECT feature_id, x, fsum(n) AS n FROM sampled_cells WHERE x IS NOT NULL GROUP BY ALL), settings)
-        GROUP BY feature_id, quantile)
-    JOIN (SELECT feature_id, sum(n) AS n FROM totals GROUP BY feature_id) USING (feature_id)
-),
-$steps$, CASE WHEN "by" IS NOT NULL THEN concat($steps$
-segment_counts AS MATERIALIZED (FROM query($segment_counts$
+$steps$, CASE WHEN "by" IS NOT NULL OR kind::VARCHAR = 'blend' THEN concat($steps$
+model_counts AS MATERIALIZED (FROM query($model_counts$
 WITH
 features AS MATERIALIZED (
     SELECT feature_id AS feature, CASE WHEN type IN ('categorical', 'bernoulli', 'binned') THEN 'categorical' ELSE type END AS distribution,
@@ -9567,9 +11229,11 @@ features AS MATERIALIZED (
     FROM feature_columns
 ),
 options AS MATERIALIZED (
-    SELECT model_kind AS kind, alpha AS smoothing, lost_degree AS unbiased, shrink AS shrinkage,
+    SELECT model_kind AS kind, row_weight,
+        CASE model_kind WHEN 'blend' THEN greatest(alpha, 1e-3) * row_weight ELSE alpha END AS smoothing,
+        lost_degree AS unbiased, shrink AS shrinkage,
         CASE WHEN words_are_given THEN 0 ELSE word_count END AS vocabulary, prior_rule AS priors
-    FROM settings
+    FROM settings, weighting
 ),
 given_levels AS MATERIALIZED (
     SELECT feature_id AS feature, ((level)::VARCHAR COLLATE C) AS level
@@ -9578,7 +11242,18 @@ given_levels AS MATERIALIZED (
         UNION ALL SELECT feature_id, unnest(range(len(edges) + 1))::VARCHAR FROM bin_edges
         UNION ALL SELECT feature_id, word FROM feature_columns, given_words WHERE type IN ('text', 'word_presence', 'set'))
 ),
-    parts AS MATERIALIZED (SELECT DISTINCT 0 AS segment, part, 1e0 AS factor FROM part_totals),
+    whole_parts AS (
+        SELECT DISTINCT unnest([0, part % 16384]) + 16384 * fit AS segment, part, 1e0 AS factor
+        FROM part_totals JOIN training_folds ON fold = part // 16384
+    ),
+    parts AS MATERIALIZED (
+        FROM whole_parts
+$steps$, CASE WHEN kind::VARCHAR = 'blend' THEN concat($steps$
+        UNION ALL
+        SELECT segment + 4194304 * held, unnest([part, part + 4194304 * held]), unnest([1, -1])
+        FROM whole_parts, range(1, 6) AS inner_folds(held)
+$steps$) END, $steps$
+    ),
     part_counts AS NOT MATERIALIZED (FROM tallied),
 added_counts AS (
     SELECT segment, statistic, feature, level, feature2, class,
@@ -9650,15 +11325,44 @@ counts AS (
     ) AS combined
     WHERE value <> 0
 )
-    FROM tallied WHERE part > 0
-    UNION ALL SELECT segment, statistic, feature, ((level)::VARCHAR COLLATE C), feature2, class, value FROM counts
-$segment_counts$)),
+    SELECT segment AS part, statistic, feature, ((level)::VARCHAR COLLATE C) AS level, feature2, class, value FROM counts
+$model_counts$)),
 $steps$) END, $steps$
-$steps$, CASE WHEN ("by" IS NOT NULL) IS NOT TRUE THEN concat($steps$
-segment_counts AS NOT MATERIALIZED (FROM tallied),
+$steps$, CASE WHEN ("by" IS NOT NULL OR kind::VARCHAR = 'blend') IS NOT TRUE THEN concat($steps$
+model_counts AS NOT MATERIALIZED (FROM tallied),
 $steps$) END, $steps$
+$steps$, CASE WHEN (kind::VARCHAR = 'blend') IS NOT TRUE THEN concat($steps$
+sampled_rows AS MATERIALIZED (
+    SELECT *, w AS u FROM counted_rows
+    WHERE hash(row_id) % (SELECT greatest(count(*), 1)::UBIGINT FROM counted_labels) < 10000
+),
+$steps$) END, $steps$
+sampled_cells AS (
+    SELECT feature_id, nullif(coalesce(number, CASE WHEN NOT regexp_matches(text, '_|[+]-')
+            THEN TRY_CAST(text AS DOUBLE) END), 'NaN'::DOUBLE) AS x, u AS n
+    FROM (
+        SELECT * EXCLUDE (texts, numbers, places), unnest(places) AS place,
+            unnest(list_select(texts, places)) AS text, unnest(list_select(numbers, places)) AS number
+        FROM sampled_rows,
+            (SELECT list(DISTINCT place) AS places FROM feature_columns WHERE type IN ('gaussian', 'poisson', 'multinomial', 'number') HAVING count(*) > 0)
+    ) JOIN feature_columns USING (place) WHERE true $steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') THEN concat($steps$
+        AND (row_id NOT IN (SELECT row_id FROM incomplete_rows)
+            OR place NOT IN (SELECT place FROM feature_columns WHERE in_block))
+$steps$) END, $steps$
+),
+tallied_histograms AS (
+    SELECT feature_id AS feature, low, share * n AS n
+    FROM (
+        SELECT feature_id, min(x) AS low, sum(n) / any_value(whole) AS share
+        FROM (
+            SELECT *, sum(n) OVER (PARTITION BY feature_id) AS whole,
+                floor(10 * (sum(n) OVER (PARTITION BY feature_id ORDER BY x ASC) - n / 2) / whole) AS quantile
+            FROM (SELECT feature_id, x, fsum(n) AS n FROM sampled_cells WHERE x IS NOT NULL GROUP BY ALL), settings)
+        GROUP BY feature_id, quantile)
+    JOIN (SELECT feature_id, sum(n) AS n FROM totals WHERE part < 4194304 GROUP BY feature_id) USING (feature_id)
+),
 numbered_counts AS (
-    FROM segment_counts
+    FROM model_counts WHERE part < 4194304
     UNION ALL BY NAME
     SELECT 'histogram' AS statistic, feature, (low + 0)::VARCHAR AS level, n AS value FROM tallied_histograms
 ),
@@ -9669,25 +11373,27 @@ counted AS (
         FROM numbered_counts AS numbered,
             (SELECT list(feature ORDER BY feature_id ASC) AS feature_names FROM feature_columns)), segment_list
 ),
-estimated AS MATERIALIZED (FROM query($estimated$
+estimates AS MATERIALIZED (FROM query($estimates$
 WITH
-counts AS NOT MATERIALIZED (
-    SELECT part AS segment, * EXCLUDE (part) FROM segment_counts
+    unpadded_counts AS NOT MATERIALIZED (
+        SELECT part AS segment, * EXCLUDE (part) FROM model_counts
 $steps$, CASE WHEN "by" IS NOT NULL THEN concat($steps$
-    WHERE part = 0 OR part IN (
-        SELECT segment FROM (SELECT part AS segment, class FROM segment_counts WHERE statistic = 'count') LEFT JOIN given_priors USING (class)
+        WHERE part % 16384 = 0 OR part IN (
+            SELECT segment FROM (SELECT part AS segment, class FROM model_counts WHERE statistic = 'count') LEFT JOIN given_priors USING (class)
         GROUP BY segment HAVING count(DISTINCT class) > 1 AND max(coalesce(prior, 1)) > 0)
 $steps$) END, $steps$
-),
+    ),
 features AS MATERIALIZED (
     SELECT feature_id AS feature, CASE WHEN type IN ('categorical', 'bernoulli', 'binned') THEN 'categorical' ELSE type END AS distribution,
         CASE WHEN in_block THEN 0 ELSE feature_id END AS block
     FROM feature_columns
 ),
 options AS MATERIALIZED (
-    SELECT model_kind AS kind, alpha AS smoothing, lost_degree AS unbiased, shrink AS shrinkage,
+    SELECT model_kind AS kind, row_weight,
+        CASE model_kind WHEN 'blend' THEN greatest(alpha, 1e-3) * row_weight ELSE alpha END AS smoothing,
+        lost_degree AS unbiased, shrink AS shrinkage,
         CASE WHEN words_are_given THEN 0 ELSE word_count END AS vocabulary, prior_rule AS priors
-    FROM settings
+    FROM settings, weighting
 ),
 given_levels AS MATERIALIZED (
     SELECT feature_id AS feature, ((level)::VARCHAR COLLATE C) AS level
@@ -9696,6 +11402,29 @@ given_levels AS MATERIALIZED (
         UNION ALL SELECT feature_id, unnest(range(len(edges) + 1))::VARCHAR FROM bin_edges
         UNION ALL SELECT feature_id, word FROM feature_columns, given_words WHERE type IN ('text', 'word_presence', 'set'))
 ),
+$steps$, CASE WHEN kind::VARCHAR = 'blend' THEN concat($steps$
+padded_classes AS (
+    SELECT segment, class, SUM(value) AS n
+    FROM (
+        SELECT segment, class, value FROM unpadded_counts WHERE statistic = 'count' AND feature IS NULL
+        UNION ALL
+        SELECT segment, class, 0e0
+        FROM (SELECT DISTINCT segment FROM unpadded_counts) AS segments
+        CROSS JOIN (SELECT DISTINCT class FROM unpadded_counts WHERE class IS NOT NULL) AS every_class
+    ) AS padded
+    GROUP BY segment, class
+),
+counts AS (
+    SELECT segment, statistic, feature, level, feature2, class, value FROM unpadded_counts
+    UNION ALL
+    SELECT segment, 'count', NULL, NULL, NULL, class, row_weight / 2 FROM padded_classes CROSS JOIN options
+    WHERE n = 0 AND kind = 'blend'
+)
+,
+$steps$) END, $steps$
+$steps$, CASE WHEN (kind::VARCHAR = 'blend') IS NOT TRUE THEN concat($steps$
+counts AS NOT MATERIALIZED (FROM unpadded_counts),
+$steps$) END, $steps$
 classes AS (
     SELECT segment, class, value AS n FROM counts WHERE statistic = 'count' AND feature IS NULL
 ),
@@ -9713,7 +11442,7 @@ prior_parameters AS (
     SELECT segment, 'intercept', class, CASE WHEN prior > 0 THEN LN(prior) ELSE -1e200 END FROM priors
 )
 ,
-$steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') THEN concat($steps$
+$steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') AND NOT kind::VARCHAR = 'blend' THEN concat($steps$
 known_levels AS (
     SELECT segment, feature, level FROM counts WHERE statistic = 'count' AND level IS NOT NULL
     UNION ALL
@@ -9745,6 +11474,8 @@ categorical_parameters AS (
     FROM level_probabilities
 )
 ,
+$steps$) END, $steps$
+$steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') THEN concat($steps$
 ranked_words AS (
     SELECT segment, feature, level,
         ROW_NUMBER() OVER (PARTITION BY segment, feature ORDER BY ROUND(SUM(value) * 1e6) DESC, level ASC) AS place
@@ -9782,7 +11513,8 @@ text_parameters AS (
     FROM word_probabilities
 )
 ,
-$steps$, CASE WHEN types IS NOT NULL THEN concat($steps$
+$steps$) END, $steps$
+$steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') AND types IS NOT NULL OR kind::VARCHAR = 'blend' THEN concat($steps$
 texts AS (
     SELECT segment, feature, class, COALESCE(value, 0) AS n
     FROM features CROSS JOIN classes
@@ -9824,6 +11556,8 @@ word_presence_parameters AS (
     GROUP BY segment, feature, class
 )
 ,
+$steps$) END, $steps$
+$steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') AND types IS NOT NULL THEN concat($steps$
 event_counts AS (
     SELECT segment, feature, class,
         SUM(CASE WHEN statistic = 'count' THEN value ELSE 0 END) AS n,
@@ -9866,6 +11600,7 @@ multinomial_parameters AS (
 )
 ,
 $steps$) END, $steps$
+$steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') AND types IS NOT NULL OR kind::VARCHAR NOT IN ('logistic', 'scorecard') AND NOT kind::VARCHAR = 'blend' THEN concat($steps$
 moments AS (
     SELECT segment, feature, class,
         SUM(CASE WHEN statistic = 'count' THEN value ELSE 0 END) AS n,
@@ -9918,6 +11653,7 @@ variances AS (
     FROM spreads CROSS JOIN options
 )
 ,
+$steps$) END, $steps$
 $steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') THEN concat($steps$
 matrix_columns AS (
     SELECT segment, owner, feature, variance, divisor FROM variances CROSS JOIN options
@@ -9942,11 +11678,132 @@ correlations AS (
     CROSS JOIN options
 )
 ,
+$steps$) END, $steps$
+$steps$, CASE WHEN kind::VARCHAR = 'blend' THEN concat($steps$
+term_weights AS MATERIALIZED (SELECT feature_id AS feature, term, 1e0 AS weight FROM blend_terms),
+block_features AS (SELECT feature_id AS feature FROM blend_numbers WHERE centre IS NOT NULL),
+table_counts AS (
+    SELECT segment, feature, level, class, value FROM counts
+    WHERE statistic IN ('count', 'bin_count') AND level IS NOT NULL
+),
+table_levels AS (
+    SELECT DISTINCT segment, feature, level
+    FROM (
+        SELECT segment, feature, level FROM table_counts
+        UNION ALL
+        SELECT segment, feature, level FROM given_levels CROSS JOIN classes
+    ) AS levels
+),
+table_cells AS (
+    SELECT segment, feature, level, class, SUM(value) AS n
+    FROM (
+        SELECT segment, feature, CASE WHEN sign > 0 THEN level END AS level, class, sign * value AS value
+        FROM table_counts CROSS JOIN (SELECT 1 AS sign UNION ALL SELECT -1) AS signs
+        UNION ALL
+        SELECT segment, feature, NULL, class, n FROM term_weights CROSS JOIN classes WHERE term = 'table'
+        UNION ALL
+        SELECT segment, feature, level, class, 0e0 FROM table_levels JOIN classes USING (segment)
+    ) AS padded
+    GROUP BY segment, feature, level, class
+),
+bin_pools AS (
+    SELECT feature, term, level, FLOOR(
+        (ROW_NUMBER() OVER (PARTITION BY feature, term ORDER BY LENGTH(level) ASC, level ASC) - 1e0)
+        * CASE term WHEN '3 bins' THEN 3 ELSE 8 END / COUNT(*) OVER (PARTITION BY feature, term)) AS pool
+    FROM given_levels JOIN term_weights USING (feature)
+    WHERE term IN ('3 bins', '8 bins')
+),
+pooled_cells AS (
+    SELECT segment, feature, term, weight, level, class,
+        SUM(n) OVER (PARTITION BY segment, feature, term, pool, unpooled, class) AS observed,
+        SUM(n) OVER (PARTITION BY segment, feature, term, pool, unpooled) AS level_rows
+    FROM (
+        SELECT segment, feature, term, weight, level, class, n, pool, CASE WHEN pool IS NULL THEN level END AS unpooled
+        FROM table_cells JOIN term_weights USING (feature) LEFT JOIN bin_pools USING (feature, term, level)
+        WHERE term IN ('table', '3 bins', '8 bins')
+    ) AS cells
+),
+table_terms AS (
+    SELECT segment, feature, term, weight, level, class,
+        LN((GREATEST(observed, 0e0) + smoothing) / (GREATEST(level_rows, 0e0) * n / total + smoothing)) AS evidence
+    FROM pooled_cells
+    JOIN (SELECT segment, class, n, SUM(n) OVER (PARTITION BY segment) AS total FROM classes) AS shares
+        USING (segment, class)
+    CROSS JOIN options
+    WHERE level IS NOT NULL OR level_rows > 1e-9 * total
+),
+gap_levels AS (
+    SELECT feature, CASE MAX(CASE level WHEN '(missing)' THEN 1 ELSE 0 END)
+        * (1 + MAX(CASE level WHEN '((missing))' THEN 1 ELSE 0 END))
+        WHEN 0 THEN '(missing)' WHEN 1 THEN '((missing))' ELSE '(((missing)))' END AS gap_level
+    FROM table_counts GROUP BY feature
+),
+table_parameters AS (
+    SELECT segment, 'weight' AS statistic, feature, COALESCE(level, gap_level, '(missing)') AS level, class, value
+    FROM (
+        SELECT segment, feature, level, class, SUM(weight * evidence) AS value FROM table_terms
+        GROUP BY segment, feature, level, class
+    ) AS folded
+    LEFT JOIN gap_levels USING (feature)
+)
+,
+block_means AS (
+    SELECT segment, class, feature, n, total,
+        (total + row_weight * SUM(total) OVER (PARTITION BY segment, feature) / SUM(n) OVER (PARTITION BY segment, feature))
+            / (n + row_weight) AS mean,
+        2 * row_weight * COUNT(*) OVER (PARTITION BY segment, class) AS borrowed_rows
+    FROM (
+        SELECT segment, class, feature, n, COALESCE(value, 0e0) AS total
+        FROM classes CROSS JOIN block_features
+        LEFT JOIN (SELECT segment, class, feature, value FROM counts WHERE statistic = 'block_sum') AS sums
+            USING (segment, class, feature)
+    ) AS totals
+    CROSS JOIN options
+),
+block_scatters AS (
+    SELECT a.segment, a.class, a.feature, b.feature AS feature2, a.n, a.borrowed_rows,
+        (COALESCE(product, 0e0) - a.total * b.total / a.n)
+            * CASE WHEN a.feature = b.feature THEN 1e0 ELSE 1 - shrinkage END AS scatter
+    FROM block_means AS a
+    JOIN block_means AS b ON b.segment = a.segment AND b.class = a.class
+    LEFT JOIN (
+        SELECT segment, class, feature AS earlier, feature2 AS later, value AS product FROM counts
+        WHERE statistic = 'block_product'
+    ) AS pair ON pair.segment = a.segment AND pair.class = a.class
+        AND earlier = LEAST(a.feature, b.feature) AND later = GREATEST(a.feature, b.feature)
+    CROSS JOIN options
+),
+pooled_covariances AS (
+    SELECT segment, class, feature, feature2, n, borrowed_rows, scatter,
+        SUM(scatter) OVER (PARTITION BY segment, feature, feature2) / SUM(n) OVER (PARTITION BY segment, feature, feature2)
+            + CASE WHEN feature = feature2 THEN 1e-4 ELSE 0e0 END AS pooled,
+        ROW_NUMBER() OVER (PARTITION BY segment, feature, feature2 ORDER BY class ASC) AS place
+    FROM block_scatters
+),
+block_covariances AS (
+    SELECT segment, CASE term WHEN 'pooled' THEN '' ELSE '=' || class END AS owner, feature, feature2,
+        CASE term WHEN 'pooled' THEN pooled ELSE (scatter + borrowed_rows * pooled) / (n + borrowed_rows) END AS value
+    FROM pooled_covariances
+    CROSS JOIN (SELECT term FROM term_weights WHERE term IN ('pooled', 'per class') AND weight > 0) AS blocks
+    WHERE term = 'per class' OR place = 1
+)
+,
+$steps$) END, $steps$
+$steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') OR kind::VARCHAR = 'blend' THEN concat($steps$
+matrices AS (
+    SELECT NULL AS segment WHERE false
+    $steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') THEN concat($steps$
+ UNION ALL BY NAME FROM correlations
+$steps$) END, $steps$
+    $steps$, CASE WHEN kind::VARCHAR = 'blend' THEN concat($steps$
+ UNION ALL BY NAME FROM block_covariances
+$steps$) END, $steps$
+),
 matrix_rows AS MATERIALIZED (
     SELECT segment, owner, feature, list(value ORDER BY feature2 ASC) AS entries,
         dense_rank() OVER (ORDER BY segment ASC, encode(owner) ASC) AS matrix,
         row_number() OVER (PARTITION BY segment, owner ORDER BY feature ASC) AS i
-    FROM correlations GROUP BY segment, owner, feature
+    FROM matrices GROUP BY segment, owner, feature
 ),
 swept_rows AS MATERIALIZED (
     WITH RECURSIVE swept(matrix, i, entries, residual, k) AS (
@@ -9954,12 +11811,14 @@ swept_rows AS MATERIALIZED (
         UNION ALL
         SELECT matrix, i,
             list_transform(entries, lambda entry, j: CASE
-                WHEN lead <= 1e-10 THEN CASE WHEN k IN (i, j) THEN 0 ELSE entry END
+                WHEN lead IS NULL THEN CASE WHEN k IN (i, j) THEN 0 ELSE entry END
                 WHEN i = k AND j = k THEN -1 / lead
                 WHEN k IN (i, j) THEN entry / lead
                 ELSE entry - entries[k] * lead_row[j] / lead END),
-            CASE WHEN i = k AND lead > 1e-10 THEN lead ELSE residual END, k + 1
-        FROM swept JOIN (SELECT matrix, entries AS lead_row, entries[k] AS lead FROM swept WHERE i = k) USING (matrix)
+            CASE WHEN i = k THEN coalesce(lead, 0) ELSE residual END, k + 1
+        FROM swept JOIN (
+            SELECT matrix, entries AS lead_row, CASE WHEN entries[k] > (SELECT CASE kind WHEN 'blend' THEN 0 ELSE 1e-10 END FROM options) THEN entries[k] END AS lead
+            FROM swept WHERE i = k) USING (matrix)
     )
     SELECT segment, owner, feature, matrix, swept.entries, residual
     FROM swept JOIN matrix_rows USING (matrix, i) WHERE k > len(swept.entries)
@@ -9971,11 +11830,12 @@ inverses AS (
 ),
 $steps$) END, $steps$
 pivots AS (
-    SELECT segment, owner, feature, 0::DOUBLE AS residual FROM variances WHERE false
-$steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') THEN concat($steps$
-    UNION ALL SELECT segment, owner, feature, residual FROM swept_rows
+    SELECT 0 AS segment, (('')::VARCHAR COLLATE C) AS owner, 0 AS feature, 0e0 AS residual WHERE false
+    $steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') OR kind::VARCHAR = 'blend' THEN concat($steps$
+ UNION ALL BY NAME SELECT segment, owner, feature, residual FROM swept_rows
 $steps$) END, $steps$
 ),
+$steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') AND types IS NOT NULL OR kind::VARCHAR NOT IN ('logistic', 'scorecard') AND NOT kind::VARCHAR = 'blend' THEN concat($steps$
 used_variances AS (
     SELECT segment, feature, class, location, CASE WHEN residual = 0 THEN 0 ELSE variance END AS variance
     FROM variances LEFT JOIN pivots USING (segment, owner, feature)
@@ -9996,6 +11856,7 @@ gaussian_parameters AS (
     FROM variances GROUP BY segment, feature
 )
 ,
+$steps$) END, $steps$
 $steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') THEN concat($steps$
 swept_columns AS (
     SELECT segment, owner, class, feature, variance, overall_variance, residual, kind
@@ -10041,15 +11902,46 @@ discriminant_parameters AS (
 )
 ,
 $steps$) END, $steps$
+$steps$, CASE WHEN kind::VARCHAR = 'blend' THEN concat($steps$
+block_precisions AS (
+    SELECT a.segment, a.class, term, weight, a.feature, feature2, a.mean, b.mean AS mean2, inverses.value AS entry,
+        residual
+    FROM block_means AS a
+    CROSS JOIN (SELECT term, weight FROM term_weights WHERE term IN ('pooled', 'per class') AND weight > 0) AS blocks
+    JOIN inverses ON inverses.segment = a.segment AND inverses.feature = a.feature
+        AND inverses.owner = CASE term WHEN 'pooled' THEN '' ELSE '=' || a.class END
+    JOIN pivots ON pivots.segment = inverses.segment AND pivots.owner = inverses.owner AND pivots.feature = a.feature
+    JOIN block_means AS b ON b.segment = a.segment AND b.class = a.class AND b.feature = feature2
+),
+block_monomials AS (
+    SELECT segment, class, term,
+        CASE degree WHEN 1 THEN feature WHEN 2 THEN LEAST(feature, feature2) END AS factor,
+        CASE degree WHEN 2 THEN GREATEST(feature, feature2) END AS factor2,
+        weight * CASE degree WHEN 2 THEN -entry / 2 WHEN 1 THEN entry * mean2
+            ELSE -(mean * entry * mean2 + CASE WHEN term = 'per class' AND feature = feature2 THEN LN(residual) ELSE 0e0 END) / 2
+        END AS coefficient
+    FROM block_precisions CROSS JOIN (SELECT 0 AS degree UNION ALL SELECT 1 UNION ALL SELECT 2) AS degrees
+    WHERE degree < 2 OR term = 'per class'
+),
+block_parameters AS (
+    SELECT segment, CASE term WHEN 'pooled' THEN 'pooled_term' ELSE 'class_term' END AS statistic,
+        factor AS feature, factor2 AS feature2, class, SUM(coefficient) AS value
+    FROM block_monomials GROUP BY segment, term, factor, factor2, class
+    UNION ALL
+    SELECT segment, CASE term WHEN 'pooled' THEN 'pooled_floor' ELSE 'class_floor' END, NULL, NULL, class, -10 * weight
+    FROM classes CROSS JOIN term_weights WHERE term IN ('pooled', 'per class') AND weight > 0
+)
+,
 $steps$) END, $steps$
 unusable_features AS (
     SELECT 0 AS feature_id, NULL::VARCHAR AS class WHERE false
-$steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') THEN concat($steps$
+$steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') AND types IS NOT NULL OR kind::VARCHAR NOT IN ('logistic', 'scorecard') AND NOT kind::VARCHAR = 'blend' THEN concat($steps$
     UNION ALL SELECT feature, NULL FROM variances
-    WHERE NOT isfinite(variance + overall_variance) OR NOT isfinite(1 / nullif(variance, 0))
+    WHERE (NOT isfinite(variance + overall_variance) OR NOT isfinite(1 / nullif(variance, 0)))
+        AND feature IN (SELECT feature_id FROM feature_columns WHERE fitted_type = 'gaussian')
 $steps$) END, $steps$
 $steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') THEN concat($steps$
-    UNION ALL SELECT min(feature), class FROM singular WHERE segment = 0 GROUP BY segment, class
+    UNION ALL SELECT min(feature), class FROM singular WHERE segment % 16384 = 0 GROUP BY segment, class
 $steps$) END, $steps$
 ),
 estimates_checked AS MATERIALIZED (
@@ -10058,32 +11950,57 @@ estimates_checked AS MATERIALIZED (
         SELECT 1, * FROM (
             SELECT CASE WHEN class IS NULL
                 THEN format('Column "{}" holds numbers too large or too small to square. Rescale it.', feature)
-                ELSE format('The covariance of the class "{}" is singular: there, "{}" is '
-                    || 'constant or follows from the columns before it. '
+                ELSE format('The covariance of the class "{}" is singular: '
+                    || 'there, "{}" is constant or follows from the columns before it. '
                     || 'Fit with more shrinkage, as in shrinkage := 0.1, or use lda.', class, feature) END
             FROM unusable_features JOIN feature_columns USING (feature_id))
     ) AS faults(priority, message)
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
         concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, encode(message))), '\p{Cc}', '?', 'g'))) END
 ),
+textbook_parameters AS (
+    SELECT *, NULL::BIGINT AS feature, NULL::VARCHAR AS level, NULL::BIGINT AS feature2 FROM prior_parameters WHERE false
+    $steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') AND NOT kind::VARCHAR = 'blend' THEN concat($steps$
+ UNION ALL BY NAME FROM categorical_parameters
+$steps$) END, $steps$
+    $steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') THEN concat($steps$
+ UNION ALL BY NAME FROM text_parameters
+$steps$) END, $steps$
+    $steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') AND types IS NOT NULL OR kind::VARCHAR = 'blend' THEN concat($steps$
+ UNION ALL BY NAME FROM word_presence_parameters
+$steps$) END, $steps$
+    $steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') AND types IS NOT NULL THEN concat($steps$
+ UNION ALL BY NAME FROM poisson_parameters UNION ALL BY NAME FROM multinomial_parameters
+$steps$) END, $steps$
+    $steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') AND types IS NOT NULL OR kind::VARCHAR NOT IN ('logistic', 'scorecard') AND NOT kind::VARCHAR = 'blend' THEN concat($steps$
+ UNION ALL BY NAME FROM gaussian_parameters
+$steps$) END, $steps$
+    $steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') THEN concat($steps$
+ UNION ALL BY NAME FROM discriminant_parameters
+$steps$) END, $steps$
+),
 numbered_parameters AS (
-    SELECT *, NULL::BIGINT AS feature, NULL::VARCHAR AS level, NULL::BIGINT AS feature2 FROM prior_parameters
-$steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') THEN concat($steps$
-    UNION ALL BY NAME FROM categorical_parameters
-    UNION ALL BY NAME FROM text_parameters
-    UNION ALL BY NAME FROM gaussian_parameters
-$steps$, CASE WHEN types IS NOT NULL THEN concat($steps$
-    UNION ALL BY NAME FROM word_presence_parameters
-    UNION ALL BY NAME FROM poisson_parameters
-    UNION ALL BY NAME FROM multinomial_parameters
-$steps$) END, $steps$
-$steps$) END, $steps$
-$steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') THEN concat($steps$
-    UNION ALL BY NAME FROM discriminant_parameters
+    SELECT *, NULL::BIGINT AS term_id FROM prior_parameters
+    UNION ALL BY NAME SELECT own.* FROM textbook_parameters AS own, options WHERE kind <> 'blend'
+$steps$, CASE WHEN kind::VARCHAR = 'blend' THEN concat($steps$
+    UNION ALL BY NAME SELECT segment, 'count' AS statistic, class, n AS value FROM classes WHERE segment >= 4194304
+    UNION ALL BY NAME
+    SELECT unweighted.* EXCLUDE (term), term_id
+    FROM (
+        SELECT *, 'own' AS term FROM textbook_parameters
+        WHERE statistic NOT IN ('precision', 'used', 'origin', 'coefficient')
+        UNION ALL BY NAME
+        SELECT segment, 'weight' AS statistic, feature, term, level, class, evidence AS value FROM table_terms
+        UNION ALL BY NAME
+        SELECT *, CASE WHEN starts_with(statistic, 'pooled') THEN 'pooled' ELSE 'per class' END AS term
+        FROM block_parameters
+    ) AS unweighted JOIN blend_terms ON blend_terms.term = unweighted.term AND coalesce(feature_id, 0)
+        = CASE WHEN unweighted.term IN ('pooled', 'per class') THEN 0 ELSE unweighted.feature END
 $steps$) END, $steps$
 ),
 segment_parameters AS (
-    SELECT segment, statistic, feature, level, feature2, class, value::DOUBLE AS value
+    SELECT segment, term_id, statistic, feature, ((level)::VARCHAR COLLATE C) AS level, feature2, ((class)::VARCHAR COLLATE C) AS class,
+        value::DOUBLE AS value
     FROM (
         SELECT numbered.* REPLACE (feature_names[feature] AS feature, feature_names[feature2] AS feature2)
         FROM numbered_parameters AS numbered,
@@ -10092,29 +12009,470 @@ $steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') THEN concat($steps$
  WHERE segment NOT IN (SELECT segment FROM singular)
 $steps$) END, $steps$
 )
-    SELECT * EXCLUDE (segment), segment_names[segment] AS level2 FROM segment_parameters, segment_list
+    FROM segment_parameters
+$estimates$)),
+$steps$, CASE WHEN kind::VARCHAR = 'blend' THEN concat($steps$
+blend_design AS MATERIALIZED (FROM query($blend_design$
+WITH
+held_estimates AS NOT MATERIALIZED (FROM estimates WHERE segment >= 4194304),
+held_priors AS MATERIALIZED (
+    SELECT segment, list(ln(share) ORDER BY class_id ASC) AS offsets
+    FROM (
+        SELECT segment, class_id, coalesce(value, 0.5) / sum(value) OVER (PARTITION BY segment) AS share
+        FROM (SELECT DISTINCT segment FROM held_estimates WHERE statistic = 'count') CROSS JOIN classes
+        LEFT JOIN (FROM held_estimates WHERE statistic = 'count') USING (segment, class))
+    GROUP BY segment
+),
+held_examples AS MATERIALIZED (
+    SELECT row_number() OVER (ORDER BY fit ASC, class_id ASC, lot ASC, held ASC) AS example, fit, row_id, class_id,
+        u * share AS u, seen * share AS seen, coalesce(own.segment, whole.segment) AS segment,
+        coalesce(own.offsets, whole.offsets) AS offsets
+    FROM sampled_rows JOIN inner_shares USING (row_id) JOIN classes USING (class)
+    JOIN training_folds ON fold = part // 16384
+    JOIN held_priors AS whole ON whole.segment = 16384 * fit + 4194304 * held
+    LEFT JOIN held_priors AS own ON own.segment = whole.segment + part % 16384
+),
+effective_sizes AS MATERIALIZED (
+    SELECT fit, any_value(whole) AS whole, 1 / sum(pow(u / whole, 2) / seen ORDER BY example ASC) AS n
+    FROM held_examples JOIN (SELECT fit, sum(u ORDER BY example ASC) AS whole FROM held_examples GROUP BY fit) USING (fit)
+    GROUP BY fit
+),
+examples AS (
+    SELECT example, fit, class_id, u / whole * n AS u, offsets FROM held_examples JOIN effective_sizes USING (fit)
+),
+sampled_values AS NOT MATERIALIZED (
+    SELECT *, CASE WHEN storage <> 'number' THEN text
+     WHEN text IS NULL THEN CASE WHEN NOT isfinite(number) THEN NULL
+     WHEN number = floor(number) AND abs(number) < 1e15 THEN number::BIGINT::VARCHAR
+     ELSE number::VARCHAR END
+     ELSE CASE WHEN regexp_full_match(text, '-?[1-9]\d*') THEN text
+     WHEN regexp_full_match(text, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(text AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(text AS DOUBLE) = floor(TRY_CAST(text AS DOUBLE)) AND abs(TRY_CAST(text AS DOUBLE)) < 1e15 THEN TRY_CAST(text AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(text AS DOUBLE)::VARCHAR END END END AS level, nullif(coalesce(number, CASE WHEN NOT regexp_matches(text, '_|[+]-')
+            THEN TRY_CAST(text AS DOUBLE) END), 'NaN'::DOUBLE) AS x
+    FROM (
+        SELECT * EXCLUDE (texts, numbers), texts[source_place] AS text, numbers[source_place] AS number
+        FROM (SELECT row_id, texts, numbers FROM sampled_rows), feature_columns)
+),
+sampled_levels AS (
+    SELECT row_id, feature_id, CASE WHEN edges IS NULL THEN CASE
+$steps$, CASE WHEN kind::VARCHAR = 'blend' OR contains(types::VARCHAR, 'time') THEN concat($steps$
+        WHEN fitted_type = 'time' THEN list_transform([CASE WHEN regexp_full_match(level, '\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d([.]\d+)?)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)?)?') THEN TRY_CAST(level[:16] AS TIMESTAMP) - to_minutes(
+            coalesce(60 * TRY_CAST(regexp_extract(level[17:], '[+-].*')[:3] AS INTEGER), 0)
+            + coalesce(TRY_CAST(regexp_extract(level[17:], '[+-].*')[1] || nullif(ltrim(regexp_extract(level[17:], '[+-].*')[4:], ':'), '') AS INTEGER), 0)) END], lambda moment: CASE transform WHEN 'weekday' THEN isodow(moment) WHEN 'month' THEN month(moment)
+            ELSE CASE WHEN strlen(level) > 10 THEN hour(moment) END END::VARCHAR)[1]
+$steps$) END, $steps$
+        WHEN type IN ('categorical', 'bernoulli') THEN CASE WHEN level_storage IN (storage, 'text') THEN level
+     WHEN level_storage = 'boolean' THEN CASE WHEN lower(trim(level)) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN 'true'
+     WHEN lower(trim(level)) IN ('false', 'f', 'no', 'n', '0', '0.0') THEN 'false' END
+     WHEN storage = 'boolean' THEN (level = 'true')::INTEGER::VARCHAR
+     ELSE CASE WHEN regexp_full_match(level, '-?[1-9]\d*') THEN level
+     WHEN regexp_full_match(level, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(level AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(level AS DOUBLE) = floor(TRY_CAST(level AS DOUBLE)) AND abs(TRY_CAST(level AS DOUBLE)) < 1e15 THEN TRY_CAST(level AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(level AS DOUBLE)::VARCHAR END END END END ELSE (CASE WHEN NOT isfinite(x) OR x IS NULL THEN NULL
+     WHEN len(edges) > 31 THEN len(list_filter(edges, lambda edge: edge <= x))
+     ELSE if(edges[16] <= x, if(edges[24] <= x, if(edges[28] <= x, if(edges[30] <= x, if(edges[31] <= x, 31, 30), if(edges[29] <= x, 29, 28)), if(edges[26] <= x, if(edges[27] <= x, 27, 26), if(edges[25] <= x, 25, 24))), if(edges[20] <= x, if(edges[22] <= x, if(edges[23] <= x, 23, 22), if(edges[21] <= x, 21, 20)), if(edges[18] <= x, if(edges[19] <= x, 19, 18), if(edges[17] <= x, 17, 16)))), if(edges[8] <= x, if(edges[12] <= x, if(edges[14] <= x, if(edges[15] <= x, 15, 14), if(edges[13] <= x, 13, 12)), if(edges[10] <= x, if(edges[11] <= x, 11, 10), if(edges[9] <= x, 9, 8))), if(edges[4] <= x, if(edges[6] <= x, if(edges[7] <= x, 7, 6), if(edges[5] <= x, 5, 4)), if(edges[2] <= x, if(edges[3] <= x, 3, 2), if(edges[1] <= x, 1, 0))))) END)::VARCHAR END
+        AS counted_as
+    FROM sampled_values LEFT JOIN (SELECT feature_id, edges FROM bin_edges) USING (feature_id)
+),
+table_lines AS (
+    SELECT segment, term_id, feature_id, level, list(value) AS terms, list(class_id) AS class_ids
+    FROM held_estimates JOIN classes USING (class) JOIN blend_terms USING (term_id) WHERE statistic = 'weight'
+    GROUP BY segment, term_id, feature_id, level
+),
+example_tables AS (
+    SELECT example, term_id, xs
+    FROM held_examples JOIN sampled_levels USING (row_id)
+    JOIN (SELECT *, list_select(terms, list_grade_up(class_ids, 'ASC', 'NULLS LAST')) AS xs FROM table_lines) AS line
+        ON line.segment = held_examples.segment AND line.feature_id = sampled_levels.feature_id
+            AND line.level IS NOT DISTINCT FROM counted_as
+),
+own_formulas AS (
+    SELECT segment, term_id, feature_id, coalesce(level, '') AS word, class_id,
+        coalesce(max(CASE WHEN statistic = 'rate' THEN -value WHEN statistic IN ('log_normaliser', 'log_absence',
+                'log_odds') OR statistic = 'log_probability' AND type = 'text' THEN value END), 0) AS constant,
+        coalesce(max(CASE WHEN statistic = 'log_rate' OR type = 'multinomial' THEN value END), 0) AS slope,
+        coalesce(max(CASE statistic WHEN 'curvature' THEN value END), 0) AS curvature,
+        coalesce(max(CASE statistic WHEN 'location' THEN value END), 0) AS centre,
+    FROM held_estimates JOIN classes USING (class) JOIN blend_terms USING (term_id) JOIN feature_columns USING (feature_id)
+    WHERE term = 'own' GROUP BY ALL
+),
+own_values AS (
+    SELECT row_id, feature_id, '' AS word, x FROM sampled_values
+    WHERE type IN ('gaussian', 'poisson', 'multinomial', 'number') AND fitted_type <> 'number' AND x IS NOT NULL
+    UNION ALL
+    SELECT row_id, feature_id, unnest(CASE WHEN type = 'text' THEN words ELSE list_distinct(words) || [''] END), 0
+    FROM (SELECT *, $steps$, CASE WHEN kind::VARCHAR = 'blend' OR contains(types::VARCHAR, 'set') THEN concat($steps$
+CASE WHEN fitted_type = 'set' THEN coalesce(list_distinct(list_transform(
+        TRY_CAST(CASE WHEN ends_with(sql_type, ']') OR NOT contains(level, '\') THEN level
+            ELSE array_to_string(list_transform(
+            regexp_extract_all(level, '(?is)\\ud[89ab][\da-f]{2}\\ud[c-f][\da-f]{2}|\\u[\da-f]{4}|\\.|[^\\]+'),
+            lambda piece: CASE
+                WHEN regexp_full_match(piece, '\\[bfnrt]') THEN chr([8, 12, 10, 13, 9][instr('bfnrt', piece[2])])
+                WHEN NOT starts_with(piece, '\') OR length(piece) = 2 THEN piece
+                WHEN length(piece) = 12 THEN chr(65536 + ('0x' || piece[3:6])::INTEGER % 1024 * 1024 + ('0x' || piece[9:])::INTEGER % 1024)
+                WHEN ('0x' || piece[3:6])::INTEGER NOT BETWEEN 55296 AND 57343 THEN '\' || chr(('0x' || piece[3:6])::INTEGER) END), '') END AS VARCHAR[]),
+        lambda element: CASE WHEN regexp_matches(sql_type, '^(FLOAT|DOUBLE|DECIMAL)')
+            THEN CASE WHEN regexp_full_match(element, '-?[1-9]\d*') THEN element
+     WHEN regexp_full_match(element, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(element AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(element AS DOUBLE) = floor(TRY_CAST(element AS DOUBLE)) AND abs(TRY_CAST(element AS DOUBLE)) < 1e15 THEN TRY_CAST(element AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(element AS DOUBLE)::VARCHAR END END WHEN strlen(element) > 0 THEN element END)), CASE WHEN false THEN ['' COLLATE C] END) ELSE
+$steps$) END, $steps$
+coalesce(CASE WHEN level IS NOT NULL THEN CASE WHEN phrase_length > 1 THEN list_transform([list_filter(string_split(CASE
+            WHEN word_rule = 2 AND regexp_matches(level, '[\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}]') THEN regexp_replace(
+                replace(regexp_replace(regexp_replace(replace(lower(nfc_normalize(level)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
+                '<(.) .>|<.|.>', ' \1 ', 'g')
+            ELSE regexp_replace(replace(lower(nfc_normalize(level)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0)], lambda singles: list_filter(flatten(list_transform(list_zip(singles, singles[2:], singles[3:]), lambda run: [
+                run[1], run[1] || ' ' || run[2],
+                CASE WHEN phrase_length > 2 THEN run[1] || ' ' || run[2] || ' ' || run[3] END
+            ])), lambda phrase: phrase IS NOT NULL))[1]
+        ELSE list_filter(string_split(CASE
+            WHEN word_rule = 2 AND regexp_matches(level, '[\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}]') THEN regexp_replace(
+                replace(regexp_replace(regexp_replace(replace(lower(nfc_normalize(level)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
+                '<(.) .>|<.|.>', ' \1 ', 'g')
+            ELSE regexp_replace(replace(lower(nfc_normalize(level)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0) END END, CASE WHEN false THEN ['' COLLATE C] END)
+$steps$, CASE WHEN kind::VARCHAR = 'blend' OR contains(types::VARCHAR, 'set') THEN concat($steps$
+ END
+$steps$) END, $steps$ AS words FROM sampled_values, settings WHERE type IN ('text', 'word_presence', 'set'))
+    WHERE words IS NOT NULL
+),
+example_owns AS (
+    SELECT example, term_id, list(total ORDER BY class_id ASC) AS xs
+    FROM (
+        SELECT example, term_id, class_id, (sum(floor(term * 1048576 + 0.5) / 1048576) + sum(term - floor(term * 1048576 + 0.5) / 1048576)) AS total
+        FROM (
+            SELECT example, term_id, own_formulas.class_id,
+                greatest(constant + (slope - curvature * (x - centre)) * (x - centre), -1e100) AS term
+            FROM held_examples JOIN own_values USING (row_id) JOIN own_formulas USING (segment, feature_id, word))
+        GROUP BY example, term_id, class_id)
+    GROUP BY example, term_id
+),
+block_numbers AS (FROM blend_numbers WHERE centre IS NOT NULL),
+block_factors AS MATERIALIZED (
+    SELECT feature, feature_id FROM block_numbers UNION ALL SELECT NULL, 0 FROM block_numbers HAVING count(*) > 0
+),
+block_coefficients AS MATERIALIZED (
+    SELECT segment, class, statistic, value, least(one.feature_id, other.feature_id) AS i,
+        greatest(one.feature_id, other.feature_id) AS j
+    FROM held_estimates AS stored
+    JOIN block_factors AS one ON one.feature IS NOT DISTINCT FROM stored.feature
+    JOIN block_factors AS other ON other.feature IS NOT DISTINCT FROM stored.feature2
+    WHERE statistic IN ('pooled_term', 'class_term', 'pooled_floor', 'class_floor')
+),
+block_polynomials AS (
+    SELECT segment, list(pooled ORDER BY class_id ASC) AS pooled, list(matrix ORDER BY class_id ASC) AS per_class,
+        min(pooled_floor) AS pooled_floor, min(class_floor) AS class_floor
+    FROM (
+        SELECT segment, class_id, any_value(pooled) FILTER (i = 0) AS pooled, list(line ORDER BY i ASC) AS matrix,
+            min(pooled_floor) AS pooled_floor, min(class_floor) AS class_floor
+        FROM (
+            SELECT segment, class_id, i, list(pooled_term ORDER BY j ASC) AS pooled,
+                list(class_term ORDER BY j ASC) AS line, min(pooled_floor) AS pooled_floor,
+                min(class_floor) AS class_floor
+            FROM (
+                SELECT segment, class_id, i, j,
+                    coalesce(max(value) FILTER (statistic = 'pooled_term'), 0) AS pooled_term,
+                    coalesce(max(value) FILTER (statistic = 'class_term'), 0) AS class_term,
+                    coalesce(max(value) FILTER (statistic = 'pooled_floor'), 0) AS pooled_floor,
+                    coalesce(max(value) FILTER (statistic = 'class_floor'), 0) AS class_floor,
+                FROM (SELECT DISTINCT segment FROM held_estimates) CROSS JOIN classes
+                CROSS JOIN (SELECT feature_id AS i FROM block_factors)
+                CROSS JOIN (SELECT feature_id AS j FROM block_factors)
+                LEFT JOIN block_coefficients USING (segment, class, i, j)
+                GROUP BY segment, class_id, i, j)
+            GROUP BY segment, class_id, i)
+        GROUP BY segment, class_id)
+    GROUP BY segment
+),
+example_blocks AS (
+    SELECT example, term_id, CASE term WHEN 'pooled' THEN list_transform([list_max(pooled_scores)], lambda best: list_transform(pooled_scores, lambda score: greatest(score - best, pooled_floor)))[1]
+        ELSE list_transform([list_max(class_scores)], lambda best: list_transform(class_scores, lambda score: greatest(score - best, class_floor)))[1] END AS xs
+    FROM (
+        SELECT example, pooled_floor, class_floor, list_transform(pooled, lambda line: list_dot_product(line, zs)) AS pooled_scores,
+            list_transform(per_class, lambda matrix:
+            list_dot_product(list_transform(matrix, lambda line: list_dot_product(line, zs)), zs)) AS class_scores
+        FROM held_examples JOIN block_polynomials USING (segment) JOIN (
+            SELECT row_id, [1e0] || list_transform(scales, lambda s: CASE WHEN isfinite(nullif(coalesce(numbers[s.place], CASE WHEN NOT regexp_matches(texts[s.place], '_|[+]-')
+            THEN TRY_CAST(texts[s.place] AS DOUBLE) END), 'NaN'::DOUBLE)) AND s.high > s.low
+            THEN (least(greatest(nullif(coalesce(numbers[s.place], CASE WHEN NOT regexp_matches(texts[s.place], '_|[+]-')
+            THEN TRY_CAST(texts[s.place] AS DOUBLE) END), 'NaN'::DOUBLE), s.low), s.high) - s.centre) * 3
+                / (s.high - s.low) ELSE 0 END) AS zs
+            FROM sampled_rows, block_scales) USING (row_id)
+    ), blend_terms WHERE feature_id IS NULL
+),
+example_terms AS (FROM example_tables UNION ALL FROM example_owns UNION ALL FROM example_blocks),
+    terms AS (SELECT term_id FROM blend_terms),
+batched_examples AS MATERIALIZED (
+    SELECT *, example // greatest(512 // len(offsets), 8) AS batch,
+        list_filter(range(1, len(offsets) + 1), lambda k: k <> class_id) AS rivals
+    FROM examples
+),
+term_columns AS (
+    SELECT fit, class_id, batch, term_id, list(example) AS members,
+        list(CASE WHEN len(xs) = len(rivals) + 1 THEN list_transform(list_select(xs, rivals),
+            lambda x: least(greatest(x - xs[class_id], -1e9), 1e9))
+            ELSE list_resize([]::DOUBLE[], len(rivals), 0) END) AS gaps
+    FROM batched_examples CROSS JOIN terms LEFT JOIN example_terms USING (example, term_id)
+    GROUP BY fit, class_id, batch, term_id
+),
+batch_columns AS (
+    SELECT fit, class_id, batch,
+        list(flatten(list_select(gaps, list_grade_up(members, 'ASC', 'NULLS LAST'))) ORDER BY term_id ASC) AS by_term
+    FROM term_columns GROUP BY fit, class_id, batch
+)
+SELECT *, list_transform(offsets, lambda unused, i: list_transform(by_term, lambda xs: xs[i])) AS by_line,
+    list_transform(by_term, lambda xs: list_transform(xs, lambda x: x * x)) AS squares
+FROM batch_columns JOIN (
+    SELECT fit, class_id, batch, any_value(rivals) AS rivals, list(u ORDER BY example ASC) AS us,
+        flatten(list(list_transform(list_select(offsets, rivals),
+            lambda x: least(greatest(x - offsets[class_id], -1e9), 1e9)) ORDER BY example ASC)) AS offsets
+    FROM batched_examples GROUP BY fit, class_id, batch
+) USING (fit, class_id, batch)
+$blend_design$)),
+blend_fits AS MATERIALIZED (
+    SELECT fit, coalesce(sum(list_sum(us) ORDER BY batch ASC, class_id ASC), 0) AS n
+    FROM (SELECT DISTINCT fit FROM training_folds) LEFT JOIN blend_design USING (fit) GROUP BY fit
+),
+blend_penalties AS (
+    SELECT fit, term_id, 0e0 AS least_weight, 100 / greatest(n, 1e-3) AS pull, 3 + pull AS ridge,
+        CASE WHEN feature_id IS NULL THEN 0
+            ELSE 0.5 * pull / ridge / sqrt(column_count) / count(*) OVER (PARTITION BY fit, feature_id) END AS expected
+    FROM blend_fits, blend_terms, (SELECT count(*) AS column_count FROM feature_columns)
+),
+weight_sizes AS MATERIALIZED (
+    SELECT fit, greatest(sum(list_sum(us) ORDER BY batch ASC, class_id ASC), 1e-3) AS n
+    FROM (SELECT DISTINCT fit FROM blend_penalties) LEFT JOIN blend_design USING (fit) GROUP BY fit
+),
+weight_slots AS MATERIALIZED (
+    SELECT fit, term_id AS slot, ridge, expected, least_weight,
+        0.5 / count(*) OVER (PARTITION BY fit) / exp(coalesce(log_spread, 0)) AS start
+    FROM blend_penalties LEFT JOIN (
+        SELECT fit, term_id, round(sum(total) / sum(size), 3) AS log_spread
+        FROM (
+            SELECT fit, len(offsets) AS size, generate_subscripts(by_term, 1) AS term_id, unnest(list_transform(by_term,
+                lambda xs: list_sum(list_transform(xs, lambda x: CASE WHEN abs(x) < 1e9 THEN ln(1 + abs(x)) ELSE 0 END))))
+                AS total
+            FROM blend_design)
+        GROUP BY fit, term_id
+    ) USING (fit, term_id)
+    UNION ALL
+    SELECT fit, term_count + class_id, 1e-2, 0, '-inf'::DOUBLE, 0
+    FROM (SELECT fit, count(*) AS term_count FROM blend_penalties GROUP BY fit), classes
+),
+weight_starts AS (
+    SELECT fit, 500 AS max_rounds, 1e0 / count(*) FILTER (isfinite(least_weight)) AS scale,
+        list(start ORDER BY slot ASC) AS point, list(least_weight ORDER BY slot ASC) AS floors
+    FROM weight_slots GROUP BY fit
+),
+weight_points AS MATERIALIZED (FROM query($weight_points$
+WITH
+    RECURSIVE descent AS (
+        SELECT fit, floors, max_rounds, 0 AS rounds, false AS converged, point, 'inf'::DOUBLE AS loss,
+            list_transform(point, lambda x: 0e0) AS gradient, list_transform(point, lambda x: 1e0) AS curvature,
+            list_transform(point, lambda x: 0e0) AS step, scale::DOUBLE AS scale,
+            []::DOUBLE[][] AS duals, []::DOUBLE[][] AS changes, []::DOUBLE[] AS spans
+        FROM weight_starts
+        UNION ALL (
+        WITH running AS NOT MATERIALIZED (FROM descent WHERE NOT converged AND rounds < max_rounds),
+        trials AS (SELECT fit, list_transform(point, lambda x, j: x + step[j]) AS trial FROM running),
+        trial_odds AS (
+            SELECT *, list_transform(by_line, lambda xs, i:
+                exp(least(offsets[i] + list_dot_product(xs, weights) + biases[(i - 1) % len(rivals) + 1], 30))) AS odds
+            FROM (
+                SELECT *, trial[:len(by_term)] AS weights,
+                    list_transform(rivals, lambda k: trial[len(by_term) + k] - trial[len(by_term) + class_id]) AS biases
+                FROM (
+                    SELECT blend_design.*, points[list_position(running_fits, fit)] AS trial
+                    FROM blend_design, (SELECT list(fit) AS running_fits, list(trial) AS points FROM trials)
+                    WHERE list_contains(running_fits, fit)))
+        ),
+        trial_lines AS (
+            SELECT *, list_transform(slopes, lambda slope, i: slope * (1 - odds[i] / totals[(i - 1) // len(rivals) + 1])) AS bends
+            FROM (
+                SELECT *, list_transform(odds, lambda one, i: one * says[(i - 1) // len(rivals) + 1]) AS slopes
+                FROM (
+                    SELECT *, list_transform(totals, lambda total, r:
+                        CASE WHEN total < exp(20) THEN us[r] / total ELSE 0 END) AS says
+                    FROM (
+                        SELECT *, list_transform(us, lambda u, r: 1 + list_sum(odds[(r - 1) * len(rivals) + 1:r * len(rivals)]))
+                            AS totals
+                        FROM trial_odds)))
+        ),
+        batch_sums AS (
+            SELECT fit, class_id, batch, list_dot_product(us, list_transform(totals, lambda total: least(ln(total), 20)))
+                    AS loss,
+                list_transform(by_term, lambda xs: list_dot_product(xs, slopes))
+                    || list_transform(range(1, len(rivals) + 2), lambda k: CASE WHEN k = class_id THEN -list_sum(slopes)
+                        ELSE list_sum(slopes[k - (k > class_id)::INTEGER:-1:len(rivals)]) END) AS slopes,
+                list_transform(squares, lambda xs: list_dot_product(xs, bends))
+                    || list_transform(range(1, len(rivals) + 2), lambda k: CASE WHEN k = class_id THEN list_sum(bends)
+                        ELSE list_sum(bends[k - (k > class_id)::INTEGER:-1:len(rivals)]) END) AS bends,
+            FROM trial_lines
+        ),
+        slot_sums AS (
+            SELECT fit, slot, sum(((loss / n) + 24e0 - 24e0)) AS loss, sum(((slope / n) + 24e0 - 24e0)) AS slope,
+                sum(((bend / n) + 24e0 - 24e0)) AS bend
+            FROM (
+                SELECT fit, loss, unnest(slopes) AS slope, unnest(bends) AS bend, generate_subscripts(slopes, 1) AS slot
+                FROM batch_sums
+            ) JOIN weight_sizes USING (fit)
+            GROUP BY fit, slot
+        ),
+        evaluations AS (
+            SELECT fit, coalesce(max(slot_sums.loss), 0) + sum(((ridge * away * away / 2 / n) + 24e0 - 24e0)) AS total,
+                total AS loss, 1e-6 * total + 1e-13 AS tolerance,
+                list(coalesce(slope, 0) + ridge * away / n ORDER BY slot ASC) AS gradient,
+                list(greatest(coalesce(bend, 0) + ridge / n, 1e-14) ORDER BY slot ASC) AS curvature
+            FROM (SELECT *, trial[slot] - expected AS away FROM trials JOIN weight_slots USING (fit) JOIN weight_sizes USING (fit))
+            LEFT JOIN slot_sums USING (fit, slot)
+            GROUP BY fit
+        ),
+        moved AS (
+            SELECT fit, floors, max_rounds, rounds + 1 AS rounds, tolerance, step, scale, duals, changes, spans,
+                found.loss <= running.loss + 1e-4 * list_dot_product(running.gradient, step) + 1e-11
+                    AS is_better,
+                CASE WHEN is_better THEN list_transform(point, lambda x, j: x + step[j]) ELSE point END AS point,
+                CASE WHEN is_better THEN found.loss ELSE running.loss END AS loss,
+                CASE WHEN is_better THEN found.gradient ELSE running.gradient END AS gradient,
+                CASE WHEN is_better THEN found.curvature ELSE running.curvature END AS curvature,
+                list_transform(found.gradient, lambda g, j: CASE WHEN point[j] <= floors[j] AND step[j] = 0 THEN 0 ELSE g - running.gradient[j] END)
+                    AS change
+            FROM running JOIN evaluations AS found USING (fit)
+        ),
+        measured AS (
+            SELECT *, greatest(list_dot_product(step, change), 0) AS span,
+                list_transform(duals, lambda dual: list_dot_product(dual, change)) AS shared,
+                least(rounds, 200, greatest(4, 300000 // len(point))) AS kept
+            FROM moved
+        ),
+        newest AS (
+            SELECT * REPLACE (
+                    coalesce(nullif(span, 0) / nullif(
+                        list_sum(list_transform(change, lambda y, j: y * y / curvature[j])), 0), scale) AS scale),
+                list_transform(step, lambda s: coalesce(s / nullif(span, 0), 0)) AS new_dual
+            FROM measured
+        ),
+        remembered AS (
+            SELECT * REPLACE (
+                list_append(list_transform(duals, lambda dual, i:
+                    list_transform(dual, lambda u, j: u - shared[i] * new_dual[j])), new_dual)[-kept:] AS duals,
+                list_append(changes, change)[-kept:] AS changes, list_append(spans, span)[-kept:] AS spans)
+            FROM newest
+        ),
+        projected AS (
+            SELECT *, list_transform(duals, lambda dual: list_dot_product(dual, free_gradient)) AS known
+            FROM (
+                SELECT *, list_transform(gradient, lambda g, j: CASE WHEN point[j] <= floors[j] AND g > 0 THEN 0 ELSE g END) AS free_gradient
+                FROM remembered)
+        ),
+        scaled AS (
+            SELECT *, list_transform(free_gradient, lambda g, j:
+                scale * (g - list_dot_product(known, list_transform(changes, lambda vector: vector[j]))) / curvature[j]) AS rest
+            FROM projected
+        ),
+        corrected AS (
+            SELECT *, list_transform(changes, lambda y, i: spans[i] * known[i] - list_dot_product(y, rest)) AS fixes
+            FROM scaled
+        ),
+        directed AS (
+            SELECT *, list_transform(list_transform(rest, lambda z, j: -z - list_dot_product(fixes, list_transform(duals, lambda vector: vector[j]))),
+                lambda d, j: CASE WHEN point[j] <= floors[j] AND (d < 0 OR gradient[j] > 0) THEN 0 ELSE d END) AS direction
+            FROM corrected
+        ),
+        bounded AS (
+            SELECT *, least(1, CASE WHEN is_better THEN greatest(2, greatest(list_max(point), -list_min(point)))
+                ELSE 0.4 * greatest(list_max(step), -list_min(step)) END / greatest(greatest(list_max(direction), -list_min(direction)), 1e-300)) AS stride
+            FROM directed
+        )
+        SELECT fit, floors, max_rounds, rounds,
+            is_better AND rounds > 1 AND abs(list_dot_product(gradient, direction)) <= tolerance,
+            point, loss, gradient, curvature,
+            list_transform(direction, lambda d, j:
+                greatest(stride * d, floors[j] - point[j])),
+            scale, duals, changes, spans
+        FROM bounded)
+    )
+    SELECT fit, point, loss, rounds, converged FROM descent WHERE converged OR rounds = max_rounds
+$weight_points$)),
+weight_optima AS MATERIALIZED (
+    SELECT fit, rounds, converged, list_transform(point[:-class_count - 1], lambda weight: greatest(weight, 0)) AS weights,
+        list_transform(point[-class_count:], lambda bias: bias - list_avg(point[-class_count:])) AS biases
+    FROM weight_points, (SELECT count(*) AS class_count FROM classes)
+),
+learned_weights AS MATERIALIZED (SELECT fit, term_id, weights[term_id] AS weight FROM weight_optima, blend_terms),
+learned_biases AS MATERIALIZED (SELECT fit, class, biases[class_id] AS bias FROM weight_optima, classes),
+blend_rows AS (
+    SELECT 'term_weight' AS statistic, feature, term AS level, weight AS value
+    FROM learned_weights JOIN blend_terms USING (term_id)
+    UNION ALL BY NAME SELECT 'bias' AS statistic, class, bias AS value FROM learned_biases
+    UNION ALL BY NAME SELECT 'weight_rows' AS statistic, round(n, 6) AS value FROM blend_fits
+),
+$steps$) END, $steps$
+$steps$, CASE WHEN (kind::VARCHAR = 'blend') IS NOT TRUE THEN concat($steps$
+weighted_estimates AS NOT MATERIALIZED (SELECT * EXCLUDE (term_id) FROM estimates),
+$steps$) END, $steps$
+$steps$, CASE WHEN kind::VARCHAR = 'blend' THEN concat($steps$
+gap_levels AS (
+    SELECT feature, list_reduce(
+                list_sort(coalesce(list(level) FILTER (true AND contains(level, '(missing)')), []),
+                    'DESC'),
+                lambda free, real: CASE WHEN free = real THEN '(' || free || ')' ELSE free END, '(missing)') AS gap_level FROM estimates WHERE statistic = 'weight' GROUP BY ALL
+),
+weighted_estimates AS MATERIALIZED (
+    SELECT segment, statistic, feature, level, feature2, estimates.class, value + coalesce(bias, 0) AS value
+    FROM estimates LEFT JOIN learned_biases AS learned
+        ON fit = segment // 16384 AND learned.class = estimates.class AND statistic = 'intercept'
+    WHERE term_id IS NULL AND segment < 4194304
+    UNION ALL
+    SELECT segment, statistic, feature, CASE statistic WHEN 'weight' THEN coalesce(level, gap_level) ELSE level END,
+        feature2, class,
+        sum(CASE WHEN statistic IN ('location', 'variance', 'limit') THEN value ELSE weight * value END
+            ORDER BY term_id ASC)
+    FROM (SELECT *, segment // 16384 AS fit FROM estimates) JOIN learned_weights USING (fit, term_id)
+    LEFT JOIN gap_levels USING (feature)
+    WHERE weight > 0 OR statistic NOT IN ('pooled_term', 'pooled_floor', 'class_term', 'class_floor')
+    GROUP BY ALL
+),
+$steps$) END, $steps$
+estimated AS MATERIALIZED (
+    SELECT weighted_estimates.* EXCLUDE (segment), segment_names[segment] AS level2
+    FROM weighted_estimates, segment_list
     WHERE statistic <> 'intercept' OR segment > 0
-$estimated$)),
-$steps$, CASE WHEN (kind::VARCHAR NOT IN ('logistic', 'scorecard')) IS NOT TRUE THEN concat($steps$
+),
+class_priors AS (
+    SELECT classes.*, value AS prior FROM classes JOIN estimated USING (class)
+    WHERE statistic = 'prior' AND level2 IS NULL
+),
+$steps$, CASE WHEN TRY_CAST(calibrate AS BOOLEAN) AND NOT kind::VARCHAR = 'blend' THEN concat($steps$
+row_folds AS MATERIALIZED (
+    SELECT row_id, (dense_rank() OVER (ORDER BY stratum ASC, lot ASC, lone_row ASC) - 1) % 5 + 1
+        AS fold
+    FROM (
+        SELECT row_id, CASE WHEN entity IS NULL THEN (w, row_id) END AS lone_row,
+            max(encode(class)) OVER (PARTITION BY coalesce(entity, row_id::UBIGINT)) AS stratum,
+            hash(hash(coalesce(entity, lot), 0)) AS lot
+        FROM (
+            SELECT row_id, class, w, CASE WHEN coalesce(NOT isnan(numbers[entity_place]), texts[entity_place] IS NOT NULL)
+            THEN hash(hash(texts[entity_place], numbers[entity_place])) END AS entity, hash(list_select(texts, places), list_select(numbers, places)) AS lot
+            FROM counted_rows, entity_column,
+                (SELECT list(source_place ORDER BY feature_id ASC) AS places FROM feature_columns)))
+),
+$steps$) END, $steps$
+$steps$, CASE WHEN ((kind)::VARCHAR COLLATE C) IN ('logistic', 'scorecard') THEN concat($steps$
 known_words AS MATERIALIZED (FROM query($known_words$
 WITH
-counts AS NOT MATERIALIZED (
-    SELECT part AS segment, * EXCLUDE (part) FROM segment_counts
-$steps$, CASE WHEN "by" IS NOT NULL THEN concat($steps$
-    WHERE part = 0 OR part IN (
-        SELECT segment FROM (SELECT part AS segment, class FROM segment_counts WHERE statistic = 'count') LEFT JOIN given_priors USING (class)
-        GROUP BY segment HAVING count(DISTINCT class) > 1 AND max(coalesce(prior, 1)) > 0)
-$steps$) END, $steps$
-),
+    counts AS NOT MATERIALIZED (SELECT part AS segment, * EXCLUDE (part) FROM model_counts),
 features AS MATERIALIZED (
     SELECT feature_id AS feature, CASE WHEN type IN ('categorical', 'bernoulli', 'binned') THEN 'categorical' ELSE type END AS distribution,
         CASE WHEN in_block THEN 0 ELSE feature_id END AS block
     FROM feature_columns
 ),
 options AS MATERIALIZED (
-    SELECT model_kind AS kind, alpha AS smoothing, lost_degree AS unbiased, shrink AS shrinkage,
+    SELECT model_kind AS kind, row_weight,
+        CASE model_kind WHEN 'blend' THEN greatest(alpha, 1e-3) * row_weight ELSE alpha END AS smoothing,
+        lost_degree AS unbiased, shrink AS shrinkage,
         CASE WHEN words_are_given THEN 0 ELSE word_count END AS vocabulary, prior_rule AS priors
-    FROM settings
+    FROM settings, weighting
 ),
 given_levels AS MATERIALIZED (
     SELECT feature_id AS feature, ((level)::VARCHAR COLLATE C) AS level
@@ -10155,26 +12513,11 @@ known_words AS (
     SELECT named.feature, level AS word
     FROM known_words JOIN feature_columns AS named ON feature_id = known_words.feature
 $known_words$)),
-$steps$) END, $steps$
-class_priors AS (
-    SELECT classes.*, value AS prior FROM classes JOIN estimated USING (class)
-    WHERE statistic = 'prior' AND level2 IS NULL
-),
-$steps$, CASE WHEN TRY_CAST(calibrate AS BOOLEAN) THEN concat($steps$
-row_folds AS MATERIALIZED (
-    SELECT row_id, (row_number() OVER (ORDER BY encode(class) ASC, lot ASC, w ASC, row_id ASC) - 1)
-        % 5 + 1 AS fold
-    FROM (
-        SELECT row_id, class, w,
-            hash(hash(hash(list_select(texts, places), list_select(numbers, places)), 0)) AS lot
-        FROM labelled_rows, (SELECT list(source_place ORDER BY feature_id ASC) AS places FROM feature_columns))
-),
-$steps$) END, $steps$
-$steps$, CASE WHEN ((kind)::VARCHAR COLLATE C) IN ('logistic', 'scorecard') THEN concat($steps$
 training_size AS MATERIALIZED (
     SELECT count(*) AS row_count, sum(w ORDER BY w ASC) AS whole_weight, min(w) AS least_weight,
-        (SELECT count(*) FROM classes) AS class_count
-    FROM counted_rows, values_checked
+        (SELECT count(*) FROM classes) AS class_count, any_value(row_weight) AS row_weight,
+        whole_weight / any_value(row_weight) AS effective_rows
+    FROM counted_labels, weighting, values_checked
 ),
 learner_checked AS MATERIALIZED (
     SELECT true AS learner_checked
@@ -10210,7 +12553,7 @@ $steps$, CASE WHEN max_bins IS NOT NULL OR min_bin IS NOT NULL OR monotone IS NO
 directed_columns AS MATERIALIZED (
     SELECT place, direction FROM mentions WHERE argument = 'monotone'
     UNION ALL
-    SELECT place, 'auto' FROM feature_columns, settings WHERE all_are_monotone AND type IN ('gaussian', 'poisson', 'multinomial', 'binned')
+    SELECT place, 'auto' FROM feature_columns, settings WHERE all_are_monotone AND type IN ('gaussian', 'poisson', 'multinomial', 'binned', 'number')
 ),
 limits_checked AS MATERIALIZED (
     SELECT true AS limits_checked
@@ -10222,7 +12565,7 @@ limits_checked AS MATERIALIZED (
             SELECT format('{} is for features that are numbers, and "{}" is {}. Take it out there, or change its type.',
                 argument, name, coalesce(feature_columns.type, 'not a feature'))
             FROM mentions LEFT JOIN feature_columns USING (place)
-            WHERE argument IN ('monotone', 'special') AND coalesce(feature_columns.type, '') NOT IN ('gaussian', 'poisson', 'multinomial', 'binned'))
+            WHERE argument IN ('monotone', 'special') AND coalesce(feature_columns.type, '') NOT IN ('gaussian', 'poisson', 'multinomial', 'binned', 'number'))
     ) AS faults(priority, message)
     RIGHT JOIN learner_checked ON true
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
@@ -10250,7 +12593,7 @@ $steps$) END, $steps$
 fits AS MATERIALIZED (
     SELECT 0 AS fit, 0e0 AS slack
     UNION ALL SELECT -1, 1e-9 FROM settings WHERE penalty = 0
-$steps$, CASE WHEN TRY_CAST(calibrate AS BOOLEAN) THEN concat($steps$
+$steps$, CASE WHEN TRY_CAST(calibrate AS BOOLEAN) AND NOT kind::VARCHAR = 'blend' THEN concat($steps$
  UNION ALL SELECT DISTINCT fold, 1e-7 FROM row_folds
 $steps$) END, $steps$
 ),
@@ -10267,7 +12610,7 @@ row_draws AS MATERIALIZED (
 column_edges AS MATERIALIZED (FROM query($column_edges$
 WITH
 RECURSIVE binned_columns AS MATERIALIZED (
-    FROM (SELECT place FROM feature_columns WHERE type IN ('gaussian', 'poisson', 'multinomial'))
+    FROM (SELECT place FROM feature_columns WHERE type IN ('gaussian', 'poisson', 'multinomial', 'number'))
 $steps$, CASE WHEN max_bins IS NOT NULL OR min_bin IS NOT NULL OR monotone IS NOT NULL OR special IS NOT NULL THEN concat($steps$
  JOIN (SELECT place, specials FROM column_limits) USING (place)
 $steps$) END, $steps$
@@ -10309,9 +12652,9 @@ segments AS (
     ),
     best_cuts AS (
         SELECT place, low, high, depth, arg_min(x, (-round(saving, 9), x)) AS cut
-        FROM savings, training_size GROUP BY place, low, high, depth, whole, whole_weight, class_count
-        HAVING max(saving) * whole_weight
-            > 3 * (ln(count(*)) + (class_count - 1) * ln(1 + whole * whole_weight) / 2)
+        FROM savings, training_size GROUP BY place, low, high, depth, whole, effective_rows, class_count
+        HAVING max(saving) * effective_rows
+            > 3 * (ln(count(*)) + (class_count - 1) * ln(1 + whole * effective_rows) / 2)
     )
     SELECT place, unnest([low, cut]), unnest([cut, high]), depth + 1 FROM best_cuts)
 ),
@@ -10390,7 +12733,7 @@ $steps$, CASE WHEN ((kind)::VARCHAR COLLATE C) = 'logistic' THEN concat($steps$
 raw_numbers AS NOT MATERIALIZED (
     SELECT row_id, place, share, nullif(coalesce(numbers[place], CASE WHEN NOT regexp_matches(texts[place], '_|[+]-')
             THEN TRY_CAST(texts[place] AS DOUBLE) END), 'NaN'::DOUBLE) AS x
-    FROM training_rows, (SELECT place FROM design_columns WHERE type IN ('gaussian', 'poisson', 'multinomial'))
+    FROM training_rows, (SELECT place FROM design_columns WHERE type IN ('gaussian', 'poisson', 'multinomial', 'number'))
     UNION ALL
     SELECT row_id, place, share, (CASE WHEN lower(trim(CASE WHEN storage <> 'number' THEN texts[place]
      WHEN texts[place] IS NULL THEN CASE WHEN NOT isfinite(numbers[place]) THEN NULL
@@ -10434,7 +12777,7 @@ level_entries AS (
      WHEN TRY_CAST(texts[place] AS DOUBLE) = floor(TRY_CAST(texts[place] AS DOUBLE)) AND abs(TRY_CAST(texts[place] AS DOUBLE)) < 1e15 THEN TRY_CAST(texts[place] AS DOUBLE)::BIGINT::VARCHAR
      ELSE TRY_CAST(texts[place] AS DOUBLE)::VARCHAR END END END, missing_level) AS level
     FROM training_rows, (FROM design_columns WHERE fitted_type = 'categorical')
-$steps$, CASE WHEN contains(types::VARCHAR, 'time') THEN concat($steps$
+$steps$, CASE WHEN kind::VARCHAR = 'blend' OR contains(types::VARCHAR, 'time') THEN concat($steps$
     UNION ALL
     SELECT row_id, place, coalesce(list_transform([CASE WHEN regexp_full_match(text, '\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d([.]\d+)?)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)?)?') THEN TRY_CAST(text[:16] AS TIMESTAMP) - to_minutes(
             coalesce(60 * TRY_CAST(regexp_extract(text[17:], '[+-].*')[:3] AS INTEGER), 0)
@@ -10480,7 +12823,7 @@ $steps$) END, $steps$
 word_entries AS (
     SELECT row_id, place, level, CASE WHEN type = 'text' AND model_kind = 'logistic' THEN count(*) END AS amount
     FROM (
-        SELECT row_id, place, type, model_kind, unnest($steps$, CASE WHEN contains(types::VARCHAR, 'set') THEN concat($steps$
+        SELECT row_id, place, type, model_kind, unnest($steps$, CASE WHEN kind::VARCHAR = 'blend' OR contains(types::VARCHAR, 'set') THEN concat($steps$
 CASE WHEN fitted_type = 'set' THEN coalesce(list_distinct(list_transform(
         TRY_CAST(CASE WHEN ends_with(sql_type, ']') OR NOT contains(text, '\') THEN text
             ELSE array_to_string(list_transform(
@@ -10509,7 +12852,7 @@ coalesce(CASE WHEN text IS NOT NULL THEN CASE WHEN phrase_length > 1 THEN list_t
                 replace(regexp_replace(regexp_replace(replace(lower(nfc_normalize(text)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
                 '<(.) .>|<.|.>', ' \1 ', 'g')
             ELSE regexp_replace(replace(lower(nfc_normalize(text)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0) END END, CASE WHEN false THEN ['' COLLATE C] END)
-$steps$, CASE WHEN contains(types::VARCHAR, 'set') THEN concat($steps$
+$steps$, CASE WHEN kind::VARCHAR = 'blend' OR contains(types::VARCHAR, 'set') THEN concat($steps$
  END
 $steps$) END, $steps$) AS level
         FROM (SELECT *, CASE WHEN storage <> 'number' THEN texts[place]
@@ -10540,10 +12883,10 @@ $steps$) END, $steps$
     UNION ALL BY NAME
     SELECT row_id, 1 AS cell, 1 AS amount, class_id, w, share, fold
     FROM training_rows JOIN classes USING (class)
-$steps$, CASE WHEN TRY_CAST(calibrate AS BOOLEAN) THEN concat($steps$
+$steps$, CASE WHEN TRY_CAST(calibrate AS BOOLEAN) AND NOT kind::VARCHAR = 'blend' THEN concat($steps$
  JOIN row_folds USING (row_id)
 $steps$) END, $steps$
-$steps$, CASE WHEN (TRY_CAST(calibrate AS BOOLEAN)) IS NOT TRUE THEN concat($steps$
+$steps$, CASE WHEN (TRY_CAST(calibrate AS BOOLEAN) AND NOT kind::VARCHAR = 'blend') IS NOT TRUE THEN concat($steps$
  CROSS JOIN (SELECT NULL::BIGINT AS fold)
 $steps$) END, $steps$
 )
@@ -10588,7 +12931,8 @@ RECURSIVE limited_counts AS MATERIALIZED (
 ),
 level_lifts AS (
     SELECT place, cell, bin, class_id,
-        round((n * whole_weight / class_size + 2) / (sum(n) OVER (PARTITION BY cell) + 2), 9) AS lift
+        round((n * whole_weight / class_size + 2 * row_weight) / (sum(n) OVER (PARTITION BY cell) + 2 * row_weight), 9)
+            AS lift
     FROM limited_counts, training_size
 ),
 positions AS MATERIALIZED (
@@ -10632,7 +12976,7 @@ allowed_stops AS (
 ),
 allowed_runs AS MATERIALIZED (
     SELECT place, direction, start, stop, last, coalesce(most_bins, last) AS most_bins,
-        CASE WHEN form = 'bins' THEN least((class_count - 1) / whole_weight, 0.05) ELSE -1e-12 END AS price,
+        CASE WHEN form = 'bins' THEN least((class_count - 1) / effective_rows, 0.05) ELSE -1e-12 END AS price,
         ((likelihood - price) + 12e0 - 12e0) AS gain
     FROM runs JOIN allowed_stops USING (place, stop) JOIN design_columns USING (place), training_size, settings
     WHERE size > 0 AND size / whole_weight >= coalesce(least_share, 0) OR start = 0 AND stop = last
@@ -10697,12 +13041,12 @@ contingencies AS (
 ),
 signals AS (
     SELECT place, greatest(0, 1 - 2 * (count(DISTINCT run) - 1) * (class_count - 1)
-        / greatest(whole_weight * (sum(part ORDER BY part ASC) - 1), 1e-9)) AS signal
+        / greatest(effective_rows * (sum(part ORDER BY part ASC) - 1), 1e-9)) AS signal
     FROM (
         SELECT place, run, share / sum(share) OVER (PARTITION BY place, run)
             * share / sum(share) OVER (PARTITION BY place, class_id) AS part
         FROM contingencies), training_size
-    GROUP BY place, whole_weight, class_count
+    GROUP BY place, effective_rows, class_count
 ),
 column_scales AS (
     SELECT place, sqrt(15e0 / count(*) OVER ()) * CASE WHEN decisive_edges IS NULL THEN 0.1 + 0.9 * signal ELSE 1 END
@@ -10733,7 +13077,7 @@ basis AS MATERIALIZED (
 ),
 class_shares AS MATERIALIZED (SELECT class_id, greatest(share, 1e-15) AS share FROM cell_counts WHERE cell = 1),
 problem AS MATERIALIZED (
-    SELECT recipe.*, whole_weight, (class_count = 2)::INTEGER AS unscored,
+    SELECT recipe.*, effective_rows, (class_count = 2)::INTEGER AS unscored,
         (SELECT -sum(share * ln(share) ORDER BY class_id ASC) FROM class_shares) AS prior_loss
     FROM recipe, training_size
 ),
@@ -10750,7 +13094,7 @@ starts AS (
 optima AS MATERIALIZED (FROM query($optima$
 WITH
     RECURSIVE descent AS (
-        SELECT fit, max_rounds, 0 AS rounds, false AS converged, point, 'inf'::DOUBLE AS loss,
+        SELECT fit,  max_rounds, 0 AS rounds, false AS converged, point, 'inf'::DOUBLE AS loss,
             list_transform(point, lambda x: 0e0) AS gradient, list_transform(point, lambda x: 1e0) AS curvature,
             list_transform(point, lambda x: 0e0) AS step, scale::DOUBLE AS scale,
             []::DOUBLE[][] AS duals, []::DOUBLE[][] AS changes, []::DOUBLE[] AS spans
@@ -10832,21 +13176,22 @@ WITH
             FROM (
                 SELECT *, CASE WHEN direction * theta < 0 THEN 1 ELSE sqrt(1 + tails * strength * theta * theta) END
                         AS softening,
-                    strength / softening / whole_weight + CASE WHEN direction * theta < 0 THEN 2 ELSE 0 END
+                    strength / softening / effective_rows + CASE WHEN direction * theta < 0 THEN 2 ELSE 0 END
                         AS stiffness
                 FROM trial_coefficients JOIN term_sums USING (fit, term, class_id) JOIN eased_losses USING (fit)
                 JOIN fits USING (fit))
             GROUP BY fit
         ),
         moved AS (
-            SELECT fit, max_rounds, rounds + 1 AS rounds, tolerance, step, scale, duals, changes, spans,
+            SELECT fit,  max_rounds, rounds + 1 AS rounds, tolerance, step, scale, duals, changes, spans,
                 found.loss <= running.loss + 1e-4 * list_dot_product(running.gradient, step) + 1e-11
                     AS is_better,
                 CASE WHEN is_better THEN list_transform(point, lambda x, j: x + step[j]) ELSE point END AS point,
                 CASE WHEN is_better THEN found.loss ELSE running.loss END AS loss,
                 CASE WHEN is_better THEN found.gradient ELSE running.gradient END AS gradient,
                 CASE WHEN is_better THEN found.curvature ELSE running.curvature END AS curvature,
-                list_transform(found.gradient, lambda g, j: g - running.gradient[j]) AS change
+                list_transform(found.gradient, lambda g, j: g - running.gradient[j])
+                    AS change
             FROM running JOIN evaluations AS found USING (fit)
         ),
         measured AS (
@@ -10870,12 +13215,14 @@ WITH
             FROM newest
         ),
         projected AS (
-            SELECT *, list_transform(duals, lambda dual: list_dot_product(dual, gradient)) AS known FROM remembered
+            SELECT *, list_transform(duals, lambda dual: list_dot_product(dual, free_gradient)) AS known
+            FROM (
+                SELECT *, list_transform(gradient, lambda g, j: g) AS free_gradient
+                FROM remembered)
         ),
         scaled AS (
-            SELECT *,
-                list_transform(gradient, lambda g, j: scale * (g - list_dot_product(known, list_transform(changes, lambda vector: vector[j]))) / curvature[j])
-                    AS rest
+            SELECT *, list_transform(free_gradient, lambda g, j:
+                scale * (g - list_dot_product(known, list_transform(changes, lambda vector: vector[j]))) / curvature[j]) AS rest
             FROM projected
         ),
         corrected AS (
@@ -10883,7 +13230,8 @@ WITH
             FROM scaled
         ),
         directed AS (
-            SELECT *, list_transform(rest, lambda z, j: -z - list_dot_product(fixes, list_transform(duals, lambda vector: vector[j]))) AS direction
+            SELECT *, list_transform(list_transform(rest, lambda z, j: -z - list_dot_product(fixes, list_transform(duals, lambda vector: vector[j]))),
+                lambda d, j: d) AS direction
             FROM corrected
         ),
         bounded AS (
@@ -10891,10 +13239,12 @@ WITH
                 ELSE 0.4 * greatest(list_max(step), -list_min(step)) END / greatest(greatest(list_max(direction), -list_min(direction)), 1e-300)) AS stride
             FROM directed
         )
-        SELECT fit, max_rounds, rounds,
+        SELECT fit,  max_rounds, rounds,
             is_better AND rounds > 1 AND abs(list_dot_product(gradient, direction)) <= tolerance,
-            point, loss, gradient, curvature, list_transform(direction, lambda d: stride * d), scale,
-            duals, changes, spans
+            point, loss, gradient, curvature,
+            list_transform(direction, lambda d, j:
+                stride * d),
+            scale, duals, changes, spans
         FROM bounded)
     )
     SELECT fit, point, loss, rounds, converged FROM descent WHERE converged OR rounds = max_rounds
@@ -10939,7 +13289,7 @@ optimum_checked AS MATERIALIZED (
                     CASE WHEN level = '' THEN '' WHEN bin IS NULL THEN '"' || level || '" in ' ELSE 'a bin of ' END, feature)
                 || 'columns, so its coefficient grows without end. Give l2 a value above 0.'
             FROM growth JOIN design_cells USING (cell), (
-                SELECT (loss - 1e-6 * prior_loss) * problem.whole_weight < ln(2) * least_weight AS is_perfect
+                SELECT (loss - 1e-6 * prior_loss) * problem.effective_rows < ln(2) * least_weight AS is_perfect
                 FROM optima, problem, training_size WHERE fit = 0)
             WHERE is_perfect OR growth > 0.05
             ORDER BY CASE WHEN is_perfect THEN size ELSE growth END DESC, cell ASC LIMIT 1)
@@ -11034,7 +13384,7 @@ $steps$, CASE WHEN max_bins IS NOT NULL OR min_bin IS NOT NULL OR monotone IS NO
 $steps$) END, $steps$
 $steps$) END, $steps$
 ),
-$steps$, CASE WHEN TRY_CAST(calibrate AS BOOLEAN) THEN concat($steps$
+$steps$, CASE WHEN TRY_CAST(calibrate AS BOOLEAN) AND NOT kind::VARCHAR = 'blend' THEN concat($steps$
 folds_checked AS MATERIALIZED (
     SELECT true AS folds_checked
     FROM (
@@ -11067,41 +13417,155 @@ $steps$) END, $steps$)) AS scores
 $steps$) END, $steps$
 $steps$) END, $steps$
 $steps$, CASE WHEN (((kind)::VARCHAR COLLATE C) IN ('logistic', 'scorecard')) IS NOT TRUE THEN concat($steps$
-intercepts AS (SELECT class, class_id, CASE WHEN prior > 0 THEN ln(prior) ELSE -1e200 END AS intercept FROM class_priors),
-$steps$, CASE WHEN TRY_CAST(calibrate AS BOOLEAN) THEN concat($steps$
-folded_rows AS MATERIALIZED (
-    SELECT row_id, class, w, texts, numbers, fold, 256 * segment + fold AS part
+intercepts AS (
+    SELECT class, class_id, value AS intercept FROM classes JOIN weighted_estimates USING (class)
+    WHERE statistic = 'intercept' AND segment = 0
+),
+$steps$, CASE WHEN TRY_CAST(calibrate AS BOOLEAN) AND NOT kind::VARCHAR = 'blend' THEN concat($steps$
+out_of_fold AS MATERIALIZED (FROM query($out_of_fold$
+WITH
+training_folds AS MATERIALIZED (
+    SELECT fit, fold FROM (SELECT DISTINCT fold AS fit FROM row_folds), (SELECT DISTINCT fold FROM row_folds)
+    WHERE CASE WHEN false THEN fold < fit - 0 ELSE fold <> fit END
+),
+placed_rows AS MATERIALIZED (
+    SELECT row_id, class, w, texts, numbers, fold, segment + 16384 * fold AS part
     FROM (
 $steps$, CASE WHEN "by" IS NOT NULL THEN concat($steps$
-        SELECT own.*, coalesce(segment, 0) AS segment FROM labelled_rows AS own LEFT JOIN segment_keys USING (segment_text)
+        SELECT own.*, coalesce(segment, 0) AS segment FROM counted_rows AS own LEFT JOIN segment_keys USING (segment_text)
 $steps$) END, $steps$
 $steps$, CASE WHEN ("by" IS NOT NULL) IS NOT TRUE THEN concat($steps$
- SELECT *, 0 AS segment FROM labelled_rows
+ SELECT *, 0 AS segment FROM counted_rows
 $steps$) END, $steps$) JOIN row_folds USING (row_id)
 ),
-fold_models AS MATERIALIZED (FROM query($fold_models$
-WITH
-    parted_rows AS NOT MATERIALIZED (FROM folded_rows ANTI JOIN incomplete_rows USING (row_id)),
-    part_totals AS MATERIALIZED (
-        SELECT 256 * segment + fold AS part, 'count' AS statistic, class, fsum(w) AS value
-        FROM (
+placed_labels AS (
+    SELECT class, w, segment + 16384 * fold AS part
+    FROM (
 $steps$, CASE WHEN "by" IS NOT NULL THEN concat($steps$
         SELECT own.*, coalesce(segment, 0) AS segment FROM counted_labels AS own LEFT JOIN segment_keys USING (segment_text)
 $steps$) END, $steps$
 $steps$, CASE WHEN ("by" IS NOT NULL) IS NOT TRUE THEN concat($steps$
  SELECT *, 0 AS segment FROM counted_labels
-$steps$) END, $steps$) JOIN row_folds USING (row_id) GROUP BY part, class
-    ),
+$steps$) END, $steps$) JOIN row_folds USING (row_id)
+),
+$steps$, CASE WHEN kind::VARCHAR = 'blend' THEN concat($steps$
+sample_size AS MATERIALIZED (
+    SELECT class_count, least(greatest(10000, least(400 * term_count, 40000)),
+        greatest(1000, 6e6 / (class_count - 1) / term_count / greatest(fit_count / 5e0, 1))) AS size
+    FROM (SELECT 2 + sum(CASE fitted_type WHEN 'number' THEN 3 ELSE 1 END) AS term_count FROM feature_columns),
+        (SELECT greatest(count(*), 2) AS class_count FROM classes),
+        (SELECT count(DISTINCT fit) AS fit_count FROM training_folds)
+),
+distinct_rows AS MATERIALIZED (
+    SELECT lot, class, min(row_id) AS row_id, fsum(w) AS total,
+        CASE WHEN any_value(is_survey) THEN count(*) ELSE total END AS seen
+    FROM (
+        SELECT row_id, class, w, hash(hash(hash(list_select(texts, places), list_select(numbers, places)), encode(class), part::BIGINT, CASE WHEN coalesce(NOT isnan(numbers[entity_place]), texts[entity_place] IS NOT NULL)
+            THEN hash(hash(texts[entity_place], numbers[entity_place])) END)) AS lot
+        FROM placed_rows, entity_column,
+            (SELECT list(source_place ORDER BY feature_id ASC) AS places FROM feature_columns)
+    ), weighting
+    GROUP BY lot, class
+),
+drawn_rows AS MATERIALIZED (
+    SELECT row_id, lot, total, seen, total / chance AS u, least(greatest(round(seen), 1), 1e12)::BIGINT AS units
+    FROM (
+        SELECT *, CASE WHEN row_count <= size THEN 1
+            ELSE least(1, size * greatest(class_size / whole, 0.25 / class_count) * total / class_size) END AS chance
+        FROM distinct_rows JOIN classes USING (class), sample_size,
+            (SELECT count(*) AS row_count FROM distinct_rows), (SELECT sum(class_size) AS whole FROM classes))
+    WHERE lot / 2e0 ** 64 <= chance
+),
+sampled_rows AS MATERIALIZED (
+    SELECT row_id, class, texts, numbers, part, lot, total, seen, u, units, CASE WHEN coalesce(NOT isnan(numbers[entity_place]), texts[entity_place] IS NOT NULL)
+            THEN hash(hash(texts[entity_place], numbers[entity_place])) END AS entity
+    FROM placed_rows JOIN drawn_rows USING (row_id), entity_column
+),
+inner_shares AS MATERIALIZED (
+    SELECT row_id, held + 1 AS held, CASE WHEN entity IS NOT NULL THEN (entity % 5 = held)::DOUBLE
+        ELSE ((dealt + 4 - held) // 5
+            - (dealt - units + 4 - held) // 5)::DOUBLE / units END AS share
+    FROM (
+        SELECT row_id, entity, units, sum(units) OVER (ORDER BY encode(class) ASC, part ASC, lot ASC) AS dealt
+        FROM sampled_rows
+    ), range(5) AS inner_folds(held)
+    WHERE share > 0
+),
+held_rows AS MATERIALIZED (
+    SELECT row_id, class, total * share AS w, texts, numbers, part + 4194304 * held AS part
+    FROM sampled_rows JOIN inner_shares USING (row_id) WHERE entity IS NULL
+    UNION ALL
+    SELECT row_id, class, w, texts, numbers, part + 4194304 * (entity % 5 + 1)::BIGINT
+    FROM (SELECT *, CASE WHEN coalesce(NOT isnan(numbers[entity_place]), texts[entity_place] IS NOT NULL)
+            THEN hash(hash(texts[entity_place], numbers[entity_place])) END AS entity FROM placed_rows, (FROM entity_column WHERE entity_place IS NOT NULL))
+    WHERE entity IS NOT NULL
+),
+sampled_numbers AS (
+    SELECT feature_id, nullif(coalesce(numbers[place], CASE WHEN NOT regexp_matches(texts[place], '_|[+]-')
+            THEN TRY_CAST(texts[place] AS DOUBLE) END), 'NaN'::DOUBLE) + 0 AS x, u AS n
+    FROM sampled_rows, (SELECT feature_id, place FROM feature_columns WHERE fitted_type = 'number')
+),
+number_quantiles AS (
+    SELECT feature_id, list(low ORDER BY low ASC)[2:] AS edges, min(low) FILTER (reached >= 0.5 - 1e-12) AS median
+    FROM (
+        SELECT *, sum(share) OVER (PARTITION BY feature_id ORDER BY low ASC) AS reached
+        FROM (
+        SELECT feature_id, min(x) AS low, sum(n) / any_value(whole) AS share
+        FROM (
+            SELECT *, sum(n) OVER (PARTITION BY feature_id) AS whole,
+                floor(bin_count * (sum(n) OVER (PARTITION BY feature_id ORDER BY x ASC) - n / 2) / whole) AS quantile
+            FROM (SELECT feature_id, x, fsum(n) AS n FROM (FROM sampled_numbers WHERE isfinite(x)) WHERE x IS NOT NULL GROUP BY ALL), settings)
+        GROUP BY feature_id, quantile))
+    GROUP BY feature_id
+),
+blend_numbers AS MATERIALIZED (
+    SELECT feature_id, feature, place, edges, centre, first - (last - first) AS low, last + (last - first) AS high
+    FROM (
+        SELECT feature_id, feature, place, coalesce(edges, []) AS edges, count(*) OVER () AS d,
+            CASE WHEN d <= 64 AND class_count * (d + 1) * (d + 2) <= 2 * 25000
+                THEN coalesce(median, 0) END AS centre,
+            CASE WHEN centre IS NOT NULL THEN least(edges[1], centre) END AS first,
+            CASE WHEN centre IS NOT NULL THEN greatest(edges[-1], centre) END AS last
+        FROM feature_columns LEFT JOIN number_quantiles USING (feature_id), sample_size WHERE fitted_type = 'number')
+),
+blend_terms AS MATERIALIZED (
+    SELECT *, row_number() OVER (ORDER BY feature_id ASC NULLS LAST, term ASC) AS term_id
+    FROM (
+        SELECT feature_id, feature,
+            CASE WHEN type IN ('categorical', 'bernoulli', 'binned') OR fitted_type = 'number' THEN 'table' ELSE 'own' END AS term
+        FROM feature_columns
+        UNION ALL SELECT feature_id, feature, runs || ' bins' FROM blend_numbers, unnest([3, 8]) AS coarse(runs)
+        WHERE len(edges) >= runs
+        UNION ALL SELECT DISTINCT NULL, NULL, unnest(['pooled', 'per class']) FROM blend_numbers WHERE centre IS NOT NULL)
+),
+scale_rows AS (
+    SELECT unnest(['low', 'centre', 'high']) AS statistic, feature, unnest([low, centre, high]) AS value FROM blend_numbers
+),
+$steps$) END, $steps$
+parted_rows AS NOT MATERIALIZED (
+    SELECT row_id, class, w, texts, numbers, part FROM placed_rows
+$steps$, CASE WHEN kind::VARCHAR = 'blend' THEN concat($steps$
+ UNION ALL FROM held_rows
+$steps$) END, $steps$
+),
+part_totals AS MATERIALIZED (
+    SELECT part, 'count' AS statistic, class, fsum(w) AS value
+    FROM (FROM placed_labels $steps$, CASE WHEN kind::VARCHAR = 'blend' THEN concat($steps$
+ UNION ALL SELECT class, w, part FROM held_rows
+$steps$) END, $steps$)
+    GROUP BY part, class
+    UNION ALL SELECT 0, 'unlabelled', NULL, fsum(w) FROM row_labels WHERE class IS NULL AND isfinite(w) AND w > 0
+),
 tallies AS MATERIALIZED (
-    SELECT part, feature_id, feature, column_name, type, fitted_type, sql_type, class, n, level, x, is_infinite, CASE
-$steps$, CASE WHEN contains(types::VARCHAR, 'time') THEN concat($steps$
+    SELECT part, feature_id, feature, column_name, type, fitted_type, sql_type, class, n, level, x, is_infinite,
+        CASE
+$steps$, CASE WHEN kind::VARCHAR = 'blend' OR contains(types::VARCHAR, 'time') THEN concat($steps$
         WHEN fitted_type = 'time' THEN list_transform([CASE WHEN regexp_full_match(level, '\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d([.]\d+)?)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)?)?') THEN TRY_CAST(level[:16] AS TIMESTAMP) - to_minutes(
             coalesce(60 * TRY_CAST(regexp_extract(level[17:], '[+-].*')[:3] AS INTEGER), 0)
             + coalesce(TRY_CAST(regexp_extract(level[17:], '[+-].*')[1] || nullif(ltrim(regexp_extract(level[17:], '[+-].*')[4:], ':'), '') AS INTEGER), 0)) END], lambda moment: CASE transform WHEN 'weekday' THEN isodow(moment) WHEN 'month' THEN month(moment)
             ELSE CASE WHEN strlen(level) > 10 THEN hour(moment) END END::VARCHAR)[1]
 $steps$) END, $steps$
-        WHEN type IN ('categorical', 'bernoulli')
-            THEN CASE WHEN level_storage IN (storage, 'text') THEN level
+        WHEN type IN ('categorical', 'bernoulli') THEN CASE WHEN level_storage IN (storage, 'text') THEN level
      WHEN level_storage = 'boolean' THEN CASE WHEN lower(trim(level)) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN 'true'
      WHEN lower(trim(level)) IN ('false', 'f', 'no', 'n', '0', '0.0') THEN 'false' END
      WHEN storage = 'boolean' THEN (level = 'true')::INTEGER::VARCHAR
@@ -11123,7 +13587,7 @@ $steps$) END, $steps$
             SELECT part, place AS source_place, class, text, number, fsum(w) AS n
             FROM (
         SELECT * EXCLUDE (texts, numbers), texts[place] AS text, numbers[place] AS number
-        FROM parted_rows, (SELECT DISTINCT source_place AS place FROM feature_columns WHERE type NOT IN ('gaussian', 'poisson', 'multinomial')))
+        FROM parted_rows, (SELECT DISTINCT source_place AS place FROM feature_columns WHERE type NOT IN ('gaussian', 'poisson', 'multinomial', 'number')))
             GROUP BY ALL
         ) JOIN feature_columns USING (source_place))
 ),
@@ -11132,7 +13596,11 @@ number_cells AS NOT MATERIALIZED (
             THEN TRY_CAST(text AS DOUBLE) END), 'NaN'::DOUBLE) AS x
     FROM (
         SELECT * EXCLUDE (texts, numbers), texts[place] AS text, numbers[place] AS number
-        FROM parted_rows, (SELECT DISTINCT source_place AS place FROM feature_columns WHERE type IN ('gaussian', 'poisson', 'multinomial')))
+        FROM parted_rows, (SELECT DISTINCT source_place AS place FROM feature_columns WHERE type IN ('gaussian', 'poisson', 'multinomial', 'number')))
+    WHERE true $steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') THEN concat($steps$
+        AND (row_id NOT IN (SELECT row_id FROM incomplete_rows)
+            OR place NOT IN (SELECT place FROM feature_columns WHERE in_block))
+$steps$) END, $steps$
 ),
 totals AS MATERIALIZED (
     SELECT * FROM (
@@ -11181,7 +13649,7 @@ values_checked AS MATERIALIZED (
             WHERE fitted_type IN ('categorical', 'bernoulli') AND stored_level IS NULL AND NOT (coalesce(regexp_full_match(level, '(?i)\s*([+-]?nan)?\s*'), true)$steps$, CASE WHEN regexp_matches(source::VARCHAR, '(?i)\.(csv|tsv|json|jsonl|ndjson|parquet)(\.gz|\.zst)?$') AND NOT regexp_matches(source::VARCHAR, '(?i)^[\s(]*(select|from|with)\s') THEN concat($steps$
         OR regexp_full_match(level, '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
         $steps$) END, $steps$)
-        $steps$, CASE WHEN contains(types::VARCHAR, 'time') THEN concat($steps$
+        $steps$, CASE WHEN kind::VARCHAR = 'blend' OR contains(types::VARCHAR, 'time') THEN concat($steps$
             UNION ALL
             SELECT format('Column "{}" is a time, but holds "{}", which is no date or timestamp. Write it as in 2024-01-31 '
                 || 'or 2024-01-31 09:30, or change its type.', column_name, level)
@@ -11191,7 +13659,7 @@ values_checked AS MATERIALIZED (
         OR regexp_full_match(level, '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
         $steps$) END, $steps$)
         $steps$) END, $steps$
-        $steps$, CASE WHEN contains(types::VARCHAR, 'set') THEN concat($steps$
+        $steps$, CASE WHEN kind::VARCHAR = 'blend' OR contains(types::VARCHAR, 'set') THEN concat($steps$
             UNION ALL
             SELECT format('Column "{}" is a set, but holds "{}", which is no list. Write it as in ["a", "b"], split it with '
                 || 'string_split, or change its type.', column_name, level)
@@ -11228,10 +13696,14 @@ bin_edges AS MATERIALIZED (
         FROM (
             SELECT *, sum(n) OVER (PARTITION BY feature_id) AS whole,
                 floor(bin_count * (sum(n) OVER (PARTITION BY feature_id ORDER BY x ASC) - n / 2) / whole) AS quantile
-            FROM (SELECT feature_id, x, fsum(n) AS n FROM (FROM tallies WHERE type = 'binned') WHERE x IS NOT NULL GROUP BY ALL), settings)
-        GROUP BY feature_id, quantile) GROUP BY feature_id
+            FROM (SELECT feature_id, x, fsum(n) AS n FROM (FROM tallies WHERE type = 'binned' AND part < 4194304) WHERE x IS NOT NULL GROUP BY ALL), settings)
+        GROUP BY feature_id, quantile)
+        GROUP BY feature_id
     ) USING (feature_id)
     WHERE type = 'binned'
+$steps$, CASE WHEN kind::VARCHAR = 'blend' THEN concat($steps$
+ UNION ALL SELECT feature_id, feature, edges FROM blend_numbers
+$steps$) END, $steps$
 ),
 edge_rows AS (
     SELECT 'edge' AS statistic, feature, generate_subscripts(edges, 1)::VARCHAR AS level, unnest(edges) AS value
@@ -11241,12 +13713,14 @@ level_tallies AS (
     SELECT part, 'count' AS statistic, feature_id AS feature, counted_as AS level, class, fsum(n) AS value
     FROM (
         SELECT part, feature_id, class, n,
-            CASE WHEN type = 'binned' THEN CASE WHEN isfinite(x) THEN len(list_filter(edges, lambda edge: edge <= x))::VARCHAR END ELSE stored_level END AS counted_as
+            CASE WHEN type = 'binned' THEN (CASE WHEN NOT isfinite(x) OR x IS NULL THEN NULL
+     WHEN len(edges) > 31 THEN len(list_filter(edges, lambda edge: edge <= x))
+     ELSE if(edges[16] <= x, if(edges[24] <= x, if(edges[28] <= x, if(edges[30] <= x, if(edges[31] <= x, 31, 30), if(edges[29] <= x, 29, 28)), if(edges[26] <= x, if(edges[27] <= x, 27, 26), if(edges[25] <= x, 25, 24))), if(edges[20] <= x, if(edges[22] <= x, if(edges[23] <= x, 23, 22), if(edges[21] <= x, 21, 20)), if(edges[18] <= x, if(edges[19] <= x, 19, 18), if(edges[17] <= x, 17, 16)))), if(edges[8] <= x, if(edges[12] <= x, if(edges[14] <= x, if(edges[15] <= x, 15, 14), if(edges[13] <= x, 13, 12)), if(edges[10] <= x, if(edges[11] <= x, 11, 10), if(edges[9] <= x, 9, 8))), if(edges[4] <= x, if(edges[6] <= x, if(edges[7] <= x, 7, 6), if(edges[5] <= x, 5, 4)), if(edges[2] <= x, if(edges[3] <= x, 3, 2), if(edges[1] <= x, 1, 0))))) END)::VARCHAR ELSE stored_level END AS counted_as
         FROM tallies LEFT JOIN bin_edges USING (feature_id))
     WHERE counted_as IS NOT NULL GROUP BY ALL
 ),
 documents AS MATERIALIZED (
-    SELECT part, feature_id, type, class, n, $steps$, CASE WHEN contains(types::VARCHAR, 'set') THEN concat($steps$
+    SELECT part, feature_id, type, class, n, $steps$, CASE WHEN kind::VARCHAR = 'blend' OR contains(types::VARCHAR, 'set') THEN concat($steps$
 CASE WHEN fitted_type = 'set' THEN coalesce(list_distinct(list_transform(
         TRY_CAST(CASE WHEN ends_with(sql_type, ']') OR NOT contains(level, '\') THEN level
             ELSE array_to_string(list_transform(
@@ -11275,7 +13749,7 @@ coalesce(CASE WHEN level IS NOT NULL THEN CASE WHEN phrase_length > 1 THEN list_
                 replace(regexp_replace(regexp_replace(replace(lower(nfc_normalize(level)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
                 '<(.) .>|<.|.>', ' \1 ', 'g')
             ELSE regexp_replace(replace(lower(nfc_normalize(level)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0) END END, CASE WHEN false THEN ['' COLLATE C] END)
-$steps$, CASE WHEN contains(types::VARCHAR, 'set') THEN concat($steps$
+$steps$, CASE WHEN kind::VARCHAR = 'blend' OR contains(types::VARCHAR, 'set') THEN concat($steps$
  END
 $steps$) END, $steps$ AS words
     FROM tallies, settings WHERE type IN ('text', 'word_presence', 'set') AND level IS NOT NULL
@@ -11308,7 +13782,7 @@ $steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') THEN concat($steps$
 block_deviations AS (
     SELECT part, class, w, list_transform(places, lambda p, i: nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
             THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE) - means[i]) AS d
-    FROM parted_rows JOIN (
+    FROM parted_rows ANTI JOIN incomplete_rows USING (row_id) JOIN (
         SELECT part, class, list(place ORDER BY feature_id ASC) AS places, list(mean ORDER BY feature_id ASC) AS means
         FROM centred_sums WHERE in_block GROUP BY part, class
     ) USING (part, class)
@@ -11335,24 +13809,78 @@ $steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') THEN concat($steps$
         (SELECT list(feature_id ORDER BY feature_id ASC) AS feature_ids FROM feature_columns WHERE in_block)
 $steps$) END, $steps$
 ),
+$steps$, CASE WHEN kind::VARCHAR = 'blend' THEN concat($steps$
+bin_tallies AS (
+    SELECT part, 'bin_count' AS statistic, feature_id AS feature, bin::VARCHAR AS level, class, value
+    FROM (
+        SELECT part, feature_id, class, CASE WHEN NOT isfinite(x) OR x IS NULL THEN NULL
+     WHEN len(edges) > 31 THEN len(list_filter(edges, lambda edge: edge <= x))
+     ELSE if(edges[16] <= x, if(edges[24] <= x, if(edges[28] <= x, if(edges[30] <= x, if(edges[31] <= x, 31, 30), if(edges[29] <= x, 29, 28)), if(edges[26] <= x, if(edges[27] <= x, 27, 26), if(edges[25] <= x, 25, 24))), if(edges[20] <= x, if(edges[22] <= x, if(edges[23] <= x, 23, 22), if(edges[21] <= x, 21, 20)), if(edges[18] <= x, if(edges[19] <= x, 19, 18), if(edges[17] <= x, 17, 16)))), if(edges[8] <= x, if(edges[12] <= x, if(edges[14] <= x, if(edges[15] <= x, 15, 14), if(edges[13] <= x, 13, 12)), if(edges[10] <= x, if(edges[11] <= x, 11, 10), if(edges[9] <= x, 9, 8))), if(edges[4] <= x, if(edges[6] <= x, if(edges[7] <= x, 7, 6), if(edges[5] <= x, 5, 4)), if(edges[2] <= x, if(edges[3] <= x, 3, 2), if(edges[1] <= x, 1, 0))))) END AS bin, fsum(w) AS value
+        FROM (
+            SELECT part, class, w, feature_id, edges, nullif(coalesce(numbers[place], CASE WHEN NOT regexp_matches(texts[place], '_|[+]-')
+            THEN TRY_CAST(texts[place] AS DOUBLE) END), 'NaN'::DOUBLE) AS x
+            FROM parted_rows, (SELECT feature_id, place, edges FROM blend_numbers))
+        GROUP BY part, feature_id, class, bin)
+    WHERE bin IS NOT NULL
+),
+block_scales AS MATERIALIZED (
+    SELECT list({place: place, low: low, centre: centre, high: high} ORDER BY feature_id ASC) AS scales,
+        list(feature_id ORDER BY feature_id ASC) AS feature_ids
+    FROM blend_numbers WHERE centre IS NOT NULL HAVING count(*) > 0
+),
+block_batches AS (
+    SELECT part, class, any_value(len(zs)) AS width, flatten(list(zs)) AS cells
+    FROM (
+        SELECT part, class, row_id // 1024 AS batch, [sqrt(w)] || list_transform(scales,
+            lambda s: sqrt(w) * CASE WHEN isfinite(nullif(coalesce(numbers[s.place], CASE WHEN NOT regexp_matches(texts[s.place], '_|[+]-')
+            THEN TRY_CAST(texts[s.place] AS DOUBLE) END), 'NaN'::DOUBLE)) AND s.high > s.low
+            THEN (least(greatest(nullif(coalesce(numbers[s.place], CASE WHEN NOT regexp_matches(texts[s.place], '_|[+]-')
+            THEN TRY_CAST(texts[s.place] AS DOUBLE) END), 'NaN'::DOUBLE), s.low), s.high) - s.centre) * 3
+                / (s.high - s.low) ELSE 0 END) AS zs
+        FROM parted_rows, block_scales)
+    GROUP BY part, class, batch
+),
+block_tallies AS (
+    SELECT part, CASE i WHEN 0 THEN 'block_sum' ELSE 'block_product' END AS statistic, class, value,
+        feature_ids[CASE i WHEN 0 THEN j ELSE i END] AS feature, CASE WHEN i > 0 THEN feature_ids[j] END AS feature2
+    FROM block_scales, (
+        SELECT part, class, product.i, product.j, fsum(product.total) AS value
+        FROM (
+            SELECT part, class, unnest(flatten(list_transform(by_column, lambda one, i: list_transform(
+                range(greatest(i, 2), len(by_column) + 1),
+                lambda j: {i: i - 1, j: j - 1, total: list_dot_product(one, by_column[j])})))) AS product
+            FROM (
+                SELECT *, list_transform(range(1, width + 1), lambda j: cells[j:-1:width]) AS by_column
+                FROM block_batches))
+        GROUP BY ALL)
+),
+$steps$) END, $steps$
 tallied AS MATERIALIZED (
     SELECT part, statistic, feature, ((level)::VARCHAR COLLATE C) AS level, feature2, ((class)::VARCHAR COLLATE C) AS class, value
     FROM values_checked, (
         FROM part_totals
         UNION ALL BY NAME FROM level_tallies
         UNION ALL BY NAME FROM word_tallies
-        UNION ALL BY NAME FROM number_tallies)
+        UNION ALL BY NAME FROM number_tallies
+$steps$, CASE WHEN kind::VARCHAR = 'blend' THEN concat($steps$
+ UNION ALL BY NAME FROM bin_tallies UNION ALL BY NAME FROM block_tallies
+$steps$) END, $steps$)
     WHERE value <> 0
 ),
+$steps$, CASE WHEN true THEN concat($steps$
+model_counts AS MATERIALIZED (FROM query($model_counts$
+WITH
 features AS MATERIALIZED (
     SELECT feature_id AS feature, CASE WHEN type IN ('categorical', 'bernoulli', 'binned') THEN 'categorical' ELSE type END AS distribution,
         CASE WHEN in_block THEN 0 ELSE feature_id END AS block
     FROM feature_columns
 ),
 options AS MATERIALIZED (
-    SELECT model_kind AS kind, alpha AS smoothing, lost_degree AS unbiased, shrink AS shrinkage,
+    SELECT model_kind AS kind, row_weight,
+        CASE model_kind WHEN 'blend' THEN greatest(alpha, 1e-3) * row_weight ELSE alpha END AS smoothing,
+        lost_degree AS unbiased, shrink AS shrinkage,
         CASE WHEN words_are_given THEN 0 ELSE word_count END AS vocabulary, prior_rule AS priors
-    FROM settings
+    FROM settings, weighting
 ),
 given_levels AS MATERIALIZED (
     SELECT feature_id AS feature, ((level)::VARCHAR COLLATE C) AS level
@@ -11361,35 +13889,16 @@ given_levels AS MATERIALIZED (
         UNION ALL SELECT feature_id, unnest(range(len(edges) + 1))::VARCHAR FROM bin_edges
         UNION ALL SELECT feature_id, word FROM feature_columns, given_words WHERE type IN ('text', 'word_presence', 'set'))
 ),
-    segments AS MATERIALIZED (
-        SELECT DISTINCT unnest([fold, part]) AS segment, fold FROM folded_rows WHERE fold > (false)::INTEGER
+    whole_parts AS (
+        SELECT DISTINCT unnest([0, part % 16384]) + 16384 * fit AS segment, part, 1e0 AS factor
+        FROM part_totals JOIN training_folds ON fold = part // 16384
     ),
-    sums AS MATERIALIZED (
-        SELECT segment, part, 1e0 AS factor
-        FROM segments JOIN (SELECT DISTINCT part, unnest([0, part // 256]) AS owner FROM part_totals)
-            ON owner = segment // 256
-        WHERE CASE WHEN false THEN part % 256 < fold ELSE part % 256 <> fold END
-    ),
-sums_checked AS MATERIALIZED (
-    SELECT true AS sums_checked
-    FROM (
-        SELECT 1, * FROM (
-            SELECT format(CASE WHEN false
-                    THEN 'In the first period, the target "{}" has fewer than two classes. Join it to the next, or leave it out.'
-                    ELSE 'Without one of its folds, the target "{}" has fewer than two classes. '
-                        || 'Use more rows of each class, or other folds.' END, any_value(label_name))
-                FROM segments LEFT JOIN (FROM sums JOIN part_totals USING (part)) USING (segment), label_column
-                WHERE segment < 256 GROUP BY segment HAVING count(DISTINCT class) < 2)
-    ) AS faults(priority, message)
-    RIGHT JOIN values_checked ON true
-    HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
-        concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, encode(message))), '\p{Cc}', '?', 'g'))) END
-),
     parts AS MATERIALIZED (
-        SELECT sums.* FROM sums, sums_checked
-$steps$, CASE WHEN "by" IS NOT NULL THEN concat($steps$
-        WHERE segment < 256 OR segment IN (SELECT segment FROM (FROM sums JOIN part_totals USING (part)) LEFT JOIN given_priors USING (class)
-        GROUP BY segment HAVING count(DISTINCT class) > 1 AND max(coalesce(prior, 1)) > 0)
+        FROM whole_parts
+$steps$, CASE WHEN kind::VARCHAR = 'blend' THEN concat($steps$
+        UNION ALL
+        SELECT segment + 4194304 * held, unnest([part, part + 4194304 * held]), unnest([1, -1])
+        FROM whole_parts, range(1, 6) AS inner_folds(held)
 $steps$) END, $steps$
     ),
     part_counts AS NOT MATERIALIZED (FROM tallied),
@@ -11463,7 +13972,83 @@ counts AS (
     ) AS combined
     WHERE value <> 0
 )
+    SELECT segment AS part, statistic, feature, ((level)::VARCHAR COLLATE C) AS level, feature2, class, value FROM counts
+$model_counts$)),
+$steps$) END, $steps$
+$steps$, CASE WHEN (true) IS NOT TRUE THEN concat($steps$
+model_counts AS NOT MATERIALIZED (FROM tallied),
+$steps$) END, $steps$
+training_checked AS MATERIALIZED (
+    SELECT true AS training_checked
+    FROM (
+        SELECT 1, * FROM (
+            SELECT 'There are too few periods for this gap, or too few entities for folds, so no fold can be scored. '
+                || 'Use more rows, or a smaller gap.'
+            WHERE NOT EXISTS (FROM training_folds))
+        UNION ALL SELECT 2, * FROM (
+            SELECT format(CASE WHEN false
+                THEN 'In the first period, the target "{}" has fewer than two classes. Join it to the next, or leave it out.'
+                ELSE 'Without one of its folds, the target "{}" has fewer than two classes. '
+                    || 'Use more rows of each class, or other folds.' END, any_value(label_name))
+            FROM training_folds JOIN part_totals ON fold = part // 16384, label_column
+            GROUP BY fit HAVING count(DISTINCT class) < 2)
+    ) AS faults(priority, message)
+    RIGHT JOIN values_checked ON true
+    HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
+        concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, encode(message))), '\p{Cc}', '?', 'g'))) END
+),
+estimates AS MATERIALIZED (FROM query($estimates$
+WITH
+    unpadded_counts AS NOT MATERIALIZED (
+        SELECT part AS segment, * EXCLUDE (part) FROM model_counts
+$steps$, CASE WHEN "by" IS NOT NULL THEN concat($steps$
+        WHERE part % 16384 = 0 OR part IN (
+            SELECT segment FROM (SELECT part AS segment, class FROM model_counts WHERE statistic = 'count') LEFT JOIN given_priors USING (class)
+        GROUP BY segment HAVING count(DISTINCT class) > 1 AND max(coalesce(prior, 1)) > 0)
+$steps$) END, $steps$
+    ),
+features AS MATERIALIZED (
+    SELECT feature_id AS feature, CASE WHEN type IN ('categorical', 'bernoulli', 'binned') THEN 'categorical' ELSE type END AS distribution,
+        CASE WHEN in_block THEN 0 ELSE feature_id END AS block
+    FROM feature_columns
+),
+options AS MATERIALIZED (
+    SELECT model_kind AS kind, row_weight,
+        CASE model_kind WHEN 'blend' THEN greatest(alpha, 1e-3) * row_weight ELSE alpha END AS smoothing,
+        lost_degree AS unbiased, shrink AS shrinkage,
+        CASE WHEN words_are_given THEN 0 ELSE word_count END AS vocabulary, prior_rule AS priors
+    FROM settings, weighting
+),
+given_levels AS MATERIALIZED (
+    SELECT feature_id AS feature, ((level)::VARCHAR COLLATE C) AS level
+    FROM (
+        SELECT feature_id, unnest(['false', 'true']) AS level FROM feature_columns WHERE type = 'bernoulli'
+        UNION ALL SELECT feature_id, unnest(range(len(edges) + 1))::VARCHAR FROM bin_edges
+        UNION ALL SELECT feature_id, word FROM feature_columns, given_words WHERE type IN ('text', 'word_presence', 'set'))
+),
+$steps$, CASE WHEN kind::VARCHAR = 'blend' THEN concat($steps$
+padded_classes AS (
+    SELECT segment, class, SUM(value) AS n
+    FROM (
+        SELECT segment, class, value FROM unpadded_counts WHERE statistic = 'count' AND feature IS NULL
+        UNION ALL
+        SELECT segment, class, 0e0
+        FROM (SELECT DISTINCT segment FROM unpadded_counts) AS segments
+        CROSS JOIN (SELECT DISTINCT class FROM unpadded_counts WHERE class IS NOT NULL) AS every_class
+    ) AS padded
+    GROUP BY segment, class
+),
+counts AS (
+    SELECT segment, statistic, feature, level, feature2, class, value FROM unpadded_counts
+    UNION ALL
+    SELECT segment, 'count', NULL, NULL, NULL, class, row_weight / 2 FROM padded_classes CROSS JOIN options
+    WHERE n = 0 AND kind = 'blend'
+)
 ,
+$steps$) END, $steps$
+$steps$, CASE WHEN (kind::VARCHAR = 'blend') IS NOT TRUE THEN concat($steps$
+counts AS NOT MATERIALIZED (FROM unpadded_counts),
+$steps$) END, $steps$
 classes AS (
     SELECT segment, class, value AS n FROM counts WHERE statistic = 'count' AND feature IS NULL
 ),
@@ -11481,7 +14066,7 @@ prior_parameters AS (
     SELECT segment, 'intercept', class, CASE WHEN prior > 0 THEN LN(prior) ELSE -1e200 END FROM priors
 )
 ,
-$steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') THEN concat($steps$
+$steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') AND NOT kind::VARCHAR = 'blend' THEN concat($steps$
 known_levels AS (
     SELECT segment, feature, level FROM counts WHERE statistic = 'count' AND level IS NOT NULL
     UNION ALL
@@ -11513,6 +14098,8 @@ categorical_parameters AS (
     FROM level_probabilities
 )
 ,
+$steps$) END, $steps$
+$steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') THEN concat($steps$
 ranked_words AS (
     SELECT segment, feature, level,
         ROW_NUMBER() OVER (PARTITION BY segment, feature ORDER BY ROUND(SUM(value) * 1e6) DESC, level ASC) AS place
@@ -11550,7 +14137,8 @@ text_parameters AS (
     FROM word_probabilities
 )
 ,
-$steps$, CASE WHEN types IS NOT NULL THEN concat($steps$
+$steps$) END, $steps$
+$steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') AND types IS NOT NULL OR kind::VARCHAR = 'blend' THEN concat($steps$
 texts AS (
     SELECT segment, feature, class, COALESCE(value, 0) AS n
     FROM features CROSS JOIN classes
@@ -11592,6 +14180,8 @@ word_presence_parameters AS (
     GROUP BY segment, feature, class
 )
 ,
+$steps$) END, $steps$
+$steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') AND types IS NOT NULL THEN concat($steps$
 event_counts AS (
     SELECT segment, feature, class,
         SUM(CASE WHEN statistic = 'count' THEN value ELSE 0 END) AS n,
@@ -11634,6 +14224,7 @@ multinomial_parameters AS (
 )
 ,
 $steps$) END, $steps$
+$steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') AND types IS NOT NULL OR kind::VARCHAR NOT IN ('logistic', 'scorecard') AND NOT kind::VARCHAR = 'blend' THEN concat($steps$
 moments AS (
     SELECT segment, feature, class,
         SUM(CASE WHEN statistic = 'count' THEN value ELSE 0 END) AS n,
@@ -11686,6 +14277,7 @@ variances AS (
     FROM spreads CROSS JOIN options
 )
 ,
+$steps$) END, $steps$
 $steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') THEN concat($steps$
 matrix_columns AS (
     SELECT segment, owner, feature, variance, divisor FROM variances CROSS JOIN options
@@ -11710,11 +14302,132 @@ correlations AS (
     CROSS JOIN options
 )
 ,
+$steps$) END, $steps$
+$steps$, CASE WHEN kind::VARCHAR = 'blend' THEN concat($steps$
+term_weights AS MATERIALIZED (SELECT feature_id AS feature, term, 1e0 AS weight FROM blend_terms),
+block_features AS (SELECT feature_id AS feature FROM blend_numbers WHERE centre IS NOT NULL),
+table_counts AS (
+    SELECT segment, feature, level, class, value FROM counts
+    WHERE statistic IN ('count', 'bin_count') AND level IS NOT NULL
+),
+table_levels AS (
+    SELECT DISTINCT segment, feature, level
+    FROM (
+        SELECT segment, feature, level FROM table_counts
+        UNION ALL
+        SELECT segment, feature, level FROM given_levels CROSS JOIN classes
+    ) AS levels
+),
+table_cells AS (
+    SELECT segment, feature, level, class, SUM(value) AS n
+    FROM (
+        SELECT segment, feature, CASE WHEN sign > 0 THEN level END AS level, class, sign * value AS value
+        FROM table_counts CROSS JOIN (SELECT 1 AS sign UNION ALL SELECT -1) AS signs
+        UNION ALL
+        SELECT segment, feature, NULL, class, n FROM term_weights CROSS JOIN classes WHERE term = 'table'
+        UNION ALL
+        SELECT segment, feature, level, class, 0e0 FROM table_levels JOIN classes USING (segment)
+    ) AS padded
+    GROUP BY segment, feature, level, class
+),
+bin_pools AS (
+    SELECT feature, term, level, FLOOR(
+        (ROW_NUMBER() OVER (PARTITION BY feature, term ORDER BY LENGTH(level) ASC, level ASC) - 1e0)
+        * CASE term WHEN '3 bins' THEN 3 ELSE 8 END / COUNT(*) OVER (PARTITION BY feature, term)) AS pool
+    FROM given_levels JOIN term_weights USING (feature)
+    WHERE term IN ('3 bins', '8 bins')
+),
+pooled_cells AS (
+    SELECT segment, feature, term, weight, level, class,
+        SUM(n) OVER (PARTITION BY segment, feature, term, pool, unpooled, class) AS observed,
+        SUM(n) OVER (PARTITION BY segment, feature, term, pool, unpooled) AS level_rows
+    FROM (
+        SELECT segment, feature, term, weight, level, class, n, pool, CASE WHEN pool IS NULL THEN level END AS unpooled
+        FROM table_cells JOIN term_weights USING (feature) LEFT JOIN bin_pools USING (feature, term, level)
+        WHERE term IN ('table', '3 bins', '8 bins')
+    ) AS cells
+),
+table_terms AS (
+    SELECT segment, feature, term, weight, level, class,
+        LN((GREATEST(observed, 0e0) + smoothing) / (GREATEST(level_rows, 0e0) * n / total + smoothing)) AS evidence
+    FROM pooled_cells
+    JOIN (SELECT segment, class, n, SUM(n) OVER (PARTITION BY segment) AS total FROM classes) AS shares
+        USING (segment, class)
+    CROSS JOIN options
+    WHERE level IS NOT NULL OR level_rows > 1e-9 * total
+),
+gap_levels AS (
+    SELECT feature, CASE MAX(CASE level WHEN '(missing)' THEN 1 ELSE 0 END)
+        * (1 + MAX(CASE level WHEN '((missing))' THEN 1 ELSE 0 END))
+        WHEN 0 THEN '(missing)' WHEN 1 THEN '((missing))' ELSE '(((missing)))' END AS gap_level
+    FROM table_counts GROUP BY feature
+),
+table_parameters AS (
+    SELECT segment, 'weight' AS statistic, feature, COALESCE(level, gap_level, '(missing)') AS level, class, value
+    FROM (
+        SELECT segment, feature, level, class, SUM(weight * evidence) AS value FROM table_terms
+        GROUP BY segment, feature, level, class
+    ) AS folded
+    LEFT JOIN gap_levels USING (feature)
+)
+,
+block_means AS (
+    SELECT segment, class, feature, n, total,
+        (total + row_weight * SUM(total) OVER (PARTITION BY segment, feature) / SUM(n) OVER (PARTITION BY segment, feature))
+            / (n + row_weight) AS mean,
+        2 * row_weight * COUNT(*) OVER (PARTITION BY segment, class) AS borrowed_rows
+    FROM (
+        SELECT segment, class, feature, n, COALESCE(value, 0e0) AS total
+        FROM classes CROSS JOIN block_features
+        LEFT JOIN (SELECT segment, class, feature, value FROM counts WHERE statistic = 'block_sum') AS sums
+            USING (segment, class, feature)
+    ) AS totals
+    CROSS JOIN options
+),
+block_scatters AS (
+    SELECT a.segment, a.class, a.feature, b.feature AS feature2, a.n, a.borrowed_rows,
+        (COALESCE(product, 0e0) - a.total * b.total / a.n)
+            * CASE WHEN a.feature = b.feature THEN 1e0 ELSE 1 - shrinkage END AS scatter
+    FROM block_means AS a
+    JOIN block_means AS b ON b.segment = a.segment AND b.class = a.class
+    LEFT JOIN (
+        SELECT segment, class, feature AS earlier, feature2 AS later, value AS product FROM counts
+        WHERE statistic = 'block_product'
+    ) AS pair ON pair.segment = a.segment AND pair.class = a.class
+        AND earlier = LEAST(a.feature, b.feature) AND later = GREATEST(a.feature, b.feature)
+    CROSS JOIN options
+),
+pooled_covariances AS (
+    SELECT segment, class, feature, feature2, n, borrowed_rows, scatter,
+        SUM(scatter) OVER (PARTITION BY segment, feature, feature2) / SUM(n) OVER (PARTITION BY segment, feature, feature2)
+            + CASE WHEN feature = feature2 THEN 1e-4 ELSE 0e0 END AS pooled,
+        ROW_NUMBER() OVER (PARTITION BY segment, feature, feature2 ORDER BY class ASC) AS place
+    FROM block_scatters
+),
+block_covariances AS (
+    SELECT segment, CASE term WHEN 'pooled' THEN '' ELSE '=' || class END AS owner, feature, feature2,
+        CASE term WHEN 'pooled' THEN pooled ELSE (scatter + borrowed_rows * pooled) / (n + borrowed_rows) END AS value
+    FROM pooled_covariances
+    CROSS JOIN (SELECT term FROM term_weights WHERE term IN ('pooled', 'per class') AND weight > 0) AS blocks
+    WHERE term = 'per class' OR place = 1
+)
+,
+$steps$) END, $steps$
+$steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') OR kind::VARCHAR = 'blend' THEN concat($steps$
+matrices AS (
+    SELECT NULL AS segment WHERE false
+    $steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') THEN concat($steps$
+ UNION ALL BY NAME FROM correlations
+$steps$) END, $steps$
+    $steps$, CASE WHEN kind::VARCHAR = 'blend' THEN concat($steps$
+ UNION ALL BY NAME FROM block_covariances
+$steps$) END, $steps$
+),
 matrix_rows AS MATERIALIZED (
     SELECT segment, owner, feature, list(value ORDER BY feature2 ASC) AS entries,
         dense_rank() OVER (ORDER BY segment ASC, encode(owner) ASC) AS matrix,
         row_number() OVER (PARTITION BY segment, owner ORDER BY feature ASC) AS i
-    FROM correlations GROUP BY segment, owner, feature
+    FROM matrices GROUP BY segment, owner, feature
 ),
 swept_rows AS MATERIALIZED (
     WITH RECURSIVE swept(matrix, i, entries, residual, k) AS (
@@ -11722,12 +14435,14 @@ swept_rows AS MATERIALIZED (
         UNION ALL
         SELECT matrix, i,
             list_transform(entries, lambda entry, j: CASE
-                WHEN lead <= 1e-10 THEN CASE WHEN k IN (i, j) THEN 0 ELSE entry END
+                WHEN lead IS NULL THEN CASE WHEN k IN (i, j) THEN 0 ELSE entry END
                 WHEN i = k AND j = k THEN -1 / lead
                 WHEN k IN (i, j) THEN entry / lead
                 ELSE entry - entries[k] * lead_row[j] / lead END),
-            CASE WHEN i = k AND lead > 1e-10 THEN lead ELSE residual END, k + 1
-        FROM swept JOIN (SELECT matrix, entries AS lead_row, entries[k] AS lead FROM swept WHERE i = k) USING (matrix)
+            CASE WHEN i = k THEN coalesce(lead, 0) ELSE residual END, k + 1
+        FROM swept JOIN (
+            SELECT matrix, entries AS lead_row, CASE WHEN entries[k] > (SELECT CASE kind WHEN 'blend' THEN 0 ELSE 1e-10 END FROM options) THEN entries[k] END AS lead
+            FROM swept WHERE i = k) USING (matrix)
     )
     SELECT segment, owner, feature, matrix, swept.entries, residual
     FROM swept JOIN matrix_rows USING (matrix, i) WHERE k > len(swept.entries)
@@ -11739,11 +14454,12 @@ inverses AS (
 ),
 $steps$) END, $steps$
 pivots AS (
-    SELECT segment, owner, feature, 0::DOUBLE AS residual FROM variances WHERE false
-$steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') THEN concat($steps$
-    UNION ALL SELECT segment, owner, feature, residual FROM swept_rows
+    SELECT 0 AS segment, (('')::VARCHAR COLLATE C) AS owner, 0 AS feature, 0e0 AS residual WHERE false
+    $steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') OR kind::VARCHAR = 'blend' THEN concat($steps$
+ UNION ALL BY NAME SELECT segment, owner, feature, residual FROM swept_rows
 $steps$) END, $steps$
 ),
+$steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') AND types IS NOT NULL OR kind::VARCHAR NOT IN ('logistic', 'scorecard') AND NOT kind::VARCHAR = 'blend' THEN concat($steps$
 used_variances AS (
     SELECT segment, feature, class, location, CASE WHEN residual = 0 THEN 0 ELSE variance END AS variance
     FROM variances LEFT JOIN pivots USING (segment, owner, feature)
@@ -11764,6 +14480,7 @@ gaussian_parameters AS (
     FROM variances GROUP BY segment, feature
 )
 ,
+$steps$) END, $steps$
 $steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') THEN concat($steps$
 swept_columns AS (
     SELECT segment, owner, class, feature, variance, overall_variance, residual, kind
@@ -11809,15 +14526,46 @@ discriminant_parameters AS (
 )
 ,
 $steps$) END, $steps$
+$steps$, CASE WHEN kind::VARCHAR = 'blend' THEN concat($steps$
+block_precisions AS (
+    SELECT a.segment, a.class, term, weight, a.feature, feature2, a.mean, b.mean AS mean2, inverses.value AS entry,
+        residual
+    FROM block_means AS a
+    CROSS JOIN (SELECT term, weight FROM term_weights WHERE term IN ('pooled', 'per class') AND weight > 0) AS blocks
+    JOIN inverses ON inverses.segment = a.segment AND inverses.feature = a.feature
+        AND inverses.owner = CASE term WHEN 'pooled' THEN '' ELSE '=' || a.class END
+    JOIN pivots ON pivots.segment = inverses.segment AND pivots.owner = inverses.owner AND pivots.feature = a.feature
+    JOIN block_means AS b ON b.segment = a.segment AND b.class = a.class AND b.feature = feature2
+),
+block_monomials AS (
+    SELECT segment, class, term,
+        CASE degree WHEN 1 THEN feature WHEN 2 THEN LEAST(feature, feature2) END AS factor,
+        CASE degree WHEN 2 THEN GREATEST(feature, feature2) END AS factor2,
+        weight * CASE degree WHEN 2 THEN -entry / 2 WHEN 1 THEN entry * mean2
+            ELSE -(mean * entry * mean2 + CASE WHEN term = 'per class' AND feature = feature2 THEN LN(residual) ELSE 0e0 END) / 2
+        END AS coefficient
+    FROM block_precisions CROSS JOIN (SELECT 0 AS degree UNION ALL SELECT 1 UNION ALL SELECT 2) AS degrees
+    WHERE degree < 2 OR term = 'per class'
+),
+block_parameters AS (
+    SELECT segment, CASE term WHEN 'pooled' THEN 'pooled_term' ELSE 'class_term' END AS statistic,
+        factor AS feature, factor2 AS feature2, class, SUM(coefficient) AS value
+    FROM block_monomials GROUP BY segment, term, factor, factor2, class
+    UNION ALL
+    SELECT segment, CASE term WHEN 'pooled' THEN 'pooled_floor' ELSE 'class_floor' END, NULL, NULL, class, -10 * weight
+    FROM classes CROSS JOIN term_weights WHERE term IN ('pooled', 'per class') AND weight > 0
+)
+,
 $steps$) END, $steps$
 unusable_features AS (
     SELECT 0 AS feature_id, NULL::VARCHAR AS class WHERE false
-$steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') THEN concat($steps$
+$steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') AND types IS NOT NULL OR kind::VARCHAR NOT IN ('logistic', 'scorecard') AND NOT kind::VARCHAR = 'blend' THEN concat($steps$
     UNION ALL SELECT feature, NULL FROM variances
-    WHERE NOT isfinite(variance + overall_variance) OR NOT isfinite(1 / nullif(variance, 0))
+    WHERE (NOT isfinite(variance + overall_variance) OR NOT isfinite(1 / nullif(variance, 0)))
+        AND feature IN (SELECT feature_id FROM feature_columns WHERE fitted_type = 'gaussian')
 $steps$) END, $steps$
 $steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') THEN concat($steps$
-    UNION ALL SELECT min(feature), class FROM singular WHERE segment < 256 GROUP BY segment, class
+    UNION ALL SELECT min(feature), class FROM singular WHERE segment % 16384 = 0 GROUP BY segment, class
 $steps$) END, $steps$
 ),
 estimates_checked AS MATERIALIZED (
@@ -11826,32 +14574,57 @@ estimates_checked AS MATERIALIZED (
         SELECT 1, * FROM (
             SELECT CASE WHEN class IS NULL
                 THEN format('Column "{}" holds numbers too large or too small to square. Rescale it.', feature)
-                ELSE format('The covariance of the class "{}" is singular without one of the folds: there, "{}" is '
-                    || 'constant or follows from the columns before it. '
+                ELSE format('The covariance of the class "{}" is singular without one of the folds: '
+                    || 'there, "{}" is constant or follows from the columns before it. '
                     || 'Fit with more shrinkage, as in shrinkage := 0.1, or use lda.', class, feature) END
             FROM unusable_features JOIN feature_columns USING (feature_id))
     ) AS faults(priority, message)
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
         concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, encode(message))), '\p{Cc}', '?', 'g'))) END
 ),
+textbook_parameters AS (
+    SELECT *, NULL::BIGINT AS feature, NULL::VARCHAR AS level, NULL::BIGINT AS feature2 FROM prior_parameters WHERE false
+    $steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') AND NOT kind::VARCHAR = 'blend' THEN concat($steps$
+ UNION ALL BY NAME FROM categorical_parameters
+$steps$) END, $steps$
+    $steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') THEN concat($steps$
+ UNION ALL BY NAME FROM text_parameters
+$steps$) END, $steps$
+    $steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') AND types IS NOT NULL OR kind::VARCHAR = 'blend' THEN concat($steps$
+ UNION ALL BY NAME FROM word_presence_parameters
+$steps$) END, $steps$
+    $steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') AND types IS NOT NULL THEN concat($steps$
+ UNION ALL BY NAME FROM poisson_parameters UNION ALL BY NAME FROM multinomial_parameters
+$steps$) END, $steps$
+    $steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') AND types IS NOT NULL OR kind::VARCHAR NOT IN ('logistic', 'scorecard') AND NOT kind::VARCHAR = 'blend' THEN concat($steps$
+ UNION ALL BY NAME FROM gaussian_parameters
+$steps$) END, $steps$
+    $steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') THEN concat($steps$
+ UNION ALL BY NAME FROM discriminant_parameters
+$steps$) END, $steps$
+),
 numbered_parameters AS (
-    SELECT *, NULL::BIGINT AS feature, NULL::VARCHAR AS level, NULL::BIGINT AS feature2 FROM prior_parameters
-$steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') THEN concat($steps$
-    UNION ALL BY NAME FROM categorical_parameters
-    UNION ALL BY NAME FROM text_parameters
-    UNION ALL BY NAME FROM gaussian_parameters
-$steps$, CASE WHEN types IS NOT NULL THEN concat($steps$
-    UNION ALL BY NAME FROM word_presence_parameters
-    UNION ALL BY NAME FROM poisson_parameters
-    UNION ALL BY NAME FROM multinomial_parameters
-$steps$) END, $steps$
-$steps$) END, $steps$
-$steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') THEN concat($steps$
-    UNION ALL BY NAME FROM discriminant_parameters
+    SELECT *, NULL::BIGINT AS term_id FROM prior_parameters
+    UNION ALL BY NAME SELECT own.* FROM textbook_parameters AS own, options WHERE kind <> 'blend'
+$steps$, CASE WHEN kind::VARCHAR = 'blend' THEN concat($steps$
+    UNION ALL BY NAME SELECT segment, 'count' AS statistic, class, n AS value FROM classes WHERE segment >= 4194304
+    UNION ALL BY NAME
+    SELECT unweighted.* EXCLUDE (term), term_id
+    FROM (
+        SELECT *, 'own' AS term FROM textbook_parameters
+        WHERE statistic NOT IN ('precision', 'used', 'origin', 'coefficient')
+        UNION ALL BY NAME
+        SELECT segment, 'weight' AS statistic, feature, term, level, class, evidence AS value FROM table_terms
+        UNION ALL BY NAME
+        SELECT *, CASE WHEN starts_with(statistic, 'pooled') THEN 'pooled' ELSE 'per class' END AS term
+        FROM block_parameters
+    ) AS unweighted JOIN blend_terms ON blend_terms.term = unweighted.term AND coalesce(feature_id, 0)
+        = CASE WHEN unweighted.term IN ('pooled', 'per class') THEN 0 ELSE unweighted.feature END
 $steps$) END, $steps$
 ),
 segment_parameters AS (
-    SELECT segment, statistic, feature, level, feature2, class, value::DOUBLE AS value
+    SELECT segment, term_id, statistic, feature, ((level)::VARCHAR COLLATE C) AS level, feature2, ((class)::VARCHAR COLLATE C) AS class,
+        value::DOUBLE AS value
     FROM (
         SELECT numbered.* REPLACE (feature_names[feature] AS feature, feature_names[feature2] AS feature2)
         FROM numbered_parameters AS numbered,
@@ -11860,44 +14633,466 @@ $steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') THEN concat($steps$
  WHERE segment NOT IN (SELECT segment FROM singular)
 $steps$) END, $steps$
 )
-,
-    spec_rows AS (
-        FROM request_rows
+    FROM segment_parameters
+$estimates$)),
+$steps$, CASE WHEN kind::VARCHAR = 'blend' THEN concat($steps$
+blend_design AS MATERIALIZED (FROM query($blend_design$
+WITH
+held_estimates AS NOT MATERIALIZED (FROM estimates WHERE segment >= 4194304),
+held_priors AS MATERIALIZED (
+    SELECT segment, list(ln(share) ORDER BY class_id ASC) AS offsets
+    FROM (
+        SELECT segment, class_id, coalesce(value, 0.5) / sum(value) OVER (PARTITION BY segment) AS share
+        FROM (SELECT DISTINCT segment FROM held_estimates WHERE statistic = 'count') CROSS JOIN classes
+        LEFT JOIN (FROM held_estimates WHERE statistic = 'count') USING (segment, class))
+    GROUP BY segment
+),
+held_examples AS MATERIALIZED (
+    SELECT row_number() OVER (ORDER BY fit ASC, class_id ASC, lot ASC, held ASC) AS example, fit, row_id, class_id,
+        u * share AS u, seen * share AS seen, coalesce(own.segment, whole.segment) AS segment,
+        coalesce(own.offsets, whole.offsets) AS offsets
+    FROM sampled_rows JOIN inner_shares USING (row_id) JOIN classes USING (class)
+    JOIN training_folds ON fold = part // 16384
+    JOIN held_priors AS whole ON whole.segment = 16384 * fit + 4194304 * held
+    LEFT JOIN held_priors AS own ON own.segment = whole.segment + part % 16384
+),
+effective_sizes AS MATERIALIZED (
+    SELECT fit, any_value(whole) AS whole, 1 / sum(pow(u / whole, 2) / seen ORDER BY example ASC) AS n
+    FROM held_examples JOIN (SELECT fit, sum(u ORDER BY example ASC) AS whole FROM held_examples GROUP BY fit) USING (fit)
+    GROUP BY fit
+),
+examples AS (
+    SELECT example, fit, class_id, u / whole * n AS u, offsets FROM held_examples JOIN effective_sizes USING (fit)
+),
+sampled_values AS NOT MATERIALIZED (
+    SELECT *, CASE WHEN storage <> 'number' THEN text
+     WHEN text IS NULL THEN CASE WHEN NOT isfinite(number) THEN NULL
+     WHEN number = floor(number) AND abs(number) < 1e15 THEN number::BIGINT::VARCHAR
+     ELSE number::VARCHAR END
+     ELSE CASE WHEN regexp_full_match(text, '-?[1-9]\d*') THEN text
+     WHEN regexp_full_match(text, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(text AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(text AS DOUBLE) = floor(TRY_CAST(text AS DOUBLE)) AND abs(TRY_CAST(text AS DOUBLE)) < 1e15 THEN TRY_CAST(text AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(text AS DOUBLE)::VARCHAR END END END AS level, nullif(coalesce(number, CASE WHEN NOT regexp_matches(text, '_|[+]-')
+            THEN TRY_CAST(text AS DOUBLE) END), 'NaN'::DOUBLE) AS x
+    FROM (
+        SELECT * EXCLUDE (texts, numbers), texts[source_place] AS text, numbers[source_place] AS number
+        FROM (SELECT row_id, texts, numbers FROM sampled_rows), feature_columns)
+),
+sampled_levels AS (
+    SELECT row_id, feature_id, CASE WHEN edges IS NULL THEN CASE
+$steps$, CASE WHEN kind::VARCHAR = 'blend' OR contains(types::VARCHAR, 'time') THEN concat($steps$
+        WHEN fitted_type = 'time' THEN list_transform([CASE WHEN regexp_full_match(level, '\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d([.]\d+)?)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)?)?') THEN TRY_CAST(level[:16] AS TIMESTAMP) - to_minutes(
+            coalesce(60 * TRY_CAST(regexp_extract(level[17:], '[+-].*')[:3] AS INTEGER), 0)
+            + coalesce(TRY_CAST(regexp_extract(level[17:], '[+-].*')[1] || nullif(ltrim(regexp_extract(level[17:], '[+-].*')[4:], ':'), '') AS INTEGER), 0)) END], lambda moment: CASE transform WHEN 'weekday' THEN isodow(moment) WHEN 'month' THEN month(moment)
+            ELSE CASE WHEN strlen(level) > 10 THEN hour(moment) END END::VARCHAR)[1]
+$steps$) END, $steps$
+        WHEN type IN ('categorical', 'bernoulli') THEN CASE WHEN level_storage IN (storage, 'text') THEN level
+     WHEN level_storage = 'boolean' THEN CASE WHEN lower(trim(level)) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN 'true'
+     WHEN lower(trim(level)) IN ('false', 'f', 'no', 'n', '0', '0.0') THEN 'false' END
+     WHEN storage = 'boolean' THEN (level = 'true')::INTEGER::VARCHAR
+     ELSE CASE WHEN regexp_full_match(level, '-?[1-9]\d*') THEN level
+     WHEN regexp_full_match(level, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(level AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(level AS DOUBLE) = floor(TRY_CAST(level AS DOUBLE)) AND abs(TRY_CAST(level AS DOUBLE)) < 1e15 THEN TRY_CAST(level AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(level AS DOUBLE)::VARCHAR END END END END ELSE (CASE WHEN NOT isfinite(x) OR x IS NULL THEN NULL
+     WHEN len(edges) > 31 THEN len(list_filter(edges, lambda edge: edge <= x))
+     ELSE if(edges[16] <= x, if(edges[24] <= x, if(edges[28] <= x, if(edges[30] <= x, if(edges[31] <= x, 31, 30), if(edges[29] <= x, 29, 28)), if(edges[26] <= x, if(edges[27] <= x, 27, 26), if(edges[25] <= x, 25, 24))), if(edges[20] <= x, if(edges[22] <= x, if(edges[23] <= x, 23, 22), if(edges[21] <= x, 21, 20)), if(edges[18] <= x, if(edges[19] <= x, 19, 18), if(edges[17] <= x, 17, 16)))), if(edges[8] <= x, if(edges[12] <= x, if(edges[14] <= x, if(edges[15] <= x, 15, 14), if(edges[13] <= x, 13, 12)), if(edges[10] <= x, if(edges[11] <= x, 11, 10), if(edges[9] <= x, 9, 8))), if(edges[4] <= x, if(edges[6] <= x, if(edges[7] <= x, 7, 6), if(edges[5] <= x, 5, 4)), if(edges[2] <= x, if(edges[3] <= x, 3, 2), if(edges[1] <= x, 1, 0))))) END)::VARCHAR END
+        AS counted_as
+    FROM sampled_values LEFT JOIN (SELECT feature_id, edges FROM bin_edges) USING (feature_id)
+),
+table_lines AS (
+    SELECT segment, term_id, feature_id, level, list(value) AS terms, list(class_id) AS class_ids
+    FROM held_estimates JOIN classes USING (class) JOIN blend_terms USING (term_id) WHERE statistic = 'weight'
+    GROUP BY segment, term_id, feature_id, level
+),
+example_tables AS (
+    SELECT example, term_id, xs
+    FROM held_examples JOIN sampled_levels USING (row_id)
+    JOIN (SELECT *, list_select(terms, list_grade_up(class_ids, 'ASC', 'NULLS LAST')) AS xs FROM table_lines) AS line
+        ON line.segment = held_examples.segment AND line.feature_id = sampled_levels.feature_id
+            AND line.level IS NOT DISTINCT FROM counted_as
+),
+own_formulas AS (
+    SELECT segment, term_id, feature_id, coalesce(level, '') AS word, class_id,
+        coalesce(max(CASE WHEN statistic = 'rate' THEN -value WHEN statistic IN ('log_normaliser', 'log_absence',
+                'log_odds') OR statistic = 'log_probability' AND type = 'text' THEN value END), 0) AS constant,
+        coalesce(max(CASE WHEN statistic = 'log_rate' OR type = 'multinomial' THEN value END), 0) AS slope,
+        coalesce(max(CASE statistic WHEN 'curvature' THEN value END), 0) AS curvature,
+        coalesce(max(CASE statistic WHEN 'location' THEN value END), 0) AS centre,
+    FROM held_estimates JOIN classes USING (class) JOIN blend_terms USING (term_id) JOIN feature_columns USING (feature_id)
+    WHERE term = 'own' GROUP BY ALL
+),
+own_values AS (
+    SELECT row_id, feature_id, '' AS word, x FROM sampled_values
+    WHERE type IN ('gaussian', 'poisson', 'multinomial', 'number') AND fitted_type <> 'number' AND x IS NOT NULL
+    UNION ALL
+    SELECT row_id, feature_id, unnest(CASE WHEN type = 'text' THEN words ELSE list_distinct(words) || [''] END), 0
+    FROM (SELECT *, $steps$, CASE WHEN kind::VARCHAR = 'blend' OR contains(types::VARCHAR, 'set') THEN concat($steps$
+CASE WHEN fitted_type = 'set' THEN coalesce(list_distinct(list_transform(
+        TRY_CAST(CASE WHEN ends_with(sql_type, ']') OR NOT contains(level, '\') THEN level
+            ELSE array_to_string(list_transform(
+            regexp_extract_all(level, '(?is)\\ud[89ab][\da-f]{2}\\ud[c-f][\da-f]{2}|\\u[\da-f]{4}|\\.|[^\\]+'),
+            lambda piece: CASE
+                WHEN regexp_full_match(piece, '\\[bfnrt]') THEN chr([8, 12, 10, 13, 9][instr('bfnrt', piece[2])])
+                WHEN NOT starts_with(piece, '\') OR length(piece) = 2 THEN piece
+                WHEN length(piece) = 12 THEN chr(65536 + ('0x' || piece[3:6])::INTEGER % 1024 * 1024 + ('0x' || piece[9:])::INTEGER % 1024)
+                WHEN ('0x' || piece[3:6])::INTEGER NOT BETWEEN 55296 AND 57343 THEN '\' || chr(('0x' || piece[3:6])::INTEGER) END), '') END AS VARCHAR[]),
+        lambda element: CASE WHEN regexp_matches(sql_type, '^(FLOAT|DOUBLE|DECIMAL)')
+            THEN CASE WHEN regexp_full_match(element, '-?[1-9]\d*') THEN element
+     WHEN regexp_full_match(element, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(element AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(element AS DOUBLE) = floor(TRY_CAST(element AS DOUBLE)) AND abs(TRY_CAST(element AS DOUBLE)) < 1e15 THEN TRY_CAST(element AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(element AS DOUBLE)::VARCHAR END END WHEN strlen(element) > 0 THEN element END)), CASE WHEN false THEN ['' COLLATE C] END) ELSE
+$steps$) END, $steps$
+coalesce(CASE WHEN level IS NOT NULL THEN CASE WHEN phrase_length > 1 THEN list_transform([list_filter(string_split(CASE
+            WHEN word_rule = 2 AND regexp_matches(level, '[\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}]') THEN regexp_replace(
+                replace(regexp_replace(regexp_replace(replace(lower(nfc_normalize(level)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
+                '<(.) .>|<.|.>', ' \1 ', 'g')
+            ELSE regexp_replace(replace(lower(nfc_normalize(level)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0)], lambda singles: list_filter(flatten(list_transform(list_zip(singles, singles[2:], singles[3:]), lambda run: [
+                run[1], run[1] || ' ' || run[2],
+                CASE WHEN phrase_length > 2 THEN run[1] || ' ' || run[2] || ' ' || run[3] END
+            ])), lambda phrase: phrase IS NOT NULL))[1]
+        ELSE list_filter(string_split(CASE
+            WHEN word_rule = 2 AND regexp_matches(level, '[\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}]') THEN regexp_replace(
+                replace(regexp_replace(regexp_replace(replace(lower(nfc_normalize(level)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g'), '([\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}])', '<\1 \1>', 'g'), '><', ''),
+                '<(.) .>|<.|.>', ' \1 ', 'g')
+            ELSE regexp_replace(replace(lower(nfc_normalize(level)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0) END END, CASE WHEN false THEN ['' COLLATE C] END)
+$steps$, CASE WHEN kind::VARCHAR = 'blend' OR contains(types::VARCHAR, 'set') THEN concat($steps$
+ END
+$steps$) END, $steps$ AS words FROM sampled_values, settings WHERE type IN ('text', 'word_presence', 'set'))
+    WHERE words IS NOT NULL
+),
+example_owns AS (
+    SELECT example, term_id, list(total ORDER BY class_id ASC) AS xs
+    FROM (
+        SELECT example, term_id, class_id, (sum(floor(term * 1048576 + 0.5) / 1048576) + sum(term - floor(term * 1048576 + 0.5) / 1048576)) AS total
+        FROM (
+            SELECT example, term_id, own_formulas.class_id,
+                greatest(constant + (slope - curvature * (x - centre)) * (x - centre), -1e100) AS term
+            FROM held_examples JOIN own_values USING (row_id) JOIN own_formulas USING (segment, feature_id, word))
+        GROUP BY example, term_id, class_id)
+    GROUP BY example, term_id
+),
+block_numbers AS (FROM blend_numbers WHERE centre IS NOT NULL),
+block_factors AS MATERIALIZED (
+    SELECT feature, feature_id FROM block_numbers UNION ALL SELECT NULL, 0 FROM block_numbers HAVING count(*) > 0
+),
+block_coefficients AS MATERIALIZED (
+    SELECT segment, class, statistic, value, least(one.feature_id, other.feature_id) AS i,
+        greatest(one.feature_id, other.feature_id) AS j
+    FROM held_estimates AS stored
+    JOIN block_factors AS one ON one.feature IS NOT DISTINCT FROM stored.feature
+    JOIN block_factors AS other ON other.feature IS NOT DISTINCT FROM stored.feature2
+    WHERE statistic IN ('pooled_term', 'class_term', 'pooled_floor', 'class_floor')
+),
+block_polynomials AS (
+    SELECT segment, list(pooled ORDER BY class_id ASC) AS pooled, list(matrix ORDER BY class_id ASC) AS per_class,
+        min(pooled_floor) AS pooled_floor, min(class_floor) AS class_floor
+    FROM (
+        SELECT segment, class_id, any_value(pooled) FILTER (i = 0) AS pooled, list(line ORDER BY i ASC) AS matrix,
+            min(pooled_floor) AS pooled_floor, min(class_floor) AS class_floor
+        FROM (
+            SELECT segment, class_id, i, list(pooled_term ORDER BY j ASC) AS pooled,
+                list(class_term ORDER BY j ASC) AS line, min(pooled_floor) AS pooled_floor,
+                min(class_floor) AS class_floor
+            FROM (
+                SELECT segment, class_id, i, j,
+                    coalesce(max(value) FILTER (statistic = 'pooled_term'), 0) AS pooled_term,
+                    coalesce(max(value) FILTER (statistic = 'class_term'), 0) AS class_term,
+                    coalesce(max(value) FILTER (statistic = 'pooled_floor'), 0) AS pooled_floor,
+                    coalesce(max(value) FILTER (statistic = 'class_floor'), 0) AS class_floor,
+                FROM (SELECT DISTINCT segment FROM held_estimates) CROSS JOIN classes
+                CROSS JOIN (SELECT feature_id AS i FROM block_factors)
+                CROSS JOIN (SELECT feature_id AS j FROM block_factors)
+                LEFT JOIN block_coefficients USING (segment, class, i, j)
+                GROUP BY segment, class_id, i, j)
+            GROUP BY segment, class_id, i)
+        GROUP BY segment, class_id)
+    GROUP BY segment
+),
+example_blocks AS (
+    SELECT example, term_id, CASE term WHEN 'pooled' THEN list_transform([list_max(pooled_scores)], lambda best: list_transform(pooled_scores, lambda score: greatest(score - best, pooled_floor)))[1]
+        ELSE list_transform([list_max(class_scores)], lambda best: list_transform(class_scores, lambda score: greatest(score - best, class_floor)))[1] END AS xs
+    FROM (
+        SELECT example, pooled_floor, class_floor, list_transform(pooled, lambda line: list_dot_product(line, zs)) AS pooled_scores,
+            list_transform(per_class, lambda matrix:
+            list_dot_product(list_transform(matrix, lambda line: list_dot_product(line, zs)), zs)) AS class_scores
+        FROM held_examples JOIN block_polynomials USING (segment) JOIN (
+            SELECT row_id, [1e0] || list_transform(scales, lambda s: CASE WHEN isfinite(nullif(coalesce(numbers[s.place], CASE WHEN NOT regexp_matches(texts[s.place], '_|[+]-')
+            THEN TRY_CAST(texts[s.place] AS DOUBLE) END), 'NaN'::DOUBLE)) AND s.high > s.low
+            THEN (least(greatest(nullif(coalesce(numbers[s.place], CASE WHEN NOT regexp_matches(texts[s.place], '_|[+]-')
+            THEN TRY_CAST(texts[s.place] AS DOUBLE) END), 'NaN'::DOUBLE), s.low), s.high) - s.centre) * 3
+                / (s.high - s.low) ELSE 0 END) AS zs
+            FROM sampled_rows, block_scales) USING (row_id)
+    ), blend_terms WHERE feature_id IS NULL
+),
+example_terms AS (FROM example_tables UNION ALL FROM example_owns UNION ALL FROM example_blocks),
+    terms AS (SELECT term_id FROM blend_terms),
+batched_examples AS MATERIALIZED (
+    SELECT *, example // greatest(512 // len(offsets), 8) AS batch,
+        list_filter(range(1, len(offsets) + 1), lambda k: k <> class_id) AS rivals
+    FROM examples
+),
+term_columns AS (
+    SELECT fit, class_id, batch, term_id, list(example) AS members,
+        list(CASE WHEN len(xs) = len(rivals) + 1 THEN list_transform(list_select(xs, rivals),
+            lambda x: least(greatest(x - xs[class_id], -1e9), 1e9))
+            ELSE list_resize([]::DOUBLE[], len(rivals), 0) END) AS gaps
+    FROM batched_examples CROSS JOIN terms LEFT JOIN example_terms USING (example, term_id)
+    GROUP BY fit, class_id, batch, term_id
+),
+batch_columns AS (
+    SELECT fit, class_id, batch,
+        list(flatten(list_select(gaps, list_grade_up(members, 'ASC', 'NULLS LAST'))) ORDER BY term_id ASC) AS by_term
+    FROM term_columns GROUP BY fit, class_id, batch
+)
+SELECT *, list_transform(offsets, lambda unused, i: list_transform(by_term, lambda xs: xs[i])) AS by_line,
+    list_transform(by_term, lambda xs: list_transform(xs, lambda x: x * x)) AS squares
+FROM batch_columns JOIN (
+    SELECT fit, class_id, batch, any_value(rivals) AS rivals, list(u ORDER BY example ASC) AS us,
+        flatten(list(list_transform(list_select(offsets, rivals),
+            lambda x: least(greatest(x - offsets[class_id], -1e9), 1e9)) ORDER BY example ASC)) AS offsets
+    FROM batched_examples GROUP BY fit, class_id, batch
+) USING (fit, class_id, batch)
+$blend_design$)),
+blend_fits AS MATERIALIZED (
+    SELECT fit, coalesce(sum(list_sum(us) ORDER BY batch ASC, class_id ASC), 0) AS n
+    FROM (SELECT DISTINCT fit FROM training_folds) LEFT JOIN blend_design USING (fit) GROUP BY fit
+),
+blend_penalties AS (
+    SELECT fit, term_id, 0e0 AS least_weight, 100 / greatest(n, 1e-3) AS pull, 3 + pull AS ridge,
+        CASE WHEN feature_id IS NULL THEN 0
+            ELSE 0.5 * pull / ridge / sqrt(column_count) / count(*) OVER (PARTITION BY fit, feature_id) END AS expected
+    FROM blend_fits, blend_terms, (SELECT count(*) AS column_count FROM feature_columns)
+),
+weight_sizes AS MATERIALIZED (
+    SELECT fit, greatest(sum(list_sum(us) ORDER BY batch ASC, class_id ASC), 1e-3) AS n
+    FROM (SELECT DISTINCT fit FROM blend_penalties) LEFT JOIN blend_design USING (fit) GROUP BY fit
+),
+weight_slots AS MATERIALIZED (
+    SELECT fit, term_id AS slot, ridge, expected, least_weight,
+        0.5 / count(*) OVER (PARTITION BY fit) / exp(coalesce(log_spread, 0)) AS start
+    FROM blend_penalties LEFT JOIN (
+        SELECT fit, term_id, round(sum(total) / sum(size), 3) AS log_spread
+        FROM (
+            SELECT fit, len(offsets) AS size, generate_subscripts(by_term, 1) AS term_id, unnest(list_transform(by_term,
+                lambda xs: list_sum(list_transform(xs, lambda x: CASE WHEN abs(x) < 1e9 THEN ln(1 + abs(x)) ELSE 0 END))))
+                AS total
+            FROM blend_design)
+        GROUP BY fit, term_id
+    ) USING (fit, term_id)
+    UNION ALL
+    SELECT fit, term_count + class_id, 1e-2, 0, '-inf'::DOUBLE, 0
+    FROM (SELECT fit, count(*) AS term_count FROM blend_penalties GROUP BY fit), classes
+),
+weight_starts AS (
+    SELECT fit, 500 AS max_rounds, 1e0 / count(*) FILTER (isfinite(least_weight)) AS scale,
+        list(start ORDER BY slot ASC) AS point, list(least_weight ORDER BY slot ASC) AS floors
+    FROM weight_slots GROUP BY fit
+),
+weight_points AS MATERIALIZED (FROM query($weight_points$
+WITH
+    RECURSIVE descent AS (
+        SELECT fit, floors, max_rounds, 0 AS rounds, false AS converged, point, 'inf'::DOUBLE AS loss,
+            list_transform(point, lambda x: 0e0) AS gradient, list_transform(point, lambda x: 1e0) AS curvature,
+            list_transform(point, lambda x: 0e0) AS step, scale::DOUBLE AS scale,
+            []::DOUBLE[][] AS duals, []::DOUBLE[][] AS changes, []::DOUBLE[] AS spans
+        FROM weight_starts
+        UNION ALL (
+        WITH running AS NOT MATERIALIZED (FROM descent WHERE NOT converged AND rounds < max_rounds),
+        trials AS (SELECT fit, list_transform(point, lambda x, j: x + step[j]) AS trial FROM running),
+        trial_odds AS (
+            SELECT *, list_transform(by_line, lambda xs, i:
+                exp(least(offsets[i] + list_dot_product(xs, weights) + biases[(i - 1) % len(rivals) + 1], 30))) AS odds
+            FROM (
+                SELECT *, trial[:len(by_term)] AS weights,
+                    list_transform(rivals, lambda k: trial[len(by_term) + k] - trial[len(by_term) + class_id]) AS biases
+                FROM (
+                    SELECT blend_design.*, points[list_position(running_fits, fit)] AS trial
+                    FROM blend_design, (SELECT list(fit) AS running_fits, list(trial) AS points FROM trials)
+                    WHERE list_contains(running_fits, fit)))
+        ),
+        trial_lines AS (
+            SELECT *, list_transform(slopes, lambda slope, i: slope * (1 - odds[i] / totals[(i - 1) // len(rivals) + 1])) AS bends
+            FROM (
+                SELECT *, list_transform(odds, lambda one, i: one * says[(i - 1) // len(rivals) + 1]) AS slopes
+                FROM (
+                    SELECT *, list_transform(totals, lambda total, r:
+                        CASE WHEN total < exp(20) THEN us[r] / total ELSE 0 END) AS says
+                    FROM (
+                        SELECT *, list_transform(us, lambda u, r: 1 + list_sum(odds[(r - 1) * len(rivals) + 1:r * len(rivals)]))
+                            AS totals
+                        FROM trial_odds)))
+        ),
+        batch_sums AS (
+            SELECT fit, class_id, batch, list_dot_product(us, list_transform(totals, lambda total: least(ln(total), 20)))
+                    AS loss,
+                list_transform(by_term, lambda xs: list_dot_product(xs, slopes))
+                    || list_transform(range(1, len(rivals) + 2), lambda k: CASE WHEN k = class_id THEN -list_sum(slopes)
+                        ELSE list_sum(slopes[k - (k > class_id)::INTEGER:-1:len(rivals)]) END) AS slopes,
+                list_transform(squares, lambda xs: list_dot_product(xs, bends))
+                    || list_transform(range(1, len(rivals) + 2), lambda k: CASE WHEN k = class_id THEN list_sum(bends)
+                        ELSE list_sum(bends[k - (k > class_id)::INTEGER:-1:len(rivals)]) END) AS bends,
+            FROM trial_lines
+        ),
+        slot_sums AS (
+            SELECT fit, slot, sum(((loss / n) + 24e0 - 24e0)) AS loss, sum(((slope / n) + 24e0 - 24e0)) AS slope,
+                sum(((bend / n) + 24e0 - 24e0)) AS bend
+            FROM (
+                SELECT fit, loss, unnest(slopes) AS slope, unnest(bends) AS bend, generate_subscripts(slopes, 1) AS slot
+                FROM batch_sums
+            ) JOIN weight_sizes USING (fit)
+            GROUP BY fit, slot
+        ),
+        evaluations AS (
+            SELECT fit, coalesce(max(slot_sums.loss), 0) + sum(((ridge * away * away / 2 / n) + 24e0 - 24e0)) AS total,
+                total AS loss, 1e-6 * total + 1e-13 AS tolerance,
+                list(coalesce(slope, 0) + ridge * away / n ORDER BY slot ASC) AS gradient,
+                list(greatest(coalesce(bend, 0) + ridge / n, 1e-14) ORDER BY slot ASC) AS curvature
+            FROM (SELECT *, trial[slot] - expected AS away FROM trials JOIN weight_slots USING (fit) JOIN weight_sizes USING (fit))
+            LEFT JOIN slot_sums USING (fit, slot)
+            GROUP BY fit
+        ),
+        moved AS (
+            SELECT fit, floors, max_rounds, rounds + 1 AS rounds, tolerance, step, scale, duals, changes, spans,
+                found.loss <= running.loss + 1e-4 * list_dot_product(running.gradient, step) + 1e-11
+                    AS is_better,
+                CASE WHEN is_better THEN list_transform(point, lambda x, j: x + step[j]) ELSE point END AS point,
+                CASE WHEN is_better THEN found.loss ELSE running.loss END AS loss,
+                CASE WHEN is_better THEN found.gradient ELSE running.gradient END AS gradient,
+                CASE WHEN is_better THEN found.curvature ELSE running.curvature END AS curvature,
+                list_transform(found.gradient, lambda g, j: CASE WHEN point[j] <= floors[j] AND step[j] = 0 THEN 0 ELSE g - running.gradient[j] END)
+                    AS change
+            FROM running JOIN evaluations AS found USING (fit)
+        ),
+        measured AS (
+            SELECT *, greatest(list_dot_product(step, change), 0) AS span,
+                list_transform(duals, lambda dual: list_dot_product(dual, change)) AS shared,
+                least(rounds, 200, greatest(4, 300000 // len(point))) AS kept
+            FROM moved
+        ),
+        newest AS (
+            SELECT * REPLACE (
+                    coalesce(nullif(span, 0) / nullif(
+                        list_sum(list_transform(change, lambda y, j: y * y / curvature[j])), 0), scale) AS scale),
+                list_transform(step, lambda s: coalesce(s / nullif(span, 0), 0)) AS new_dual
+            FROM measured
+        ),
+        remembered AS (
+            SELECT * REPLACE (
+                list_append(list_transform(duals, lambda dual, i:
+                    list_transform(dual, lambda u, j: u - shared[i] * new_dual[j])), new_dual)[-kept:] AS duals,
+                list_append(changes, change)[-kept:] AS changes, list_append(spans, span)[-kept:] AS spans)
+            FROM newest
+        ),
+        projected AS (
+            SELECT *, list_transform(duals, lambda dual: list_dot_product(dual, free_gradient)) AS known
+            FROM (
+                SELECT *, list_transform(gradient, lambda g, j: CASE WHEN point[j] <= floors[j] AND g > 0 THEN 0 ELSE g END) AS free_gradient
+                FROM remembered)
+        ),
+        scaled AS (
+            SELECT *, list_transform(free_gradient, lambda g, j:
+                scale * (g - list_dot_product(known, list_transform(changes, lambda vector: vector[j]))) / curvature[j]) AS rest
+            FROM projected
+        ),
+        corrected AS (
+            SELECT *, list_transform(changes, lambda y, i: spans[i] * known[i] - list_dot_product(y, rest)) AS fixes
+            FROM scaled
+        ),
+        directed AS (
+            SELECT *, list_transform(list_transform(rest, lambda z, j: -z - list_dot_product(fixes, list_transform(duals, lambda vector: vector[j]))),
+                lambda d, j: CASE WHEN point[j] <= floors[j] AND (d < 0 OR gradient[j] > 0) THEN 0 ELSE d END) AS direction
+            FROM corrected
+        ),
+        bounded AS (
+            SELECT *, least(1, CASE WHEN is_better THEN greatest(2, greatest(list_max(point), -list_min(point)))
+                ELSE 0.4 * greatest(list_max(step), -list_min(step)) END / greatest(greatest(list_max(direction), -list_min(direction)), 1e-300)) AS stride
+            FROM directed
+        )
+        SELECT fit, floors, max_rounds, rounds,
+            is_better AND rounds > 1 AND abs(list_dot_product(gradient, direction)) <= tolerance,
+            point, loss, gradient, curvature,
+            list_transform(direction, lambda d, j:
+                greatest(stride * d, floors[j] - point[j])),
+            scale, duals, changes, spans
+        FROM bounded)
+    )
+    SELECT fit, point, loss, rounds, converged FROM descent WHERE converged OR rounds = max_rounds
+$weight_points$)),
+weight_optima AS MATERIALIZED (
+    SELECT fit, rounds, converged, list_transform(point[:-class_count - 1], lambda weight: greatest(weight, 0)) AS weights,
+        list_transform(point[-class_count:], lambda bias: bias - list_avg(point[-class_count:])) AS biases
+    FROM weight_points, (SELECT count(*) AS class_count FROM classes)
+),
+learned_weights AS MATERIALIZED (SELECT fit, term_id, weights[term_id] AS weight FROM weight_optima, blend_terms),
+learned_biases AS MATERIALIZED (SELECT fit, class, biases[class_id] AS bias FROM weight_optima, classes),
+blend_rows AS (
+    SELECT 'term_weight' AS statistic, feature, term AS level, weight AS value
+    FROM learned_weights JOIN blend_terms USING (term_id)
+    UNION ALL BY NAME SELECT 'bias' AS statistic, class, bias AS value FROM learned_biases
+    UNION ALL BY NAME SELECT 'weight_rows' AS statistic, round(n, 6) AS value FROM blend_fits
+),
+$steps$) END, $steps$
+$steps$, CASE WHEN (kind::VARCHAR = 'blend') IS NOT TRUE THEN concat($steps$
+weighted_estimates AS NOT MATERIALIZED (SELECT * EXCLUDE (term_id) FROM estimates),
+$steps$) END, $steps$
+$steps$, CASE WHEN kind::VARCHAR = 'blend' THEN concat($steps$
+gap_levels AS (
+    SELECT feature, list_reduce(
+                list_sort(coalesce(list(level) FILTER (true AND contains(level, '(missing)')), []),
+                    'DESC'),
+                lambda free, real: CASE WHEN free = real THEN '(' || free || ')' ELSE free END, '(missing)') AS gap_level FROM estimates WHERE statistic = 'weight' GROUP BY ALL
+),
+weighted_estimates AS MATERIALIZED (
+    SELECT segment, statistic, feature, level, feature2, estimates.class, value + coalesce(bias, 0) AS value
+    FROM estimates LEFT JOIN learned_biases AS learned
+        ON fit = segment // 16384 AND learned.class = estimates.class AND statistic = 'intercept'
+    WHERE term_id IS NULL AND segment < 4194304
+    UNION ALL
+    SELECT segment, statistic, feature, CASE statistic WHEN 'weight' THEN coalesce(level, gap_level) ELSE level END,
+        feature2, class,
+        sum(CASE WHEN statistic IN ('location', 'variance', 'limit') THEN value ELSE weight * value END
+            ORDER BY term_id ASC)
+    FROM (SELECT *, segment // 16384 AS fit FROM estimates) JOIN learned_weights USING (fit, term_id)
+    LEFT JOIN gap_levels USING (feature)
+    WHERE weight > 0 OR statistic NOT IN ('pooled_term', 'pooled_floor', 'class_term', 'class_floor')
+    GROUP BY ALL
+),
+$steps$) END, $steps$
+spec_rows AS (
+    FROM request_rows
 $steps$, CASE WHEN "by" IS NOT NULL THEN concat($steps$
  ANTI JOIN label_column ON feature = by_name
 $steps$) END, $steps$
-        UNION ALL BY NAME FROM edge_rows
-        UNION ALL BY NAME SELECT 'temperature' AS statistic, 1 AS value
-    )
-    SELECT segment, ((statistic)::VARCHAR COLLATE C) AS statistic, ((feature)::VARCHAR COLLATE C) AS feature, ((level)::VARCHAR COLLATE C) AS level, ((feature2)::VARCHAR COLLATE C) AS feature2, ((level2)::VARCHAR COLLATE C) AS level2, ((class)::VARCHAR COLLATE C) AS class, ((text)::VARCHAR COLLATE C) AS text, value
-    FROM (
-        SELECT *, NULL AS level2 FROM segment_parameters
-        UNION ALL BY NAME FROM (SELECT min(segment) AS segment FROM segments), spec_rows
-        UNION ALL BY NAME
-        SELECT segment, 'intercept' AS statistic, class, -1e200 AS value
-        FROM segments CROSS JOIN class_counts ANTI JOIN priors USING (segment, class) WHERE segment < 256)
-    WHERE value IS NOT NULL OR text IS NOT NULL
-$fold_models$)),
-out_of_fold AS MATERIALIZED (FROM query($out_of_fold$
-WITH
-$steps$, CASE WHEN ("by" IS NOT NULL) IS NOT TRUE THEN concat($steps$
-parameters AS NOT MATERIALIZED (FROM fold_models),
-source_rows AS NOT MATERIALIZED (SELECT row_id, fold AS segment, texts, numbers FROM (FROM folded_rows WHERE fold > (false)::INTEGER)),
+    UNION ALL BY NAME FROM edge_rows
+    UNION ALL BY NAME SELECT 'temperature' AS statistic, 1 AS value
+$steps$, CASE WHEN kind::VARCHAR = 'blend' THEN concat($steps$
+    UNION ALL BY NAME FROM scale_rows
+    UNION ALL BY NAME SELECT DISTINCT 'count' AS statistic, feature, level, 1 AS value FROM estimates
+    WHERE statistic = 'weight' AND contains(level, '(missing)')
 $steps$) END, $steps$
-$steps$, CASE WHEN "by" IS NOT NULL THEN concat($steps$
+),
+fold_models AS MATERIALIZED (
+    SELECT segment, ((statistic)::VARCHAR COLLATE C) AS statistic, ((feature)::VARCHAR COLLATE C) AS feature, ((level)::VARCHAR COLLATE C) AS level, ((feature2)::VARCHAR COLLATE C) AS feature2, ((level2)::VARCHAR COLLATE C) AS level2, ((class)::VARCHAR COLLATE C) AS class, ((text)::VARCHAR COLLATE C) AS text, value
+    FROM training_checked, (
+        SELECT *, NULL AS level2 FROM weighted_estimates
+        UNION ALL BY NAME FROM (SELECT 16384 * min(fit) AS segment FROM training_folds), spec_rows)
+    WHERE value IS NOT NULL OR text IS NOT NULL
+),
+fold_scores AS MATERIALIZED (FROM query($fold_scores$
+WITH
 model_numbers AS MATERIALIZED (
     SELECT unnest(lines, max_depth := 2) FROM (SELECT list(line) AS lines FROM (
-    SELECT DISTINCT segment AS part, dense_rank() OVER (ORDER BY segment ASC) AS model FROM fold_models
+    SELECT segment AS part, row_number() OVER (ORDER BY segment ASC) - 1 AS model FROM fold_models GROUP BY segment
     ) AS line)
 ),
-parameters AS NOT MATERIALIZED (
+parameters AS MATERIALIZED (
     SELECT fold_models.* REPLACE (model AS segment) FROM fold_models JOIN model_numbers ON part = segment
 ),
 source_rows AS NOT MATERIALIZED (
     SELECT row_id, coalesce(own.model, whole.model) AS segment, texts, numbers
-    FROM (FROM folded_rows WHERE fold > (false)::INTEGER) LEFT JOIN model_numbers AS own USING (part) JOIN model_numbers AS whole ON whole.part = fold
+    FROM placed_rows LEFT JOIN model_numbers AS own USING (part)
+    JOIN model_numbers AS whole ON whole.part = 16384 * fold
 ),
-$steps$) END, $steps$
 classes AS MATERIALIZED (SELECT DISTINCT class, value::BIGINT AS class_id FROM parameters WHERE statistic = 'class'),
 label_column AS MATERIALIZED (
     SELECT label_name, CASE WHEN storage = 'text' AND bool_and(lower(class) IN ('true', 'false')) AND lower(min(class)) <> lower(max(class))
@@ -11910,7 +15105,7 @@ label_column AS MATERIALIZED (
 ),
 settings AS MATERIALIZED (
     SELECT *, coalesce(list_position(class_names, positive_name), 2) AS positive_id,
-        model_kind IN ('logistic', 'scorecard') AS is_learned
+        model_kind IN ('logistic', 'scorecard') AS is_learned, is_learned OR model_kind = 'blend' AS has_gap_levels
     FROM (
         SELECT max(text) FILTER (statistic = 'kind') AS model_kind,
             max(value) FILTER (statistic = 'temperature') AS temperature,
@@ -11933,16 +15128,16 @@ model_features AS MATERIALIZED (
             list(value ORDER BY value ASC) FILTER (statistic = 'special') AS specials,
             list('[' || level || ']' ORDER BY value ASC) FILTER (statistic = 'special') AS special_levels,
             max(text) FILTER (statistic = 'storage') AS fitted_storage,
-            list_distinct(coalesce(list(value) FILTER (statistic = 'edge'), [])) AS edges,
-            list_distinct(coalesce(list(value) FILTER (statistic = 'band_edge'), [])) AS band_edges,
-            CASE WHEN any_value(is_learned)
+            coalesce(list(value ORDER BY value ASC) FILTER (statistic = 'edge'), []) AS edges,
+            coalesce(list(value ORDER BY value ASC) FILTER (statistic = 'band_edge'), []) AS band_edges,
+            CASE WHEN any_value(has_gap_levels)
                 THEN list_reduce(
                 list_sort(coalesce(list(level) FILTER (statistic = 'count' AND contains(level, '(missing)')), []),
                     'DESC'),
                 lambda free, real: CASE WHEN free = real THEN '(' || free || ')' ELSE free END, '(missing)') END AS missing_level
         FROM parameters, settings
         WHERE statistic IN ('type', 'storage', 'edge', 'band_edge', 'transform', 'special')
-            OR is_learned AND statistic = 'count' AND level IS NOT NULL
+            OR has_gap_levels AND statistic = 'count' AND level IS NOT NULL
         GROUP BY feature HAVING fitted_type IS NOT NULL)
 ),
 source_checked AS MATERIALIZED (
@@ -11962,7 +15157,7 @@ source_checked AS MATERIALIZED (
                 name, sql_type, fitted_type)
             FROM model_features JOIN source_columns USING (place)
             WHERE regexp_matches(sql_type, '\]$|^(STRUCT|TUPLE|MAP|UNION|BLOB|BIT|VARIANT|GEOMETRY)') AND NOT (fitted_type = 'set' AND ends_with(sql_type, ']'))
-                OR regexp_matches(sql_type, '^(DATE|TIME|INTERVAL)') AND fitted_type IN ('gaussian', 'poisson', 'multinomial', 'binned'))
+                OR regexp_matches(sql_type, '^(DATE|TIME|INTERVAL)') AND fitted_type IN ('gaussian', 'poisson', 'multinomial', 'binned', 'number'))
     ) AS faults(priority, message)
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
         concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, encode(message))), '\p{Cc}', '?', 'g'))) END
@@ -11972,9 +15167,9 @@ feature_columns AS MATERIALIZED (
     SELECT place, feature_id, feature, fitted_type, edges, band_edges, missing_level, storage, sql_type,
         column_name, transform, specials, special_levels,
         CASE WHEN fitted_type = 'time' THEN 'categorical' WHEN fitted_type = 'set' THEN 'word_presence'
-             WHEN model_kind = 'scorecard' AND fitted_type IN ('gaussian', 'poisson', 'multinomial', 'binned') THEN 'binned'
+             WHEN model_kind = 'scorecard' AND fitted_type IN ('gaussian', 'poisson', 'multinomial', 'binned', 'number') OR fitted_type = 'number' THEN 'binned'
              WHEN model_kind = 'scorecard' AND fitted_type = 'text' THEN 'word_presence'
-             WHEN model_kind = 'logistic' AND fitted_type IN ('gaussian', 'poisson', 'multinomial') THEN 'gaussian'
+             WHEN model_kind = 'logistic' AND fitted_type IN ('gaussian', 'poisson', 'multinomial', 'number') THEN 'gaussian'
              ELSE fitted_type END AS type,
         CASE fitted_type WHEN 'categorical' THEN fitted_storage WHEN 'bernoulli' THEN 'boolean'
             ELSE storage END AS level_storage
@@ -11997,7 +15192,7 @@ class_lists AS (
 ),
 number_features AS MATERIALIZED (
     SELECT feature_id, feature, place, storage, type <> 'gaussian' AS is_count FROM feature_columns
-    WHERE type IN ('gaussian', 'poisson', 'multinomial')
+    WHERE type IN ('gaussian', 'poisson', 'multinomial', 'number')
 ),
 number_statistics AS MATERIALIZED (
     SELECT segment, feature, class,
@@ -12080,11 +15275,61 @@ number_lists AS (
                 AS block_coefficients,
         FROM number_parameters)
 ),
+block_numbers AS MATERIALIZED (
+    SELECT feature, feature_id, {place: place, low: max(value) FILTER (statistic = 'low'), centre: max(value) FILTER (statistic = 'centre'), high: max(value) FILTER (statistic = 'high')} AS scale
+    FROM parameters JOIN feature_columns USING (feature) WHERE statistic IN ('low', 'centre', 'high')
+    GROUP BY feature, feature_id, place
+),
+block_factors AS MATERIALIZED (
+    SELECT feature, feature_id FROM block_numbers UNION ALL SELECT NULL, 0 FROM block_numbers HAVING count(*) > 0
+),
+block_coefficients AS MATERIALIZED (
+    SELECT segment, class, statistic, value, least(one.feature_id, other.feature_id) AS i,
+        greatest(one.feature_id, other.feature_id) AS j
+    FROM segment_models AS stored
+    JOIN block_factors AS one ON one.feature IS NOT DISTINCT FROM stored.feature
+    JOIN block_factors AS other ON other.feature IS NOT DISTINCT FROM stored.feature2
+    WHERE statistic IN ('pooled_term', 'class_term', 'pooled_floor', 'class_floor')
+),
+block_polynomials AS (
+    SELECT segment, list(pooled ORDER BY class_id ASC) AS pooled, list(matrix ORDER BY class_id ASC) AS per_class,
+        min(pooled_floor) AS pooled_floor, min(class_floor) AS class_floor
+    FROM (
+        SELECT segment, class_id, any_value(pooled) FILTER (i = 0) AS pooled, list(line ORDER BY i ASC) AS matrix,
+            min(pooled_floor) AS pooled_floor, min(class_floor) AS class_floor
+        FROM (
+            SELECT segment, class_id, i, list(pooled_term ORDER BY j ASC) AS pooled,
+                list(class_term ORDER BY j ASC) AS line, min(pooled_floor) AS pooled_floor,
+                min(class_floor) AS class_floor
+            FROM (
+                SELECT segment, class_id, i, j,
+                    coalesce(max(value) FILTER (statistic = 'pooled_term'), 0) AS pooled_term,
+                    coalesce(max(value) FILTER (statistic = 'class_term'), 0) AS class_term,
+                    coalesce(max(value) FILTER (statistic = 'pooled_floor'), 0) AS pooled_floor,
+                    coalesce(max(value) FILTER (statistic = 'class_floor'), 0) AS class_floor,
+                FROM (SELECT DISTINCT segment FROM segment_models) CROSS JOIN classes
+                CROSS JOIN (SELECT feature_id AS i FROM block_factors)
+                CROSS JOIN (SELECT feature_id AS j FROM block_factors)
+                LEFT JOIN block_coefficients USING (segment, class, i, j)
+                GROUP BY segment, class_id, i, j)
+            GROUP BY segment, class_id, i)
+        GROUP BY segment, class_id)
+    GROUP BY segment
+),
+block_lists AS (
+    FROM (SELECT list(scale ORDER BY feature_id ASC) AS block_scales FROM block_numbers), (
+        SELECT
+            list(pooled ORDER BY segment ASC) AS pooled_by_segment,
+            list(per_class ORDER BY segment ASC) AS per_class_by_segment,
+            list(pooled_floor ORDER BY segment ASC) AS pooled_floor_by_segment,
+            list(class_floor ORDER BY segment ASC) AS class_floor_by_segment,
+        FROM block_polynomials)
+),
 table_weights AS MATERIALIZED (
     SELECT segment, feature, coalesce(level, '') AS level, feature2, level2, class, value AS term
     FROM segment_models JOIN feature_columns USING (feature)
     WHERE CASE WHEN type = 'word_presence' THEN statistic IN ('log_odds', 'log_absence', 'weight')
-        ELSE statistic IN ('log_probability', 'weight') AND type NOT IN ('gaussian', 'poisson', 'multinomial') END
+        ELSE statistic IN ('log_probability', 'weight') AND type NOT IN ('gaussian', 'poisson', 'multinomial', 'number') END
     UNION ALL BY NAME
     SELECT segment, feature, class, unnest(['false', 'true', missing_level]) AS level,
         unnest([-coefficient * origin, coefficient * (1 - origin), missing_weight]) AS term
@@ -12206,7 +15451,7 @@ lookup_lists AS (
             USING (bucket))
 ),
 scorer AS (
-    FROM settings, class_lists, number_lists, table_lists, lookup_lists, source_checked,
+    FROM settings, class_lists, number_lists, block_lists, table_lists, lookup_lists, source_checked,
         (SELECT storages, names AS column_names FROM source_header)
 ),
 row_constants AS MATERIALIZED (FROM (FROM scorer) WHERE random() < 2 USING SAMPLE 100% (bernoulli)),
@@ -12221,7 +15466,9 @@ row_values AS (
             WHEN regexp_matches(texts[r.place], '\p{Nd}') AND NOT regexp_full_match(texts[r.place], '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
             THEN error(regexp_replace(format('sqlbayes: Column "{}" holds "{}", which is not a number. Write it as in '
                 || '1234.5, or give read_csv the decimal_separator.', column_names[r.place], texts[r.place][:60]),
-                '\p{Cc}', '?', 'g')) END)], lambda x: coalesce(r.special_levels[list_position(r.specials, x)], CASE WHEN isfinite(x) THEN len(list_filter(r.edges, lambda edge: edge <= x))::VARCHAR END))[1]
+                '\p{Cc}', '?', 'g')) END)], lambda x: coalesce(r.special_levels[list_position(r.specials, x)], (CASE WHEN NOT isfinite(x) OR x IS NULL THEN NULL
+     WHEN len(r.edges) > 31 THEN len(list_filter(r.edges, lambda edge: edge <= x))
+     ELSE if(r.edges[16] <= x, if(r.edges[24] <= x, if(r.edges[28] <= x, if(r.edges[30] <= x, if(r.edges[31] <= x, 31, 30), if(r.edges[29] <= x, 29, 28)), if(r.edges[26] <= x, if(r.edges[27] <= x, 27, 26), if(r.edges[25] <= x, 25, 24))), if(r.edges[20] <= x, if(r.edges[22] <= x, if(r.edges[23] <= x, 23, 22), if(r.edges[21] <= x, 21, 20)), if(r.edges[18] <= x, if(r.edges[19] <= x, 19, 18), if(r.edges[17] <= x, 17, 16)))), if(r.edges[8] <= x, if(r.edges[12] <= x, if(r.edges[14] <= x, if(r.edges[15] <= x, 15, 14), if(r.edges[13] <= x, 13, 12)), if(r.edges[10] <= x, if(r.edges[11] <= x, 11, 10), if(r.edges[9] <= x, 9, 8))), if(r.edges[4] <= x, if(r.edges[6] <= x, if(r.edges[7] <= x, 7, 6), if(r.edges[5] <= x, 5, 4)), if(r.edges[2] <= x, if(r.edges[3] <= x, 3, 2), if(r.edges[1] <= x, 1, 0))))) END)::VARCHAR))[1]
             WHEN r.transform IS NOT NULL THEN list_transform([CASE WHEN regexp_full_match(texts[r.place], '\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d([.]\d+)?)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)?)?') THEN TRY_CAST(texts[r.place][:16] AS TIMESTAMP) - to_minutes(
             coalesce(60 * TRY_CAST(regexp_extract(texts[r.place][17:], '[+-].*')[:3] AS INTEGER), 0)
             + coalesce(TRY_CAST(regexp_extract(texts[r.place][17:], '[+-].*')[1] || nullif(ltrim(regexp_extract(texts[r.place][17:], '[+-].*')[4:], ':'), '') AS INTEGER), 0)) END], lambda moment: CASE r.transform WHEN 'weekday' THEN isodow(moment) WHEN 'month' THEN month(moment)
@@ -12345,10 +15592,32 @@ row_entries AS (
             lambda x, j: x IS NULL AND are_in_block[segment * number_count + j])) = 0 ELSE false END AS is_complete
         FROM row_respellings)
 ),
+row_blocks AS (
+    SELECT *, CASE WHEN zs IS NOT NULL THEN list_transform(class_numbers, lambda k:
+        greatest(pooled_scores[k] - best_pooled, pooled_floor_by_segment[segment + 1])
+        + greatest(class_scores[k] - best_by_class, class_floor_by_segment[segment + 1])) END AS together
+    FROM (
+        SELECT *, list_max(pooled_scores) AS best_pooled, list_max(class_scores) AS best_by_class
+        FROM (
+            SELECT *,
+                CASE WHEN pooled_floor_by_segment[segment + 1] < 0
+                    THEN list_transform(pooled_by_segment[segment + 1], lambda line: list_dot_product(line, zs)) END AS pooled_scores,
+                CASE WHEN class_floor_by_segment[segment + 1] < 0
+                    THEN list_transform(per_class_by_segment[segment + 1], lambda matrix:
+            list_dot_product(list_transform(matrix, lambda line: list_dot_product(line, zs)), zs)) END AS class_scores
+            FROM (
+                SELECT *, CASE WHEN block_scales IS NOT NULL THEN [1e0] || list_transform(block_scales,
+                    lambda s: CASE WHEN isfinite(nullif(coalesce(numbers[s.place], CASE WHEN NOT regexp_matches(texts[s.place], '_|[+]-')
+            THEN TRY_CAST(texts[s.place] AS DOUBLE) END), 'NaN'::DOUBLE)) AND s.high > s.low
+            THEN (least(greatest(nullif(coalesce(numbers[s.place], CASE WHEN NOT regexp_matches(texts[s.place], '_|[+]-')
+            THEN TRY_CAST(texts[s.place] AS DOUBLE) END), 'NaN'::DOUBLE), s.low), s.high) - s.centre) * 3
+                / (s.high - s.low) ELSE 0 END) END AS zs
+                FROM row_entries)))
+),
 row_scores AS (
     SELECT *, list_transform(list_transform(class_numbers, lambda k:
         intercepts[segment * class_count + k] + temperature * (
-            coalesce(list_sum(list_transform(level_entries, lambda entry: entry_weights[(entry - 1) * class_count + k])), 0)
+            coalesce(list_sum(list_transform(level_entries, lambda entry: entry_weights[(entry - 1) * class_count + k])), 0) + coalesce(together[k], 0)
             + coalesce(list_sum(CASE WHEN len(loose_xs) = 0 THEN [] ELSE list_transform(formulas[segment * class_count + k], lambda f, j: coalesce(
             f.intercept + (f.slope - f.curvature * (loose_xs[j] - f.centre)) * (loose_xs[j] - f.centre), f.if_missing))
             END), 0)
@@ -12360,94 +15629,155 @@ row_scores AS (
                 lambda entries, j: -0.5 * d[j] * list_dot_product(entries, d)))[1])
                 ELSE list_dot_product(block_coefficients[(segment * class_count + k - 1) * number_count + 1:(segment * class_count + k - 1) * number_count + number_count], centred_xs) END END)),
         lambda score: CASE WHEN score < -1e190 THEN '-inf'::DOUBLE ELSE score END) AS scores
-    FROM row_entries
+    FROM row_blocks
 ),
-    actuals AS (SELECT row_id, class_id, w FROM folded_rows JOIN classes USING (class))
-    SELECT row_id, class_id, w, scores FROM actuals JOIN row_scores USING (row_id)
+        actuals AS (SELECT row_id, class_id, w FROM counted_labels JOIN classes USING (class))
+        SELECT class_id, w, scores FROM actuals JOIN row_scores USING (row_id)
+$fold_scores$))
+    FROM fold_scores
 $out_of_fold$)),
 $steps$) END, $steps$
 $steps$) END, $steps$
-$steps$, CASE WHEN TRY_CAST(calibrate AS BOOLEAN) THEN concat($steps$
-possible_rows AS MATERIALIZED (
-    SELECT class_id, w * prior / class_size AS share, list_max(scores) AS best, scores
-    FROM out_of_fold JOIN class_priors USING (class_id) WHERE scores[class_id] > -1e190
+$steps$, CASE WHEN TRY_CAST(calibrate AS BOOLEAN) AND NOT kind::VARCHAR = 'blend' THEN concat($steps$
+calibration_design AS MATERIALIZED (FROM query($calibration_design$
+WITH
+    possible_rows AS MATERIALIZED (
+        SELECT row_number() OVER (ORDER BY class_id ASC, hash(scores) ASC, w ASC) AS example, class_id, scores,
+            w * prior / class_size * whole / row_weight AS u
+        FROM out_of_fold JOIN class_priors USING (class_id), weighting, (SELECT sum(class_size) AS whole FROM classes)
+        WHERE scores[class_id] > -1e190
+    ),
+    examples AS (
+        SELECT example, 0 AS fit, class_id, u, list_resize([]::DOUBLE[], len(scores), 0) AS offsets FROM possible_rows
+    ),
+    terms AS (SELECT 1 AS term_id),
+    example_terms AS (SELECT example, term_id, scores AS xs FROM possible_rows, terms),
+batched_examples AS MATERIALIZED (
+    SELECT *, example // greatest(512 // len(offsets), 8) AS batch,
+        list_filter(range(1, len(offsets) + 1), lambda k: k <> class_id) AS rivals
+    FROM examples
 ),
-calibration_rows AS MATERIALIZED (
-    SELECT class_id, share, list_transform(scores, lambda score: greatest(score - best, -1e9)) AS gaps
-    FROM possible_rows
+term_columns AS (
+    SELECT fit, class_id, batch, term_id, list(example) AS members,
+        list(CASE WHEN len(xs) = len(rivals) + 1 THEN list_transform(list_select(xs, rivals),
+            lambda x: least(greatest(x - xs[class_id], -1e9), 1e9))
+            ELSE list_resize([]::DOUBLE[], len(rivals), 0) END) AS gaps
+    FROM batched_examples CROSS JOIN terms LEFT JOIN example_terms USING (example, term_id)
+    GROUP BY fit, class_id, batch, term_id
 ),
-calibration_start AS (
-    SELECT 0 AS fit, 1 AS scale, 300 AS max_rounds,
-        list_resize([-coalesce(sum(((share * ln(spread)) + 24e0 - 24e0)), 0)], 1 + (SELECT count(*) FROM classes), 0)
-            AS point
-    FROM (
-        SELECT share, 1 - list_min(list_filter(gaps, lambda gap: gap > -1e9)) AS spread FROM calibration_rows)
+batch_columns AS (
+    SELECT fit, class_id, batch,
+        list(flatten(list_select(gaps, list_grade_up(members, 'ASC', 'NULLS LAST'))) ORDER BY term_id ASC) AS by_term
+    FROM term_columns GROUP BY fit, class_id, batch
+)
+SELECT *, list_transform(offsets, lambda unused, i: list_transform(by_term, lambda xs: xs[i])) AS by_line,
+    list_transform(by_term, lambda xs: list_transform(xs, lambda x: x * x)) AS squares
+FROM batch_columns JOIN (
+    SELECT fit, class_id, batch, any_value(rivals) AS rivals, list(u ORDER BY example ASC) AS us,
+        flatten(list(list_transform(list_select(offsets, rivals),
+            lambda x: least(greatest(x - offsets[class_id], -1e9), 1e9)) ORDER BY example ASC)) AS offsets
+    FROM batched_examples GROUP BY fit, class_id, batch
+) USING (fit, class_id, batch)
+$calibration_design$)),
+calibration_penalty AS (SELECT 0 AS fit, 1 AS term_id, 1e0 AS ridge, 1e0 AS expected, 1e-6 AS least_weight),
+weight_sizes AS MATERIALIZED (
+    SELECT fit, greatest(sum(list_sum(us) ORDER BY batch ASC, class_id ASC), 1e-3) AS n
+    FROM (SELECT DISTINCT fit FROM calibration_penalty) LEFT JOIN calibration_design USING (fit) GROUP BY fit
 ),
-calibration_optimum AS MATERIALIZED (FROM query($calibration_optimum$
+weight_slots AS MATERIALIZED (
+    SELECT fit, term_id AS slot, ridge, expected, least_weight,
+        0.5 / count(*) OVER (PARTITION BY fit) / exp(coalesce(log_spread, 0)) AS start
+    FROM calibration_penalty LEFT JOIN (
+        SELECT fit, term_id, round(sum(total) / sum(size), 3) AS log_spread
+        FROM (
+            SELECT fit, len(offsets) AS size, generate_subscripts(by_term, 1) AS term_id, unnest(list_transform(by_term,
+                lambda xs: list_sum(list_transform(xs, lambda x: CASE WHEN abs(x) < 1e9 THEN ln(1 + abs(x)) ELSE 0 END))))
+                AS total
+            FROM calibration_design)
+        GROUP BY fit, term_id
+    ) USING (fit, term_id)
+    UNION ALL
+    SELECT fit, term_count + class_id, 1e-2, 0, '-inf'::DOUBLE, 0
+    FROM (SELECT fit, count(*) AS term_count FROM calibration_penalty GROUP BY fit), classes
+),
+weight_starts AS (
+    SELECT fit, 500 AS max_rounds, 1e0 / count(*) FILTER (isfinite(least_weight)) AS scale,
+        list(start ORDER BY slot ASC) AS point, list(least_weight ORDER BY slot ASC) AS floors
+    FROM weight_slots GROUP BY fit
+),
+weight_points AS MATERIALIZED (FROM query($weight_points$
 WITH
     RECURSIVE descent AS (
-        SELECT fit, max_rounds, 0 AS rounds, false AS converged, point, 'inf'::DOUBLE AS loss,
+        SELECT fit, floors, max_rounds, 0 AS rounds, false AS converged, point, 'inf'::DOUBLE AS loss,
             list_transform(point, lambda x: 0e0) AS gradient, list_transform(point, lambda x: 1e0) AS curvature,
             list_transform(point, lambda x: 0e0) AS step, scale::DOUBLE AS scale,
             []::DOUBLE[][] AS duals, []::DOUBLE[][] AS changes, []::DOUBLE[] AS spans
-        FROM calibration_start
+        FROM weight_starts
         UNION ALL (
         WITH running AS NOT MATERIALIZED (FROM descent WHERE NOT converged AND rounds < max_rounds),
         trials AS (SELECT fit, list_transform(point, lambda x, j: x + step[j]) AS trial FROM running),
-        trial_calibrations AS MATERIALIZED (
-            SELECT fit, trial, exp(least(trial[1], 30)) AS slope_by_log, 1e-6 + slope_by_log AS temperature,
-                (SELECT sum(class_size ORDER BY class_id ASC) FROM classes) AS whole_weight
-            FROM trials
-        ),
-        trial_scores AS (
-            SELECT *, list_transform(gaps, lambda gap, k: temperature * gap + trial[k + 1]) AS scores
-            FROM calibration_rows, trial_calibrations
-        ),
-        residuals AS (
-            SELECT share, loss, CASE WHEN loss < 20 THEN share ELSE 0 END AS say,
-                unnest(probabilities) AS p, generate_subscripts(gaps, 1) AS k, (k = class_id)::DOUBLE AS is_actual,
-                slope_by_log * (unnest(gaps) - expected) AS lead
-            FROM (SELECT *, list_dot_product(probabilities, gaps) AS expected FROM (
-                SELECT *, list_transform(odds, lambda one: one / total) AS probabilities,
-                    best - scores[class_id] + ln(total) AS loss
+        trial_odds AS (
+            SELECT *, list_transform(by_line, lambda xs, i:
+                exp(least(offsets[i] + list_dot_product(xs, weights) + biases[(i - 1) % len(rivals) + 1], 30))) AS odds
+            FROM (
+                SELECT *, trial[:len(by_term)] AS weights,
+                    list_transform(rivals, lambda k: trial[len(by_term) + k] - trial[len(by_term) + class_id]) AS biases
                 FROM (
-                    SELECT *, list_sum(odds) AS total
+                    SELECT calibration_design.*, points[list_position(running_fits, fit)] AS trial
+                    FROM calibration_design, (SELECT list(fit) AS running_fits, list(trial) AS points FROM trials)
+                    WHERE list_contains(running_fits, fit)))
+        ),
+        trial_lines AS (
+            SELECT *, list_transform(slopes, lambda slope, i: slope * (1 - odds[i] / totals[(i - 1) // len(rivals) + 1])) AS bends
+            FROM (
+                SELECT *, list_transform(odds, lambda one, i: one * says[(i - 1) // len(rivals) + 1]) AS slopes
+                FROM (
+                    SELECT *, list_transform(totals, lambda total, r:
+                        CASE WHEN total < exp(20) THEN us[r] / total ELSE 0 END) AS says
                     FROM (
-                        SELECT *, list_transform(scores, lambda score: exp(score - best)) AS odds
-                        FROM (SELECT *, list_max(scores) AS best FROM trial_scores)))))
+                        SELECT *, list_transform(us, lambda u, r: 1 + list_sum(odds[(r - 1) * len(rivals) + 1:r * len(rivals)]))
+                            AS totals
+                        FROM trial_odds)))
         ),
-        class_sums AS MATERIALIZED (
-            SELECT k, sum(((share * is_actual * least(loss, 20)) + 12e0 - 12e0)) AS loss,
-                sum(((say * (p - is_actual)) + 12e0 - 12e0)) AS slope, sum(((say * p * (1 - p)) + 12e0 - 12e0)) AS curvature,
-                sum(((-say * is_actual * lead) + 12e0 - 12e0)) AS log_slope,
-                sum(((say * p * lead * lead) + 12e0 - 12e0)) AS log_curvature
-            FROM residuals GROUP BY k
+        batch_sums AS (
+            SELECT fit, class_id, batch, list_dot_product(us, list_transform(totals, lambda total: least(ln(total), 20)))
+                    AS loss,
+                list_transform(by_term, lambda xs: list_dot_product(xs, slopes))
+                    || list_transform(range(1, len(rivals) + 2), lambda k: CASE WHEN k = class_id THEN -list_sum(slopes)
+                        ELSE list_sum(slopes[k - (k > class_id)::INTEGER:-1:len(rivals)]) END) AS slopes,
+                list_transform(squares, lambda xs: list_dot_product(xs, bends))
+                    || list_transform(range(1, len(rivals) + 2), lambda k: CASE WHEN k = class_id THEN list_sum(bends)
+                        ELSE list_sum(bends[k - (k > class_id)::INTEGER:-1:len(rivals)]) END) AS bends,
+            FROM trial_lines
         ),
-        penalised AS (
-            SELECT 1 AS slot, coalesce(loss, 0) + pow(temperature - 1, 2) / 2 / whole_weight AS loss,
-                coalesce(slope, 0) + slope_by_log * (temperature - 1) / whole_weight AS slope,
-                coalesce(curvature, 0) + slope_by_log * slope_by_log / whole_weight AS curvature
-            FROM trial_calibrations,
-                (SELECT sum(loss) AS loss, sum(log_slope) AS slope, sum(log_curvature) AS curvature FROM class_sums)
-            UNION ALL
-            SELECT class_id + 1, 0.005 * pow(trial[class_id + 1], 2) / whole_weight,
-                coalesce(slope, 0) + 0.01 * trial[class_id + 1] / whole_weight, coalesce(curvature, 0) + 0.01 / whole_weight
-            FROM classes LEFT JOIN class_sums ON k = class_id, trial_calibrations
+        slot_sums AS (
+            SELECT fit, slot, sum(((loss / n) + 24e0 - 24e0)) AS loss, sum(((slope / n) + 24e0 - 24e0)) AS slope,
+                sum(((bend / n) + 24e0 - 24e0)) AS bend
+            FROM (
+                SELECT fit, loss, unnest(slopes) AS slope, unnest(bends) AS bend, generate_subscripts(slopes, 1) AS slot
+                FROM batch_sums
+            ) JOIN weight_sizes USING (fit)
+            GROUP BY fit, slot
         ),
         evaluations AS (
-            SELECT 0 AS fit, sum(loss ORDER BY slot ASC) AS loss, list(slope ORDER BY slot ASC) AS gradient,
-                list(greatest(curvature, 1e-14) ORDER BY slot ASC) AS curvature, 1e-12 AS tolerance
-            FROM penalised HAVING count(*) > 0
+            SELECT fit, coalesce(max(slot_sums.loss), 0) + sum(((ridge * away * away / 2 / n) + 24e0 - 24e0)) AS total,
+                total AS loss, 1e-12 * total + 1e-13 AS tolerance,
+                list(coalesce(slope, 0) + ridge * away / n ORDER BY slot ASC) AS gradient,
+                list(greatest(coalesce(bend, 0) + ridge / n, 1e-14) ORDER BY slot ASC) AS curvature
+            FROM (SELECT *, trial[slot] - expected AS away FROM trials JOIN weight_slots USING (fit) JOIN weight_sizes USING (fit))
+            LEFT JOIN slot_sums USING (fit, slot)
+            GROUP BY fit
         ),
         moved AS (
-            SELECT fit, max_rounds, rounds + 1 AS rounds, tolerance, step, scale, duals, changes, spans,
+            SELECT fit, floors, max_rounds, rounds + 1 AS rounds, tolerance, step, scale, duals, changes, spans,
                 found.loss <= running.loss + 1e-4 * list_dot_product(running.gradient, step) + 1e-11
                     AS is_better,
                 CASE WHEN is_better THEN list_transform(point, lambda x, j: x + step[j]) ELSE point END AS point,
                 CASE WHEN is_better THEN found.loss ELSE running.loss END AS loss,
                 CASE WHEN is_better THEN found.gradient ELSE running.gradient END AS gradient,
                 CASE WHEN is_better THEN found.curvature ELSE running.curvature END AS curvature,
-                list_transform(found.gradient, lambda g, j: g - running.gradient[j]) AS change
+                list_transform(found.gradient, lambda g, j: CASE WHEN point[j] <= floors[j] AND step[j] = 0 THEN 0 ELSE g - running.gradient[j] END)
+                    AS change
             FROM running JOIN evaluations AS found USING (fit)
         ),
         measured AS (
@@ -12471,12 +15801,14 @@ WITH
             FROM newest
         ),
         projected AS (
-            SELECT *, list_transform(duals, lambda dual: list_dot_product(dual, gradient)) AS known FROM remembered
+            SELECT *, list_transform(duals, lambda dual: list_dot_product(dual, free_gradient)) AS known
+            FROM (
+                SELECT *, list_transform(gradient, lambda g, j: CASE WHEN point[j] <= floors[j] AND g > 0 THEN 0 ELSE g END) AS free_gradient
+                FROM remembered)
         ),
         scaled AS (
-            SELECT *,
-                list_transform(gradient, lambda g, j: scale * (g - list_dot_product(known, list_transform(changes, lambda vector: vector[j]))) / curvature[j])
-                    AS rest
+            SELECT *, list_transform(free_gradient, lambda g, j:
+                scale * (g - list_dot_product(known, list_transform(changes, lambda vector: vector[j]))) / curvature[j]) AS rest
             FROM projected
         ),
         corrected AS (
@@ -12484,7 +15816,8 @@ WITH
             FROM scaled
         ),
         directed AS (
-            SELECT *, list_transform(rest, lambda z, j: -z - list_dot_product(fixes, list_transform(duals, lambda vector: vector[j]))) AS direction
+            SELECT *, list_transform(list_transform(rest, lambda z, j: -z - list_dot_product(fixes, list_transform(duals, lambda vector: vector[j]))),
+                lambda d, j: CASE WHEN point[j] <= floors[j] AND (d < 0 OR gradient[j] > 0) THEN 0 ELSE d END) AS direction
             FROM corrected
         ),
         bounded AS (
@@ -12492,24 +15825,26 @@ WITH
                 ELSE 0.4 * greatest(list_max(step), -list_min(step)) END / greatest(greatest(list_max(direction), -list_min(direction)), 1e-300)) AS stride
             FROM directed
         )
-        SELECT fit, max_rounds, rounds,
+        SELECT fit, floors, max_rounds, rounds,
             is_better AND rounds > 1 AND abs(list_dot_product(gradient, direction)) <= tolerance,
-            point, loss, gradient, curvature, list_transform(direction, lambda d: stride * d), scale,
-            duals, changes, spans
+            point, loss, gradient, curvature,
+            list_transform(direction, lambda d, j:
+                greatest(stride * d, floors[j] - point[j])),
+            scale, duals, changes, spans
         FROM bounded)
     )
     SELECT fit, point, loss, rounds, converged FROM descent WHERE converged OR rounds = max_rounds
-$calibration_optimum$)),
-calibration AS MATERIALIZED (
-    SELECT class_id, 1e-6 + exp(point[1]) AS temperature,
-        point[class_id + 1] - list_avg(point[2:]) AS class_offset
-    FROM calibration_optimum, classes
+$weight_points$)),
+weight_optima AS MATERIALIZED (
+    SELECT fit, rounds, converged, list_transform(point[:-class_count - 1], lambda weight: greatest(weight, 0)) AS weights,
+        list_transform(point[-class_count:], lambda bias: bias - list_avg(point[-class_count:])) AS biases
+    FROM weight_points, (SELECT count(*) AS class_count FROM classes)
 ),
 calibrated_rows AS (
     SELECT unnest(['calibration', 'intercept']) AS statistic, class,
-        unnest([class_offset, temperature * intercept + class_offset]) AS value
-    FROM intercepts JOIN calibration USING (class_id)
-    UNION ALL BY NAME SELECT DISTINCT 'temperature' AS statistic, temperature AS value FROM calibration
+        unnest([biases[class_id], weights[1] * intercept + biases[class_id]]) AS value
+    FROM intercepts, weight_optima
+    UNION ALL BY NAME SELECT 'temperature' AS statistic, weights[1] AS value FROM weight_optima
 ),
 $steps$) END, $steps$
 model_rows AS (
@@ -12520,10 +15855,13 @@ $steps$) END, $steps$
 $steps$, CASE WHEN ((kind)::VARCHAR COLLATE C) IN ('logistic', 'scorecard') THEN concat($steps$
  UNION ALL BY NAME FROM learned_rows
 $steps$) END, $steps$
-$steps$, CASE WHEN TRY_CAST(calibrate AS BOOLEAN) THEN concat($steps$
+$steps$, CASE WHEN kind::VARCHAR = 'blend' THEN concat($steps$
+ UNION ALL BY NAME FROM scale_rows UNION ALL BY NAME FROM blend_rows
+$steps$) END, $steps$
+$steps$, CASE WHEN TRY_CAST(calibrate AS BOOLEAN) AND NOT kind::VARCHAR = 'blend' THEN concat($steps$
  UNION ALL BY NAME FROM calibrated_rows
 $steps$) END, $steps$
-$steps$, CASE WHEN (TRY_CAST(calibrate AS BOOLEAN)) IS NOT TRUE THEN concat($steps$
+$steps$, CASE WHEN (TRY_CAST(calibrate AS BOOLEAN) AND NOT kind::VARCHAR = 'blend') IS NOT TRUE THEN concat($steps$
     UNION ALL BY NAME SELECT 'temperature' AS statistic, 1 AS value
     UNION ALL BY NAME SELECT 'intercept' AS statistic, class, intercept AS value FROM intercepts
 $steps$) END, $steps$
@@ -12534,8 +15872,8 @@ $steps$) END, $steps$
 $steps$, CASE WHEN ((kind)::VARCHAR COLLATE C) IN ('logistic', 'scorecard') THEN concat($steps$
  UNION ALL SELECT rounds FROM optima WHERE fit = 0 AND NOT converged
 $steps$) END, $steps$
-$steps$, CASE WHEN TRY_CAST(calibrate AS BOOLEAN) THEN concat($steps$
-        UNION ALL SELECT rounds FROM calibration_optimum WHERE NOT converged
+$steps$, CASE WHEN TRY_CAST(calibrate AS BOOLEAN) AND NOT kind::VARCHAR = 'blend' OR kind::VARCHAR = 'blend' THEN concat($steps$
+        UNION ALL SELECT rounds FROM weight_optima WHERE NOT converged
 $steps$) END, $steps$)
 ),
 typed_rows AS MATERIALIZED (
@@ -12550,8 +15888,10 @@ formatted_rows AS NOT MATERIALIZED (
     FROM typed_rows
     UNION ALL BY NAME
     SELECT 'format' AS statistic, CASE WHEN bool_or(CASE statistic
+            WHEN 'kind' THEN text = 'blend'
             WHEN 'type' THEN text IN ('time', 'set')
-            WHEN 'option' THEN level IN ('by', 'ngrams', 'decay', 'max_bins', 'min_bin', 'monotone', 'special') END)
+            WHEN 'option' THEN level IN ('by', 'ngrams', 'decay', 'max_bins', 'min_bin', 'monotone', 'special',
+                'frequencies', 'entity') END)
         OR bool_or(statistic = 'option' AND level = 'word_rule')
             AND bool_or(statistic IN ('rows_with', 'given_word') AND regexp_matches(level, '[\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}]'))
         THEN 2e0 ELSE 1e0 END AS value
@@ -12621,7 +15961,7 @@ model_checked AS MATERIALIZED (
                 THEN format(
                     'The model "{}" was edited or cut short: its checksum does not match. Fit or copy it again.',
                     model)
-                WHEN model_kind NOT IN ('naive_bayes', 'lda', 'qda') AND model_kind NOT IN ('logistic', 'scorecard') THEN format(
+                WHEN model_kind NOT IN ('blend', 'naive_bayes', 'lda', 'qda') AND model_kind NOT IN ('logistic', 'scorecard') THEN format(
                     '"{}" is a {} model, which these macros do not know. Upgrade sqlbayes.', model, model_kind)
                 END AS message
             FROM arguments, (
@@ -12641,10 +15981,11 @@ model_checked AS MATERIALIZED (
                 model, statistic, coalesce(level, text))
             FROM arguments, model_stored
             WHERE CASE statistic
-                WHEN 'type' THEN text NOT IN ('gaussian', 'poisson', 'multinomial', 'binned') AND text NOT IN ('text', 'word_presence', 'set')
+                WHEN 'type' THEN text NOT IN ('gaussian', 'poisson', 'multinomial', 'binned', 'number') AND text NOT IN ('text', 'word_presence', 'set')
                     AND text NOT IN ('categorical', 'bernoulli', 'time')
                 WHEN 'option' THEN level NOT IN ('smoothing', 'unbiased', 'shrinkage', 'bins', 'vocabulary', 'l2', 'priors', 'pairs', 'weight',
-                    'positive', 'by', 'word_rule', 'ngrams', 'decay', 'special', 'max_bins', 'min_bin', 'monotone') OR level = 'word_rule' AND value NOT IN (1, 2) END)
+                    'positive', 'by', 'word_rule', 'ngrams', 'decay', 'special', 'max_bins', 'min_bin', 'monotone',
+                    'frequencies', 'entity') OR level = 'word_rule' AND value NOT IN (1, 2) END)
     ) AS faults(priority, message)
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
         concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, encode(message))), '\p{Cc}', '?', 'g'))) END
@@ -12675,16 +16016,28 @@ stored_label AS MATERIALIZED (
 ),
 stored_features AS MATERIALIZED (
     SELECT feature, max(value) FILTER (statistic = 'type')::BIGINT AS feature_id,
-        max(text) FILTER (statistic = 'type') AS fitted_type, CASE fitted_type WHEN 'time' THEN 'categorical' WHEN 'set' THEN 'word_presence' ELSE fitted_type END AS type,
+        max(text) FILTER (statistic = 'type') AS fitted_type, CASE fitted_type WHEN 'time' THEN 'categorical' WHEN 'set' THEN 'word_presence' WHEN 'number' THEN 'gaussian'
+            ELSE fitted_type END AS type,
         max(text) FILTER (statistic = 'transform') AS transform,
         coalesce(max(feature2) FILTER (statistic = 'transform'), feature) AS column_name,
         CASE WHEN type = 'bernoulli' THEN 'boolean' ELSE max(text) FILTER (statistic = 'storage') END AS level_storage,
         coalesce(list(value ORDER BY value ASC) FILTER (statistic = 'edge'), []) AS given_edges,
+        max(value) FILTER (statistic = 'low') AS low,
+        max(value) FILTER (statistic = 'centre') AS centre,
+        max(value) FILTER (statistic = 'high') AS high,
         bool_or(statistic = 'used') AS in_block
-    FROM model_rows WHERE statistic IN ('type', 'transform', 'storage', 'edge', 'used')
+    FROM model_rows WHERE statistic IN ('type', 'transform', 'storage', 'edge', 'used', 'low', 'centre', 'high')
     GROUP BY feature HAVING fitted_type IS NOT NULL
 ),
 stored_classes AS MATERIALIZED (SELECT class FROM model_rows WHERE statistic = 'class'),
+weighting AS (SELECT coalesce(max(value), 1) AS row_weight FROM model_rows WHERE statistic = 'row_weight'),
+blend_terms AS MATERIALIZED (
+    SELECT feature_id, feature, level AS term, value AS weight,
+        row_number() OVER (ORDER BY feature_id ASC NULLS LAST, level ASC) AS term_id
+    FROM model_rows LEFT JOIN stored_features USING (feature) WHERE statistic = 'term_weight'
+),
+learned_weights AS (SELECT 0 AS fit, term_id, weight FROM blend_terms),
+learned_biases AS (SELECT 0 AS fit, class, value AS bias FROM model_rows WHERE statistic = 'bias'),
 given_words AS MATERIALIZED (
     SELECT DISTINCT replace(lower(nfc_normalize(level)), chr(962), chr(963)) AS word FROM model_rows WHERE statistic = 'given_word'
 ),
@@ -12695,7 +16048,7 @@ request_checked AS MATERIALIZED (
         SELECT 1, * FROM (
             SELECT format('Cannot forget rows of the {} model "{}": its weights are fitted, and do not add up as counts do. '
                 || 'Fit it again on all the rows.', text, model)
-            FROM model_rows, arguments WHERE statistic = 'kind' AND text NOT IN ('naive_bayes', 'lda', 'qda'))
+            FROM model_rows, arguments WHERE statistic = 'kind' AND text NOT IN ('blend', 'naive_bayes', 'lda', 'qda'))
         UNION ALL SELECT 2, * FROM (
             SELECT format('Cannot forget rows of "{}", which was updated with decay, as it no longer knows how much each row '
                 || 'weighs. Fit it again without them.', model)
@@ -12851,7 +16204,7 @@ columns_checked AS MATERIALIZED (
             FROM needed_columns, source_header, skipping
             WHERE NOT is_skipped AND (place IS NULL
                 OR regexp_matches(sql_type, '\]$|^(STRUCT|TUPLE|MAP|UNION|BLOB|BIT|VARIANT|GEOMETRY)') AND (type = 'set' AND ends_with(sql_type, ']')) IS NOT TRUE
-                OR regexp_matches(sql_type, '^(DATE|TIME|INTERVAL)') AND type IN ('gaussian', 'poisson', 'multinomial', 'binned')))
+                OR regexp_matches(sql_type, '^(DATE|TIME|INTERVAL)') AND type IN ('gaussian', 'poisson', 'multinomial', 'binned', 'number')))
     ) AS faults(priority, message)
     RIGHT JOIN request_checked ON true
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
@@ -12861,6 +16214,7 @@ feature_columns AS MATERIALIZED (
     SELECT stored_features.*, needed_columns.place AS source_place, CASE WHEN transform IS NULL THEN source_place ELSE -feature_id END AS place, sql_type, storage
     FROM stored_features JOIN needed_columns ON role = 'feature' AND needed = column_name, columns_checked
 ),
+blend_numbers AS MATERIALIZED (SELECT *, given_edges AS edges FROM feature_columns WHERE fitted_type = 'number'),
 class_spellings AS (
     SELECT feature_id, match_key, level AS spelling
     FROM (SELECT *, CASE WHEN 'text' = storage OR 'text' = 'boolean' THEN level
@@ -12944,29 +16298,23 @@ labels_checked AS MATERIALIZED (
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
         concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, encode(message))), '\p{Cc}', '?', 'g'))) END
 ),
-labelled_rows AS NOT MATERIALIZED (
+counted_rows AS NOT MATERIALIZED (
     SELECT row_id, class, w, texts, numbers, segment_text
     FROM weighed_rows, labels_checked
     WHERE class IS NOT NULL AND w > 0
 ),
+counted_labels AS NOT MATERIALIZED (FROM row_labels WHERE class IS NOT NULL AND w > 0),
+class_counts AS MATERIALIZED (SELECT class, fsum(w) AS class_size FROM counted_labels GROUP BY class),
 incomplete_rows AS MATERIALIZED (
-    SELECT row_id, w FROM row_labels WHERE false
-    UNION SELECT row_id, w FROM (
+    SELECT row_id FROM row_labels WHERE false
+    UNION SELECT row_id FROM (
         SELECT * EXCLUDE (texts, numbers), texts[place] AS text, numbers[place] AS number
-        FROM labelled_rows, (SELECT DISTINCT source_place AS place FROM feature_columns WHERE in_block))
+        FROM counted_rows, (SELECT DISTINCT source_place AS place FROM feature_columns WHERE in_block))
     WHERE nullif(coalesce(number, CASE WHEN NOT regexp_matches(text, '_|[+]-')
             THEN TRY_CAST(text AS DOUBLE) END), 'NaN'::DOUBLE) IS NULL AND (coalesce(regexp_full_match(text, '(?i)\s*([+-]?nan)?\s*'), true)$steps$, CASE WHEN regexp_matches(source::VARCHAR, '(?i)\.(csv|tsv|json|jsonl|ndjson|parquet)(\.gz|\.zst)?$') AND NOT regexp_matches(source::VARCHAR, '(?i)^[\s(]*(select|from|with)\s') THEN concat($steps$
 OR regexp_full_match(text, '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
 $steps$) END, $steps$)
 ),
-counted_rows AS NOT MATERIALIZED (
-    FROM labelled_rows
-    WHERE row_id NOT IN (SELECT row_id FROM incomplete_rows)
-),
-counted_labels AS NOT MATERIALIZED (
-    FROM row_labels ANTI JOIN incomplete_rows USING (row_id) WHERE class IS NOT NULL AND w > 0
-),
-class_counts AS MATERIALIZED (SELECT class, fsum(w) AS class_size FROM counted_labels GROUP BY class),
 stored_segments AS MATERIALIZED (SELECT DISTINCT level2 AS segment_name FROM model_rows WHERE level2 IS NOT NULL),
 segment_storages AS MATERIALIZED (
     SELECT by_name, by_storage AS storage, text AS fitted_storage
@@ -13036,25 +16384,31 @@ segment_keys AS MATERIALIZED (
     SELECT segment_text, segment FROM segment_spellings JOIN segment_numbers USING (segment_name), segments_checked
     ) AS line)
 ),
-parted_rows AS NOT MATERIALIZED (SELECT *, segment AS part FROM (
+placed_rows AS NOT MATERIALIZED (
+    SELECT row_id, class, w, texts, numbers, segment AS part FROM (
         SELECT own.*, coalesce(segment, 0) AS segment FROM counted_rows AS own LEFT JOIN segment_keys USING (segment_text)
-)),
-part_totals AS (
-    SELECT segment AS part, 'count' AS statistic, class, fsum(w) AS value
-    FROM (
+)
+),
+placed_labels AS (SELECT class, w, segment AS part FROM (
         SELECT own.*, coalesce(segment, 0) AS segment FROM counted_labels AS own LEFT JOIN segment_keys USING (segment_text)
-) GROUP BY segment, class
+)),
+parted_rows AS NOT MATERIALIZED (
+    SELECT row_id, class, w, texts, numbers, part FROM placed_rows
+),
+part_totals AS MATERIALIZED (
+    SELECT part, 'count' AS statistic, class, fsum(w) AS value
+    FROM (FROM placed_labels )
+    GROUP BY part, class
     UNION ALL SELECT 0, 'unlabelled', NULL, fsum(w) FROM row_labels WHERE class IS NULL AND isfinite(w) AND w > 0
-    UNION ALL SELECT 0, 'incomplete', NULL, fsum(w) FROM incomplete_rows
 ),
 tallies AS MATERIALIZED (
-    SELECT part, feature_id, feature, column_name, type, fitted_type, sql_type, class, n, level, x, is_infinite, CASE
+    SELECT part, feature_id, feature, column_name, type, fitted_type, sql_type, class, n, level, x, is_infinite,
+        CASE
         WHEN fitted_type = 'time' THEN list_transform([CASE WHEN regexp_full_match(level, '\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d([.]\d+)?)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)?)?') THEN TRY_CAST(level[:16] AS TIMESTAMP) - to_minutes(
             coalesce(60 * TRY_CAST(regexp_extract(level[17:], '[+-].*')[:3] AS INTEGER), 0)
             + coalesce(TRY_CAST(regexp_extract(level[17:], '[+-].*')[1] || nullif(ltrim(regexp_extract(level[17:], '[+-].*')[4:], ':'), '') AS INTEGER), 0)) END], lambda moment: CASE transform WHEN 'weekday' THEN isodow(moment) WHEN 'month' THEN month(moment)
             ELSE CASE WHEN strlen(level) > 10 THEN hour(moment) END END::VARCHAR)[1]
-        WHEN type IN ('categorical', 'bernoulli')
-            THEN CASE WHEN level_storage IN (storage, 'text') THEN level
+        WHEN type IN ('categorical', 'bernoulli') THEN CASE WHEN level_storage IN (storage, 'text') THEN level
      WHEN level_storage = 'boolean' THEN CASE WHEN lower(trim(level)) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN 'true'
      WHEN lower(trim(level)) IN ('false', 'f', 'no', 'n', '0', '0.0') THEN 'false' END
      WHEN storage = 'boolean' THEN (level = 'true')::INTEGER::VARCHAR
@@ -13076,7 +16430,7 @@ tallies AS MATERIALIZED (
             SELECT part, place AS source_place, class, text, number, fsum(w) AS n
             FROM (
         SELECT * EXCLUDE (texts, numbers), texts[place] AS text, numbers[place] AS number
-        FROM parted_rows, (SELECT DISTINCT source_place AS place FROM feature_columns WHERE type NOT IN ('gaussian', 'poisson', 'multinomial')))
+        FROM parted_rows, (SELECT DISTINCT source_place AS place FROM feature_columns WHERE type NOT IN ('gaussian', 'poisson', 'multinomial', 'number')))
             GROUP BY ALL
         ) JOIN feature_columns USING (source_place))
 ),
@@ -13085,7 +16439,10 @@ number_cells AS NOT MATERIALIZED (
             THEN TRY_CAST(text AS DOUBLE) END), 'NaN'::DOUBLE) AS x
     FROM (
         SELECT * EXCLUDE (texts, numbers), texts[place] AS text, numbers[place] AS number
-        FROM parted_rows, (SELECT DISTINCT source_place AS place FROM feature_columns WHERE type IN ('gaussian', 'poisson', 'multinomial')))
+        FROM parted_rows, (SELECT DISTINCT source_place AS place FROM feature_columns WHERE type IN ('gaussian', 'poisson', 'multinomial', 'number')))
+    WHERE true
+        AND (row_id NOT IN (SELECT row_id FROM incomplete_rows)
+            OR place NOT IN (SELECT place FROM feature_columns WHERE in_block))
 ),
 totals AS MATERIALIZED (
     SELECT * FROM (
@@ -13177,10 +16534,12 @@ bin_edges AS MATERIALIZED (
         FROM (
             SELECT *, sum(n) OVER (PARTITION BY feature_id) AS whole,
                 floor(bin_count * (sum(n) OVER (PARTITION BY feature_id ORDER BY x ASC) - n / 2) / whole) AS quantile
-            FROM (SELECT feature_id, x, fsum(n) AS n FROM (FROM tallies WHERE type = 'binned') WHERE x IS NOT NULL GROUP BY ALL), settings)
-        GROUP BY feature_id, quantile) GROUP BY feature_id
+            FROM (SELECT feature_id, x, fsum(n) AS n FROM (FROM tallies WHERE type = 'binned' AND part < 4194304) WHERE x IS NOT NULL GROUP BY ALL), settings)
+        GROUP BY feature_id, quantile)
+        GROUP BY feature_id
     ) USING (feature_id)
     WHERE type = 'binned'
+ UNION ALL SELECT feature_id, feature, edges FROM blend_numbers
 ),
 edge_rows AS (
     SELECT 'edge' AS statistic, feature, generate_subscripts(edges, 1)::VARCHAR AS level, unnest(edges) AS value
@@ -13190,7 +16549,9 @@ level_tallies AS (
     SELECT part, 'count' AS statistic, feature_id AS feature, counted_as AS level, class, fsum(n) AS value
     FROM (
         SELECT part, feature_id, class, n,
-            CASE WHEN type = 'binned' THEN CASE WHEN isfinite(x) THEN len(list_filter(edges, lambda edge: edge <= x))::VARCHAR END ELSE stored_level END AS counted_as
+            CASE WHEN type = 'binned' THEN (CASE WHEN NOT isfinite(x) OR x IS NULL THEN NULL
+     WHEN len(edges) > 31 THEN len(list_filter(edges, lambda edge: edge <= x))
+     ELSE if(edges[16] <= x, if(edges[24] <= x, if(edges[28] <= x, if(edges[30] <= x, if(edges[31] <= x, 31, 30), if(edges[29] <= x, 29, 28)), if(edges[26] <= x, if(edges[27] <= x, 27, 26), if(edges[25] <= x, 25, 24))), if(edges[20] <= x, if(edges[22] <= x, if(edges[23] <= x, 23, 22), if(edges[21] <= x, 21, 20)), if(edges[18] <= x, if(edges[19] <= x, 19, 18), if(edges[17] <= x, 17, 16)))), if(edges[8] <= x, if(edges[12] <= x, if(edges[14] <= x, if(edges[15] <= x, 15, 14), if(edges[13] <= x, 13, 12)), if(edges[10] <= x, if(edges[11] <= x, 11, 10), if(edges[9] <= x, 9, 8))), if(edges[4] <= x, if(edges[6] <= x, if(edges[7] <= x, 7, 6), if(edges[5] <= x, 5, 4)), if(edges[2] <= x, if(edges[3] <= x, 3, 2), if(edges[1] <= x, 1, 0))))) END)::VARCHAR ELSE stored_level END AS counted_as
         FROM tallies LEFT JOIN bin_edges USING (feature_id))
     WHERE counted_as IS NOT NULL GROUP BY ALL
 ),
@@ -13253,7 +16614,7 @@ centred_sums AS MATERIALIZED (
 block_deviations AS (
     SELECT part, class, w, list_transform(places, lambda p, i: nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
             THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE) - means[i]) AS d
-    FROM parted_rows JOIN (
+    FROM parted_rows ANTI JOIN incomplete_rows USING (row_id) JOIN (
         SELECT part, class, list(place ORDER BY feature_id ASC) AS places, list(mean ORDER BY feature_id ASC) AS means
         FROM centred_sums WHERE in_block GROUP BY part, class
     ) USING (part, class)
@@ -13277,27 +16638,75 @@ number_tallies AS (
     FROM block_products,
         (SELECT list(feature_id ORDER BY feature_id ASC) AS feature_ids FROM feature_columns WHERE in_block)
 ),
+bin_tallies AS (
+    SELECT part, 'bin_count' AS statistic, feature_id AS feature, bin::VARCHAR AS level, class, value
+    FROM (
+        SELECT part, feature_id, class, CASE WHEN NOT isfinite(x) OR x IS NULL THEN NULL
+     WHEN len(edges) > 31 THEN len(list_filter(edges, lambda edge: edge <= x))
+     ELSE if(edges[16] <= x, if(edges[24] <= x, if(edges[28] <= x, if(edges[30] <= x, if(edges[31] <= x, 31, 30), if(edges[29] <= x, 29, 28)), if(edges[26] <= x, if(edges[27] <= x, 27, 26), if(edges[25] <= x, 25, 24))), if(edges[20] <= x, if(edges[22] <= x, if(edges[23] <= x, 23, 22), if(edges[21] <= x, 21, 20)), if(edges[18] <= x, if(edges[19] <= x, 19, 18), if(edges[17] <= x, 17, 16)))), if(edges[8] <= x, if(edges[12] <= x, if(edges[14] <= x, if(edges[15] <= x, 15, 14), if(edges[13] <= x, 13, 12)), if(edges[10] <= x, if(edges[11] <= x, 11, 10), if(edges[9] <= x, 9, 8))), if(edges[4] <= x, if(edges[6] <= x, if(edges[7] <= x, 7, 6), if(edges[5] <= x, 5, 4)), if(edges[2] <= x, if(edges[3] <= x, 3, 2), if(edges[1] <= x, 1, 0))))) END AS bin, fsum(w) AS value
+        FROM (
+            SELECT part, class, w, feature_id, edges, nullif(coalesce(numbers[place], CASE WHEN NOT regexp_matches(texts[place], '_|[+]-')
+            THEN TRY_CAST(texts[place] AS DOUBLE) END), 'NaN'::DOUBLE) AS x
+            FROM parted_rows, (SELECT feature_id, place, edges FROM blend_numbers))
+        GROUP BY part, feature_id, class, bin)
+    WHERE bin IS NOT NULL
+),
+block_scales AS MATERIALIZED (
+    SELECT list({place: place, low: low, centre: centre, high: high} ORDER BY feature_id ASC) AS scales,
+        list(feature_id ORDER BY feature_id ASC) AS feature_ids
+    FROM blend_numbers WHERE centre IS NOT NULL HAVING count(*) > 0
+),
+block_batches AS (
+    SELECT part, class, any_value(len(zs)) AS width, flatten(list(zs)) AS cells
+    FROM (
+        SELECT part, class, row_id // 1024 AS batch, [sqrt(w)] || list_transform(scales,
+            lambda s: sqrt(w) * CASE WHEN isfinite(nullif(coalesce(numbers[s.place], CASE WHEN NOT regexp_matches(texts[s.place], '_|[+]-')
+            THEN TRY_CAST(texts[s.place] AS DOUBLE) END), 'NaN'::DOUBLE)) AND s.high > s.low
+            THEN (least(greatest(nullif(coalesce(numbers[s.place], CASE WHEN NOT regexp_matches(texts[s.place], '_|[+]-')
+            THEN TRY_CAST(texts[s.place] AS DOUBLE) END), 'NaN'::DOUBLE), s.low), s.high) - s.centre) * 3
+                / (s.high - s.low) ELSE 0 END) AS zs
+        FROM parted_rows, block_scales)
+    GROUP BY part, class, batch
+),
+block_tallies AS (
+    SELECT part, CASE i WHEN 0 THEN 'block_sum' ELSE 'block_product' END AS statistic, class, value,
+        feature_ids[CASE i WHEN 0 THEN j ELSE i END] AS feature, CASE WHEN i > 0 THEN feature_ids[j] END AS feature2
+    FROM block_scales, (
+        SELECT part, class, product.i, product.j, fsum(product.total) AS value
+        FROM (
+            SELECT part, class, unnest(flatten(list_transform(by_column, lambda one, i: list_transform(
+                range(greatest(i, 2), len(by_column) + 1),
+                lambda j: {i: i - 1, j: j - 1, total: list_dot_product(one, by_column[j])})))) AS product
+            FROM (
+                SELECT *, list_transform(range(1, width + 1), lambda j: cells[j:-1:width]) AS by_column
+                FROM block_batches))
+        GROUP BY ALL)
+),
 tallied AS MATERIALIZED (
     SELECT part, statistic, feature, ((level)::VARCHAR COLLATE C) AS level, feature2, ((class)::VARCHAR COLLATE C) AS class, value
     FROM values_checked, (
         FROM part_totals
         UNION ALL BY NAME FROM level_tallies
         UNION ALL BY NAME FROM word_tallies
-        UNION ALL BY NAME FROM number_tallies)
+        UNION ALL BY NAME FROM number_tallies
+ UNION ALL BY NAME FROM bin_tallies UNION ALL BY NAME FROM block_tallies )
     WHERE value <> 0
 ),
 sampled_rows AS MATERIALIZED (
-    FROM counted_rows WHERE hash(row_id) % (SELECT greatest(count(*), 1)::UBIGINT FROM counted_labels) < 10000
+    SELECT *, w AS u FROM counted_rows
+    WHERE hash(row_id) % (SELECT greatest(count(*), 1)::UBIGINT FROM counted_labels) < 10000
 ),
 sampled_cells AS (
     SELECT feature_id, nullif(coalesce(number, CASE WHEN NOT regexp_matches(text, '_|[+]-')
-            THEN TRY_CAST(text AS DOUBLE) END), 'NaN'::DOUBLE) AS x, w AS n
+            THEN TRY_CAST(text AS DOUBLE) END), 'NaN'::DOUBLE) AS x, u AS n
     FROM (
         SELECT * EXCLUDE (texts, numbers, places), unnest(places) AS place,
             unnest(list_select(texts, places)) AS text, unnest(list_select(numbers, places)) AS number
         FROM sampled_rows,
-            (SELECT list(DISTINCT place) AS places FROM feature_columns WHERE type IN ('gaussian', 'poisson', 'multinomial') HAVING count(*) > 0)
-    ) JOIN feature_columns USING (place)
+            (SELECT list(DISTINCT place) AS places FROM feature_columns WHERE type IN ('gaussian', 'poisson', 'multinomial', 'number') HAVING count(*) > 0)
+    ) JOIN feature_columns USING (place) WHERE true
+        AND (row_id NOT IN (SELECT row_id FROM incomplete_rows)
+            OR place NOT IN (SELECT place FROM feature_columns WHERE in_block))
 ),
 tallied_histograms AS (
     SELECT feature_id AS feature, low, share * n AS n
@@ -13308,7 +16717,7 @@ tallied_histograms AS (
                 floor(100 * (sum(n) OVER (PARTITION BY feature_id ORDER BY x ASC) - n / 2) / whole) AS quantile
             FROM (SELECT feature_id, x, fsum(n) AS n FROM sampled_cells WHERE x IS NOT NULL GROUP BY ALL), settings)
         GROUP BY feature_id, quantile)
-    JOIN (SELECT feature_id, sum(n) AS n FROM totals GROUP BY feature_id) USING (feature_id)
+    JOIN (SELECT feature_id, sum(n) AS n FROM totals WHERE part < 4194304 GROUP BY feature_id) USING (feature_id)
 ),
 level_spellings AS (
     SELECT feature_id, match_key, level AS spelling
@@ -13334,7 +16743,7 @@ part_counts AS MATERIALIZED (
     LEFT JOIN stored_features AS two ON two.feature = stored.feature2
     LEFT JOIN segment_numbers ON segment_name = level2
     WHERE statistic IN ('count', 'unlabelled', 'incomplete', 'sum', 'mean', 'scatter', 'rounding', 'rows_with',
-        'occurrences')
+        'occurrences', 'bin_count', 'block_sum', 'block_product')
     UNION ALL
     SELECT 2 * part + 1, statistic, feature, coalesce(spelling, level), feature2, class, value
     FROM tallied LEFT JOIN level_spellings ON feature_id = feature AND match_key = level
@@ -13348,8 +16757,19 @@ parts AS MATERIALIZED (
     SELECT DISTINCT unnest([0, part]), 2 * part + 1, -1 FROM part_totals
 ),
 new_classes AS (FROM stored_classes WHERE false),
-parts_checked AS (FROM values_checked),
-segment_counts AS MATERIALIZED (FROM query($segment_counts$
+parts_checked AS MATERIALIZED (
+    SELECT true AS parts_checked
+    FROM (
+        SELECT 1, * FROM (
+            SELECT format('Cannot forget rows with gaps from "{}", which an earlier release fitted without such rows. '
+                || 'Fit it again.', model)
+            FROM model_rows, arguments WHERE statistic = 'incomplete' AND EXISTS (FROM incomplete_rows))
+    ) AS faults(priority, message)
+    RIGHT JOIN values_checked ON true
+    HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
+        concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, encode(message))), '\p{Cc}', '?', 'g'))) END
+),
+model_counts AS MATERIALIZED (FROM query($model_counts$
 WITH
 features AS MATERIALIZED (
     SELECT feature_id AS feature, CASE WHEN type IN ('categorical', 'bernoulli', 'binned') THEN 'categorical' ELSE type END AS distribution,
@@ -13357,9 +16777,11 @@ features AS MATERIALIZED (
     FROM feature_columns
 ),
 options AS MATERIALIZED (
-    SELECT model_kind AS kind, alpha AS smoothing, lost_degree AS unbiased, shrink AS shrinkage,
+    SELECT model_kind AS kind, row_weight,
+        CASE model_kind WHEN 'blend' THEN greatest(alpha, 1e-3) * row_weight ELSE alpha END AS smoothing,
+        lost_degree AS unbiased, shrink AS shrinkage,
         CASE WHEN words_are_given THEN 0 ELSE word_count END AS vocabulary, prior_rule AS priors
-    FROM settings
+    FROM settings, weighting
 ),
 given_levels AS MATERIALIZED (
     SELECT feature_id AS feature, ((level)::VARCHAR COLLATE C) AS level
@@ -13561,7 +16983,7 @@ counts_checked AS MATERIALIZED (
 )
     SELECT segment AS part, statistic, feature, ((level)::VARCHAR COLLATE C) AS level, feature2, class, value
     FROM counts, counts_checked
-$segment_counts$)),
+$model_counts$)),
 part_bins AS (
     SELECT segment, part, factor, feature, low, n,
         LEAD(low) OVER (PARTITION BY segment, part, feature ORDER BY low ASC) - low AS width,
@@ -13593,7 +17015,7 @@ histograms AS (
 )
 ,
 numbered_counts AS (
-    FROM segment_counts
+    FROM model_counts
     UNION ALL BY NAME
     SELECT 'histogram' AS statistic, feature, (low + 0)::VARCHAR AS level, n AS value FROM histograms
 ),
@@ -13604,23 +17026,25 @@ counted AS (
         FROM numbered_counts AS numbered,
             (SELECT list(feature ORDER BY feature_id ASC) AS feature_names FROM feature_columns)), segment_list
 ),
-estimated AS MATERIALIZED (FROM query($estimated$
+estimates AS MATERIALIZED (FROM query($estimates$
 WITH
-counts AS NOT MATERIALIZED (
-    SELECT part AS segment, * EXCLUDE (part) FROM segment_counts
-    WHERE part = 0 OR part IN (
-        SELECT segment FROM (SELECT part AS segment, class FROM segment_counts WHERE statistic = 'count') LEFT JOIN given_priors USING (class)
+    unpadded_counts AS NOT MATERIALIZED (
+        SELECT part AS segment, * EXCLUDE (part) FROM model_counts
+        WHERE part % 16384 = 0 OR part IN (
+            SELECT segment FROM (SELECT part AS segment, class FROM model_counts WHERE statistic = 'count') LEFT JOIN given_priors USING (class)
         GROUP BY segment HAVING count(DISTINCT class) > 1 AND max(coalesce(prior, 1)) > 0)
-),
+    ),
 features AS MATERIALIZED (
     SELECT feature_id AS feature, CASE WHEN type IN ('categorical', 'bernoulli', 'binned') THEN 'categorical' ELSE type END AS distribution,
         CASE WHEN in_block THEN 0 ELSE feature_id END AS block
     FROM feature_columns
 ),
 options AS MATERIALIZED (
-    SELECT model_kind AS kind, alpha AS smoothing, lost_degree AS unbiased, shrink AS shrinkage,
+    SELECT model_kind AS kind, row_weight,
+        CASE model_kind WHEN 'blend' THEN greatest(alpha, 1e-3) * row_weight ELSE alpha END AS smoothing,
+        lost_degree AS unbiased, shrink AS shrinkage,
         CASE WHEN words_are_given THEN 0 ELSE word_count END AS vocabulary, prior_rule AS priors
-    FROM settings
+    FROM settings, weighting
 ),
 given_levels AS MATERIALIZED (
     SELECT feature_id AS feature, ((level)::VARCHAR COLLATE C) AS level
@@ -13629,6 +17053,24 @@ given_levels AS MATERIALIZED (
         UNION ALL SELECT feature_id, unnest(range(len(edges) + 1))::VARCHAR FROM bin_edges
         UNION ALL SELECT feature_id, word FROM feature_columns, given_words WHERE type IN ('text', 'word_presence', 'set'))
 ),
+padded_classes AS (
+    SELECT segment, class, SUM(value) AS n
+    FROM (
+        SELECT segment, class, value FROM unpadded_counts WHERE statistic = 'count' AND feature IS NULL
+        UNION ALL
+        SELECT segment, class, 0e0
+        FROM (SELECT DISTINCT segment FROM unpadded_counts) AS segments
+        CROSS JOIN (SELECT DISTINCT class FROM unpadded_counts WHERE class IS NOT NULL) AS every_class
+    ) AS padded
+    GROUP BY segment, class
+),
+counts AS (
+    SELECT segment, statistic, feature, level, feature2, class, value FROM unpadded_counts
+    UNION ALL
+    SELECT segment, 'count', NULL, NULL, NULL, class, row_weight / 2 FROM padded_classes CROSS JOIN options
+    WHERE n = 0 AND kind = 'blend'
+)
+,
 classes AS (
     SELECT segment, class, value AS n FROM counts WHERE statistic = 'count' AND feature IS NULL
 ),
@@ -13871,11 +17313,124 @@ correlations AS (
     CROSS JOIN options
 )
 ,
+term_weights AS MATERIALIZED (SELECT feature_id AS feature, term, 1e0 AS weight FROM blend_terms),
+block_features AS (SELECT feature_id AS feature FROM blend_numbers WHERE centre IS NOT NULL),
+table_counts AS (
+    SELECT segment, feature, level, class, value FROM counts
+    WHERE statistic IN ('count', 'bin_count') AND level IS NOT NULL
+),
+table_levels AS (
+    SELECT DISTINCT segment, feature, level
+    FROM (
+        SELECT segment, feature, level FROM table_counts
+        UNION ALL
+        SELECT segment, feature, level FROM given_levels CROSS JOIN classes
+    ) AS levels
+),
+table_cells AS (
+    SELECT segment, feature, level, class, SUM(value) AS n
+    FROM (
+        SELECT segment, feature, CASE WHEN sign > 0 THEN level END AS level, class, sign * value AS value
+        FROM table_counts CROSS JOIN (SELECT 1 AS sign UNION ALL SELECT -1) AS signs
+        UNION ALL
+        SELECT segment, feature, NULL, class, n FROM term_weights CROSS JOIN classes WHERE term = 'table'
+        UNION ALL
+        SELECT segment, feature, level, class, 0e0 FROM table_levels JOIN classes USING (segment)
+    ) AS padded
+    GROUP BY segment, feature, level, class
+),
+bin_pools AS (
+    SELECT feature, term, level, FLOOR(
+        (ROW_NUMBER() OVER (PARTITION BY feature, term ORDER BY LENGTH(level) ASC, level ASC) - 1e0)
+        * CASE term WHEN '3 bins' THEN 3 ELSE 8 END / COUNT(*) OVER (PARTITION BY feature, term)) AS pool
+    FROM given_levels JOIN term_weights USING (feature)
+    WHERE term IN ('3 bins', '8 bins')
+),
+pooled_cells AS (
+    SELECT segment, feature, term, weight, level, class,
+        SUM(n) OVER (PARTITION BY segment, feature, term, pool, unpooled, class) AS observed,
+        SUM(n) OVER (PARTITION BY segment, feature, term, pool, unpooled) AS level_rows
+    FROM (
+        SELECT segment, feature, term, weight, level, class, n, pool, CASE WHEN pool IS NULL THEN level END AS unpooled
+        FROM table_cells JOIN term_weights USING (feature) LEFT JOIN bin_pools USING (feature, term, level)
+        WHERE term IN ('table', '3 bins', '8 bins')
+    ) AS cells
+),
+table_terms AS (
+    SELECT segment, feature, term, weight, level, class,
+        LN((GREATEST(observed, 0e0) + smoothing) / (GREATEST(level_rows, 0e0) * n / total + smoothing)) AS evidence
+    FROM pooled_cells
+    JOIN (SELECT segment, class, n, SUM(n) OVER (PARTITION BY segment) AS total FROM classes) AS shares
+        USING (segment, class)
+    CROSS JOIN options
+    WHERE level IS NOT NULL OR level_rows > 1e-9 * total
+),
+gap_levels AS (
+    SELECT feature, CASE MAX(CASE level WHEN '(missing)' THEN 1 ELSE 0 END)
+        * (1 + MAX(CASE level WHEN '((missing))' THEN 1 ELSE 0 END))
+        WHEN 0 THEN '(missing)' WHEN 1 THEN '((missing))' ELSE '(((missing)))' END AS gap_level
+    FROM table_counts GROUP BY feature
+),
+table_parameters AS (
+    SELECT segment, 'weight' AS statistic, feature, COALESCE(level, gap_level, '(missing)') AS level, class, value
+    FROM (
+        SELECT segment, feature, level, class, SUM(weight * evidence) AS value FROM table_terms
+        GROUP BY segment, feature, level, class
+    ) AS folded
+    LEFT JOIN gap_levels USING (feature)
+)
+,
+block_means AS (
+    SELECT segment, class, feature, n, total,
+        (total + row_weight * SUM(total) OVER (PARTITION BY segment, feature) / SUM(n) OVER (PARTITION BY segment, feature))
+            / (n + row_weight) AS mean,
+        2 * row_weight * COUNT(*) OVER (PARTITION BY segment, class) AS borrowed_rows
+    FROM (
+        SELECT segment, class, feature, n, COALESCE(value, 0e0) AS total
+        FROM classes CROSS JOIN block_features
+        LEFT JOIN (SELECT segment, class, feature, value FROM counts WHERE statistic = 'block_sum') AS sums
+            USING (segment, class, feature)
+    ) AS totals
+    CROSS JOIN options
+),
+block_scatters AS (
+    SELECT a.segment, a.class, a.feature, b.feature AS feature2, a.n, a.borrowed_rows,
+        (COALESCE(product, 0e0) - a.total * b.total / a.n)
+            * CASE WHEN a.feature = b.feature THEN 1e0 ELSE 1 - shrinkage END AS scatter
+    FROM block_means AS a
+    JOIN block_means AS b ON b.segment = a.segment AND b.class = a.class
+    LEFT JOIN (
+        SELECT segment, class, feature AS earlier, feature2 AS later, value AS product FROM counts
+        WHERE statistic = 'block_product'
+    ) AS pair ON pair.segment = a.segment AND pair.class = a.class
+        AND earlier = LEAST(a.feature, b.feature) AND later = GREATEST(a.feature, b.feature)
+    CROSS JOIN options
+),
+pooled_covariances AS (
+    SELECT segment, class, feature, feature2, n, borrowed_rows, scatter,
+        SUM(scatter) OVER (PARTITION BY segment, feature, feature2) / SUM(n) OVER (PARTITION BY segment, feature, feature2)
+            + CASE WHEN feature = feature2 THEN 1e-4 ELSE 0e0 END AS pooled,
+        ROW_NUMBER() OVER (PARTITION BY segment, feature, feature2 ORDER BY class ASC) AS place
+    FROM block_scatters
+),
+block_covariances AS (
+    SELECT segment, CASE term WHEN 'pooled' THEN '' ELSE '=' || class END AS owner, feature, feature2,
+        CASE term WHEN 'pooled' THEN pooled ELSE (scatter + borrowed_rows * pooled) / (n + borrowed_rows) END AS value
+    FROM pooled_covariances
+    CROSS JOIN (SELECT term FROM term_weights WHERE term IN ('pooled', 'per class') AND weight > 0) AS blocks
+    WHERE term = 'per class' OR place = 1
+)
+,
+matrices AS (
+    SELECT NULL AS segment WHERE false
+     UNION ALL BY NAME FROM correlations
+     UNION ALL BY NAME FROM block_covariances
+),
 matrix_rows AS MATERIALIZED (
     SELECT segment, owner, feature, list(value ORDER BY feature2 ASC) AS entries,
         dense_rank() OVER (ORDER BY segment ASC, encode(owner) ASC) AS matrix,
         row_number() OVER (PARTITION BY segment, owner ORDER BY feature ASC) AS i
-    FROM correlations GROUP BY segment, owner, feature
+    FROM matrices GROUP BY segment, owner, feature
 ),
 swept_rows AS MATERIALIZED (
     WITH RECURSIVE swept(matrix, i, entries, residual, k) AS (
@@ -13883,12 +17438,14 @@ swept_rows AS MATERIALIZED (
         UNION ALL
         SELECT matrix, i,
             list_transform(entries, lambda entry, j: CASE
-                WHEN lead <= 1e-10 THEN CASE WHEN k IN (i, j) THEN 0 ELSE entry END
+                WHEN lead IS NULL THEN CASE WHEN k IN (i, j) THEN 0 ELSE entry END
                 WHEN i = k AND j = k THEN -1 / lead
                 WHEN k IN (i, j) THEN entry / lead
                 ELSE entry - entries[k] * lead_row[j] / lead END),
-            CASE WHEN i = k AND lead > 1e-10 THEN lead ELSE residual END, k + 1
-        FROM swept JOIN (SELECT matrix, entries AS lead_row, entries[k] AS lead FROM swept WHERE i = k) USING (matrix)
+            CASE WHEN i = k THEN coalesce(lead, 0) ELSE residual END, k + 1
+        FROM swept JOIN (
+            SELECT matrix, entries AS lead_row, CASE WHEN entries[k] > (SELECT CASE kind WHEN 'blend' THEN 0 ELSE 1e-10 END FROM options) THEN entries[k] END AS lead
+            FROM swept WHERE i = k) USING (matrix)
     )
     SELECT segment, owner, feature, matrix, swept.entries, residual
     FROM swept JOIN matrix_rows USING (matrix, i) WHERE k > len(swept.entries)
@@ -13899,8 +17456,8 @@ inverses AS (
     JOIN matrix_rows AS other USING (matrix, i)
 ),
 pivots AS (
-    SELECT segment, owner, feature, 0::DOUBLE AS residual FROM variances WHERE false
-    UNION ALL SELECT segment, owner, feature, residual FROM swept_rows
+    SELECT 0 AS segment, (('')::VARCHAR COLLATE C) AS owner, 0 AS feature, 0e0 AS residual WHERE false
+     UNION ALL BY NAME SELECT segment, owner, feature, residual FROM swept_rows
 ),
 used_variances AS (
     SELECT segment, feature, class, location, CASE WHEN residual = 0 THEN 0 ELSE variance END AS variance
@@ -13965,11 +17522,41 @@ discriminant_parameters AS (
     GROUP BY segment, class
 )
 ,
+block_precisions AS (
+    SELECT a.segment, a.class, term, weight, a.feature, feature2, a.mean, b.mean AS mean2, inverses.value AS entry,
+        residual
+    FROM block_means AS a
+    CROSS JOIN (SELECT term, weight FROM term_weights WHERE term IN ('pooled', 'per class') AND weight > 0) AS blocks
+    JOIN inverses ON inverses.segment = a.segment AND inverses.feature = a.feature
+        AND inverses.owner = CASE term WHEN 'pooled' THEN '' ELSE '=' || a.class END
+    JOIN pivots ON pivots.segment = inverses.segment AND pivots.owner = inverses.owner AND pivots.feature = a.feature
+    JOIN block_means AS b ON b.segment = a.segment AND b.class = a.class AND b.feature = feature2
+),
+block_monomials AS (
+    SELECT segment, class, term,
+        CASE degree WHEN 1 THEN feature WHEN 2 THEN LEAST(feature, feature2) END AS factor,
+        CASE degree WHEN 2 THEN GREATEST(feature, feature2) END AS factor2,
+        weight * CASE degree WHEN 2 THEN -entry / 2 WHEN 1 THEN entry * mean2
+            ELSE -(mean * entry * mean2 + CASE WHEN term = 'per class' AND feature = feature2 THEN LN(residual) ELSE 0e0 END) / 2
+        END AS coefficient
+    FROM block_precisions CROSS JOIN (SELECT 0 AS degree UNION ALL SELECT 1 UNION ALL SELECT 2) AS degrees
+    WHERE degree < 2 OR term = 'per class'
+),
+block_parameters AS (
+    SELECT segment, CASE term WHEN 'pooled' THEN 'pooled_term' ELSE 'class_term' END AS statistic,
+        factor AS feature, factor2 AS feature2, class, SUM(coefficient) AS value
+    FROM block_monomials GROUP BY segment, term, factor, factor2, class
+    UNION ALL
+    SELECT segment, CASE term WHEN 'pooled' THEN 'pooled_floor' ELSE 'class_floor' END, NULL, NULL, class, -10 * weight
+    FROM classes CROSS JOIN term_weights WHERE term IN ('pooled', 'per class') AND weight > 0
+)
+,
 unusable_features AS (
     SELECT 0 AS feature_id, NULL::VARCHAR AS class WHERE false
     UNION ALL SELECT feature, NULL FROM variances
-    WHERE NOT isfinite(variance + overall_variance) OR NOT isfinite(1 / nullif(variance, 0))
-    UNION ALL SELECT min(feature), class FROM singular WHERE segment = 0 GROUP BY segment, class
+    WHERE (NOT isfinite(variance + overall_variance) OR NOT isfinite(1 / nullif(variance, 0)))
+        AND feature IN (SELECT feature_id FROM feature_columns WHERE fitted_type = 'gaussian')
+    UNION ALL SELECT min(feature), class FROM singular WHERE segment % 16384 = 0 GROUP BY segment, class
 ),
 estimates_checked AS MATERIALIZED (
     SELECT true AS estimates_checked
@@ -13977,35 +17564,77 @@ estimates_checked AS MATERIALIZED (
         SELECT 1, * FROM (
             SELECT CASE WHEN class IS NULL
                 THEN format('Column "{}" holds numbers too large or too small to square. Rescale it.', feature)
-                ELSE format('The covariance of the class "{}" is singular: there, "{}" is '
-                    || 'constant or follows from the columns before it. '
+                ELSE format('The covariance of the class "{}" is singular: '
+                    || 'there, "{}" is constant or follows from the columns before it. '
                     || 'Fit with more shrinkage, as in shrinkage := 0.1, or use lda.', class, feature) END
             FROM unusable_features JOIN feature_columns USING (feature_id))
     ) AS faults(priority, message)
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
         concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, encode(message))), '\p{Cc}', '?', 'g'))) END
 ),
+textbook_parameters AS (
+    SELECT *, NULL::BIGINT AS feature, NULL::VARCHAR AS level, NULL::BIGINT AS feature2 FROM prior_parameters WHERE false
+     UNION ALL BY NAME FROM categorical_parameters
+     UNION ALL BY NAME FROM text_parameters
+     UNION ALL BY NAME FROM word_presence_parameters
+     UNION ALL BY NAME FROM poisson_parameters UNION ALL BY NAME FROM multinomial_parameters
+     UNION ALL BY NAME FROM gaussian_parameters
+     UNION ALL BY NAME FROM discriminant_parameters
+),
 numbered_parameters AS (
-    SELECT *, NULL::BIGINT AS feature, NULL::VARCHAR AS level, NULL::BIGINT AS feature2 FROM prior_parameters
-    UNION ALL BY NAME FROM categorical_parameters
-    UNION ALL BY NAME FROM text_parameters
-    UNION ALL BY NAME FROM gaussian_parameters
-    UNION ALL BY NAME FROM word_presence_parameters
-    UNION ALL BY NAME FROM poisson_parameters
-    UNION ALL BY NAME FROM multinomial_parameters
-    UNION ALL BY NAME FROM discriminant_parameters
+    SELECT *, NULL::BIGINT AS term_id FROM prior_parameters
+    UNION ALL BY NAME SELECT own.* FROM textbook_parameters AS own, options WHERE kind <> 'blend'
+    UNION ALL BY NAME SELECT segment, 'count' AS statistic, class, n AS value FROM classes WHERE segment >= 4194304
+    UNION ALL BY NAME
+    SELECT unweighted.* EXCLUDE (term), term_id
+    FROM (
+        SELECT *, 'own' AS term FROM textbook_parameters
+        WHERE statistic NOT IN ('precision', 'used', 'origin', 'coefficient')
+        UNION ALL BY NAME
+        SELECT segment, 'weight' AS statistic, feature, term, level, class, evidence AS value FROM table_terms
+        UNION ALL BY NAME
+        SELECT *, CASE WHEN starts_with(statistic, 'pooled') THEN 'pooled' ELSE 'per class' END AS term
+        FROM block_parameters
+    ) AS unweighted JOIN blend_terms ON blend_terms.term = unweighted.term AND coalesce(feature_id, 0)
+        = CASE WHEN unweighted.term IN ('pooled', 'per class') THEN 0 ELSE unweighted.feature END
 ),
 segment_parameters AS (
-    SELECT segment, statistic, feature, level, feature2, class, value::DOUBLE AS value
+    SELECT segment, term_id, statistic, feature, ((level)::VARCHAR COLLATE C) AS level, feature2, ((class)::VARCHAR COLLATE C) AS class,
+        value::DOUBLE AS value
     FROM (
         SELECT numbered.* REPLACE (feature_names[feature] AS feature, feature_names[feature2] AS feature2)
         FROM numbered_parameters AS numbered,
             (SELECT list(feature ORDER BY feature_id ASC) AS feature_names FROM feature_columns)), estimates_checked
  WHERE segment NOT IN (SELECT segment FROM singular)
 )
-    SELECT * EXCLUDE (segment), segment_names[segment] AS level2 FROM segment_parameters, segment_list
+    FROM segment_parameters
+$estimates$)),
+gap_levels AS (
+    SELECT feature, list_reduce(
+                list_sort(coalesce(list(level) FILTER (true AND contains(level, '(missing)')), []),
+                    'DESC'),
+                lambda free, real: CASE WHEN free = real THEN '(' || free || ')' ELSE free END, '(missing)') AS gap_level FROM estimates WHERE statistic = 'weight' GROUP BY ALL
+),
+weighted_estimates AS MATERIALIZED (
+    SELECT segment, statistic, feature, level, feature2, estimates.class, value + coalesce(bias, 0) AS value
+    FROM estimates LEFT JOIN learned_biases AS learned
+        ON fit = segment // 16384 AND learned.class = estimates.class AND statistic = 'intercept'
+    WHERE term_id IS NULL AND segment < 4194304
+    UNION ALL
+    SELECT segment, statistic, feature, CASE statistic WHEN 'weight' THEN coalesce(level, gap_level) ELSE level END,
+        feature2, class,
+        sum(CASE WHEN statistic IN ('location', 'variance', 'limit') THEN value ELSE weight * value END
+            ORDER BY term_id ASC)
+    FROM (SELECT *, segment // 16384 AS fit FROM estimates) JOIN learned_weights USING (fit, term_id)
+    LEFT JOIN gap_levels USING (feature)
+    WHERE weight > 0 OR statistic NOT IN ('pooled_term', 'pooled_floor', 'class_term', 'class_floor')
+    GROUP BY ALL
+),
+estimated AS MATERIALIZED (
+    SELECT weighted_estimates.* EXCLUDE (segment), segment_names[segment] AS level2
+    FROM weighted_estimates, segment_list
     WHERE statistic <> 'intercept' OR segment > 0
-$estimated$)),
+),
 recounted_classes AS MATERIALIZED (
     SELECT class, value AS prior, row_number() OVER (ORDER BY
             CASE WHEN label_storage = 'number' THEN (TRY_CAST(class AS DOUBLE), TRY_CAST(class AS HUGEINT)) END ASC,
@@ -14033,15 +17662,17 @@ calibrations AS (
 recounted_rows AS (
     FROM model_rows
     WHERE statistic IN ('kind', 'type', 'transform', 'storage', 'given_prior', 'edge', 'left_out',
-        'temperature', 'unconverged') OR statistic = 'option' AND level NOT IN ('decay', 'word_rule')
+        'temperature', 'unconverged', 'low', 'centre', 'high', 'term_weight', 'weight_rows', 'row_weight', 'leak')
+        OR statistic = 'option' AND level NOT IN ('decay', 'word_rule')
     UNION ALL BY NAME SELECT 'target' AS statistic, label_name AS feature, label_type AS text FROM widened_label
     UNION ALL BY NAME SELECT 'given_word' AS statistic, word AS level, 1 AS value FROM given_words
     UNION ALL BY NAME FROM counted
     UNION ALL BY NAME FROM estimated
     UNION ALL BY NAME
-    SELECT unnest(['class', 'calibration', 'intercept']) AS statistic, class,
-        unnest([class_id, calibration, temperature * CASE WHEN prior > 0 THEN ln(prior) ELSE -1e200 END + coalesce(calibration, 0)]) AS value
-    FROM recounted_classes LEFT JOIN calibrations USING (class), settings
+    SELECT unnest(['class', 'calibration', 'bias', 'intercept']) AS statistic, class,
+        unnest([class_id, calibration, bias, temperature * CASE WHEN prior > 0 THEN ln(prior) ELSE -1e200 END + coalesce(calibration, bias, 0)])
+            AS value
+    FROM recounted_classes LEFT JOIN calibrations USING (class) LEFT JOIN learned_biases USING (class), settings
     UNION ALL BY NAME SELECT 'shape' AS statistic, md5(string_agg(md5(part), '' ORDER BY md5(part) ASC)) AS text
     FROM (
         SELECT 'kind:' || model_kind AS part FROM settings
@@ -14071,8 +17702,10 @@ formatted_rows AS NOT MATERIALIZED (
     FROM typed_rows
     UNION ALL BY NAME
     SELECT 'format' AS statistic, CASE WHEN bool_or(CASE statistic
+            WHEN 'kind' THEN text = 'blend'
             WHEN 'type' THEN text IN ('time', 'set')
-            WHEN 'option' THEN level IN ('by', 'ngrams', 'decay', 'max_bins', 'min_bin', 'monotone', 'special') END)
+            WHEN 'option' THEN level IN ('by', 'ngrams', 'decay', 'max_bins', 'min_bin', 'monotone', 'special',
+                'frequencies', 'entity') END)
         OR bool_or(statistic = 'option' AND level = 'word_rule')
             AND bool_or(statistic IN ('rows_with', 'given_word') AND regexp_matches(level, '[\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}]'))
         THEN 2e0 ELSE 1e0 END AS value
@@ -14142,7 +17775,7 @@ model_checked AS MATERIALIZED (
                 THEN format(
                     'The model "{}" was edited or cut short: its checksum does not match. Fit or copy it again.',
                     model)
-                WHEN model_kind NOT IN ('naive_bayes', 'lda', 'qda') AND model_kind NOT IN ('logistic', 'scorecard') THEN format(
+                WHEN model_kind NOT IN ('blend', 'naive_bayes', 'lda', 'qda') AND model_kind NOT IN ('logistic', 'scorecard') THEN format(
                     '"{}" is a {} model, which these macros do not know. Upgrade sqlbayes.', model, model_kind)
                 END AS message
             FROM arguments, (
@@ -14162,10 +17795,11 @@ model_checked AS MATERIALIZED (
                 model, statistic, coalesce(level, text))
             FROM arguments, model_stored
             WHERE CASE statistic
-                WHEN 'type' THEN text NOT IN ('gaussian', 'poisson', 'multinomial', 'binned') AND text NOT IN ('text', 'word_presence', 'set')
+                WHEN 'type' THEN text NOT IN ('gaussian', 'poisson', 'multinomial', 'binned', 'number') AND text NOT IN ('text', 'word_presence', 'set')
                     AND text NOT IN ('categorical', 'bernoulli', 'time')
                 WHEN 'option' THEN level NOT IN ('smoothing', 'unbiased', 'shrinkage', 'bins', 'vocabulary', 'l2', 'priors', 'pairs', 'weight',
-                    'positive', 'by', 'word_rule', 'ngrams', 'decay', 'special', 'max_bins', 'min_bin', 'monotone') OR level = 'word_rule' AND value NOT IN (1, 2) END)
+                    'positive', 'by', 'word_rule', 'ngrams', 'decay', 'special', 'max_bins', 'min_bin', 'monotone',
+                    'frequencies', 'entity') OR level = 'word_rule' AND value NOT IN (1, 2) END)
     ) AS faults(priority, message)
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
         concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, encode(message))), '\p{Cc}', '?', 'g'))) END
@@ -14196,16 +17830,28 @@ stored_label AS MATERIALIZED (
 ),
 stored_features AS MATERIALIZED (
     SELECT feature, max(value) FILTER (statistic = 'type')::BIGINT AS feature_id,
-        max(text) FILTER (statistic = 'type') AS fitted_type, CASE fitted_type WHEN 'time' THEN 'categorical' WHEN 'set' THEN 'word_presence' ELSE fitted_type END AS type,
+        max(text) FILTER (statistic = 'type') AS fitted_type, CASE fitted_type WHEN 'time' THEN 'categorical' WHEN 'set' THEN 'word_presence' WHEN 'number' THEN 'gaussian'
+            ELSE fitted_type END AS type,
         max(text) FILTER (statistic = 'transform') AS transform,
         coalesce(max(feature2) FILTER (statistic = 'transform'), feature) AS column_name,
         CASE WHEN type = 'bernoulli' THEN 'boolean' ELSE max(text) FILTER (statistic = 'storage') END AS level_storage,
         coalesce(list(value ORDER BY value ASC) FILTER (statistic = 'edge'), []) AS given_edges,
+        max(value) FILTER (statistic = 'low') AS low,
+        max(value) FILTER (statistic = 'centre') AS centre,
+        max(value) FILTER (statistic = 'high') AS high,
         bool_or(statistic = 'used') AS in_block
-    FROM model_rows WHERE statistic IN ('type', 'transform', 'storage', 'edge', 'used')
+    FROM model_rows WHERE statistic IN ('type', 'transform', 'storage', 'edge', 'used', 'low', 'centre', 'high')
     GROUP BY feature HAVING fitted_type IS NOT NULL
 ),
 stored_classes AS MATERIALIZED (SELECT class FROM model_rows WHERE statistic = 'class'),
+weighting AS (SELECT coalesce(max(value), 1) AS row_weight FROM model_rows WHERE statistic = 'row_weight'),
+blend_terms AS MATERIALIZED (
+    SELECT feature_id, feature, level AS term, value AS weight,
+        row_number() OVER (ORDER BY feature_id ASC NULLS LAST, level ASC) AS term_id
+    FROM model_rows LEFT JOIN stored_features USING (feature) WHERE statistic = 'term_weight'
+),
+learned_weights AS (SELECT 0 AS fit, term_id, weight FROM blend_terms),
+learned_biases AS (SELECT 0 AS fit, class, value AS bias FROM model_rows WHERE statistic = 'bias'),
 given_words AS MATERIALIZED (
     SELECT DISTINCT replace(lower(nfc_normalize(level)), chr(962), chr(963)) AS word FROM model_rows WHERE statistic = 'given_word'
 ),
@@ -14233,7 +17879,7 @@ other_checked AS MATERIALIZED (
                 THEN format(
                     'The model "{}" was edited or cut short: its checksum does not match. Fit or copy it again.',
                     other)
-                WHEN model_kind NOT IN ('naive_bayes', 'lda', 'qda') AND model_kind NOT IN ('logistic', 'scorecard') THEN format(
+                WHEN model_kind NOT IN ('blend', 'naive_bayes', 'lda', 'qda') AND model_kind NOT IN ('logistic', 'scorecard') THEN format(
                     '"{}" is a {} model, which these macros do not know. Upgrade sqlbayes.', other, model_kind)
                 END AS message
             FROM arguments, (
@@ -14253,10 +17899,11 @@ other_checked AS MATERIALIZED (
                 other, statistic, coalesce(level, text))
             FROM arguments, other_stored
             WHERE CASE statistic
-                WHEN 'type' THEN text NOT IN ('gaussian', 'poisson', 'multinomial', 'binned') AND text NOT IN ('text', 'word_presence', 'set')
+                WHEN 'type' THEN text NOT IN ('gaussian', 'poisson', 'multinomial', 'binned', 'number') AND text NOT IN ('text', 'word_presence', 'set')
                     AND text NOT IN ('categorical', 'bernoulli', 'time')
                 WHEN 'option' THEN level NOT IN ('smoothing', 'unbiased', 'shrinkage', 'bins', 'vocabulary', 'l2', 'priors', 'pairs', 'weight',
-                    'positive', 'by', 'word_rule', 'ngrams', 'decay', 'special', 'max_bins', 'min_bin', 'monotone') OR level = 'word_rule' AND value NOT IN (1, 2) END)
+                    'positive', 'by', 'word_rule', 'ngrams', 'decay', 'special', 'max_bins', 'min_bin', 'monotone',
+                    'frequencies', 'entity') OR level = 'word_rule' AND value NOT IN (1, 2) END)
     ) AS faults(priority, message)
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
         concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, encode(message))), '\p{Cc}', '?', 'g'))) END
@@ -14267,7 +17914,7 @@ unshared_rows AS (
         CASE WHEN statistic = 'target' THEN CASE WHEN text = 'BOOLEAN' THEN 'boolean'
      WHEN regexp_full_match(text, 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)') THEN 'number' ELSE 'text' END ELSE text END AS content
     FROM (SELECT *, 1 AS side FROM model_rows UNION ALL SELECT *, 2 FROM other_rows)
-    WHERE statistic IN ['target', 'kind', 'option', 'given_prior', 'given_word', 'type', 'storage', 'edge'] AND NOT (statistic = 'option' AND level IN ('decay', 'word_rule'))
+    WHERE statistic IN ['target', 'kind', 'option', 'given_prior', 'given_word', 'type', 'storage', 'edge'] AND NOT (statistic = 'option' AND level IN ('decay', 'word_rule', 'entity'))
     QUALIFY count(*) OVER (PARTITION BY statistic, feature, level, class, number, content) = 1
 ),
 differences AS (
@@ -14293,23 +17940,31 @@ parts_checked AS MATERIALIZED (
         SELECT 1, * FROM (
             SELECT format('Cannot merge the {} model "{}": its weights are fitted, and do not add up as counts do. '
                 || 'Fit it again on all the rows.', text, model)
-            FROM model_rows, arguments WHERE statistic = 'kind' AND text NOT IN ('naive_bayes', 'lda', 'qda'))
+            FROM model_rows, arguments WHERE statistic = 'kind' AND text NOT IN ('blend', 'naive_bayes', 'lda', 'qda'))
         UNION ALL SELECT 2, * FROM (
+            SELECT format('Cannot merge the blend "{}", as its weights do not add up. Add the other rows to one of the models '
+                || 'with bayes_update, fit on all the rows, or fit each with kind := ''naive_bayes''.', model)
+            FROM model_rows, arguments WHERE statistic = 'kind' AND text = 'blend')
+        UNION ALL SELECT 3, * FROM (
             SELECT format('Cannot merge the calibrated model "{}", as calibrations do not add up. Fit without calibrate.',
                 model)
             FROM model_rows, arguments WHERE statistic = 'calibration')
-        UNION ALL SELECT 3, * FROM (
+        UNION ALL SELECT 4, * FROM (
             SELECT format('Cannot merge the {} model "{}": its weights are fitted, and do not add up as counts do. '
                 || 'Fit it again on all the rows.', text, other)
-            FROM other_rows, arguments WHERE statistic = 'kind' AND text NOT IN ('naive_bayes', 'lda', 'qda'))
-        UNION ALL SELECT 4, * FROM (
+            FROM other_rows, arguments WHERE statistic = 'kind' AND text NOT IN ('blend', 'naive_bayes', 'lda', 'qda'))
+        UNION ALL SELECT 5, * FROM (
+            SELECT format('Cannot merge the blend "{}", as its weights do not add up. Add the other rows to one of the models '
+                || 'with bayes_update, fit on all the rows, or fit each with kind := ''naive_bayes''.', other)
+            FROM other_rows, arguments WHERE statistic = 'kind' AND text = 'blend')
+        UNION ALL SELECT 6, * FROM (
             SELECT format('Cannot merge the calibrated model "{}", as calibrations do not add up. Fit without calibrate.',
                 other)
             FROM other_rows, arguments WHERE statistic = 'calibration')
-        UNION ALL SELECT 5, * FROM (
+        UNION ALL SELECT 7, * FROM (
             SELECT format('Cannot merge models that differ in {}. Fit them with the same options, types and bins.', difference)
             FROM differences QUALIFY priority = min(priority) OVER ())
-        UNION ALL SELECT 6, * FROM (
+        UNION ALL SELECT 8, * FROM (
             SELECT 'Cannot merge models that differ in their rule for words: in scripts without spaces, an earlier release '
                 || 'took a whole run of characters for a word, and this one takes each pair. Fit the older model again.'
             FROM both_models LEFT JOIN stored_features USING (feature)
@@ -14322,6 +17977,7 @@ parts_checked AS MATERIALIZED (
         concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, encode(message))), '\p{Cc}', '?', 'g'))) END
 ),
 feature_columns AS MATERIALIZED (SELECT stored_features.* FROM stored_features, parts_checked),
+blend_numbers AS (FROM feature_columns WHERE false),
 bin_edges AS (SELECT feature_id, given_edges AS edges FROM feature_columns WHERE type = 'binned'),
 segment_spellings AS (SELECT DISTINCT level2 AS segment_name, level2 AS segment_text FROM both_models),
 segment_numbers AS MATERIALIZED (
@@ -14360,7 +18016,7 @@ part_counts AS MATERIALIZED (SELECT 2 * coalesce(segment, 0) + 0 AS part, statis
     LEFT JOIN stored_features AS two ON two.feature = stored.feature2
     LEFT JOIN segment_numbers ON segment_name = level2
     WHERE statistic IN ('count', 'unlabelled', 'incomplete', 'sum', 'mean', 'scatter', 'rounding', 'rows_with',
-        'occurrences') UNION ALL SELECT 2 * coalesce(segment, 0) + 1 AS part, statistic, one.feature_id AS feature,
+        'occurrences', 'bin_count', 'block_sum', 'block_product') UNION ALL SELECT 2 * coalesce(segment, 0) + 1 AS part, statistic, one.feature_id AS feature,
         CASE WHEN one.fitted_type IN ('text', 'word_presence') THEN replace(lower(nfc_normalize(level)), chr(962), chr(963)) ELSE level END AS level,
         two.feature_id AS feature2, class, value
     FROM other_rows AS stored
@@ -14368,12 +18024,12 @@ part_counts AS MATERIALIZED (SELECT 2 * coalesce(segment, 0) + 0 AS part, statis
     LEFT JOIN stored_features AS two ON two.feature = stored.feature2
     LEFT JOIN segment_numbers ON segment_name = level2
     WHERE statistic IN ('count', 'unlabelled', 'incomplete', 'sum', 'mean', 'scatter', 'rounding', 'rows_with',
-        'occurrences')),
+        'occurrences', 'bin_count', 'block_sum', 'block_product')),
 part_histograms AS (SELECT 0 AS part, feature_id AS feature, level::DOUBLE AS low, value AS n
     FROM model_rows JOIN stored_features USING (feature) WHERE statistic = 'histogram' UNION ALL SELECT 1 AS part, feature_id AS feature, level::DOUBLE AS low, value AS n
     FROM other_rows JOIN stored_features USING (feature) WHERE statistic = 'histogram'),
 new_classes AS (FROM stored_classes UNION SELECT class FROM other_rows WHERE statistic = 'class'),
-segment_counts AS MATERIALIZED (FROM query($segment_counts$
+model_counts AS MATERIALIZED (FROM query($model_counts$
 WITH
 features AS MATERIALIZED (
     SELECT feature_id AS feature, CASE WHEN type IN ('categorical', 'bernoulli', 'binned') THEN 'categorical' ELSE type END AS distribution,
@@ -14381,9 +18037,11 @@ features AS MATERIALIZED (
     FROM feature_columns
 ),
 options AS MATERIALIZED (
-    SELECT model_kind AS kind, alpha AS smoothing, lost_degree AS unbiased, shrink AS shrinkage,
+    SELECT model_kind AS kind, row_weight,
+        CASE model_kind WHEN 'blend' THEN greatest(alpha, 1e-3) * row_weight ELSE alpha END AS smoothing,
+        lost_degree AS unbiased, shrink AS shrinkage,
         CASE WHEN words_are_given THEN 0 ELSE word_count END AS vocabulary, prior_rule AS priors
-    FROM settings
+    FROM settings, weighting
 ),
 given_levels AS MATERIALIZED (
     SELECT feature_id AS feature, ((level)::VARCHAR COLLATE C) AS level
@@ -14482,7 +18140,7 @@ counts_checked AS MATERIALIZED (
 )
     SELECT segment AS part, statistic, feature, ((level)::VARCHAR COLLATE C) AS level, feature2, class, value
     FROM counts, counts_checked
-$segment_counts$)),
+$model_counts$)),
 part_bins AS (
     SELECT segment, part, factor, feature, low, n,
         LEAD(low) OVER (PARTITION BY segment, part, feature ORDER BY low ASC) - low AS width,
@@ -14514,7 +18172,7 @@ histograms AS (
 )
 ,
 numbered_counts AS (
-    FROM segment_counts
+    FROM model_counts
     UNION ALL BY NAME
     SELECT 'histogram' AS statistic, feature, (low + 0)::VARCHAR AS level, n AS value FROM histograms
 ),
@@ -14525,23 +18183,25 @@ counted AS (
         FROM numbered_counts AS numbered,
             (SELECT list(feature ORDER BY feature_id ASC) AS feature_names FROM feature_columns)), segment_list
 ),
-estimated AS MATERIALIZED (FROM query($estimated$
+estimates AS MATERIALIZED (FROM query($estimates$
 WITH
-counts AS NOT MATERIALIZED (
-    SELECT part AS segment, * EXCLUDE (part) FROM segment_counts
-    WHERE part = 0 OR part IN (
-        SELECT segment FROM (SELECT part AS segment, class FROM segment_counts WHERE statistic = 'count') LEFT JOIN given_priors USING (class)
+    unpadded_counts AS NOT MATERIALIZED (
+        SELECT part AS segment, * EXCLUDE (part) FROM model_counts
+        WHERE part % 16384 = 0 OR part IN (
+            SELECT segment FROM (SELECT part AS segment, class FROM model_counts WHERE statistic = 'count') LEFT JOIN given_priors USING (class)
         GROUP BY segment HAVING count(DISTINCT class) > 1 AND max(coalesce(prior, 1)) > 0)
-),
+    ),
 features AS MATERIALIZED (
     SELECT feature_id AS feature, CASE WHEN type IN ('categorical', 'bernoulli', 'binned') THEN 'categorical' ELSE type END AS distribution,
         CASE WHEN in_block THEN 0 ELSE feature_id END AS block
     FROM feature_columns
 ),
 options AS MATERIALIZED (
-    SELECT model_kind AS kind, alpha AS smoothing, lost_degree AS unbiased, shrink AS shrinkage,
+    SELECT model_kind AS kind, row_weight,
+        CASE model_kind WHEN 'blend' THEN greatest(alpha, 1e-3) * row_weight ELSE alpha END AS smoothing,
+        lost_degree AS unbiased, shrink AS shrinkage,
         CASE WHEN words_are_given THEN 0 ELSE word_count END AS vocabulary, prior_rule AS priors
-    FROM settings
+    FROM settings, weighting
 ),
 given_levels AS MATERIALIZED (
     SELECT feature_id AS feature, ((level)::VARCHAR COLLATE C) AS level
@@ -14550,6 +18210,24 @@ given_levels AS MATERIALIZED (
         UNION ALL SELECT feature_id, unnest(range(len(edges) + 1))::VARCHAR FROM bin_edges
         UNION ALL SELECT feature_id, word FROM feature_columns, given_words WHERE type IN ('text', 'word_presence', 'set'))
 ),
+padded_classes AS (
+    SELECT segment, class, SUM(value) AS n
+    FROM (
+        SELECT segment, class, value FROM unpadded_counts WHERE statistic = 'count' AND feature IS NULL
+        UNION ALL
+        SELECT segment, class, 0e0
+        FROM (SELECT DISTINCT segment FROM unpadded_counts) AS segments
+        CROSS JOIN (SELECT DISTINCT class FROM unpadded_counts WHERE class IS NOT NULL) AS every_class
+    ) AS padded
+    GROUP BY segment, class
+),
+counts AS (
+    SELECT segment, statistic, feature, level, feature2, class, value FROM unpadded_counts
+    UNION ALL
+    SELECT segment, 'count', NULL, NULL, NULL, class, row_weight / 2 FROM padded_classes CROSS JOIN options
+    WHERE n = 0 AND kind = 'blend'
+)
+,
 classes AS (
     SELECT segment, class, value AS n FROM counts WHERE statistic = 'count' AND feature IS NULL
 ),
@@ -14792,11 +18470,124 @@ correlations AS (
     CROSS JOIN options
 )
 ,
+term_weights AS MATERIALIZED (SELECT feature_id AS feature, term, 1e0 AS weight FROM blend_terms),
+block_features AS (SELECT feature_id AS feature FROM blend_numbers WHERE centre IS NOT NULL),
+table_counts AS (
+    SELECT segment, feature, level, class, value FROM counts
+    WHERE statistic IN ('count', 'bin_count') AND level IS NOT NULL
+),
+table_levels AS (
+    SELECT DISTINCT segment, feature, level
+    FROM (
+        SELECT segment, feature, level FROM table_counts
+        UNION ALL
+        SELECT segment, feature, level FROM given_levels CROSS JOIN classes
+    ) AS levels
+),
+table_cells AS (
+    SELECT segment, feature, level, class, SUM(value) AS n
+    FROM (
+        SELECT segment, feature, CASE WHEN sign > 0 THEN level END AS level, class, sign * value AS value
+        FROM table_counts CROSS JOIN (SELECT 1 AS sign UNION ALL SELECT -1) AS signs
+        UNION ALL
+        SELECT segment, feature, NULL, class, n FROM term_weights CROSS JOIN classes WHERE term = 'table'
+        UNION ALL
+        SELECT segment, feature, level, class, 0e0 FROM table_levels JOIN classes USING (segment)
+    ) AS padded
+    GROUP BY segment, feature, level, class
+),
+bin_pools AS (
+    SELECT feature, term, level, FLOOR(
+        (ROW_NUMBER() OVER (PARTITION BY feature, term ORDER BY LENGTH(level) ASC, level ASC) - 1e0)
+        * CASE term WHEN '3 bins' THEN 3 ELSE 8 END / COUNT(*) OVER (PARTITION BY feature, term)) AS pool
+    FROM given_levels JOIN term_weights USING (feature)
+    WHERE term IN ('3 bins', '8 bins')
+),
+pooled_cells AS (
+    SELECT segment, feature, term, weight, level, class,
+        SUM(n) OVER (PARTITION BY segment, feature, term, pool, unpooled, class) AS observed,
+        SUM(n) OVER (PARTITION BY segment, feature, term, pool, unpooled) AS level_rows
+    FROM (
+        SELECT segment, feature, term, weight, level, class, n, pool, CASE WHEN pool IS NULL THEN level END AS unpooled
+        FROM table_cells JOIN term_weights USING (feature) LEFT JOIN bin_pools USING (feature, term, level)
+        WHERE term IN ('table', '3 bins', '8 bins')
+    ) AS cells
+),
+table_terms AS (
+    SELECT segment, feature, term, weight, level, class,
+        LN((GREATEST(observed, 0e0) + smoothing) / (GREATEST(level_rows, 0e0) * n / total + smoothing)) AS evidence
+    FROM pooled_cells
+    JOIN (SELECT segment, class, n, SUM(n) OVER (PARTITION BY segment) AS total FROM classes) AS shares
+        USING (segment, class)
+    CROSS JOIN options
+    WHERE level IS NOT NULL OR level_rows > 1e-9 * total
+),
+gap_levels AS (
+    SELECT feature, CASE MAX(CASE level WHEN '(missing)' THEN 1 ELSE 0 END)
+        * (1 + MAX(CASE level WHEN '((missing))' THEN 1 ELSE 0 END))
+        WHEN 0 THEN '(missing)' WHEN 1 THEN '((missing))' ELSE '(((missing)))' END AS gap_level
+    FROM table_counts GROUP BY feature
+),
+table_parameters AS (
+    SELECT segment, 'weight' AS statistic, feature, COALESCE(level, gap_level, '(missing)') AS level, class, value
+    FROM (
+        SELECT segment, feature, level, class, SUM(weight * evidence) AS value FROM table_terms
+        GROUP BY segment, feature, level, class
+    ) AS folded
+    LEFT JOIN gap_levels USING (feature)
+)
+,
+block_means AS (
+    SELECT segment, class, feature, n, total,
+        (total + row_weight * SUM(total) OVER (PARTITION BY segment, feature) / SUM(n) OVER (PARTITION BY segment, feature))
+            / (n + row_weight) AS mean,
+        2 * row_weight * COUNT(*) OVER (PARTITION BY segment, class) AS borrowed_rows
+    FROM (
+        SELECT segment, class, feature, n, COALESCE(value, 0e0) AS total
+        FROM classes CROSS JOIN block_features
+        LEFT JOIN (SELECT segment, class, feature, value FROM counts WHERE statistic = 'block_sum') AS sums
+            USING (segment, class, feature)
+    ) AS totals
+    CROSS JOIN options
+),
+block_scatters AS (
+    SELECT a.segment, a.class, a.feature, b.feature AS feature2, a.n, a.borrowed_rows,
+        (COALESCE(product, 0e0) - a.total * b.total / a.n)
+            * CASE WHEN a.feature = b.feature THEN 1e0 ELSE 1 - shrinkage END AS scatter
+    FROM block_means AS a
+    JOIN block_means AS b ON b.segment = a.segment AND b.class = a.class
+    LEFT JOIN (
+        SELECT segment, class, feature AS earlier, feature2 AS later, value AS product FROM counts
+        WHERE statistic = 'block_product'
+    ) AS pair ON pair.segment = a.segment AND pair.class = a.class
+        AND earlier = LEAST(a.feature, b.feature) AND later = GREATEST(a.feature, b.feature)
+    CROSS JOIN options
+),
+pooled_covariances AS (
+    SELECT segment, class, feature, feature2, n, borrowed_rows, scatter,
+        SUM(scatter) OVER (PARTITION BY segment, feature, feature2) / SUM(n) OVER (PARTITION BY segment, feature, feature2)
+            + CASE WHEN feature = feature2 THEN 1e-4 ELSE 0e0 END AS pooled,
+        ROW_NUMBER() OVER (PARTITION BY segment, feature, feature2 ORDER BY class ASC) AS place
+    FROM block_scatters
+),
+block_covariances AS (
+    SELECT segment, CASE term WHEN 'pooled' THEN '' ELSE '=' || class END AS owner, feature, feature2,
+        CASE term WHEN 'pooled' THEN pooled ELSE (scatter + borrowed_rows * pooled) / (n + borrowed_rows) END AS value
+    FROM pooled_covariances
+    CROSS JOIN (SELECT term FROM term_weights WHERE term IN ('pooled', 'per class') AND weight > 0) AS blocks
+    WHERE term = 'per class' OR place = 1
+)
+,
+matrices AS (
+    SELECT NULL AS segment WHERE false
+     UNION ALL BY NAME FROM correlations
+     UNION ALL BY NAME FROM block_covariances
+),
 matrix_rows AS MATERIALIZED (
     SELECT segment, owner, feature, list(value ORDER BY feature2 ASC) AS entries,
         dense_rank() OVER (ORDER BY segment ASC, encode(owner) ASC) AS matrix,
         row_number() OVER (PARTITION BY segment, owner ORDER BY feature ASC) AS i
-    FROM correlations GROUP BY segment, owner, feature
+    FROM matrices GROUP BY segment, owner, feature
 ),
 swept_rows AS MATERIALIZED (
     WITH RECURSIVE swept(matrix, i, entries, residual, k) AS (
@@ -14804,12 +18595,14 @@ swept_rows AS MATERIALIZED (
         UNION ALL
         SELECT matrix, i,
             list_transform(entries, lambda entry, j: CASE
-                WHEN lead <= 1e-10 THEN CASE WHEN k IN (i, j) THEN 0 ELSE entry END
+                WHEN lead IS NULL THEN CASE WHEN k IN (i, j) THEN 0 ELSE entry END
                 WHEN i = k AND j = k THEN -1 / lead
                 WHEN k IN (i, j) THEN entry / lead
                 ELSE entry - entries[k] * lead_row[j] / lead END),
-            CASE WHEN i = k AND lead > 1e-10 THEN lead ELSE residual END, k + 1
-        FROM swept JOIN (SELECT matrix, entries AS lead_row, entries[k] AS lead FROM swept WHERE i = k) USING (matrix)
+            CASE WHEN i = k THEN coalesce(lead, 0) ELSE residual END, k + 1
+        FROM swept JOIN (
+            SELECT matrix, entries AS lead_row, CASE WHEN entries[k] > (SELECT CASE kind WHEN 'blend' THEN 0 ELSE 1e-10 END FROM options) THEN entries[k] END AS lead
+            FROM swept WHERE i = k) USING (matrix)
     )
     SELECT segment, owner, feature, matrix, swept.entries, residual
     FROM swept JOIN matrix_rows USING (matrix, i) WHERE k > len(swept.entries)
@@ -14820,8 +18613,8 @@ inverses AS (
     JOIN matrix_rows AS other USING (matrix, i)
 ),
 pivots AS (
-    SELECT segment, owner, feature, 0::DOUBLE AS residual FROM variances WHERE false
-    UNION ALL SELECT segment, owner, feature, residual FROM swept_rows
+    SELECT 0 AS segment, (('')::VARCHAR COLLATE C) AS owner, 0 AS feature, 0e0 AS residual WHERE false
+     UNION ALL BY NAME SELECT segment, owner, feature, residual FROM swept_rows
 ),
 used_variances AS (
     SELECT segment, feature, class, location, CASE WHEN residual = 0 THEN 0 ELSE variance END AS variance
@@ -14886,11 +18679,41 @@ discriminant_parameters AS (
     GROUP BY segment, class
 )
 ,
+block_precisions AS (
+    SELECT a.segment, a.class, term, weight, a.feature, feature2, a.mean, b.mean AS mean2, inverses.value AS entry,
+        residual
+    FROM block_means AS a
+    CROSS JOIN (SELECT term, weight FROM term_weights WHERE term IN ('pooled', 'per class') AND weight > 0) AS blocks
+    JOIN inverses ON inverses.segment = a.segment AND inverses.feature = a.feature
+        AND inverses.owner = CASE term WHEN 'pooled' THEN '' ELSE '=' || a.class END
+    JOIN pivots ON pivots.segment = inverses.segment AND pivots.owner = inverses.owner AND pivots.feature = a.feature
+    JOIN block_means AS b ON b.segment = a.segment AND b.class = a.class AND b.feature = feature2
+),
+block_monomials AS (
+    SELECT segment, class, term,
+        CASE degree WHEN 1 THEN feature WHEN 2 THEN LEAST(feature, feature2) END AS factor,
+        CASE degree WHEN 2 THEN GREATEST(feature, feature2) END AS factor2,
+        weight * CASE degree WHEN 2 THEN -entry / 2 WHEN 1 THEN entry * mean2
+            ELSE -(mean * entry * mean2 + CASE WHEN term = 'per class' AND feature = feature2 THEN LN(residual) ELSE 0e0 END) / 2
+        END AS coefficient
+    FROM block_precisions CROSS JOIN (SELECT 0 AS degree UNION ALL SELECT 1 UNION ALL SELECT 2) AS degrees
+    WHERE degree < 2 OR term = 'per class'
+),
+block_parameters AS (
+    SELECT segment, CASE term WHEN 'pooled' THEN 'pooled_term' ELSE 'class_term' END AS statistic,
+        factor AS feature, factor2 AS feature2, class, SUM(coefficient) AS value
+    FROM block_monomials GROUP BY segment, term, factor, factor2, class
+    UNION ALL
+    SELECT segment, CASE term WHEN 'pooled' THEN 'pooled_floor' ELSE 'class_floor' END, NULL, NULL, class, -10 * weight
+    FROM classes CROSS JOIN term_weights WHERE term IN ('pooled', 'per class') AND weight > 0
+)
+,
 unusable_features AS (
     SELECT 0 AS feature_id, NULL::VARCHAR AS class WHERE false
     UNION ALL SELECT feature, NULL FROM variances
-    WHERE NOT isfinite(variance + overall_variance) OR NOT isfinite(1 / nullif(variance, 0))
-    UNION ALL SELECT min(feature), class FROM singular WHERE segment = 0 GROUP BY segment, class
+    WHERE (NOT isfinite(variance + overall_variance) OR NOT isfinite(1 / nullif(variance, 0)))
+        AND feature IN (SELECT feature_id FROM feature_columns WHERE fitted_type = 'gaussian')
+    UNION ALL SELECT min(feature), class FROM singular WHERE segment % 16384 = 0 GROUP BY segment, class
 ),
 estimates_checked AS MATERIALIZED (
     SELECT true AS estimates_checked
@@ -14898,35 +18721,77 @@ estimates_checked AS MATERIALIZED (
         SELECT 1, * FROM (
             SELECT CASE WHEN class IS NULL
                 THEN format('Column "{}" holds numbers too large or too small to square. Rescale it.', feature)
-                ELSE format('The covariance of the class "{}" is singular: there, "{}" is '
-                    || 'constant or follows from the columns before it. '
+                ELSE format('The covariance of the class "{}" is singular: '
+                    || 'there, "{}" is constant or follows from the columns before it. '
                     || 'Fit with more shrinkage, as in shrinkage := 0.1, or use lda.', class, feature) END
             FROM unusable_features JOIN feature_columns USING (feature_id))
     ) AS faults(priority, message)
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
         concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, encode(message))), '\p{Cc}', '?', 'g'))) END
 ),
+textbook_parameters AS (
+    SELECT *, NULL::BIGINT AS feature, NULL::VARCHAR AS level, NULL::BIGINT AS feature2 FROM prior_parameters WHERE false
+     UNION ALL BY NAME FROM categorical_parameters
+     UNION ALL BY NAME FROM text_parameters
+     UNION ALL BY NAME FROM word_presence_parameters
+     UNION ALL BY NAME FROM poisson_parameters UNION ALL BY NAME FROM multinomial_parameters
+     UNION ALL BY NAME FROM gaussian_parameters
+     UNION ALL BY NAME FROM discriminant_parameters
+),
 numbered_parameters AS (
-    SELECT *, NULL::BIGINT AS feature, NULL::VARCHAR AS level, NULL::BIGINT AS feature2 FROM prior_parameters
-    UNION ALL BY NAME FROM categorical_parameters
-    UNION ALL BY NAME FROM text_parameters
-    UNION ALL BY NAME FROM gaussian_parameters
-    UNION ALL BY NAME FROM word_presence_parameters
-    UNION ALL BY NAME FROM poisson_parameters
-    UNION ALL BY NAME FROM multinomial_parameters
-    UNION ALL BY NAME FROM discriminant_parameters
+    SELECT *, NULL::BIGINT AS term_id FROM prior_parameters
+    UNION ALL BY NAME SELECT own.* FROM textbook_parameters AS own, options WHERE kind <> 'blend'
+    UNION ALL BY NAME SELECT segment, 'count' AS statistic, class, n AS value FROM classes WHERE segment >= 4194304
+    UNION ALL BY NAME
+    SELECT unweighted.* EXCLUDE (term), term_id
+    FROM (
+        SELECT *, 'own' AS term FROM textbook_parameters
+        WHERE statistic NOT IN ('precision', 'used', 'origin', 'coefficient')
+        UNION ALL BY NAME
+        SELECT segment, 'weight' AS statistic, feature, term, level, class, evidence AS value FROM table_terms
+        UNION ALL BY NAME
+        SELECT *, CASE WHEN starts_with(statistic, 'pooled') THEN 'pooled' ELSE 'per class' END AS term
+        FROM block_parameters
+    ) AS unweighted JOIN blend_terms ON blend_terms.term = unweighted.term AND coalesce(feature_id, 0)
+        = CASE WHEN unweighted.term IN ('pooled', 'per class') THEN 0 ELSE unweighted.feature END
 ),
 segment_parameters AS (
-    SELECT segment, statistic, feature, level, feature2, class, value::DOUBLE AS value
+    SELECT segment, term_id, statistic, feature, ((level)::VARCHAR COLLATE C) AS level, feature2, ((class)::VARCHAR COLLATE C) AS class,
+        value::DOUBLE AS value
     FROM (
         SELECT numbered.* REPLACE (feature_names[feature] AS feature, feature_names[feature2] AS feature2)
         FROM numbered_parameters AS numbered,
             (SELECT list(feature ORDER BY feature_id ASC) AS feature_names FROM feature_columns)), estimates_checked
  WHERE segment NOT IN (SELECT segment FROM singular)
 )
-    SELECT * EXCLUDE (segment), segment_names[segment] AS level2 FROM segment_parameters, segment_list
+    FROM segment_parameters
+$estimates$)),
+gap_levels AS (
+    SELECT feature, list_reduce(
+                list_sort(coalesce(list(level) FILTER (true AND contains(level, '(missing)')), []),
+                    'DESC'),
+                lambda free, real: CASE WHEN free = real THEN '(' || free || ')' ELSE free END, '(missing)') AS gap_level FROM estimates WHERE statistic = 'weight' GROUP BY ALL
+),
+weighted_estimates AS MATERIALIZED (
+    SELECT segment, statistic, feature, level, feature2, estimates.class, value + coalesce(bias, 0) AS value
+    FROM estimates LEFT JOIN learned_biases AS learned
+        ON fit = segment // 16384 AND learned.class = estimates.class AND statistic = 'intercept'
+    WHERE term_id IS NULL AND segment < 4194304
+    UNION ALL
+    SELECT segment, statistic, feature, CASE statistic WHEN 'weight' THEN coalesce(level, gap_level) ELSE level END,
+        feature2, class,
+        sum(CASE WHEN statistic IN ('location', 'variance', 'limit') THEN value ELSE weight * value END
+            ORDER BY term_id ASC)
+    FROM (SELECT *, segment // 16384 AS fit FROM estimates) JOIN learned_weights USING (fit, term_id)
+    LEFT JOIN gap_levels USING (feature)
+    WHERE weight > 0 OR statistic NOT IN ('pooled_term', 'pooled_floor', 'class_term', 'class_floor')
+    GROUP BY ALL
+),
+estimated AS MATERIALIZED (
+    SELECT weighted_estimates.* EXCLUDE (segment), segment_names[segment] AS level2
+    FROM weighted_estimates, segment_list
     WHERE statistic <> 'intercept' OR segment > 0
-$estimated$)),
+),
 recounted_classes AS MATERIALIZED (
     SELECT class, value AS prior, row_number() OVER (ORDER BY
             CASE WHEN label_storage = 'number' THEN (TRY_CAST(class AS DOUBLE), TRY_CAST(class AS HUGEINT)) END ASC,
@@ -14954,15 +18819,17 @@ calibrations AS (
 recounted_rows AS (
     FROM model_rows
     WHERE statistic IN ('kind', 'type', 'transform', 'storage', 'given_prior', 'edge', 'left_out',
-        'temperature', 'unconverged') OR statistic = 'option' AND level NOT IN ('decay', 'word_rule')
+        'temperature', 'unconverged', 'low', 'centre', 'high', 'term_weight', 'weight_rows', 'row_weight', 'leak')
+        OR statistic = 'option' AND level NOT IN ('decay', 'word_rule')
     UNION ALL BY NAME SELECT 'target' AS statistic, label_name AS feature, label_type AS text FROM widened_label
     UNION ALL BY NAME SELECT 'given_word' AS statistic, word AS level, 1 AS value FROM given_words
     UNION ALL BY NAME FROM counted
     UNION ALL BY NAME FROM estimated
     UNION ALL BY NAME
-    SELECT unnest(['class', 'calibration', 'intercept']) AS statistic, class,
-        unnest([class_id, calibration, temperature * CASE WHEN prior > 0 THEN ln(prior) ELSE -1e200 END + coalesce(calibration, 0)]) AS value
-    FROM recounted_classes LEFT JOIN calibrations USING (class), settings
+    SELECT unnest(['class', 'calibration', 'bias', 'intercept']) AS statistic, class,
+        unnest([class_id, calibration, bias, temperature * CASE WHEN prior > 0 THEN ln(prior) ELSE -1e200 END + coalesce(calibration, bias, 0)])
+            AS value
+    FROM recounted_classes LEFT JOIN calibrations USING (class) LEFT JOIN learned_biases USING (class), settings
     UNION ALL BY NAME SELECT 'shape' AS statistic, md5(string_agg(md5(part), '' ORDER BY md5(part) ASC)) AS text
     FROM (
         SELECT 'kind:' || model_kind AS part FROM settings
@@ -14992,8 +18859,10 @@ formatted_rows AS NOT MATERIALIZED (
     FROM typed_rows
     UNION ALL BY NAME
     SELECT 'format' AS statistic, CASE WHEN bool_or(CASE statistic
+            WHEN 'kind' THEN text = 'blend'
             WHEN 'type' THEN text IN ('time', 'set')
-            WHEN 'option' THEN level IN ('by', 'ngrams', 'decay', 'max_bins', 'min_bin', 'monotone', 'special') END)
+            WHEN 'option' THEN level IN ('by', 'ngrams', 'decay', 'max_bins', 'min_bin', 'monotone', 'special',
+                'frequencies', 'entity') END)
         OR bool_or(statistic = 'option' AND level = 'word_rule')
             AND bool_or(statistic IN ('rows_with', 'given_word') AND regexp_matches(level, '[\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}]'))
         THEN 2e0 ELSE 1e0 END AS value
@@ -15050,7 +18919,7 @@ model_checked AS MATERIALIZED (
                 THEN format(
                     'The model "{}" was edited or cut short: its checksum does not match. Fit or copy it again.',
                     model)
-                WHEN model_kind NOT IN ('naive_bayes', 'lda', 'qda') AND model_kind NOT IN ('logistic', 'scorecard') THEN format(
+                WHEN model_kind NOT IN ('blend', 'naive_bayes', 'lda', 'qda') AND model_kind NOT IN ('logistic', 'scorecard') THEN format(
                     '"{}" is a {} model, which these macros do not know. Upgrade sqlbayes.', model, model_kind)
                 END AS message
             FROM arguments, (
@@ -15070,16 +18939,19 @@ model_checked AS MATERIALIZED (
                 model, statistic, coalesce(level, text))
             FROM arguments, model_stored
             WHERE CASE statistic
-                WHEN 'type' THEN text NOT IN ('gaussian', 'poisson', 'multinomial', 'binned') AND text NOT IN ('text', 'word_presence', 'set')
+                WHEN 'type' THEN text NOT IN ('gaussian', 'poisson', 'multinomial', 'binned', 'number') AND text NOT IN ('text', 'word_presence', 'set')
                     AND text NOT IN ('categorical', 'bernoulli', 'time')
                 WHEN 'option' THEN level NOT IN ('smoothing', 'unbiased', 'shrinkage', 'bins', 'vocabulary', 'l2', 'priors', 'pairs', 'weight',
-                    'positive', 'by', 'word_rule', 'ngrams', 'decay', 'special', 'max_bins', 'min_bin', 'monotone') OR level = 'word_rule' AND value NOT IN (1, 2) END)
+                    'positive', 'by', 'word_rule', 'ngrams', 'decay', 'special', 'max_bins', 'min_bin', 'monotone',
+                    'frequencies', 'entity') OR level = 'word_rule' AND value NOT IN (1, 2) END)
     ) AS faults(priority, message)
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
         concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, encode(message))), '\p{Cc}', '?', 'g'))) END
 ),
 model_rows AS MATERIALIZED (SELECT stored.* FROM model_stored AS stored, model_checked),
-parameters AS NOT MATERIALIZED (FROM model_rows WHERE level2 IS NULL OR statistic IN ('weight', 'bin_rows')),
+parameters AS NOT MATERIALIZED (
+    FROM model_rows WHERE level2 IS NULL OR statistic IN ('weight', 'bin_rows') AND feature2 IS NOT NULL
+),
 classes AS MATERIALIZED (SELECT DISTINCT class, value::BIGINT AS class_id FROM parameters WHERE statistic = 'class'),
 label_column AS MATERIALIZED (
     SELECT label_name, CASE WHEN storage = 'text' AND bool_and(lower(class) IN ('true', 'false')) AND lower(min(class)) <> lower(max(class))
@@ -15092,7 +18964,7 @@ label_column AS MATERIALIZED (
 ),
 settings AS MATERIALIZED (
     SELECT *, coalesce(list_position(class_names, positive_name), 2) AS positive_id,
-        model_kind IN ('logistic', 'scorecard') AS is_learned
+        model_kind IN ('logistic', 'scorecard') AS is_learned, is_learned OR model_kind = 'blend' AS has_gap_levels
     FROM (
         SELECT max(text) FILTER (statistic = 'kind') AS model_kind,
             max(value) FILTER (statistic = 'temperature') AS temperature,
@@ -15151,7 +19023,7 @@ card_weights AS MATERIALIZED (
 ),
 card_levels AS (
     SELECT feature, in_pair, level, special, level_group,
-        type IN ('gaussian', 'poisson', 'multinomial', 'binned') AS is_binned, CASE WHEN is_binned THEN TRY_CAST(level AS INTEGER) END AS number,
+        type IN ('gaussian', 'poisson', 'multinomial', 'binned', 'number') AS is_binned, CASE WHEN is_binned THEN TRY_CAST(level AS INTEGER) END AS number,
         level = missing_level AND (is_binned OR NOT in_pair) AS is_last,
         ['-inf'::DOUBLE] || CASE WHEN in_pair THEN band_edges ELSE edges END || ['inf'::DOUBLE] AS bounds,
         bounds[number + 1] AS low, bounds[number + 2] AS high
@@ -15333,7 +19205,7 @@ model_checked AS MATERIALIZED (
                 THEN format(
                     'The model "{}" was edited or cut short: its checksum does not match. Fit or copy it again.',
                     model)
-                WHEN model_kind NOT IN ('naive_bayes', 'lda', 'qda') AND model_kind NOT IN ('logistic', 'scorecard') THEN format(
+                WHEN model_kind NOT IN ('blend', 'naive_bayes', 'lda', 'qda') AND model_kind NOT IN ('logistic', 'scorecard') THEN format(
                     '"{}" is a {} model, which these macros do not know. Upgrade sqlbayes.', model, model_kind)
                 END AS message
             FROM arguments, (
@@ -15353,16 +19225,19 @@ model_checked AS MATERIALIZED (
                 model, statistic, coalesce(level, text))
             FROM arguments, model_stored
             WHERE CASE statistic
-                WHEN 'type' THEN text NOT IN ('gaussian', 'poisson', 'multinomial', 'binned') AND text NOT IN ('text', 'word_presence', 'set')
+                WHEN 'type' THEN text NOT IN ('gaussian', 'poisson', 'multinomial', 'binned', 'number') AND text NOT IN ('text', 'word_presence', 'set')
                     AND text NOT IN ('categorical', 'bernoulli', 'time')
                 WHEN 'option' THEN level NOT IN ('smoothing', 'unbiased', 'shrinkage', 'bins', 'vocabulary', 'l2', 'priors', 'pairs', 'weight',
-                    'positive', 'by', 'word_rule', 'ngrams', 'decay', 'special', 'max_bins', 'min_bin', 'monotone') OR level = 'word_rule' AND value NOT IN (1, 2) END)
+                    'positive', 'by', 'word_rule', 'ngrams', 'decay', 'special', 'max_bins', 'min_bin', 'monotone',
+                    'frequencies', 'entity') OR level = 'word_rule' AND value NOT IN (1, 2) END)
     ) AS faults(priority, message)
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
         concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, encode(message))), '\p{Cc}', '?', 'g'))) END
 ),
 model_rows AS MATERIALIZED (SELECT stored.* FROM model_stored AS stored, model_checked),
-parameters AS NOT MATERIALIZED (FROM model_rows WHERE level2 IS NULL OR statistic IN ('weight', 'bin_rows')),
+parameters AS NOT MATERIALIZED (
+    FROM model_rows WHERE level2 IS NULL OR statistic IN ('weight', 'bin_rows') AND feature2 IS NOT NULL
+),
 $steps$, CASE WHEN regexp_matches(source::VARCHAR, '(?i)\.(csv|tsv|json|jsonl|ndjson)(\.gz|\.zst)?$') AND NOT regexp_matches(source::VARCHAR, '(?i)^[\s(]*(select|from|with)\s') THEN concat($steps$
 source_declared AS MATERIALIZED (
     SELECT row_number() OVER () AS place, ((column_name)::VARCHAR COLLATE C) AS name, ((column_type)::VARCHAR COLLATE C) AS sql_type
@@ -15493,7 +19368,7 @@ label_column AS MATERIALIZED (
 ),
 settings AS MATERIALIZED (
     SELECT *, coalesce(list_position(class_names, positive_name), 2) AS positive_id,
-        model_kind IN ('logistic', 'scorecard') AS is_learned
+        model_kind IN ('logistic', 'scorecard') AS is_learned, is_learned OR model_kind = 'blend' AS has_gap_levels
     FROM (
         SELECT max(text) FILTER (statistic = 'kind') AS model_kind,
             max(value) FILTER (statistic = 'temperature') AS temperature,
@@ -15516,16 +19391,16 @@ model_features AS MATERIALIZED (
             list(value ORDER BY value ASC) FILTER (statistic = 'special') AS specials,
             list('[' || level || ']' ORDER BY value ASC) FILTER (statistic = 'special') AS special_levels,
             max(text) FILTER (statistic = 'storage') AS fitted_storage,
-            list_distinct(coalesce(list(value) FILTER (statistic = 'edge'), [])) AS edges,
-            list_distinct(coalesce(list(value) FILTER (statistic = 'band_edge'), [])) AS band_edges,
-            CASE WHEN any_value(is_learned)
+            coalesce(list(value ORDER BY value ASC) FILTER (statistic = 'edge'), []) AS edges,
+            coalesce(list(value ORDER BY value ASC) FILTER (statistic = 'band_edge'), []) AS band_edges,
+            CASE WHEN any_value(has_gap_levels)
                 THEN list_reduce(
                 list_sort(coalesce(list(level) FILTER (statistic = 'count' AND contains(level, '(missing)')), []),
                     'DESC'),
                 lambda free, real: CASE WHEN free = real THEN '(' || free || ')' ELSE free END, '(missing)') END AS missing_level
         FROM parameters, settings
         WHERE statistic IN ('type', 'storage', 'edge', 'band_edge', 'transform', 'special')
-            OR is_learned AND statistic = 'count' AND level IS NOT NULL
+            OR has_gap_levels AND statistic = 'count' AND level IS NOT NULL
         GROUP BY feature HAVING fitted_type IS NOT NULL)
 ),
 source_checked AS MATERIALIZED (
@@ -15547,7 +19422,7 @@ source_checked AS MATERIALIZED (
                 name, sql_type, fitted_type)
             FROM model_features JOIN source_columns USING (place)
             WHERE regexp_matches(sql_type, '\]$|^(STRUCT|TUPLE|MAP|UNION|BLOB|BIT|VARIANT|GEOMETRY)') AND NOT (fitted_type = 'set' AND ends_with(sql_type, ']'))
-                OR regexp_matches(sql_type, '^(DATE|TIME|INTERVAL)') AND fitted_type IN ('gaussian', 'poisson', 'multinomial', 'binned'))
+                OR regexp_matches(sql_type, '^(DATE|TIME|INTERVAL)') AND fitted_type IN ('gaussian', 'poisson', 'multinomial', 'binned', 'number'))
     ) AS faults(priority, message)
     RIGHT JOIN model_checked ON true
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
@@ -15558,9 +19433,9 @@ feature_columns AS MATERIALIZED (
     SELECT place, feature_id, feature, fitted_type, edges, band_edges, missing_level, storage, sql_type,
         column_name, transform, specials, special_levels,
         CASE WHEN fitted_type = 'time' THEN 'categorical' WHEN fitted_type = 'set' THEN 'word_presence'
-             WHEN model_kind = 'scorecard' AND fitted_type IN ('gaussian', 'poisson', 'multinomial', 'binned') THEN 'binned'
+             WHEN model_kind = 'scorecard' AND fitted_type IN ('gaussian', 'poisson', 'multinomial', 'binned', 'number') OR fitted_type = 'number' THEN 'binned'
              WHEN model_kind = 'scorecard' AND fitted_type = 'text' THEN 'word_presence'
-             WHEN model_kind = 'logistic' AND fitted_type IN ('gaussian', 'poisson', 'multinomial') THEN 'gaussian'
+             WHEN model_kind = 'logistic' AND fitted_type IN ('gaussian', 'poisson', 'multinomial', 'number') THEN 'gaussian'
              ELSE fitted_type END AS type,
         CASE fitted_type WHEN 'categorical' THEN fitted_storage WHEN 'bernoulli' THEN 'boolean'
             ELSE storage END AS level_storage
@@ -15703,7 +19578,7 @@ $steps$) END, $steps$ ORDER BY segment ASC, class_id ASC) AS intercepts,
 ),
 number_features AS MATERIALIZED (
     SELECT feature_id, feature, place, storage, type <> 'gaussian' AS is_count FROM feature_columns
-    WHERE type IN ('gaussian', 'poisson', 'multinomial')
+    WHERE type IN ('gaussian', 'poisson', 'multinomial', 'number')
 ),
 number_statistics AS MATERIALIZED (
     SELECT segment, feature, class,
@@ -15786,11 +19661,61 @@ number_lists AS (
                 AS block_coefficients,
         FROM number_parameters)
 ),
+block_numbers AS MATERIALIZED (
+    SELECT feature, feature_id, {place: place, low: max(value) FILTER (statistic = 'low'), centre: max(value) FILTER (statistic = 'centre'), high: max(value) FILTER (statistic = 'high')} AS scale
+    FROM parameters JOIN feature_columns USING (feature) WHERE statistic IN ('low', 'centre', 'high')
+    GROUP BY feature, feature_id, place
+),
+block_factors AS MATERIALIZED (
+    SELECT feature, feature_id FROM block_numbers UNION ALL SELECT NULL, 0 FROM block_numbers HAVING count(*) > 0
+),
+block_coefficients AS MATERIALIZED (
+    SELECT segment, class, statistic, value, least(one.feature_id, other.feature_id) AS i,
+        greatest(one.feature_id, other.feature_id) AS j
+    FROM segment_models AS stored
+    JOIN block_factors AS one ON one.feature IS NOT DISTINCT FROM stored.feature
+    JOIN block_factors AS other ON other.feature IS NOT DISTINCT FROM stored.feature2
+    WHERE statistic IN ('pooled_term', 'class_term', 'pooled_floor', 'class_floor')
+),
+block_polynomials AS (
+    SELECT segment, list(pooled ORDER BY class_id ASC) AS pooled, list(matrix ORDER BY class_id ASC) AS per_class,
+        min(pooled_floor) AS pooled_floor, min(class_floor) AS class_floor
+    FROM (
+        SELECT segment, class_id, any_value(pooled) FILTER (i = 0) AS pooled, list(line ORDER BY i ASC) AS matrix,
+            min(pooled_floor) AS pooled_floor, min(class_floor) AS class_floor
+        FROM (
+            SELECT segment, class_id, i, list(pooled_term ORDER BY j ASC) AS pooled,
+                list(class_term ORDER BY j ASC) AS line, min(pooled_floor) AS pooled_floor,
+                min(class_floor) AS class_floor
+            FROM (
+                SELECT segment, class_id, i, j,
+                    coalesce(max(value) FILTER (statistic = 'pooled_term'), 0) AS pooled_term,
+                    coalesce(max(value) FILTER (statistic = 'class_term'), 0) AS class_term,
+                    coalesce(max(value) FILTER (statistic = 'pooled_floor'), 0) AS pooled_floor,
+                    coalesce(max(value) FILTER (statistic = 'class_floor'), 0) AS class_floor,
+                FROM (SELECT DISTINCT segment FROM segment_models) CROSS JOIN classes
+                CROSS JOIN (SELECT feature_id AS i FROM block_factors)
+                CROSS JOIN (SELECT feature_id AS j FROM block_factors)
+                LEFT JOIN block_coefficients USING (segment, class, i, j)
+                GROUP BY segment, class_id, i, j)
+            GROUP BY segment, class_id, i)
+        GROUP BY segment, class_id)
+    GROUP BY segment
+),
+block_lists AS (
+    FROM (SELECT list(scale ORDER BY feature_id ASC) AS block_scales FROM block_numbers), (
+        SELECT
+            list(pooled ORDER BY segment ASC) AS pooled_by_segment,
+            list(per_class ORDER BY segment ASC) AS per_class_by_segment,
+            list(pooled_floor ORDER BY segment ASC) AS pooled_floor_by_segment,
+            list(class_floor ORDER BY segment ASC) AS class_floor_by_segment,
+        FROM block_polynomials)
+),
 table_weights AS MATERIALIZED (
     SELECT segment, feature, coalesce(level, '') AS level, feature2, level2, class, value AS term
     FROM segment_models JOIN feature_columns USING (feature)
     WHERE CASE WHEN type = 'word_presence' THEN statistic IN ('log_odds', 'log_absence', 'weight')
-        ELSE statistic IN ('log_probability', 'weight') AND type NOT IN ('gaussian', 'poisson', 'multinomial') END
+        ELSE statistic IN ('log_probability', 'weight') AND type NOT IN ('gaussian', 'poisson', 'multinomial', 'number') END
     UNION ALL BY NAME
     SELECT segment, feature, class, unnest(['false', 'true', missing_level]) AS level,
         unnest([-coefficient * origin, coefficient * (1 - origin), missing_weight]) AS term
@@ -15920,7 +19845,7 @@ lookup_lists AS (
             USING (bucket))
 ),
 scorer AS (
-    FROM settings, class_lists, number_lists, table_lists, lookup_lists, source_checked,
+    FROM settings, class_lists, number_lists, block_lists, table_lists, lookup_lists, source_checked,
         (SELECT storages, names AS column_names FROM source_header),
         (SELECT {place: place, storage: storage, level_storage: level_storage} AS segment_reading FROM segment_column)
 ),
@@ -16376,7 +20301,9 @@ row_values AS (
             WHEN regexp_matches(texts[r.place], '\p{Nd}') AND NOT regexp_full_match(texts[r.place], '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
             THEN error(regexp_replace(format('sqlbayes: Column "{}" holds "{}", which is not a number. Write it as in '
                 || '1234.5, or give read_csv the decimal_separator.', column_names[r.place], texts[r.place][:60]),
-                '\p{Cc}', '?', 'g')) END)], lambda x: coalesce(r.special_levels[list_position(r.specials, x)], CASE WHEN isfinite(x) THEN len(list_filter(r.edges, lambda edge: edge <= x))::VARCHAR END))[1]
+                '\p{Cc}', '?', 'g')) END)], lambda x: coalesce(r.special_levels[list_position(r.specials, x)], (CASE WHEN NOT isfinite(x) OR x IS NULL THEN NULL
+     WHEN len(r.edges) > 31 THEN len(list_filter(r.edges, lambda edge: edge <= x))
+     ELSE if(r.edges[16] <= x, if(r.edges[24] <= x, if(r.edges[28] <= x, if(r.edges[30] <= x, if(r.edges[31] <= x, 31, 30), if(r.edges[29] <= x, 29, 28)), if(r.edges[26] <= x, if(r.edges[27] <= x, 27, 26), if(r.edges[25] <= x, 25, 24))), if(r.edges[20] <= x, if(r.edges[22] <= x, if(r.edges[23] <= x, 23, 22), if(r.edges[21] <= x, 21, 20)), if(r.edges[18] <= x, if(r.edges[19] <= x, 19, 18), if(r.edges[17] <= x, 17, 16)))), if(r.edges[8] <= x, if(r.edges[12] <= x, if(r.edges[14] <= x, if(r.edges[15] <= x, 15, 14), if(r.edges[13] <= x, 13, 12)), if(r.edges[10] <= x, if(r.edges[11] <= x, 11, 10), if(r.edges[9] <= x, 9, 8))), if(r.edges[4] <= x, if(r.edges[6] <= x, if(r.edges[7] <= x, 7, 6), if(r.edges[5] <= x, 5, 4)), if(r.edges[2] <= x, if(r.edges[3] <= x, 3, 2), if(r.edges[1] <= x, 1, 0))))) END)::VARCHAR))[1]
             WHEN r.transform IS NOT NULL THEN list_transform([CASE WHEN regexp_full_match(texts[r.place], '\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d([.]\d+)?)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)?)?') THEN TRY_CAST(texts[r.place][:16] AS TIMESTAMP) - to_minutes(
             coalesce(60 * TRY_CAST(regexp_extract(texts[r.place][17:], '[+-].*')[:3] AS INTEGER), 0)
             + coalesce(TRY_CAST(regexp_extract(texts[r.place][17:], '[+-].*')[1] || nullif(ltrim(regexp_extract(texts[r.place][17:], '[+-].*')[4:], ':'), '') AS INTEGER), 0)) END], lambda moment: CASE r.transform WHEN 'weekday' THEN isodow(moment) WHEN 'month' THEN month(moment)
@@ -16500,10 +20427,32 @@ row_entries AS (
             lambda x, j: x IS NULL AND are_in_block[segment * number_count + j])) = 0 ELSE false END AS is_complete
         FROM row_respellings)
 ),
+row_blocks AS (
+    SELECT *, CASE WHEN zs IS NOT NULL THEN list_transform(class_numbers, lambda k:
+        greatest(pooled_scores[k] - best_pooled, pooled_floor_by_segment[segment + 1])
+        + greatest(class_scores[k] - best_by_class, class_floor_by_segment[segment + 1])) END AS together
+    FROM (
+        SELECT *, list_max(pooled_scores) AS best_pooled, list_max(class_scores) AS best_by_class
+        FROM (
+            SELECT *,
+                CASE WHEN pooled_floor_by_segment[segment + 1] < 0
+                    THEN list_transform(pooled_by_segment[segment + 1], lambda line: list_dot_product(line, zs)) END AS pooled_scores,
+                CASE WHEN class_floor_by_segment[segment + 1] < 0
+                    THEN list_transform(per_class_by_segment[segment + 1], lambda matrix:
+            list_dot_product(list_transform(matrix, lambda line: list_dot_product(line, zs)), zs)) END AS class_scores
+            FROM (
+                SELECT *, CASE WHEN block_scales IS NOT NULL THEN [1e0] || list_transform(block_scales,
+                    lambda s: CASE WHEN isfinite(nullif(coalesce(numbers[s.place], CASE WHEN NOT regexp_matches(texts[s.place], '_|[+]-')
+            THEN TRY_CAST(texts[s.place] AS DOUBLE) END), 'NaN'::DOUBLE)) AND s.high > s.low
+            THEN (least(greatest(nullif(coalesce(numbers[s.place], CASE WHEN NOT regexp_matches(texts[s.place], '_|[+]-')
+            THEN TRY_CAST(texts[s.place] AS DOUBLE) END), 'NaN'::DOUBLE), s.low), s.high) - s.centre) * 3
+                / (s.high - s.low) ELSE 0 END) END AS zs
+                FROM row_entries)))
+),
 row_scores AS (
     SELECT *, list_transform(list_transform(class_numbers, lambda k:
         intercepts[segment * class_count + k] + temperature * (
-            coalesce(list_sum(list_transform(level_entries, lambda entry: entry_weights[(entry - 1) * class_count + k])), 0)
+            coalesce(list_sum(list_transform(level_entries, lambda entry: entry_weights[(entry - 1) * class_count + k])), 0) + coalesce(together[k], 0)
             + coalesce(list_sum(CASE WHEN len(loose_xs) = 0 THEN [] ELSE list_transform(formulas[segment * class_count + k], lambda f, j: coalesce(
             f.intercept + (f.slope - f.curvature * (loose_xs[j] - f.centre)) * (loose_xs[j] - f.centre), f.if_missing))
             END), 0)
@@ -16515,7 +20464,7 @@ row_scores AS (
                 lambda entries, j: -0.5 * d[j] * list_dot_product(entries, d)))[1])
                 ELSE list_dot_product(block_coefficients[(segment * class_count + k - 1) * number_count + 1:(segment * class_count + k - 1) * number_count + number_count], centred_xs) END END)),
         lambda score: CASE WHEN score < -1e190 THEN '-inf'::DOUBLE ELSE score END) AS scores
-    FROM row_entries
+    FROM row_blocks
 ),
 ranked_scores AS (
     SELECT *, list_position(list_transform(scores, lambda rival: rival >= highest - 1e-12), true) AS best_id,
@@ -16727,7 +20676,7 @@ model_checked AS MATERIALIZED (
                 THEN format(
                     'The model "{}" was edited or cut short: its checksum does not match. Fit or copy it again.',
                     model)
-                WHEN model_kind NOT IN ('naive_bayes', 'lda', 'qda') AND model_kind NOT IN ('logistic', 'scorecard') THEN format(
+                WHEN model_kind NOT IN ('blend', 'naive_bayes', 'lda', 'qda') AND model_kind NOT IN ('logistic', 'scorecard') THEN format(
                     '"{}" is a {} model, which these macros do not know. Upgrade sqlbayes.', model, model_kind)
                 END AS message
             FROM arguments, (
@@ -16747,10 +20696,11 @@ model_checked AS MATERIALIZED (
                 model, statistic, coalesce(level, text))
             FROM arguments, model_stored
             WHERE CASE statistic
-                WHEN 'type' THEN text NOT IN ('gaussian', 'poisson', 'multinomial', 'binned') AND text NOT IN ('text', 'word_presence', 'set')
+                WHEN 'type' THEN text NOT IN ('gaussian', 'poisson', 'multinomial', 'binned', 'number') AND text NOT IN ('text', 'word_presence', 'set')
                     AND text NOT IN ('categorical', 'bernoulli', 'time')
                 WHEN 'option' THEN level NOT IN ('smoothing', 'unbiased', 'shrinkage', 'bins', 'vocabulary', 'l2', 'priors', 'pairs', 'weight',
-                    'positive', 'by', 'word_rule', 'ngrams', 'decay', 'special', 'max_bins', 'min_bin', 'monotone') OR level = 'word_rule' AND value NOT IN (1, 2) END)
+                    'positive', 'by', 'word_rule', 'ngrams', 'decay', 'special', 'max_bins', 'min_bin', 'monotone',
+                    'frequencies', 'entity') OR level = 'word_rule' AND value NOT IN (1, 2) END)
     ) AS faults(priority, message)
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
         concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, encode(message))), '\p{Cc}', '?', 'g'))) END
@@ -16781,16 +20731,28 @@ stored_label AS MATERIALIZED (
 ),
 stored_features AS MATERIALIZED (
     SELECT feature, max(value) FILTER (statistic = 'type')::BIGINT AS feature_id,
-        max(text) FILTER (statistic = 'type') AS fitted_type, CASE fitted_type WHEN 'time' THEN 'categorical' WHEN 'set' THEN 'word_presence' ELSE fitted_type END AS type,
+        max(text) FILTER (statistic = 'type') AS fitted_type, CASE fitted_type WHEN 'time' THEN 'categorical' WHEN 'set' THEN 'word_presence' WHEN 'number' THEN 'gaussian'
+            ELSE fitted_type END AS type,
         max(text) FILTER (statistic = 'transform') AS transform,
         coalesce(max(feature2) FILTER (statistic = 'transform'), feature) AS column_name,
         CASE WHEN type = 'bernoulli' THEN 'boolean' ELSE max(text) FILTER (statistic = 'storage') END AS level_storage,
         coalesce(list(value ORDER BY value ASC) FILTER (statistic = 'edge'), []) AS given_edges,
+        max(value) FILTER (statistic = 'low') AS low,
+        max(value) FILTER (statistic = 'centre') AS centre,
+        max(value) FILTER (statistic = 'high') AS high,
         bool_or(statistic = 'used') AS in_block
-    FROM model_rows WHERE statistic IN ('type', 'transform', 'storage', 'edge', 'used')
+    FROM model_rows WHERE statistic IN ('type', 'transform', 'storage', 'edge', 'used', 'low', 'centre', 'high')
     GROUP BY feature HAVING fitted_type IS NOT NULL
 ),
 stored_classes AS MATERIALIZED (SELECT class FROM model_rows WHERE statistic = 'class'),
+weighting AS (SELECT coalesce(max(value), 1) AS row_weight FROM model_rows WHERE statistic = 'row_weight'),
+blend_terms AS MATERIALIZED (
+    SELECT feature_id, feature, level AS term, value AS weight,
+        row_number() OVER (ORDER BY feature_id ASC NULLS LAST, level ASC) AS term_id
+    FROM model_rows LEFT JOIN stored_features USING (feature) WHERE statistic = 'term_weight'
+),
+learned_weights AS (SELECT 0 AS fit, term_id, weight FROM blend_terms),
+learned_biases AS (SELECT 0 AS fit, class, value AS bias FROM model_rows WHERE statistic = 'bias'),
 given_words AS MATERIALIZED (
     SELECT DISTINCT replace(lower(nfc_normalize(level)), chr(962), chr(963)) AS word FROM model_rows WHERE statistic = 'given_word'
 ),
@@ -16801,11 +20763,17 @@ request_checked AS MATERIALIZED (
         SELECT 1, * FROM (
             SELECT format('Cannot update the {} model "{}": its weights are fitted, and do not add up as counts do. '
                 || 'Fit it again on all the rows.', text, model)
-            FROM model_rows, arguments WHERE statistic = 'kind' AND text NOT IN ('naive_bayes', 'lda', 'qda'))
+            FROM model_rows, arguments WHERE statistic = 'kind' AND text NOT IN ('blend', 'naive_bayes', 'lda', 'qda'))
         UNION ALL SELECT 2, * FROM (
             SELECT 'decay must be a number above 0 and at most 1, as in 0.9. It multiplies the earlier counts.'
             FROM (SELECT TRY_CAST(decay::VARCHAR AS DOUBLE) AS factor FROM arguments)
             WHERE (factor > 0 AND factor <= 1) IS NOT TRUE)
+        UNION ALL SELECT 3, * FROM (
+            SELECT format('The weights of the blend "{}" rest on only {:.0f} rows, and bayes_update cannot refine them. '
+                || 'Fit it again on all the rows, or update it in Python or with the sqlbayes command.', model, value)
+            FROM model_rows, arguments
+            WHERE statistic = 'weight_rows' AND value < 1000
+                AND NOT EXISTS (FROM model_rows WHERE statistic = 'batch' AND level = ((batch)::VARCHAR COLLATE C)))
     ) AS faults(priority, message)
     RIGHT JOIN model_checked ON true
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
@@ -16960,7 +20928,7 @@ columns_checked AS MATERIALIZED (
             FROM needed_columns, source_header, skipping
             WHERE NOT is_skipped AND (place IS NULL
                 OR regexp_matches(sql_type, '\]$|^(STRUCT|TUPLE|MAP|UNION|BLOB|BIT|VARIANT|GEOMETRY)') AND (type = 'set' AND ends_with(sql_type, ']')) IS NOT TRUE
-                OR regexp_matches(sql_type, '^(DATE|TIME|INTERVAL)') AND type IN ('gaussian', 'poisson', 'multinomial', 'binned')))
+                OR regexp_matches(sql_type, '^(DATE|TIME|INTERVAL)') AND type IN ('gaussian', 'poisson', 'multinomial', 'binned', 'number')))
     ) AS faults(priority, message)
     RIGHT JOIN request_checked ON true
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
@@ -16970,6 +20938,7 @@ feature_columns AS MATERIALIZED (
     SELECT stored_features.*, needed_columns.place AS source_place, CASE WHEN transform IS NULL THEN source_place ELSE -feature_id END AS place, sql_type, storage
     FROM stored_features JOIN needed_columns ON role = 'feature' AND needed = column_name, columns_checked
 ),
+blend_numbers AS MATERIALIZED (SELECT *, given_edges AS edges FROM feature_columns WHERE fitted_type = 'number'),
 class_spellings AS (
     SELECT feature_id, match_key, level AS spelling
     FROM (SELECT *, CASE WHEN 'text' = storage OR 'text' = 'boolean' THEN level
@@ -17053,29 +21022,23 @@ labels_checked AS MATERIALIZED (
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
         concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, encode(message))), '\p{Cc}', '?', 'g'))) END
 ),
-labelled_rows AS NOT MATERIALIZED (
+counted_rows AS NOT MATERIALIZED (
     SELECT row_id, class, w, texts, numbers, segment_text
     FROM weighed_rows, labels_checked
     WHERE class IS NOT NULL AND w > 0
 ),
+counted_labels AS NOT MATERIALIZED (FROM row_labels WHERE class IS NOT NULL AND w > 0),
+class_counts AS MATERIALIZED (SELECT class, fsum(w) AS class_size FROM counted_labels GROUP BY class),
 incomplete_rows AS MATERIALIZED (
-    SELECT row_id, w FROM row_labels WHERE false
-    UNION SELECT row_id, w FROM (
+    SELECT row_id FROM row_labels WHERE false
+    UNION SELECT row_id FROM (
         SELECT * EXCLUDE (texts, numbers), texts[place] AS text, numbers[place] AS number
-        FROM labelled_rows, (SELECT DISTINCT source_place AS place FROM feature_columns WHERE in_block))
+        FROM counted_rows, (SELECT DISTINCT source_place AS place FROM feature_columns WHERE in_block))
     WHERE nullif(coalesce(number, CASE WHEN NOT regexp_matches(text, '_|[+]-')
             THEN TRY_CAST(text AS DOUBLE) END), 'NaN'::DOUBLE) IS NULL AND (coalesce(regexp_full_match(text, '(?i)\s*([+-]?nan)?\s*'), true)$steps$, CASE WHEN regexp_matches(source::VARCHAR, '(?i)\.(csv|tsv|json|jsonl|ndjson|parquet)(\.gz|\.zst)?$') AND NOT regexp_matches(source::VARCHAR, '(?i)^[\s(]*(select|from|with)\s') THEN concat($steps$
 OR regexp_full_match(text, '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
 $steps$) END, $steps$)
 ),
-counted_rows AS NOT MATERIALIZED (
-    FROM labelled_rows
-    WHERE row_id NOT IN (SELECT row_id FROM incomplete_rows)
-),
-counted_labels AS NOT MATERIALIZED (
-    FROM row_labels ANTI JOIN incomplete_rows USING (row_id) WHERE class IS NOT NULL AND w > 0
-),
-class_counts AS MATERIALIZED (SELECT class, fsum(w) AS class_size FROM counted_labels GROUP BY class),
 stored_segments AS MATERIALIZED (SELECT DISTINCT level2 AS segment_name FROM model_rows WHERE level2 IS NOT NULL),
 segment_storages AS MATERIALIZED (
     SELECT by_name, by_storage AS storage, text AS fitted_storage
@@ -17145,25 +21108,31 @@ segment_keys AS MATERIALIZED (
     SELECT segment_text, segment FROM segment_spellings JOIN segment_numbers USING (segment_name), segments_checked
     ) AS line)
 ),
-parted_rows AS NOT MATERIALIZED (SELECT *, segment AS part FROM (
+placed_rows AS NOT MATERIALIZED (
+    SELECT row_id, class, w, texts, numbers, segment AS part FROM (
         SELECT own.*, coalesce(segment, 0) AS segment FROM counted_rows AS own LEFT JOIN segment_keys USING (segment_text)
-)),
-part_totals AS (
-    SELECT segment AS part, 'count' AS statistic, class, fsum(w) AS value
-    FROM (
+)
+),
+placed_labels AS (SELECT class, w, segment AS part FROM (
         SELECT own.*, coalesce(segment, 0) AS segment FROM counted_labels AS own LEFT JOIN segment_keys USING (segment_text)
-) GROUP BY segment, class
+)),
+parted_rows AS NOT MATERIALIZED (
+    SELECT row_id, class, w, texts, numbers, part FROM placed_rows
+),
+part_totals AS MATERIALIZED (
+    SELECT part, 'count' AS statistic, class, fsum(w) AS value
+    FROM (FROM placed_labels )
+    GROUP BY part, class
     UNION ALL SELECT 0, 'unlabelled', NULL, fsum(w) FROM row_labels WHERE class IS NULL AND isfinite(w) AND w > 0
-    UNION ALL SELECT 0, 'incomplete', NULL, fsum(w) FROM incomplete_rows
 ),
 tallies AS MATERIALIZED (
-    SELECT part, feature_id, feature, column_name, type, fitted_type, sql_type, class, n, level, x, is_infinite, CASE
+    SELECT part, feature_id, feature, column_name, type, fitted_type, sql_type, class, n, level, x, is_infinite,
+        CASE
         WHEN fitted_type = 'time' THEN list_transform([CASE WHEN regexp_full_match(level, '\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d([.]\d+)?)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)?)?') THEN TRY_CAST(level[:16] AS TIMESTAMP) - to_minutes(
             coalesce(60 * TRY_CAST(regexp_extract(level[17:], '[+-].*')[:3] AS INTEGER), 0)
             + coalesce(TRY_CAST(regexp_extract(level[17:], '[+-].*')[1] || nullif(ltrim(regexp_extract(level[17:], '[+-].*')[4:], ':'), '') AS INTEGER), 0)) END], lambda moment: CASE transform WHEN 'weekday' THEN isodow(moment) WHEN 'month' THEN month(moment)
             ELSE CASE WHEN strlen(level) > 10 THEN hour(moment) END END::VARCHAR)[1]
-        WHEN type IN ('categorical', 'bernoulli')
-            THEN CASE WHEN level_storage IN (storage, 'text') THEN level
+        WHEN type IN ('categorical', 'bernoulli') THEN CASE WHEN level_storage IN (storage, 'text') THEN level
      WHEN level_storage = 'boolean' THEN CASE WHEN lower(trim(level)) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN 'true'
      WHEN lower(trim(level)) IN ('false', 'f', 'no', 'n', '0', '0.0') THEN 'false' END
      WHEN storage = 'boolean' THEN (level = 'true')::INTEGER::VARCHAR
@@ -17185,7 +21154,7 @@ tallies AS MATERIALIZED (
             SELECT part, place AS source_place, class, text, number, fsum(w) AS n
             FROM (
         SELECT * EXCLUDE (texts, numbers), texts[place] AS text, numbers[place] AS number
-        FROM parted_rows, (SELECT DISTINCT source_place AS place FROM feature_columns WHERE type NOT IN ('gaussian', 'poisson', 'multinomial')))
+        FROM parted_rows, (SELECT DISTINCT source_place AS place FROM feature_columns WHERE type NOT IN ('gaussian', 'poisson', 'multinomial', 'number')))
             GROUP BY ALL
         ) JOIN feature_columns USING (source_place))
 ),
@@ -17194,7 +21163,10 @@ number_cells AS NOT MATERIALIZED (
             THEN TRY_CAST(text AS DOUBLE) END), 'NaN'::DOUBLE) AS x
     FROM (
         SELECT * EXCLUDE (texts, numbers), texts[place] AS text, numbers[place] AS number
-        FROM parted_rows, (SELECT DISTINCT source_place AS place FROM feature_columns WHERE type IN ('gaussian', 'poisson', 'multinomial')))
+        FROM parted_rows, (SELECT DISTINCT source_place AS place FROM feature_columns WHERE type IN ('gaussian', 'poisson', 'multinomial', 'number')))
+    WHERE true
+        AND (row_id NOT IN (SELECT row_id FROM incomplete_rows)
+            OR place NOT IN (SELECT place FROM feature_columns WHERE in_block))
 ),
 totals AS MATERIALIZED (
     SELECT * FROM (
@@ -17286,10 +21258,12 @@ bin_edges AS MATERIALIZED (
         FROM (
             SELECT *, sum(n) OVER (PARTITION BY feature_id) AS whole,
                 floor(bin_count * (sum(n) OVER (PARTITION BY feature_id ORDER BY x ASC) - n / 2) / whole) AS quantile
-            FROM (SELECT feature_id, x, fsum(n) AS n FROM (FROM tallies WHERE type = 'binned') WHERE x IS NOT NULL GROUP BY ALL), settings)
-        GROUP BY feature_id, quantile) GROUP BY feature_id
+            FROM (SELECT feature_id, x, fsum(n) AS n FROM (FROM tallies WHERE type = 'binned' AND part < 4194304) WHERE x IS NOT NULL GROUP BY ALL), settings)
+        GROUP BY feature_id, quantile)
+        GROUP BY feature_id
     ) USING (feature_id)
     WHERE type = 'binned'
+ UNION ALL SELECT feature_id, feature, edges FROM blend_numbers
 ),
 edge_rows AS (
     SELECT 'edge' AS statistic, feature, generate_subscripts(edges, 1)::VARCHAR AS level, unnest(edges) AS value
@@ -17299,7 +21273,9 @@ level_tallies AS (
     SELECT part, 'count' AS statistic, feature_id AS feature, counted_as AS level, class, fsum(n) AS value
     FROM (
         SELECT part, feature_id, class, n,
-            CASE WHEN type = 'binned' THEN CASE WHEN isfinite(x) THEN len(list_filter(edges, lambda edge: edge <= x))::VARCHAR END ELSE stored_level END AS counted_as
+            CASE WHEN type = 'binned' THEN (CASE WHEN NOT isfinite(x) OR x IS NULL THEN NULL
+     WHEN len(edges) > 31 THEN len(list_filter(edges, lambda edge: edge <= x))
+     ELSE if(edges[16] <= x, if(edges[24] <= x, if(edges[28] <= x, if(edges[30] <= x, if(edges[31] <= x, 31, 30), if(edges[29] <= x, 29, 28)), if(edges[26] <= x, if(edges[27] <= x, 27, 26), if(edges[25] <= x, 25, 24))), if(edges[20] <= x, if(edges[22] <= x, if(edges[23] <= x, 23, 22), if(edges[21] <= x, 21, 20)), if(edges[18] <= x, if(edges[19] <= x, 19, 18), if(edges[17] <= x, 17, 16)))), if(edges[8] <= x, if(edges[12] <= x, if(edges[14] <= x, if(edges[15] <= x, 15, 14), if(edges[13] <= x, 13, 12)), if(edges[10] <= x, if(edges[11] <= x, 11, 10), if(edges[9] <= x, 9, 8))), if(edges[4] <= x, if(edges[6] <= x, if(edges[7] <= x, 7, 6), if(edges[5] <= x, 5, 4)), if(edges[2] <= x, if(edges[3] <= x, 3, 2), if(edges[1] <= x, 1, 0))))) END)::VARCHAR ELSE stored_level END AS counted_as
         FROM tallies LEFT JOIN bin_edges USING (feature_id))
     WHERE counted_as IS NOT NULL GROUP BY ALL
 ),
@@ -17362,7 +21338,7 @@ centred_sums AS MATERIALIZED (
 block_deviations AS (
     SELECT part, class, w, list_transform(places, lambda p, i: nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
             THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE) - means[i]) AS d
-    FROM parted_rows JOIN (
+    FROM parted_rows ANTI JOIN incomplete_rows USING (row_id) JOIN (
         SELECT part, class, list(place ORDER BY feature_id ASC) AS places, list(mean ORDER BY feature_id ASC) AS means
         FROM centred_sums WHERE in_block GROUP BY part, class
     ) USING (part, class)
@@ -17386,27 +21362,75 @@ number_tallies AS (
     FROM block_products,
         (SELECT list(feature_id ORDER BY feature_id ASC) AS feature_ids FROM feature_columns WHERE in_block)
 ),
+bin_tallies AS (
+    SELECT part, 'bin_count' AS statistic, feature_id AS feature, bin::VARCHAR AS level, class, value
+    FROM (
+        SELECT part, feature_id, class, CASE WHEN NOT isfinite(x) OR x IS NULL THEN NULL
+     WHEN len(edges) > 31 THEN len(list_filter(edges, lambda edge: edge <= x))
+     ELSE if(edges[16] <= x, if(edges[24] <= x, if(edges[28] <= x, if(edges[30] <= x, if(edges[31] <= x, 31, 30), if(edges[29] <= x, 29, 28)), if(edges[26] <= x, if(edges[27] <= x, 27, 26), if(edges[25] <= x, 25, 24))), if(edges[20] <= x, if(edges[22] <= x, if(edges[23] <= x, 23, 22), if(edges[21] <= x, 21, 20)), if(edges[18] <= x, if(edges[19] <= x, 19, 18), if(edges[17] <= x, 17, 16)))), if(edges[8] <= x, if(edges[12] <= x, if(edges[14] <= x, if(edges[15] <= x, 15, 14), if(edges[13] <= x, 13, 12)), if(edges[10] <= x, if(edges[11] <= x, 11, 10), if(edges[9] <= x, 9, 8))), if(edges[4] <= x, if(edges[6] <= x, if(edges[7] <= x, 7, 6), if(edges[5] <= x, 5, 4)), if(edges[2] <= x, if(edges[3] <= x, 3, 2), if(edges[1] <= x, 1, 0))))) END AS bin, fsum(w) AS value
+        FROM (
+            SELECT part, class, w, feature_id, edges, nullif(coalesce(numbers[place], CASE WHEN NOT regexp_matches(texts[place], '_|[+]-')
+            THEN TRY_CAST(texts[place] AS DOUBLE) END), 'NaN'::DOUBLE) AS x
+            FROM parted_rows, (SELECT feature_id, place, edges FROM blend_numbers))
+        GROUP BY part, feature_id, class, bin)
+    WHERE bin IS NOT NULL
+),
+block_scales AS MATERIALIZED (
+    SELECT list({place: place, low: low, centre: centre, high: high} ORDER BY feature_id ASC) AS scales,
+        list(feature_id ORDER BY feature_id ASC) AS feature_ids
+    FROM blend_numbers WHERE centre IS NOT NULL HAVING count(*) > 0
+),
+block_batches AS (
+    SELECT part, class, any_value(len(zs)) AS width, flatten(list(zs)) AS cells
+    FROM (
+        SELECT part, class, row_id // 1024 AS batch, [sqrt(w)] || list_transform(scales,
+            lambda s: sqrt(w) * CASE WHEN isfinite(nullif(coalesce(numbers[s.place], CASE WHEN NOT regexp_matches(texts[s.place], '_|[+]-')
+            THEN TRY_CAST(texts[s.place] AS DOUBLE) END), 'NaN'::DOUBLE)) AND s.high > s.low
+            THEN (least(greatest(nullif(coalesce(numbers[s.place], CASE WHEN NOT regexp_matches(texts[s.place], '_|[+]-')
+            THEN TRY_CAST(texts[s.place] AS DOUBLE) END), 'NaN'::DOUBLE), s.low), s.high) - s.centre) * 3
+                / (s.high - s.low) ELSE 0 END) AS zs
+        FROM parted_rows, block_scales)
+    GROUP BY part, class, batch
+),
+block_tallies AS (
+    SELECT part, CASE i WHEN 0 THEN 'block_sum' ELSE 'block_product' END AS statistic, class, value,
+        feature_ids[CASE i WHEN 0 THEN j ELSE i END] AS feature, CASE WHEN i > 0 THEN feature_ids[j] END AS feature2
+    FROM block_scales, (
+        SELECT part, class, product.i, product.j, fsum(product.total) AS value
+        FROM (
+            SELECT part, class, unnest(flatten(list_transform(by_column, lambda one, i: list_transform(
+                range(greatest(i, 2), len(by_column) + 1),
+                lambda j: {i: i - 1, j: j - 1, total: list_dot_product(one, by_column[j])})))) AS product
+            FROM (
+                SELECT *, list_transform(range(1, width + 1), lambda j: cells[j:-1:width]) AS by_column
+                FROM block_batches))
+        GROUP BY ALL)
+),
 tallied AS MATERIALIZED (
     SELECT part, statistic, feature, ((level)::VARCHAR COLLATE C) AS level, feature2, ((class)::VARCHAR COLLATE C) AS class, value
     FROM values_checked, (
         FROM part_totals
         UNION ALL BY NAME FROM level_tallies
         UNION ALL BY NAME FROM word_tallies
-        UNION ALL BY NAME FROM number_tallies)
+        UNION ALL BY NAME FROM number_tallies
+ UNION ALL BY NAME FROM bin_tallies UNION ALL BY NAME FROM block_tallies )
     WHERE value <> 0
 ),
 sampled_rows AS MATERIALIZED (
-    FROM counted_rows WHERE hash(row_id) % (SELECT greatest(count(*), 1)::UBIGINT FROM counted_labels) < 10000
+    SELECT *, w AS u FROM counted_rows
+    WHERE hash(row_id) % (SELECT greatest(count(*), 1)::UBIGINT FROM counted_labels) < 10000
 ),
 sampled_cells AS (
     SELECT feature_id, nullif(coalesce(number, CASE WHEN NOT regexp_matches(text, '_|[+]-')
-            THEN TRY_CAST(text AS DOUBLE) END), 'NaN'::DOUBLE) AS x, w AS n
+            THEN TRY_CAST(text AS DOUBLE) END), 'NaN'::DOUBLE) AS x, u AS n
     FROM (
         SELECT * EXCLUDE (texts, numbers, places), unnest(places) AS place,
             unnest(list_select(texts, places)) AS text, unnest(list_select(numbers, places)) AS number
         FROM sampled_rows,
-            (SELECT list(DISTINCT place) AS places FROM feature_columns WHERE type IN ('gaussian', 'poisson', 'multinomial') HAVING count(*) > 0)
-    ) JOIN feature_columns USING (place)
+            (SELECT list(DISTINCT place) AS places FROM feature_columns WHERE type IN ('gaussian', 'poisson', 'multinomial', 'number') HAVING count(*) > 0)
+    ) JOIN feature_columns USING (place) WHERE true
+        AND (row_id NOT IN (SELECT row_id FROM incomplete_rows)
+            OR place NOT IN (SELECT place FROM feature_columns WHERE in_block))
 ),
 tallied_histograms AS (
     SELECT feature_id AS feature, low, share * n AS n
@@ -17417,7 +21441,7 @@ tallied_histograms AS (
                 floor(100 * (sum(n) OVER (PARTITION BY feature_id ORDER BY x ASC) - n / 2) / whole) AS quantile
             FROM (SELECT feature_id, x, fsum(n) AS n FROM sampled_cells WHERE x IS NOT NULL GROUP BY ALL), settings)
         GROUP BY feature_id, quantile)
-    JOIN (SELECT feature_id, sum(n) AS n FROM totals GROUP BY feature_id) USING (feature_id)
+    JOIN (SELECT feature_id, sum(n) AS n FROM totals WHERE part < 4194304 GROUP BY feature_id) USING (feature_id)
 ),
 level_spellings AS (
     SELECT feature_id, match_key, level AS spelling
@@ -17443,7 +21467,7 @@ part_counts AS MATERIALIZED (
     LEFT JOIN stored_features AS two ON two.feature = stored.feature2
     LEFT JOIN segment_numbers ON segment_name = level2
     WHERE statistic IN ('count', 'unlabelled', 'incomplete', 'sum', 'mean', 'scatter', 'rounding', 'rows_with',
-        'occurrences')
+        'occurrences', 'bin_count', 'block_sum', 'block_product')
     UNION ALL
     SELECT 2 * part + 1, statistic, feature, coalesce(spelling, level), feature2, class, value
     FROM tallied LEFT JOIN level_spellings ON feature_id = feature AND match_key = level
@@ -17469,7 +21493,7 @@ parts_checked AS MATERIALIZED (
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
         concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, encode(message))), '\p{Cc}', '?', 'g'))) END
 ),
-segment_counts AS MATERIALIZED (FROM query($segment_counts$
+model_counts AS MATERIALIZED (FROM query($model_counts$
 WITH
 features AS MATERIALIZED (
     SELECT feature_id AS feature, CASE WHEN type IN ('categorical', 'bernoulli', 'binned') THEN 'categorical' ELSE type END AS distribution,
@@ -17477,9 +21501,11 @@ features AS MATERIALIZED (
     FROM feature_columns
 ),
 options AS MATERIALIZED (
-    SELECT model_kind AS kind, alpha AS smoothing, lost_degree AS unbiased, shrink AS shrinkage,
+    SELECT model_kind AS kind, row_weight,
+        CASE model_kind WHEN 'blend' THEN greatest(alpha, 1e-3) * row_weight ELSE alpha END AS smoothing,
+        lost_degree AS unbiased, shrink AS shrinkage,
         CASE WHEN words_are_given THEN 0 ELSE word_count END AS vocabulary, prior_rule AS priors
-    FROM settings
+    FROM settings, weighting
 ),
 given_levels AS MATERIALIZED (
     SELECT feature_id AS feature, ((level)::VARCHAR COLLATE C) AS level
@@ -17578,7 +21604,7 @@ counts_checked AS MATERIALIZED (
 )
     SELECT segment AS part, statistic, feature, ((level)::VARCHAR COLLATE C) AS level, feature2, class, value
     FROM counts, counts_checked
-$segment_counts$)),
+$model_counts$)),
 part_bins AS (
     SELECT segment, part, factor, feature, low, n,
         LEAD(low) OVER (PARTITION BY segment, part, feature ORDER BY low ASC) - low AS width,
@@ -17610,7 +21636,7 @@ histograms AS (
 )
 ,
 numbered_counts AS (
-    FROM segment_counts
+    FROM model_counts
     UNION ALL BY NAME
     SELECT 'histogram' AS statistic, feature, (low + 0)::VARCHAR AS level, n AS value FROM histograms
 ),
@@ -17621,23 +21647,25 @@ counted AS (
         FROM numbered_counts AS numbered,
             (SELECT list(feature ORDER BY feature_id ASC) AS feature_names FROM feature_columns)), segment_list
 ),
-estimated AS MATERIALIZED (FROM query($estimated$
+estimates AS MATERIALIZED (FROM query($estimates$
 WITH
-counts AS NOT MATERIALIZED (
-    SELECT part AS segment, * EXCLUDE (part) FROM segment_counts
-    WHERE part = 0 OR part IN (
-        SELECT segment FROM (SELECT part AS segment, class FROM segment_counts WHERE statistic = 'count') LEFT JOIN given_priors USING (class)
+    unpadded_counts AS NOT MATERIALIZED (
+        SELECT part AS segment, * EXCLUDE (part) FROM model_counts
+        WHERE part % 16384 = 0 OR part IN (
+            SELECT segment FROM (SELECT part AS segment, class FROM model_counts WHERE statistic = 'count') LEFT JOIN given_priors USING (class)
         GROUP BY segment HAVING count(DISTINCT class) > 1 AND max(coalesce(prior, 1)) > 0)
-),
+    ),
 features AS MATERIALIZED (
     SELECT feature_id AS feature, CASE WHEN type IN ('categorical', 'bernoulli', 'binned') THEN 'categorical' ELSE type END AS distribution,
         CASE WHEN in_block THEN 0 ELSE feature_id END AS block
     FROM feature_columns
 ),
 options AS MATERIALIZED (
-    SELECT model_kind AS kind, alpha AS smoothing, lost_degree AS unbiased, shrink AS shrinkage,
+    SELECT model_kind AS kind, row_weight,
+        CASE model_kind WHEN 'blend' THEN greatest(alpha, 1e-3) * row_weight ELSE alpha END AS smoothing,
+        lost_degree AS unbiased, shrink AS shrinkage,
         CASE WHEN words_are_given THEN 0 ELSE word_count END AS vocabulary, prior_rule AS priors
-    FROM settings
+    FROM settings, weighting
 ),
 given_levels AS MATERIALIZED (
     SELECT feature_id AS feature, ((level)::VARCHAR COLLATE C) AS level
@@ -17646,6 +21674,24 @@ given_levels AS MATERIALIZED (
         UNION ALL SELECT feature_id, unnest(range(len(edges) + 1))::VARCHAR FROM bin_edges
         UNION ALL SELECT feature_id, word FROM feature_columns, given_words WHERE type IN ('text', 'word_presence', 'set'))
 ),
+padded_classes AS (
+    SELECT segment, class, SUM(value) AS n
+    FROM (
+        SELECT segment, class, value FROM unpadded_counts WHERE statistic = 'count' AND feature IS NULL
+        UNION ALL
+        SELECT segment, class, 0e0
+        FROM (SELECT DISTINCT segment FROM unpadded_counts) AS segments
+        CROSS JOIN (SELECT DISTINCT class FROM unpadded_counts WHERE class IS NOT NULL) AS every_class
+    ) AS padded
+    GROUP BY segment, class
+),
+counts AS (
+    SELECT segment, statistic, feature, level, feature2, class, value FROM unpadded_counts
+    UNION ALL
+    SELECT segment, 'count', NULL, NULL, NULL, class, row_weight / 2 FROM padded_classes CROSS JOIN options
+    WHERE n = 0 AND kind = 'blend'
+)
+,
 classes AS (
     SELECT segment, class, value AS n FROM counts WHERE statistic = 'count' AND feature IS NULL
 ),
@@ -17888,11 +21934,124 @@ correlations AS (
     CROSS JOIN options
 )
 ,
+term_weights AS MATERIALIZED (SELECT feature_id AS feature, term, 1e0 AS weight FROM blend_terms),
+block_features AS (SELECT feature_id AS feature FROM blend_numbers WHERE centre IS NOT NULL),
+table_counts AS (
+    SELECT segment, feature, level, class, value FROM counts
+    WHERE statistic IN ('count', 'bin_count') AND level IS NOT NULL
+),
+table_levels AS (
+    SELECT DISTINCT segment, feature, level
+    FROM (
+        SELECT segment, feature, level FROM table_counts
+        UNION ALL
+        SELECT segment, feature, level FROM given_levels CROSS JOIN classes
+    ) AS levels
+),
+table_cells AS (
+    SELECT segment, feature, level, class, SUM(value) AS n
+    FROM (
+        SELECT segment, feature, CASE WHEN sign > 0 THEN level END AS level, class, sign * value AS value
+        FROM table_counts CROSS JOIN (SELECT 1 AS sign UNION ALL SELECT -1) AS signs
+        UNION ALL
+        SELECT segment, feature, NULL, class, n FROM term_weights CROSS JOIN classes WHERE term = 'table'
+        UNION ALL
+        SELECT segment, feature, level, class, 0e0 FROM table_levels JOIN classes USING (segment)
+    ) AS padded
+    GROUP BY segment, feature, level, class
+),
+bin_pools AS (
+    SELECT feature, term, level, FLOOR(
+        (ROW_NUMBER() OVER (PARTITION BY feature, term ORDER BY LENGTH(level) ASC, level ASC) - 1e0)
+        * CASE term WHEN '3 bins' THEN 3 ELSE 8 END / COUNT(*) OVER (PARTITION BY feature, term)) AS pool
+    FROM given_levels JOIN term_weights USING (feature)
+    WHERE term IN ('3 bins', '8 bins')
+),
+pooled_cells AS (
+    SELECT segment, feature, term, weight, level, class,
+        SUM(n) OVER (PARTITION BY segment, feature, term, pool, unpooled, class) AS observed,
+        SUM(n) OVER (PARTITION BY segment, feature, term, pool, unpooled) AS level_rows
+    FROM (
+        SELECT segment, feature, term, weight, level, class, n, pool, CASE WHEN pool IS NULL THEN level END AS unpooled
+        FROM table_cells JOIN term_weights USING (feature) LEFT JOIN bin_pools USING (feature, term, level)
+        WHERE term IN ('table', '3 bins', '8 bins')
+    ) AS cells
+),
+table_terms AS (
+    SELECT segment, feature, term, weight, level, class,
+        LN((GREATEST(observed, 0e0) + smoothing) / (GREATEST(level_rows, 0e0) * n / total + smoothing)) AS evidence
+    FROM pooled_cells
+    JOIN (SELECT segment, class, n, SUM(n) OVER (PARTITION BY segment) AS total FROM classes) AS shares
+        USING (segment, class)
+    CROSS JOIN options
+    WHERE level IS NOT NULL OR level_rows > 1e-9 * total
+),
+gap_levels AS (
+    SELECT feature, CASE MAX(CASE level WHEN '(missing)' THEN 1 ELSE 0 END)
+        * (1 + MAX(CASE level WHEN '((missing))' THEN 1 ELSE 0 END))
+        WHEN 0 THEN '(missing)' WHEN 1 THEN '((missing))' ELSE '(((missing)))' END AS gap_level
+    FROM table_counts GROUP BY feature
+),
+table_parameters AS (
+    SELECT segment, 'weight' AS statistic, feature, COALESCE(level, gap_level, '(missing)') AS level, class, value
+    FROM (
+        SELECT segment, feature, level, class, SUM(weight * evidence) AS value FROM table_terms
+        GROUP BY segment, feature, level, class
+    ) AS folded
+    LEFT JOIN gap_levels USING (feature)
+)
+,
+block_means AS (
+    SELECT segment, class, feature, n, total,
+        (total + row_weight * SUM(total) OVER (PARTITION BY segment, feature) / SUM(n) OVER (PARTITION BY segment, feature))
+            / (n + row_weight) AS mean,
+        2 * row_weight * COUNT(*) OVER (PARTITION BY segment, class) AS borrowed_rows
+    FROM (
+        SELECT segment, class, feature, n, COALESCE(value, 0e0) AS total
+        FROM classes CROSS JOIN block_features
+        LEFT JOIN (SELECT segment, class, feature, value FROM counts WHERE statistic = 'block_sum') AS sums
+            USING (segment, class, feature)
+    ) AS totals
+    CROSS JOIN options
+),
+block_scatters AS (
+    SELECT a.segment, a.class, a.feature, b.feature AS feature2, a.n, a.borrowed_rows,
+        (COALESCE(product, 0e0) - a.total * b.total / a.n)
+            * CASE WHEN a.feature = b.feature THEN 1e0 ELSE 1 - shrinkage END AS scatter
+    FROM block_means AS a
+    JOIN block_means AS b ON b.segment = a.segment AND b.class = a.class
+    LEFT JOIN (
+        SELECT segment, class, feature AS earlier, feature2 AS later, value AS product FROM counts
+        WHERE statistic = 'block_product'
+    ) AS pair ON pair.segment = a.segment AND pair.class = a.class
+        AND earlier = LEAST(a.feature, b.feature) AND later = GREATEST(a.feature, b.feature)
+    CROSS JOIN options
+),
+pooled_covariances AS (
+    SELECT segment, class, feature, feature2, n, borrowed_rows, scatter,
+        SUM(scatter) OVER (PARTITION BY segment, feature, feature2) / SUM(n) OVER (PARTITION BY segment, feature, feature2)
+            + CASE WHEN feature = feature2 THEN 1e-4 ELSE 0e0 END AS pooled,
+        ROW_NUMBER() OVER (PARTITION BY segment, feature, feature2 ORDER BY class ASC) AS place
+    FROM block_scatters
+),
+block_covariances AS (
+    SELECT segment, CASE term WHEN 'pooled' THEN '' ELSE '=' || class END AS owner, feature, feature2,
+        CASE term WHEN 'pooled' THEN pooled ELSE (scatter + borrowed_rows * pooled) / (n + borrowed_rows) END AS value
+    FROM pooled_covariances
+    CROSS JOIN (SELECT term FROM term_weights WHERE term IN ('pooled', 'per class') AND weight > 0) AS blocks
+    WHERE term = 'per class' OR place = 1
+)
+,
+matrices AS (
+    SELECT NULL AS segment WHERE false
+     UNION ALL BY NAME FROM correlations
+     UNION ALL BY NAME FROM block_covariances
+),
 matrix_rows AS MATERIALIZED (
     SELECT segment, owner, feature, list(value ORDER BY feature2 ASC) AS entries,
         dense_rank() OVER (ORDER BY segment ASC, encode(owner) ASC) AS matrix,
         row_number() OVER (PARTITION BY segment, owner ORDER BY feature ASC) AS i
-    FROM correlations GROUP BY segment, owner, feature
+    FROM matrices GROUP BY segment, owner, feature
 ),
 swept_rows AS MATERIALIZED (
     WITH RECURSIVE swept(matrix, i, entries, residual, k) AS (
@@ -17900,12 +22059,14 @@ swept_rows AS MATERIALIZED (
         UNION ALL
         SELECT matrix, i,
             list_transform(entries, lambda entry, j: CASE
-                WHEN lead <= 1e-10 THEN CASE WHEN k IN (i, j) THEN 0 ELSE entry END
+                WHEN lead IS NULL THEN CASE WHEN k IN (i, j) THEN 0 ELSE entry END
                 WHEN i = k AND j = k THEN -1 / lead
                 WHEN k IN (i, j) THEN entry / lead
                 ELSE entry - entries[k] * lead_row[j] / lead END),
-            CASE WHEN i = k AND lead > 1e-10 THEN lead ELSE residual END, k + 1
-        FROM swept JOIN (SELECT matrix, entries AS lead_row, entries[k] AS lead FROM swept WHERE i = k) USING (matrix)
+            CASE WHEN i = k THEN coalesce(lead, 0) ELSE residual END, k + 1
+        FROM swept JOIN (
+            SELECT matrix, entries AS lead_row, CASE WHEN entries[k] > (SELECT CASE kind WHEN 'blend' THEN 0 ELSE 1e-10 END FROM options) THEN entries[k] END AS lead
+            FROM swept WHERE i = k) USING (matrix)
     )
     SELECT segment, owner, feature, matrix, swept.entries, residual
     FROM swept JOIN matrix_rows USING (matrix, i) WHERE k > len(swept.entries)
@@ -17916,8 +22077,8 @@ inverses AS (
     JOIN matrix_rows AS other USING (matrix, i)
 ),
 pivots AS (
-    SELECT segment, owner, feature, 0::DOUBLE AS residual FROM variances WHERE false
-    UNION ALL SELECT segment, owner, feature, residual FROM swept_rows
+    SELECT 0 AS segment, (('')::VARCHAR COLLATE C) AS owner, 0 AS feature, 0e0 AS residual WHERE false
+     UNION ALL BY NAME SELECT segment, owner, feature, residual FROM swept_rows
 ),
 used_variances AS (
     SELECT segment, feature, class, location, CASE WHEN residual = 0 THEN 0 ELSE variance END AS variance
@@ -17982,11 +22143,41 @@ discriminant_parameters AS (
     GROUP BY segment, class
 )
 ,
+block_precisions AS (
+    SELECT a.segment, a.class, term, weight, a.feature, feature2, a.mean, b.mean AS mean2, inverses.value AS entry,
+        residual
+    FROM block_means AS a
+    CROSS JOIN (SELECT term, weight FROM term_weights WHERE term IN ('pooled', 'per class') AND weight > 0) AS blocks
+    JOIN inverses ON inverses.segment = a.segment AND inverses.feature = a.feature
+        AND inverses.owner = CASE term WHEN 'pooled' THEN '' ELSE '=' || a.class END
+    JOIN pivots ON pivots.segment = inverses.segment AND pivots.owner = inverses.owner AND pivots.feature = a.feature
+    JOIN block_means AS b ON b.segment = a.segment AND b.class = a.class AND b.feature = feature2
+),
+block_monomials AS (
+    SELECT segment, class, term,
+        CASE degree WHEN 1 THEN feature WHEN 2 THEN LEAST(feature, feature2) END AS factor,
+        CASE degree WHEN 2 THEN GREATEST(feature, feature2) END AS factor2,
+        weight * CASE degree WHEN 2 THEN -entry / 2 WHEN 1 THEN entry * mean2
+            ELSE -(mean * entry * mean2 + CASE WHEN term = 'per class' AND feature = feature2 THEN LN(residual) ELSE 0e0 END) / 2
+        END AS coefficient
+    FROM block_precisions CROSS JOIN (SELECT 0 AS degree UNION ALL SELECT 1 UNION ALL SELECT 2) AS degrees
+    WHERE degree < 2 OR term = 'per class'
+),
+block_parameters AS (
+    SELECT segment, CASE term WHEN 'pooled' THEN 'pooled_term' ELSE 'class_term' END AS statistic,
+        factor AS feature, factor2 AS feature2, class, SUM(coefficient) AS value
+    FROM block_monomials GROUP BY segment, term, factor, factor2, class
+    UNION ALL
+    SELECT segment, CASE term WHEN 'pooled' THEN 'pooled_floor' ELSE 'class_floor' END, NULL, NULL, class, -10 * weight
+    FROM classes CROSS JOIN term_weights WHERE term IN ('pooled', 'per class') AND weight > 0
+)
+,
 unusable_features AS (
     SELECT 0 AS feature_id, NULL::VARCHAR AS class WHERE false
     UNION ALL SELECT feature, NULL FROM variances
-    WHERE NOT isfinite(variance + overall_variance) OR NOT isfinite(1 / nullif(variance, 0))
-    UNION ALL SELECT min(feature), class FROM singular WHERE segment = 0 GROUP BY segment, class
+    WHERE (NOT isfinite(variance + overall_variance) OR NOT isfinite(1 / nullif(variance, 0)))
+        AND feature IN (SELECT feature_id FROM feature_columns WHERE fitted_type = 'gaussian')
+    UNION ALL SELECT min(feature), class FROM singular WHERE segment % 16384 = 0 GROUP BY segment, class
 ),
 estimates_checked AS MATERIALIZED (
     SELECT true AS estimates_checked
@@ -17994,35 +22185,77 @@ estimates_checked AS MATERIALIZED (
         SELECT 1, * FROM (
             SELECT CASE WHEN class IS NULL
                 THEN format('Column "{}" holds numbers too large or too small to square. Rescale it.', feature)
-                ELSE format('The covariance of the class "{}" is singular: there, "{}" is '
-                    || 'constant or follows from the columns before it. '
+                ELSE format('The covariance of the class "{}" is singular: '
+                    || 'there, "{}" is constant or follows from the columns before it. '
                     || 'Fit with more shrinkage, as in shrinkage := 0.1, or use lda.', class, feature) END
             FROM unusable_features JOIN feature_columns USING (feature_id))
     ) AS faults(priority, message)
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
         concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, encode(message))), '\p{Cc}', '?', 'g'))) END
 ),
+textbook_parameters AS (
+    SELECT *, NULL::BIGINT AS feature, NULL::VARCHAR AS level, NULL::BIGINT AS feature2 FROM prior_parameters WHERE false
+     UNION ALL BY NAME FROM categorical_parameters
+     UNION ALL BY NAME FROM text_parameters
+     UNION ALL BY NAME FROM word_presence_parameters
+     UNION ALL BY NAME FROM poisson_parameters UNION ALL BY NAME FROM multinomial_parameters
+     UNION ALL BY NAME FROM gaussian_parameters
+     UNION ALL BY NAME FROM discriminant_parameters
+),
 numbered_parameters AS (
-    SELECT *, NULL::BIGINT AS feature, NULL::VARCHAR AS level, NULL::BIGINT AS feature2 FROM prior_parameters
-    UNION ALL BY NAME FROM categorical_parameters
-    UNION ALL BY NAME FROM text_parameters
-    UNION ALL BY NAME FROM gaussian_parameters
-    UNION ALL BY NAME FROM word_presence_parameters
-    UNION ALL BY NAME FROM poisson_parameters
-    UNION ALL BY NAME FROM multinomial_parameters
-    UNION ALL BY NAME FROM discriminant_parameters
+    SELECT *, NULL::BIGINT AS term_id FROM prior_parameters
+    UNION ALL BY NAME SELECT own.* FROM textbook_parameters AS own, options WHERE kind <> 'blend'
+    UNION ALL BY NAME SELECT segment, 'count' AS statistic, class, n AS value FROM classes WHERE segment >= 4194304
+    UNION ALL BY NAME
+    SELECT unweighted.* EXCLUDE (term), term_id
+    FROM (
+        SELECT *, 'own' AS term FROM textbook_parameters
+        WHERE statistic NOT IN ('precision', 'used', 'origin', 'coefficient')
+        UNION ALL BY NAME
+        SELECT segment, 'weight' AS statistic, feature, term, level, class, evidence AS value FROM table_terms
+        UNION ALL BY NAME
+        SELECT *, CASE WHEN starts_with(statistic, 'pooled') THEN 'pooled' ELSE 'per class' END AS term
+        FROM block_parameters
+    ) AS unweighted JOIN blend_terms ON blend_terms.term = unweighted.term AND coalesce(feature_id, 0)
+        = CASE WHEN unweighted.term IN ('pooled', 'per class') THEN 0 ELSE unweighted.feature END
 ),
 segment_parameters AS (
-    SELECT segment, statistic, feature, level, feature2, class, value::DOUBLE AS value
+    SELECT segment, term_id, statistic, feature, ((level)::VARCHAR COLLATE C) AS level, feature2, ((class)::VARCHAR COLLATE C) AS class,
+        value::DOUBLE AS value
     FROM (
         SELECT numbered.* REPLACE (feature_names[feature] AS feature, feature_names[feature2] AS feature2)
         FROM numbered_parameters AS numbered,
             (SELECT list(feature ORDER BY feature_id ASC) AS feature_names FROM feature_columns)), estimates_checked
  WHERE segment NOT IN (SELECT segment FROM singular)
 )
-    SELECT * EXCLUDE (segment), segment_names[segment] AS level2 FROM segment_parameters, segment_list
+    FROM segment_parameters
+$estimates$)),
+gap_levels AS (
+    SELECT feature, list_reduce(
+                list_sort(coalesce(list(level) FILTER (true AND contains(level, '(missing)')), []),
+                    'DESC'),
+                lambda free, real: CASE WHEN free = real THEN '(' || free || ')' ELSE free END, '(missing)') AS gap_level FROM estimates WHERE statistic = 'weight' GROUP BY ALL
+),
+weighted_estimates AS MATERIALIZED (
+    SELECT segment, statistic, feature, level, feature2, estimates.class, value + coalesce(bias, 0) AS value
+    FROM estimates LEFT JOIN learned_biases AS learned
+        ON fit = segment // 16384 AND learned.class = estimates.class AND statistic = 'intercept'
+    WHERE term_id IS NULL AND segment < 4194304
+    UNION ALL
+    SELECT segment, statistic, feature, CASE statistic WHEN 'weight' THEN coalesce(level, gap_level) ELSE level END,
+        feature2, class,
+        sum(CASE WHEN statistic IN ('location', 'variance', 'limit') THEN value ELSE weight * value END
+            ORDER BY term_id ASC)
+    FROM (SELECT *, segment // 16384 AS fit FROM estimates) JOIN learned_weights USING (fit, term_id)
+    LEFT JOIN gap_levels USING (feature)
+    WHERE weight > 0 OR statistic NOT IN ('pooled_term', 'pooled_floor', 'class_term', 'class_floor')
+    GROUP BY ALL
+),
+estimated AS MATERIALIZED (
+    SELECT weighted_estimates.* EXCLUDE (segment), segment_names[segment] AS level2
+    FROM weighted_estimates, segment_list
     WHERE statistic <> 'intercept' OR segment > 0
-$estimated$)),
+),
 recounted_classes AS MATERIALIZED (
     SELECT class, value AS prior, row_number() OVER (ORDER BY
             CASE WHEN label_storage = 'number' THEN (TRY_CAST(class AS DOUBLE), TRY_CAST(class AS HUGEINT)) END ASC,
@@ -18050,15 +22283,17 @@ calibrations AS (
 recounted_rows AS (
     FROM model_rows
     WHERE statistic IN ('kind', 'type', 'transform', 'storage', 'given_prior', 'edge', 'left_out',
-        'temperature', 'unconverged') OR statistic = 'option' AND level NOT IN ('decay', 'word_rule')
+        'temperature', 'unconverged', 'low', 'centre', 'high', 'term_weight', 'weight_rows', 'row_weight', 'leak')
+        OR statistic = 'option' AND level NOT IN ('decay', 'word_rule')
     UNION ALL BY NAME SELECT 'target' AS statistic, label_name AS feature, label_type AS text FROM widened_label
     UNION ALL BY NAME SELECT 'given_word' AS statistic, word AS level, 1 AS value FROM given_words
     UNION ALL BY NAME FROM counted
     UNION ALL BY NAME FROM estimated
     UNION ALL BY NAME
-    SELECT unnest(['class', 'calibration', 'intercept']) AS statistic, class,
-        unnest([class_id, calibration, temperature * CASE WHEN prior > 0 THEN ln(prior) ELSE -1e200 END + coalesce(calibration, 0)]) AS value
-    FROM recounted_classes LEFT JOIN calibrations USING (class), settings
+    SELECT unnest(['class', 'calibration', 'bias', 'intercept']) AS statistic, class,
+        unnest([class_id, calibration, bias, temperature * CASE WHEN prior > 0 THEN ln(prior) ELSE -1e200 END + coalesce(calibration, bias, 0)])
+            AS value
+    FROM recounted_classes LEFT JOIN calibrations USING (class) LEFT JOIN learned_biases USING (class), settings
     UNION ALL BY NAME SELECT 'shape' AS statistic, md5(string_agg(md5(part), '' ORDER BY md5(part) ASC)) AS text
     FROM (
         SELECT 'kind:' || model_kind AS part FROM settings
@@ -18099,8 +22334,10 @@ formatted_rows AS NOT MATERIALIZED (
     FROM typed_rows
     UNION ALL BY NAME
     SELECT 'format' AS statistic, CASE WHEN bool_or(CASE statistic
+            WHEN 'kind' THEN text = 'blend'
             WHEN 'type' THEN text IN ('time', 'set')
-            WHEN 'option' THEN level IN ('by', 'ngrams', 'decay', 'max_bins', 'min_bin', 'monotone', 'special') END)
+            WHEN 'option' THEN level IN ('by', 'ngrams', 'decay', 'max_bins', 'min_bin', 'monotone', 'special',
+                'frequencies', 'entity') END)
         OR bool_or(statistic = 'option' AND level = 'word_rule')
             AND bool_or(statistic IN ('rows_with', 'given_word') AND regexp_matches(level, '[\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3005}-\x{30FF}\x{31F0}-\x{31FF}\x{3400}-\x{9FFF}\x{A9E0}-\x{A9FF}\x{AA60}-\x{AA7F}\x{F900}-\x{FAFF}\x{FF66}-\x{FF9F}\x{1AFF0}-\x{1B16F}\x{20000}-\x{3FFFF}]'))
         THEN 2e0 ELSE 1e0 END AS value
