@@ -962,18 +962,24 @@ row_folds AS MATERIALIZED (
 ),
 $steps$) END, $steps$
 $steps$, CASE WHEN (typeof(folds) = 'VARCHAR') IS NOT TRUE THEN concat($steps$
-row_folds AS MATERIALIZED (
-    SELECT row_id, (dense_rank() OVER (ORDER BY stratum ASC, lot ASC, lone_row ASC) - 1) % (SELECT TRY_CAST(folds AS BIGINT) FROM arguments, validation_checked) + 1
-        AS fold
+row_draws AS MATERIALIZED (
+    SELECT row_id, class, entity, hash(hash(lot, row_number() OVER (PARTITION BY lot ORDER BY row_id ASC))) AS draw
     FROM (
-        SELECT row_id, CASE WHEN entity IS NULL THEN (w, row_id) END AS lone_row,
-            max(encode(class)) OVER (PARTITION BY coalesce(entity, row_id::UBIGINT)) AS stratum,
-            hash(hash(coalesce(entity, lot), (SELECT TRY_CAST(seed AS DOUBLE) FROM arguments))) AS lot
-        FROM (
-            SELECT row_id, class, w, CASE WHEN coalesce(NOT isnan(numbers[entity_place]), texts[entity_place] IS NOT NULL)
-            THEN hash(hash(texts[entity_place], numbers[entity_place])) END AS entity, hash(list_select(texts, places), list_select(numbers, places)) AS lot
-            FROM counted_rows, entity_column,
-                (SELECT list(source_place ORDER BY feature_id ASC) AS places FROM feature_columns)))
+        SELECT row_id, class, CASE WHEN coalesce(NOT isnan(numbers[entity_place]), texts[entity_place] IS NOT NULL)
+            THEN hash(hash(texts[entity_place], numbers[entity_place])) END AS entity,
+            hash(hash(list_select(texts, places), list_select(numbers, places)), encode(class), w$steps$, CASE WHEN "by" IS NOT NULL THEN concat($steps$
+, encode(segment_text)
+$steps$) END, $steps$)
+                AS lot
+        FROM counted_rows, entity_column,
+            (SELECT list(source_place ORDER BY feature_id ASC) AS places FROM feature_columns))
+),
+row_folds AS MATERIALIZED (
+    SELECT row_id, (dense_rank() OVER (ORDER BY stratum ASC, lot ASC) - 1) % (SELECT TRY_CAST(folds AS BIGINT) FROM arguments, validation_checked) + 1 AS fold
+    FROM (
+        SELECT row_id, hash(hash(coalesce(entity, draw), (SELECT TRY_CAST(seed AS DOUBLE) FROM arguments))) AS lot,
+            CASE WHEN entity IS NULL THEN encode(class) ELSE max(encode(class)) OVER (PARTITION BY entity) END AS stratum
+        FROM row_draws)
 ),
 $steps$) END, $steps$
 training_folds AS MATERIALIZED (
@@ -1034,11 +1040,15 @@ sampled_rows AS MATERIALIZED (
     FROM placed_rows JOIN drawn_rows USING (row_id), entity_column
 ),
 inner_shares AS MATERIALIZED (
-    SELECT row_id, held + 1 AS held, CASE WHEN entity IS NOT NULL THEN (entity % 5 = held)::DOUBLE
-        ELSE ((dealt + 4 - held) // 5
-            - (dealt - units + 4 - held) // 5)::DOUBLE / units END AS share
+    SELECT row_id, held + 1 AS held, CASE
+        WHEN entity IS NOT NULL THEN (entity % 5 = held)::DOUBLE
+        WHEN units = 1 THEN (turn % 5 = held)::DOUBLE
+        ELSE (1 - narrowing) / 5 + narrowing * list_avg(list_transform(range(bundles),
+            lambda bundle: (hash(xor(lot, hash(bundle))) % 5 = held)::DOUBLE)) END AS share
     FROM (
-        SELECT row_id, entity, units, sum(units) OVER (ORDER BY encode(class) ASC, part ASC, lot ASC) AS dealt
+        SELECT row_id, lot, entity, units, least(units, 32) AS bundles,
+            sqrt(bundles::DOUBLE / units) AS narrowing,
+            row_number() OVER (ORDER BY units ASC, encode(class) ASC, part ASC, lot ASC) AS turn
         FROM sampled_rows
     ), range(5) AS inner_folds(held)
     WHERE share > 0
@@ -3396,7 +3406,8 @@ cost_lists AS (
 $steps$) END, $steps$
 cost_options AS (
     SELECT CASE WHEN reject_cost IS NOT NULL THEN ((reject_action)::VARCHAR COLLATE C) END AS reject_name,
-        NULL::VARCHAR AS limited_name
+        NULL::VARCHAR
+            AS limited_name
     FROM arguments
 ),
 action_counts AS (
@@ -8565,7 +8576,9 @@ cost_lists AS (
 $steps$) END, $steps$
 cost_options AS (
     SELECT CASE WHEN reject_cost IS NOT NULL THEN ((reject_action)::VARCHAR COLLATE C) END AS reject_name,
-        NULL::VARCHAR AS limited_name
+        ((map_keys(TRY_CAST($steps$, CASE WHEN starts_with(capacity::VARCHAR, '{') THEN 'capacity' ELSE 'NULL' END, $steps$
+        AS MAP(VARCHAR, VARCHAR)))[1])::VARCHAR COLLATE C)
+            AS limited_name
     FROM arguments
 ),
 action_counts AS (
@@ -8635,13 +8648,8 @@ capacity_checked AS MATERIALIZED (
                     THEN 'A capacity limits an action, and without costs there are none. Give costs or reject_cost.'
                 WHEN NOT coalesce(isfinite(TRY_CAST(most::VARCHAR AS DOUBLE)) AND TRY_CAST(most::VARCHAR AS DOUBLE) >= 0 AND TRY_CAST(most::VARCHAR AS DOUBLE) = floor(TRY_CAST(most::VARCHAR AS DOUBLE)), false)
                     THEN format('The capacity of "{}" must be a whole number, 0 or more.', limited)
-                WHEN NOT list_contains(actions, limited) THEN format(
-                    'capacity names the action "{}", which the costs lack. Choose from {}.', limited, concat('"', array_to_string(actions[:20], '", "'), '"',
-                    CASE WHEN len(actions) > 20 THEN ' and more' END))
-                WHEN len(actions) < 2
-                    THEN format('The costs have no action but "{}" for the rows beyond its capacity. Add one.', limited)
                 END AS message
-            FROM arguments, given_capacity, cost_plan WHERE message IS NOT NULL)
+            FROM arguments, given_capacity WHERE message IS NOT NULL)
         UNION ALL SELECT 2, * FROM (
             SELECT CASE
                 WHEN place IS NULL THEN format('per names "{}", which is not a column of the source. '
@@ -10835,11 +10843,15 @@ sampled_rows AS MATERIALIZED (
     FROM placed_rows JOIN drawn_rows USING (row_id), entity_column
 ),
 inner_shares AS MATERIALIZED (
-    SELECT row_id, held + 1 AS held, CASE WHEN entity IS NOT NULL THEN (entity % 5 = held)::DOUBLE
-        ELSE ((dealt + 4 - held) // 5
-            - (dealt - units + 4 - held) // 5)::DOUBLE / units END AS share
+    SELECT row_id, held + 1 AS held, CASE
+        WHEN entity IS NOT NULL THEN (entity % 5 = held)::DOUBLE
+        WHEN units = 1 THEN (turn % 5 = held)::DOUBLE
+        ELSE (1 - narrowing) / 5 + narrowing * list_avg(list_transform(range(bundles),
+            lambda bundle: (hash(xor(lot, hash(bundle))) % 5 = held)::DOUBLE)) END AS share
     FROM (
-        SELECT row_id, entity, units, sum(units) OVER (ORDER BY encode(class) ASC, part ASC, lot ASC) AS dealt
+        SELECT row_id, lot, entity, units, least(units, 32) AS bundles,
+            sqrt(bundles::DOUBLE / units) AS narrowing,
+            row_number() OVER (ORDER BY units ASC, encode(class) ASC, part ASC, lot ASC) AS turn
         FROM sampled_rows
     ), range(5) AS inner_folds(held)
     WHERE share > 0
@@ -12443,19 +12455,27 @@ class_priors AS (
     SELECT classes.*, value AS prior FROM classes JOIN estimated USING (class)
     WHERE statistic = 'prior' AND level2 IS NULL
 ),
+$steps$, CASE WHEN TRY_CAST(calibrate AS BOOLEAN) AND NOT kind::VARCHAR = 'blend' OR ((kind)::VARCHAR COLLATE C) IN ('logistic', 'scorecard') THEN concat($steps$
+row_draws AS MATERIALIZED (
+    SELECT row_id, class, entity, hash(hash(lot, row_number() OVER (PARTITION BY lot ORDER BY row_id ASC))) AS draw
+    FROM (
+        SELECT row_id, class, CASE WHEN coalesce(NOT isnan(numbers[entity_place]), texts[entity_place] IS NOT NULL)
+            THEN hash(hash(texts[entity_place], numbers[entity_place])) END AS entity,
+            hash(hash(list_select(texts, places), list_select(numbers, places)), encode(class), w$steps$, CASE WHEN "by" IS NOT NULL THEN concat($steps$
+, encode(segment_text)
+$steps$) END, $steps$)
+                AS lot
+        FROM counted_rows, entity_column,
+            (SELECT list(source_place ORDER BY feature_id ASC) AS places FROM feature_columns))
+),
+$steps$) END, $steps$
 $steps$, CASE WHEN TRY_CAST(calibrate AS BOOLEAN) AND NOT kind::VARCHAR = 'blend' THEN concat($steps$
 row_folds AS MATERIALIZED (
-    SELECT row_id, (dense_rank() OVER (ORDER BY stratum ASC, lot ASC, lone_row ASC) - 1) % 5 + 1
-        AS fold
+    SELECT row_id, (dense_rank() OVER (ORDER BY stratum ASC, lot ASC) - 1) % 5 + 1 AS fold
     FROM (
-        SELECT row_id, CASE WHEN entity IS NULL THEN (w, row_id) END AS lone_row,
-            max(encode(class)) OVER (PARTITION BY coalesce(entity, row_id::UBIGINT)) AS stratum,
-            hash(hash(coalesce(entity, lot), 0)) AS lot
-        FROM (
-            SELECT row_id, class, w, CASE WHEN coalesce(NOT isnan(numbers[entity_place]), texts[entity_place] IS NOT NULL)
-            THEN hash(hash(texts[entity_place], numbers[entity_place])) END AS entity, hash(list_select(texts, places), list_select(numbers, places)) AS lot
-            FROM counted_rows, entity_column,
-                (SELECT list(source_place ORDER BY feature_id ASC) AS places FROM feature_columns)))
+        SELECT row_id, hash(hash(coalesce(entity, draw), 0)) AS lot,
+            CASE WHEN entity IS NULL THEN encode(class) ELSE max(encode(class)) OVER (PARTITION BY entity) END AS stratum
+        FROM row_draws)
 ),
 $steps$) END, $steps$
 $steps$, CASE WHEN ((kind)::VARCHAR COLLATE C) IN ('logistic', 'scorecard') THEN concat($steps$
@@ -12601,12 +12621,6 @@ $steps$, CASE WHEN ((kind)::VARCHAR COLLATE C) = 'logistic' THEN concat($steps$
 column_edges AS (SELECT place, edges, NULL AS decisive_edges FROM bin_edges JOIN feature_columns USING (feature)),
 $steps$) END, $steps$
 $steps$, CASE WHEN (((kind)::VARCHAR COLLATE C) = 'logistic') IS NOT TRUE THEN concat($steps$
-row_draws AS MATERIALIZED (
-    SELECT row_id, hash(hash(lot, row_number() OVER (PARTITION BY lot ORDER BY row_id ASC))) / 2e0 ** 64 AS draw
-    FROM (
-        SELECT row_id, hash(hash(list_select(texts, places), list_select(numbers, places)), encode(class), w) AS lot
-        FROM counted_rows, (SELECT list(source_place ORDER BY feature_id ASC) AS places FROM feature_columns))
-),
 column_edges AS MATERIALIZED (FROM query($column_edges$
 WITH
 RECURSIVE binned_columns AS MATERIALIZED (
@@ -12618,7 +12632,8 @@ $steps$) END, $steps$
 sampled_rows AS (
     FROM training_rows SEMI JOIN (
         FROM row_draws, training_size
-        WHERE draw * row_count <= (SELECT greatest(10000, 500000 // greatest(count(*), 1)) FROM binned_columns)
+        WHERE draw / 2e0 ** 64 * row_count
+            <= (SELECT greatest(10000, 500000 // greatest(count(*), 1)) FROM binned_columns)
     ) USING (row_id)
 ),
 class_values AS MATERIALIZED (
@@ -13482,11 +13497,15 @@ sampled_rows AS MATERIALIZED (
     FROM placed_rows JOIN drawn_rows USING (row_id), entity_column
 ),
 inner_shares AS MATERIALIZED (
-    SELECT row_id, held + 1 AS held, CASE WHEN entity IS NOT NULL THEN (entity % 5 = held)::DOUBLE
-        ELSE ((dealt + 4 - held) // 5
-            - (dealt - units + 4 - held) // 5)::DOUBLE / units END AS share
+    SELECT row_id, held + 1 AS held, CASE
+        WHEN entity IS NOT NULL THEN (entity % 5 = held)::DOUBLE
+        WHEN units = 1 THEN (turn % 5 = held)::DOUBLE
+        ELSE (1 - narrowing) / 5 + narrowing * list_avg(list_transform(range(bundles),
+            lambda bundle: (hash(xor(lot, hash(bundle))) % 5 = held)::DOUBLE)) END AS share
     FROM (
-        SELECT row_id, entity, units, sum(units) OVER (ORDER BY encode(class) ASC, part ASC, lot ASC) AS dealt
+        SELECT row_id, lot, entity, units, least(units, 32) AS bundles,
+            sqrt(bundles::DOUBLE / units) AS narrowing,
+            row_number() OVER (ORDER BY units ASC, encode(class) ASC, part ASC, lot ASC) AS turn
         FROM sampled_rows
     ), range(5) AS inner_folds(held)
     WHERE share > 0
@@ -20051,7 +20070,9 @@ cost_lists AS (
 $steps$) END, $steps$
 cost_options AS (
     SELECT CASE WHEN reject_cost IS NOT NULL THEN ((reject_action)::VARCHAR COLLATE C) END AS reject_name,
-        NULL::VARCHAR AS limited_name
+        ((map_keys(TRY_CAST($steps$, CASE WHEN starts_with(capacity::VARCHAR, '{') THEN 'capacity' ELSE 'NULL' END, $steps$
+        AS MAP(VARCHAR, VARCHAR)))[1])::VARCHAR COLLATE C)
+            AS limited_name
     FROM arguments
 ),
 action_counts AS (
@@ -20115,13 +20136,8 @@ capacity_checked AS MATERIALIZED (
                     THEN 'A capacity limits an action, and without costs there are none. Give costs or reject_cost.'
                 WHEN NOT coalesce(isfinite(TRY_CAST(most::VARCHAR AS DOUBLE)) AND TRY_CAST(most::VARCHAR AS DOUBLE) >= 0 AND TRY_CAST(most::VARCHAR AS DOUBLE) = floor(TRY_CAST(most::VARCHAR AS DOUBLE)), false)
                     THEN format('The capacity of "{}" must be a whole number, 0 or more.', limited)
-                WHEN NOT list_contains(actions, limited) THEN format(
-                    'capacity names the action "{}", which the costs lack. Choose from {}.', limited, concat('"', array_to_string(actions[:20], '", "'), '"',
-                    CASE WHEN len(actions) > 20 THEN ' and more' END))
-                WHEN len(actions) < 2
-                    THEN format('The costs have no action but "{}" for the rows beyond its capacity. Add one.', limited)
                 END AS message
-            FROM arguments, given_capacity, cost_plan WHERE message IS NOT NULL)
+            FROM arguments, given_capacity WHERE message IS NOT NULL)
         UNION ALL SELECT 2, * FROM (
             SELECT CASE
                 WHEN place IS NULL THEN format('per names "{}", which is not a column of the source. '

@@ -15,6 +15,7 @@
 {% include 'folds/named.sql' %}
 {% endcall %}
 {% call unless(FOLDS_NAMES_COLUMN) %}
+{% include 'fit/draws.sql' %}
 {% include 'folds/assign.sql' %}
 {% endcall %}
 {% include 'folds/models.sql' %}

@@ -18,6 +18,9 @@ class_priors AS (
     SELECT classes.*, value AS prior FROM classes JOIN estimated USING (class)
     WHERE statistic = 'prior' AND level2 IS NULL
 ),
+{% call when(IS_CALIBRATED ~ ' OR ' ~ IS_LEARNED) %}
+{% include 'fit/draws.sql' %}
+{% endcall %}
 {% call when(IS_CALIBRATED) %}
 {% include 'folds/assign.sql' %}
 {% endcall %}

@@ -126,3 +126,11 @@ def test_other_base_rates_move_the_odds_by_bayes_rule(sql):
     assert sql(chance.format("{keep: 0.2, toss: 0.8}")) == [(approx(3 / 4),)]
     assert "sum to 1" in sql.refusal("bayes_predict('m', 'fresh', priors := {keep: 0.2, toss: 0.2})")
     assert '"toss" exactly one' in sql.refusal("bayes_predict('m', 'fresh', priors := {keep: 1})")
+
+
+@pytest.mark.parametrize("kind", ["lda", "qda"])
+def test_only_the_block_loses_a_row_with_a_gap(sql, kind):
+    sql.table("t", "y, x", "('a', 1.0), ('a', 3), ('b', 5), ('b', 8), ('b', NULL), ('c', NULL)")
+    sql.fit(f"'t', 'y', kind := '{kind}'")
+    priors = sql("SELECT value FROM m WHERE statistic = 'prior' ORDER BY class")
+    assert [prior for (prior,) in priors] == approx([2 / 6, 3 / 6, 1 / 6])

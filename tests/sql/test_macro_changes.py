@@ -249,7 +249,7 @@ def test_they_work_from_a_read_only_attached_database(macro_script, tmp_path):
     with duckdb.connect(tmp_path / "shop.duckdb") as connection:
         connection.execute(macro_script)
         connection.execute("CREATE TABLE counts AS SELECT i % 2 AS y, i AS x FROM range(10) AS numbers(i)")
-        connection.execute("CREATE TABLE model AS FROM bayes_fit('counts', 'y')")
+        connection.execute("CREATE TABLE model AS FROM bayes_fit('counts', 'y', kind := 'naive_bayes')")
     with duckdb.connect() as connection:
         connection.execute(f"ATTACH '{tmp_path / 'shop.duckdb'}' AS tools (READ_ONLY)")
         for call, expected in [

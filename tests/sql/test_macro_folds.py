@@ -115,3 +115,42 @@ def test_forward_folds_follow_time(sql, names, type_):
 )
 def test_periods_of_unclear_order_are_refused(sql, names, type_):
     assert "cannot tell the order" in sql.refusal(f"bayes_cross_validate({periods(sql, names, type_)})")
+
+
+def test_a_gap_leaves_out_the_periods_just_before(sql):
+    """Only the third period is scored, by the first."""
+    call = periods(sql, [1, 2, 3], "INTEGER")
+    found = metrics(sql, call + ", gap := 1")
+    assert (found["rows"], found["log_loss"]) == approx((16, -math.log(3 / 4)))
+    assert "too few periods" in sql.refusal(f"bayes_cross_validate({call}, gap := 2)")
+
+
+# The label is noise, but each customer keeps it, and has a street of their own.
+ORDER_LINES = """
+CREATE TABLE t AS SELECT c AS customer_id, 10 * c + w // 2 AS order_id, hash(c, w) % 120 AS product_id,
+    'street ' || c AS street, md5_number_upper(c::VARCHAR) % 3 = 0 AS y
+FROM range(300) AS customers(c), range(6) AS weeks(w)
+"""
+
+
+@pytest.mark.parametrize("kind", ["blend", "naive_bayes"])
+def test_a_customer_is_not_on_both_sides(sql, kind):
+    sql(ORDER_LINES)
+    call = f"'t', 'y', kind := '{kind}', types := {{street: 'categorical'}}"
+    assert metrics(sql, call)["auc"] < 0.6
+    assert metrics(sql, call + ", entity := false")["auc"] > 0.99
+
+
+@pytest.mark.parametrize(("option", "entity"), [("", "customer_id"), (", entity := 'street'", "street")])
+def test_the_model_remembers_its_entity(sql, option, entity):
+    sql(ORDER_LINES)
+    sql.fit(f"'SELECT *, 1 AS x FROM t', 'y' {option}")
+    assert sql("SELECT text FROM m WHERE statistic = 'option' AND level = 'entity'") == [(entity,)]
+    left_out = {name for (name,) in sql("SELECT feature FROM m WHERE text = 'identifiers'")}
+    assert left_out == {"customer_id", "order_id", "product_id", entity}
+
+
+def test_equal_rows_do_not_vouch_for_each_other(sql):
+    """Dealt evenly, the copies of a row would be in every fold, and noise would seem to predict."""
+    sql("CREATE TABLE t AS SELECT 'v' || i % 200 AS x, md5_number_upper(i::VARCHAR) % 2 AS y FROM range(4000) AS r(i)")
+    assert metrics(sql, "'t', 'y'")["auc"] < 0.54

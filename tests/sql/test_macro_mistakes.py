@@ -106,8 +106,8 @@ def test_no_choice_of_columns_or_rows_hides_a_mistake(sql, query):
 @pytest.mark.parametrize(
     ("lines", "cause"),
     [
-        ("('burn', 'keep', 1, NULL)", 'no line of "burn" for the class "toss"'),
-        ("('burn', '*', 1, NULL), ('burn', '*', 2, NULL)", 'repeat the line of "burn"'),
+        ("('burn', 'keep', 1, NULL)", 'no line for the action "burn" and the class "toss"'),
+        ("('burn', '*', 1, NULL), ('burn', '*', 2, NULL)", 'more than one line for the action "burn"'),
         ("('burn', '*', NULL, NULL)", "finite number"),
         ("('burn', '*', 1, NULL), ('burn', 'kept', 1, NULL)", '"kept", which is not a class'),
         ("('burn', '*', 1, 'colour')", '"colour", which is not a numeric column'),

@@ -1,6 +1,6 @@
 -- The rows on which a blend learns its weights: `sampled_rows`, and `held_rows`, which are left out of each inner fold.
 {% from 'fit/fragments.sql' import ENTITY, INNER, INNER_FOLDS %}
-{% set MAX_DESIGN_CELLS = '6e6' %}
+{% set MAX_DESIGN_CELLS, MAX_BUNDLES = '6e6', 32 %}
 -- About 400 rows for each term, from 10,000 to 40,000, unless there are so many classes or terms that they are slow.
 sample_size AS MATERIALIZED (
     SELECT class_count, least(greatest(10000, least(400 * term_count, 40000)),
@@ -35,14 +35,19 @@ sampled_rows AS MATERIALIZED (
     SELECT row_id, class, texts, numbers, part, lot, total, seen, u, units, {{ ENTITY }} AS entity
     FROM placed_rows JOIN drawn_rows USING (row_id), entity_column
 ),
--- A row's units are dealt to the inner folds in turn, so a row that was seen 1,000 times is in each with a fifth.
--- An entity is in one fold.
+-- Each row's share in each inner fold. Single rows are dealt in turn, and an entity is in one fold. The units of a row
+-- that was seen several times fall at random: dealt evenly, every fold would repeat the same noise, and confirm it.
+-- Very many units are thrown in bundles, whose scatter is narrowed to that of single units.
 inner_shares AS MATERIALIZED (
-    SELECT row_id, held + 1 AS held, CASE WHEN entity IS NOT NULL THEN (entity % {{ INNER_FOLDS }} = held)::DOUBLE
-        ELSE ((dealt + {{ INNER_FOLDS - 1 }} - held) // {{ INNER_FOLDS }}
-            - (dealt - units + {{ INNER_FOLDS - 1 }} - held) // {{ INNER_FOLDS }})::DOUBLE / units END AS share
+    SELECT row_id, held + 1 AS held, CASE
+        WHEN entity IS NOT NULL THEN (entity % {{ INNER_FOLDS }} = held)::DOUBLE
+        WHEN units = 1 THEN (turn % {{ INNER_FOLDS }} = held)::DOUBLE
+        ELSE (1 - narrowing) / {{ INNER_FOLDS }} + narrowing * list_avg(list_transform(range(bundles),
+            lambda bundle: (hash(xor(lot, hash(bundle))) % {{ INNER_FOLDS }} = held)::DOUBLE)) END AS share
     FROM (
-        SELECT row_id, entity, units, sum(units) OVER (ORDER BY encode(class) ASC, part ASC, lot ASC) AS dealt
+        SELECT row_id, lot, entity, units, least(units, {{ MAX_BUNDLES }}) AS bundles,
+            sqrt(bundles::DOUBLE / units) AS narrowing,
+            row_number() OVER (ORDER BY units ASC, encode(class) ASC, part ASC, lot ASC) AS turn
         FROM sampled_rows
     ), range({{ INNER_FOLDS }}) AS inner_folds(held)
     WHERE share > 0

@@ -15,7 +15,8 @@ RECURSIVE binned_columns AS MATERIALIZED (
 sampled_rows AS (
     FROM training_rows SEMI JOIN (
         FROM row_draws, training_size
-        WHERE draw * row_count <= (SELECT greatest(10000, 500000 // greatest(count(*), 1)) FROM binned_columns)
+        WHERE draw / 2e0 ** 64 * row_count
+            <= (SELECT greatest(10000, 500000 // greatest(count(*), 1)) FROM binned_columns)
     ) USING (row_id)
 ),
 class_values AS MATERIALIZED (

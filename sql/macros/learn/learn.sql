@@ -28,7 +28,6 @@ fits AS MATERIALIZED (
 column_edges AS (SELECT place, edges, NULL AS decisive_edges FROM bin_edges JOIN feature_columns USING (feature)),
 {% endcall %}
 {% call unless(IS_LOGISTIC) %}
-{% include 'fit/draws.sql' %}
 {% call scoped('column_edges') %}
 {% include 'learn/bins.sql' %}
 {% endcall %},

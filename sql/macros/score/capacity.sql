@@ -13,12 +13,8 @@ given_capacity AS MATERIALIZED (
             THEN 'A capacity limits an action, and without costs there are none. Give costs or reject_cost.'
         WHEN NOT {{ is_whole('most', 0) }}
             THEN format('The capacity of "{}" must be a whole number, 0 or more.', limited)
-        WHEN NOT list_contains(actions, limited) THEN format(
-            'capacity names the action "{}", which the costs lack. Choose from {}.', limited, {{ listed('actions') }})
-        WHEN len(actions) < 2
-            THEN format('The costs have no action but "{}" for the rows beyond its capacity. Add one.', limited)
         END AS message
-    FROM arguments, given_capacity, cost_plan WHERE message IS NOT NULL;
+    FROM arguments, given_capacity WHERE message IS NOT NULL;
 
     {{ ungroupable('per') }};
 {% endcall %},

@@ -13,7 +13,8 @@ cost_lists AS (
 {% endcall %}
 cost_options AS (
     SELECT CASE WHEN reject_cost IS NOT NULL THEN {{ exact('reject_action') }} END AS reject_name,
-        NULL::VARCHAR AS limited_name
+        {{ exact('map_keys(' ~ as_map('capacity') ~ ')[1]') if has_capacity is defined else 'NULL::VARCHAR' }}
+            AS limited_name
     FROM arguments
 ),
 {% include 'costs/actions.sql' %},
