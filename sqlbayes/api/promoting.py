@@ -1,5 +1,7 @@
 """Putting a model in another's place, together with the views that were made on that one."""
 
+from typing import NamedTuple
+
 import pandas as pd
 
 from sqlbayes.api.model import Model
@@ -9,6 +11,7 @@ from sqlbayes.errors import Error, listed, quoted
 from sqlbayes.io.sources import is_in_database, is_query
 from sqlbayes.model.spec import Fitted
 from sqlbayes.query import syntax as s
+from sqlbayes.query.relation import Relation
 from sqlbayes.query.syntax import Query
 from sqlbayes.query.table_names import Name, parse_name, shown
 from sqlbayes.score.families.live_pairs import DEFAULT_PAIRS
@@ -16,6 +19,12 @@ from sqlbayes.score.families.stored import ModelTable
 from sqlbayes.score.scorer import Use
 from sqlbayes.store import catalog, views
 from sqlbayes.store.views import Call
+
+
+class _Rebuilt(NamedTuple):
+    query: Query
+    inputs: list[Relation]
+    call: Call
 
 
 def promote(engine: Engine, name: Name, fitted: Fitted, *, replace: bool) -> catalog.Stored:
@@ -28,9 +37,9 @@ def promote(engine: Engine, name: Name, fitted: Fitted, *, replace: bool) -> cat
         old = catalog.identity(engine, name)
         rebuilt = _rebuilt_views(engine, name, old, fitted)
         stored = catalog.write(engine, name, fitted)
-        for view, (query, call) in rebuilt.items():
+        for view, (query, inputs, call) in rebuilt.items():
             try:
-                views.create(engine, view, query, call)
+                views.create(engine, view, query, inputs, call)
             except Error as failure:
                 raise _refusal(name, old, fitted, {view: str(failure)}) from failure
         return stored
@@ -38,7 +47,7 @@ def promote(engine: Engine, name: Name, fitted: Fitted, *, replace: bool) -> cat
     return engine.change(name, work)
 
 
-def _rebuilt_views(engine: Engine, name: Name, old: catalog.Identity, fitted: Fitted) -> dict[Name, tuple[Query, Call]]:
+def _rebuilt_views(engine: Engine, name: Name, old: catalog.Identity, fitted: Fitted) -> dict[Name, _Rebuilt]:
     readers = engine.views_over(name)
     if readers and old.target and old.target.lower() != fitted.spec.target.lower():
         raise Error(
@@ -54,7 +63,7 @@ def _rebuilt_views(engine: Engine, name: Name, old: catalog.Identity, fitted: Fi
             try:
                 call = _call_behind(engine, definition)
                 if call.model[-1].lower() == name[-1].lower():  # Else the model is only among the rows it scores.
-                    rebuilt[view] = _View(engine, view).rebuilt(call, fitted), call
+                    rebuilt[view] = _View(engine, view).rebuilt(call, fitted)
             except Error as failure:
                 obstacles[view] = str(failure)
     if obstacles:
@@ -98,7 +107,7 @@ class _View:
         self._engine, self._name = engine, name
         self._reads = engine.read_through(name)
 
-    def rebuilt(self, call: Call, fitted: Fitted) -> Query:
+    def rebuilt(self, call: Call, fitted: Fitted) -> _Rebuilt:
         """The view's query for this model."""
         engine, options = self._engine, dict(call.options)
         table = ModelTable(self._as_it_reads(call.model))
@@ -115,7 +124,7 @@ class _View:
                     raise _another_table(name)
         query = plan.compile(Use.VIEW).query
         self._check_columns(query)
-        return query
+        return _Rebuilt(query, plan.relations, call)
 
     def _input(self, source: object) -> object:
         if isinstance(source, str) and is_in_database(source, self._engine) and not is_query(source):

@@ -94,8 +94,8 @@ class Result:
         """Make a view, which follows the source, a cost table and a named model as they change."""
         if not self._plan.source.durable:
             raise Error(
-                f"A view cannot read {self._plan.source.description}, which is held only while this connection "
-                "lasts. Use to_table, or load the rows into a table and score that."
+                f"A view cannot read {self._plan.source.description}, which the database cannot read by itself "
+                "once this connection closes. Use to_table, or load the rows into a table and use that."
             )
         self._create("VIEW", name, Use.VIEW, replace)
 

@@ -58,7 +58,7 @@ _SIZE_LIMITS = dict.fromkeys(("max_query_size", "max_ast_elements", "max_expande
 _SESSION_SECONDS = 3_600
 OLDEST_RELEASE = (25, 8)
 # The start of a replicated table's engine clause, up to its path in Keeper and the name of its replica.
-_REPLICATED = re.compile(r"(?:Replicated|Shared)(\w*MergeTree)\(('(?:[^'\\]|\\.)*'), '(?:[^'\\]|\\.)*'(?:, )?")
+_REPLICATED = re.compile(r"Replicated(\w*MergeTree)\('(?:[^'\\]|\\.)*', '(?:[^'\\]|\\.)*'(?:, )?")
 # What stands between a view's list of columns and its query, if it says whose rights the query has.
 _VIEW_SECURITY = re.compile(r"\) ((?:DEFINER = .+? )?SQL SECURITY \w+)(?: COMMENT '.*')? AS \(?$")
 _SYSTEM = "('system', 'INFORMATION_SCHEMA', 'information_schema')"
@@ -297,15 +297,13 @@ class ClickHouse(Remote):
         """A MergeTree keeps its keys and settings. Another engine's clause might make the draft write elsewhere."""
         old, draft = self._entry(name), beside(name, DRAFT)
         engine = old.engine_full if old and old.engine.endswith("MergeTree") else "MergeTree ORDER BY tuple()"
-        replicated = _REPLICATED.match(engine)
-        # A path with {uuid} in it is new for each table. Any other belongs to the old table and its replicas.
-        has_fixed_path = replicated is not None and "{uuid}" not in replicated[2]
-        if has_fixed_path:
-            engine = _REPLICATED.sub(r"\1(", engine, count=1)
+        # Its path in Keeper is the old table's alone, and an exchange would reach only this replica.
+        if replicated := _REPLICATED.match(engine):
+            engine = f"{replicated[1]}({engine[replicated.end() :]}"
         self.drop(draft)
         try:
             self.execute(f"CREATE TABLE {self.spelled(draft)} ENGINE = {engine} AS {sql}")
-            if has_fixed_path:
+            if replicated:
                 self._refill(name, draft)
                 return
             if old and old.comment:

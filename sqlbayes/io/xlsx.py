@@ -1,12 +1,9 @@
 """A result as an xlsx workbook, in which text stays text: no cell is ever a formula."""
 
 import datetime
-import io
 import re
 import sys
-import zipfile
 from decimal import Decimal
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -58,8 +55,6 @@ def write(engine: DuckDB, query: Query, path: Path) -> None:
     for row in values:
         sheet.append([cell(*value) for value in row])
     book.save(path)
-    if any("\r" in text for text in chain(types, chain.from_iterable(rows)) if text):
-        _restore_carriage_returns(path)
 
 
 def _storable(text: str | None, kind: str) -> tuple[Any, str | None]:
@@ -91,11 +86,3 @@ def _escaped(text: str) -> str:
             "Write CSV or Parquet, or leave it out with keep."
         )
     return escaped
-
-
-def _restore_carriage_returns(path: Path) -> None:
-    """XML reads a bare one as a line feed, and only spreadsheets read its escape. Every reader knows `&#13;`."""
-    saved = zipfile.ZipFile(io.BytesIO(path.read_bytes()))
-    with saved, zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as book:
-        for name in saved.namelist():
-            book.writestr(name, re.sub(rb"(?<!_x005F)_x000D_", b"&#13;", saved.read(name)))

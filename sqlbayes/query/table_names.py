@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 import sqlglot
 from sqlglot import exp
-from sqlglot.tokens import TokenType
+from sqlglot.tokenizer_core import TokenType
 
 from sqlbayes.errors import Error, quoted
 from sqlbayes.query.dialects import Dialect

@@ -61,7 +61,7 @@ def write(
         def work() -> None:
             refuse_taken()
             if kind == "VIEW":
-                views.create(engine, parts, query, call)
+                views.create(engine, parts, query, inputs, call)
             else:
                 engine.create(kind, parts, query)
 

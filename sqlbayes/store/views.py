@@ -16,6 +16,7 @@ import numpy as np
 
 from sqlbayes.engines import Engine
 from sqlbayes.io.file import File, checked
+from sqlbayes.io.files import VIEW_CHECK
 from sqlbayes.io.files.paths import expanded
 from sqlbayes.query import syntax as s
 from sqlbayes.query.relation import Relation
@@ -60,8 +61,10 @@ def _lines(matrix: CostMatrix, classes: Sequence[str]) -> Iterator[dict[str, obj
                 yield {"action": action, "actual": actual, "cost": cost, "times": times.name if times else ""}
 
 
-def create(engine: Engine, name: Name, query: Query, call: Call | None) -> None:
-    """Create or replace a view. It is called within `change`."""
+def create(engine: Engine, name: Name, query: Query, inputs: Sequence[Relation], call: Call | None) -> None:
+    """Create or replace a view of a query that reads these inputs. It is called within `change`."""
+    if checks := [check for relation in inputs if (check := relation.rows.meta.get(VIEW_CHECK))]:
+        query = s.select(s.STAR, source=s.subquery(query, "checked"), where=s.every(*checks))
     if call is None or not engine.has_transactions:  # Without them, a view cannot change together with its model.
         engine.create("VIEW", name, query)
         return

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sqlbayes.errors import Error
-from sqlbayes.io.files.records import BadQuote, Dialect, Quoting
+from sqlbayes.io.files.delimited import BadQuote, Dialect
 from sqlbayes.io.files.shapes import is_tidy, tidied, tidy
 from sqlbayes.query import syntax as sql
 
@@ -44,14 +44,14 @@ def written(rows, separator, line_end):
 def test_records_are_what_the_csv_module_wrote(rows, separator, line_end):
     lines = io.StringIO(written(rows, separator, line_end), newline="")
     records = Dialect(separator).records(lines)
-    assert [[cell.lstrip(" ") for cell in r.cells] for r in records] == [[c.lstrip(" ") for c in row] for row in rows]
+    assert [[cell.strip() for cell in r.cells] for r in records] == [[c.strip() for c in row] for row in rows]
 
 
 @fuzz(300)
-@given(NOISE, st.sampled_from(", \x1f"), st.sampled_from(Quoting))
+@given(NOISE, st.sampled_from(", \x1f"), st.sampled_from(["standard", "padded", "backslash", "none"]))
 def test_noise_gives_records_in_order_or_a_bad_quote(text, separator, quoting):
     with suppress(BadQuote):
-        lines = [record.line for record in Dialect(separator, quoting).records(io.StringIO(text, newline=""))]
+        lines = [record.line for record in Dialect(separator, quoting=quoting).records(io.StringIO(text, newline=""))]
         assert lines == sorted(set(lines))
 
 

@@ -1,13 +1,17 @@
 """However delimited text is saved, the same table comes out, or a message that names the line."""
 
 import bz2
+import csv
 import gzip
 import io
 import lzma
 import re
 import sys
 import zipfile
+from contextlib import suppress
+from functools import partial
 
+import duckdb
 import pytest
 
 from sqlbayes.errors import DataWarning, Error
@@ -92,10 +96,44 @@ def test_the_same_table_however_it_is_saved(read, form):
 
 
 @pytest.mark.filterwarnings("error")
-def test_a_clean_file_is_one_plain_typed_scan(read):
+def test_a_clean_file_is_one_plain_scan(read):
     query = read(TEXT).scan.query.sql("duckdb")
-    assert query.startswith('SELECT "town", "spend", "stayed" FROM READ_CSV(')
-    assert query.endswith("columns = {'town': 'VARCHAR', 'spend': 'DOUBLE', 'stayed': 'VARCHAR'})")
+    assert query.startswith('SELECT "town", CAST("spend" AS DOUBLE) AS "spend", "stayed" FROM READ_CSV(')
+
+
+@pytest.mark.filterwarnings("ignore::sqlbayes.DataWarning")
+def test_the_libraries_sniffers_miss_ordinary_separators(read, con, tmp_path):
+    """It is why the separator is our own choice. If a sniffer ever gets all of these right, use it."""
+    files = {
+        "Customers\na;b\n1,5;2,5\n3,5;4,5\n": ";",
+        "a,b\n1,x\n  \n2,y\n* provisional\n": ",",
+        "a,b\n1,x|y|z\n2,u|v|w\n": ",",
+    }
+    assert all(read(content).names == ["a", "b"] for content in files)
+
+    def by_duckdb(content, options):
+        (tmp_path / "t.csv").write_text(content)
+        return con.execute(f"SELECT Delimiter FROM sniff_csv('{tmp_path}/t.csv' {options})").fetchone()[0]
+
+    sniffers = [partial(by_duckdb, options=o) for o in ("", ", null_padding = true", ", ignore_errors = true")]
+    for sniff in [*sniffers, lambda content: csv.Sniffer().sniff(content, ",;|").delimiter]:
+        with suppress(csv.Error, duckdb.Error):
+            assert list(map(sniff, files)) != list(files.values())
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        '"size" "y"\n"1" 7 "a"\n"2" 8 "b"\n',
+        '"size","y"\n"1",7,"a"\n"2",8,"b"\n',
+        '"size";"y"\r\n"Mazda RX4";7;"a"\r\n"Valiant";8;"b"\r\n',
+        "size\ty\n4\t7\ta\n9\t8\tb\n",
+        "size,y\nMazda RX,7,a\nValiant,8,b\n",
+    ],
+)
+def test_row_names_as_r_writes_them(read, content):
+    table = read(content, warns="as R writes")
+    assert (table.names, table["size"], table["y"]) == (["column_1", "size", "y"], [7, 8], ["a", "b"])
 
 
 @pytest.mark.parametrize(

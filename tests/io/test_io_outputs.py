@@ -10,6 +10,7 @@ import struct
 
 import openpyxl
 import pytest
+from openpyxl.utils.escape import unescape
 
 import sqlbayes
 
@@ -55,7 +56,8 @@ EXTREMES = {
 
 def first_row(path, con):
     if path.suffix == ".xlsx":
-        return [cell.value for cell in openpyxl.load_workbook(path).active[2]]
+        values = [cell.value for cell in openpyxl.load_workbook(path).active[2]]
+        return [unescape(value) if isinstance(value, str) else value for value in values]
     if path.suffix == ".parquet":
         return con.execute("SELECT COLUMNS(*)::VARCHAR FROM read_parquet(?)", [str(path)]).fetchall()[0]
     with path.open(encoding="utf-8", newline="") as text:

@@ -124,3 +124,8 @@ def test_hints(read):
 def test_a_word_among_required_numbers_is_named(read):
     with pytest.raises(Error, match="'x' has 'many' on line 5004"):
         read("Title\n\n" + column(*[1] * 5000, " many"), numbers=["X"], warns="above the header")
+
+
+def test_a_level_among_numbers_is_no_slip(read):
+    cells = ["0", "1", "0", "2", "3+"] * 20
+    assert read(column(*cells))["x"] == cells

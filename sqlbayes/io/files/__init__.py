@@ -1,7 +1,7 @@
 """Files as people save them, turned into one typed DuckDB query.
 
 A reader per format finds the table in a file, and gives it as a `RawTable` whose cells are still text.
-`columns` then chooses each column's type from all of its values.
+`values` then chooses each column's type from all of its values.
 """
 
 import os
@@ -18,12 +18,15 @@ from sqlbayes.engines.secrets import without_secrets
 from sqlbayes.errors import Error, printable
 from sqlbayes.io.file import checked, quoted_path, refuse_options
 from sqlbayes.io.files import delimited, json_records, parquet, workbook
-from sqlbayes.io.files.columns import typed_query
 from sqlbayes.io.files.content import Format, UserFile
-from sqlbayes.io.files.paths import find_files, is_file
-from sqlbayes.io.files.raw import REJECTION, Hints, RawTable, Workspace
+from sqlbayes.io.files.paths import find_files, is_file, pattern_of
+from sqlbayes.io.files.table import REJECTION, Hints, RawTable, Workspace
+from sqlbayes.io.files.values import typed_query
 
-__all__ = ["FileScan", "Hints", "is_file", "scan_file"]
+__all__ = ["VIEW_CHECK", "FileScan", "Hints", "is_file", "scan_file"]
+
+VIEW_CHECK = "view_check"
+"""The key in a query's `meta` of a condition that a view of it must test, as the files may change."""
 
 # Each yields ways to read the files, the cheapest first. The next is tried if DuckDB rejects one.
 _READERS: dict[Format, Callable[[Sequence[UserFile], Workspace], Iterator[RawTable]]] = {
@@ -47,7 +50,7 @@ class FileScan:
     paths: tuple[Path, ...]
     """The user's files, as absolute paths."""
     in_place: bool
-    """Whether the query reads only those files, so that a lasting view may hold it."""
+    """Whether the query reads the files under the user's own path or glob, so that a lasting view may hold it."""
     parsed: bool
     """Whether each run of the query parses text, which makes a second run costly."""
     description: str
@@ -65,10 +68,14 @@ def scan_file(
         files = [UserFile(found, options) for found in paths]
         form = _shared_format(files)
         refuse_options(path, f"{files[0]}, which is {form.value}", usable=_OPTIONS[form])
-        workspace = Workspace(cursor, scratch, hints)
+        pattern = pattern_of(path)
+        # DuckDB's globs also match hidden and empty files, and list nested folders in another order.
+        is_alike = [Path(found) for (found,) in cursor.execute("FROM GLOB(?)", [pattern]).fetchall()] == list(paths)
+        workspace = Workspace(cursor, scratch, hints, list(paths), pattern if is_alike else None)
         query, table = _first_readable(_READERS[form](files, workspace), workspace)
+    query.meta[VIEW_CHECK] = table.view_check
     description = f"the file {quoted_path(path)}{table.remark}"
-    return FileScan(query, paths, table.in_place, form is not Format.PARQUET, description)
+    return FileScan(query, paths, table.in_place and is_alike, form is not Format.PARQUET, description)
 
 
 def _shared_format(files: Sequence[UserFile]) -> Format:

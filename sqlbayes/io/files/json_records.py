@@ -6,12 +6,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from sqlglot import exp
+
 from sqlbayes.errors import Error, listed
-from sqlbayes.io.files.calls import Option, table_function
 from sqlbayes.io.files.content import UserFile
-from sqlbayes.io.files.raw import REJECTION, Declared, Field, RawTable, Want, Workspace
 from sqlbayes.io.files.shapes import tidy
-from sqlbayes.query import syntax as sql
+from sqlbayes.io.files.table import REJECTION, Declared, Field, RawTable, Want, Workspace, struct
+from sqlbayes.query import syntax as s
 
 _NESTED = {"ARRAY": "JSON[]", "OBJECT": "MAP(VARCHAR, JSON)"}
 _INTEGERS = {"BIGINT", "UBIGINT"}
@@ -22,8 +23,7 @@ def read(files: Sequence[UserFile], workspace: Workspace) -> Iterator[RawTable]:
     compression = files[0].duckdb_compression
     if all(file.duckdb_compression == compression and file.suits_duckdb() for file in files):
         with suppress(*REJECTION):
-            paths = [file.path for file in files]
-            yield _table(dict.fromkeys(files, "utf-8"), paths, workspace, compression=str(compression))
+            yield _table(dict.fromkeys(files, "utf-8"), workspace.paths, workspace, compression=compression)
     encodings = {file: file.encoding() for file in files}
     copies = [workspace.new_path(".json") for _ in files]
     for (file, encoding), path in zip(encodings.items(), copies, strict=True):
@@ -38,9 +38,10 @@ def read(files: Sequence[UserFile], workspace: Workspace) -> Iterator[RawTable]:
         raise
 
 
-def _table(encodings: dict[UserFile, str], paths: Sequence[Path], workspace: Workspace, **options: Option) -> RawTable:
+def _table(encodings: dict[UserFile, str], paths: Sequence[Path], workspace: Workspace, **options: object) -> RawTable:
     first = next(iter(encodings))
-    kinds = _kinds_by_key(table_function("READ_JSON_OBJECTS", paths, format="auto", **options), workspace)
+    objects = workspace.reader("READ_JSON_OBJECTS", paths, format="auto", **options)
+    kinds = _kinds_by_key(objects, workspace)
     if not kinds or all(found & _NESTED.keys() for found in kinds.values()):
         raise Error(f"{first} holds no rows of named values. {_EXPECTED}")
     names = [tidy(key).lower() for key in kinds]
@@ -51,9 +52,6 @@ def _table(encodings: dict[UserFile, str], paths: Sequence[Path], workspace: Wor
         columns[key], declared = _column_type(found - {"NULL"}, workspace.hints[tidy(key)])
         fields.append(Field(tidy(key), key, declared))
 
-    def source(_: object) -> sql.Sql:
-        return table_function("READ_JSON", paths, format="auto", records="true", columns=columns, **options)
-
     def locate(name: str, value: str) -> str:
         spellings = "|".join(re.escape(json.dumps(value, ensure_ascii=only)[1:-1]) for only in (True, False))
         pair = re.compile(rf'{re.escape(name)}\s*"\s*:\s*"?\s*(?:{spellings})\s*("|,|}}|$)')
@@ -63,17 +61,29 @@ def _table(encodings: dict[UserFile, str], paths: Sequence[Path], workspace: Wor
                     return f"line {number} of {file}"
         return str(first)
 
-    return RawTable(fields, source, locate, in_place=paths[0] == first.path, parses_types=False)
+    source = workspace.reader("READ_JSON", paths, format="auto", records="true", columns=struct(columns), **options)
+    return RawTable(
+        fields, source, locate, in_place=paths == workspace.paths, view_check=_has_keys(objects, list(kinds))
+    )
 
 
-def _kinds_by_key(objects: sql.Sql, workspace: Workspace) -> dict[str, set[str]]:
+def _has_keys(objects: s.Sql, keys: list[str]) -> s.Sql:
+    """A condition that fails if no object has one of these keys."""
+    key = s.function("UNNEST", s.function("JSON_KEYS", s.column("json")))
+    present = s.subquery(s.select(s.named(key, "key"), source=objects, distinct=True))
+    is_lacking = s.negation(s.function("LIST_HAS_ALL", s.function("LIST", s.column("key")), exp.convert(keys)))
+    complaint = s.text(f"The file has changed: it lacks one of the keys {listed(keys)}. Make the view again.")
+    return s.subquery(s.select(s.case((is_lacking, s.function("ERROR", complaint)), otherwise=s.TRUE), source=present))
+
+
+def _kinds_by_key(objects: s.Sql, workspace: Workspace) -> dict[str, set[str]]:
     """The JSON types of each key's values, with the keys in the order in which the objects hold them."""
-    record = sql.column("json")
-    is_object = sql.equal(sql.function("JSON_TYPE", record), sql.text("OBJECT"))
-    layouts = sql.select(
+    record = s.column("json")
+    is_object = s.equal(s.function("JSON_TYPE", record), s.text("OBJECT"))
+    layouts = s.select(
         is_object,
-        sql.function("JSON_KEYS", record),
-        sql.function("JSON_TYPE", record, sql.text("$.*")),
+        s.function("JSON_KEYS", record),
+        s.function("JSON_TYPE", record, s.text("$.*")),
         source=objects,
         distinct=True,
     )

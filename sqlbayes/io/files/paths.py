@@ -50,10 +50,21 @@ def find_files(source: str | os.PathLike[str]) -> tuple[Path, ...]:
     raise Error(f"There is no file {quoted_path(written)}. {advice}")
 
 
+def pattern_of(source: str | os.PathLike[str]) -> str:
+    """The absolute glob that the source stands for."""
+    folder, rest = _split(expanded(os.fspath(source)).absolute())
+    return str(Path(glob.escape(str(folder)), rest))
+
+
+def _split(path: Path) -> tuple[Path, str]:
+    """The part that exists, in which brackets are no pattern, and the rest."""
+    start = next(part for part in (path, *path.parents) if part.exists())
+    return start, str(path.relative_to(start))
+
+
 def _matches(pattern: Path) -> tuple[Path, ...]:
-    # Brackets in the name of a folder that exists are no pattern.
-    folder = next(parent for parent in pattern.parents if parent.is_dir())
-    names = glob.glob(str(pattern.relative_to(folder)), root_dir=folder, recursive=True)  # noqa: PTH207
+    folder, rest = _split(pattern)
+    names = glob.glob(rest, root_dir=folder, recursive=True)  # noqa: PTH207
     # Excel leaves a lock file beside an open workbook, and Spark leaves empty parts and markers.
     found = (folder / name for name in sorted(names))
     return tuple(p for p in found if p.is_file() and p.stat().st_size and not p.name.startswith("~$"))

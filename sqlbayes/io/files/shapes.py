@@ -4,7 +4,7 @@ import re
 import unicodedata
 from enum import IntEnum, auto
 
-from sqlbayes.query import syntax as sql
+from sqlbayes.query import syntax as s
 from sqlbayes.query.syntax import Sql
 
 STORED = "\u200b"
@@ -115,19 +115,19 @@ def tidy(cell: str) -> str:
 
 def tidied(cell: Sql) -> Sql:
     """`tidy` in SQL, with NULL for a cell that holds nothing."""
-    edges = sql.text(f"^[{_PADDING}]+|[{_PADDING}]+$|\\x00")
-    trimmed = sql.function("REGEXP_REPLACE", cell, edges, sql.text(""), sql.text("g"))
-    return sql.function("NULLIF", sql.function("NFC_NORMALIZE", trimmed), sql.text(""))
+    edges = s.text(f"^[{_PADDING}]+|[{_PADDING}]+$|\\x00")
+    trimmed = s.function("REGEXP_REPLACE", cell, edges, s.text(""), s.text("g"))
+    return s.function("NULLIF", s.function("NFC_NORMALIZE", trimmed), s.text(""))
 
 
 def is_tidy(cell: Sql) -> Sql:
     """Whether `tidied` would leave the cell as it is. Much quicker than to try."""
     unpadded = matches(cell, rf"[^{_PADDING}](?:[^\x00]*[^{_PADDING}])?")
-    return sql.every(unpadded, sql.equal(sql.function("NFC_NORMALIZE", cell), cell))
+    return s.every(unpadded, s.equal(s.function("NFC_NORMALIZE", cell), cell))
 
 
 def matches(cell: Sql, pattern: str) -> Sql:
-    return sql.function("REGEXP_FULL_MATCH", cell, sql.text(pattern))
+    return s.function("REGEXP_FULL_MATCH", cell, s.text(pattern))
 
 
 def shape_of(cell: str) -> Shape:

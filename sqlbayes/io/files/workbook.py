@@ -13,11 +13,10 @@ from typing import Any
 
 from sqlbayes.errors import Error, listed, printable, quoted, require, suggestion
 from sqlbayes.io.files.content import UserFile
-from sqlbayes.io.files.grid import Grid, plain_copy
-from sqlbayes.io.files.header import HEAD_RECORDS, Head
-from sqlbayes.io.files.raw import Hints, RawTable, Want, Workspace
-from sqlbayes.io.files.records import Record, extent, filled
+from sqlbayes.io.files.delimited import plain_copy
+from sqlbayes.io.files.layout import HEAD_RECORDS, Grid, Head, Record, extent, filled
 from sqlbayes.io.files.shapes import STORED
+from sqlbayes.io.files.table import Hints, RawTable, Want, Workspace
 
 _EXACT_INTEGERS = 2**53
 _FORMULA_WITHOUT_RESULT = re.compile(

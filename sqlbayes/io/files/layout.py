@@ -1,15 +1,16 @@
-"""Finds the header among the first records of a file or sheet, and names the columns."""
+"""Where the table starts and ends among the lines of a file or a sheet, and what its columns are called."""
 
 import re
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
 
 from sqlbayes.errors import Error, counted, listed, quoted
-from sqlbayes.io.files.raw import Field
-from sqlbayes.io.files.records import Record, extent, gap_between
 from sqlbayes.io.files.shapes import FIGURES, GAPS, Shape, shape_of, tidy
+from sqlbayes.io.files.table import Field
 
 HEAD_RECORDS = 100
 """How many records that hold something are enough to judge by."""
@@ -19,6 +20,28 @@ _ROWS_JUDGED = 12
 _LONGEST_PREAMBLE = 20
 _RULE = re.compile("[-–—]+")
 _BRACKETED = re.compile(r"\(.*\)|\[.*\]")
+_NOTE = re.compile(r"(sources?|notes?|remarks?):|(exported|generated|printed)(:| (on|at|by|from)\b)|[*#©]+ ", re.I)
+_SPARE_COLUMNS = 20  # Read even if the first rows leave them empty. A spreadsheet may export thousands.
+
+
+class Record(NamedTuple):
+    line: int
+    """Where it starts, from 1."""
+    cells: list[str]
+
+
+def filled(records: Iterable[Record]) -> Iterator[Record]:
+    """The records that hold something, with tidy cells."""
+    return (Record(line, [tidy(c) for c in cells]) for line, cells in records if tidy("".join(cells)))
+
+
+def extent(cells: Sequence[str]) -> int:
+    """The number of cells up to the last that holds something."""
+    return next((count for count in range(len(cells), 0, -1) if cells[count - 1]), 0)
+
+
+def _gap_between(above: Record, below: Record) -> bool:
+    return below.line > above.line + 1 + sum(cell.count("\n") for cell in above.cells)
 
 
 @dataclass(frozen=True)
@@ -107,7 +130,7 @@ class Head:
         return len(busy) > 1 and len(record.cells) > used[-1] and all(record.cells[at] for at in busy)
 
     def _gap_above(self, index: int) -> bool:
-        return gap_between(self.records[index - 1], self.records[index])
+        return _gap_between(self.records[index - 1], self.records[index])
 
     @cached_property
     def _start(self) -> int:
@@ -193,3 +216,100 @@ def _may_be_unit(cell: str) -> bool:
 
 def _cell(record: Record, column: int) -> str:
     return record.cells[column] if column < len(record.cells) else ""
+
+
+def count_notes(records: Sequence[Record], head: Head) -> int:
+    """How many of the last records are notes."""
+    start = len(records) if head.body else 0
+    while start and _is_unlike_rows(records[start - 1], head):
+        start -= 1
+    first = (index for index in range(start, len(records)) if start and _opens_notes(records[: index + 1], head))
+    return len(records) - next(first, len(records))
+
+
+def _is_unlike_rows(record: Record, head: Head) -> bool:
+    text, *rest = filter(None, record.cells)
+    named = extent(head.header.cells)
+    if len(record.cells) < named or extent(record.cells) > len(head.header.cells) or (not rest and named > 1):
+        return True
+    return bool(_NOTE.match(text)) or text.endswith(":") or _is_phrase_among_figures(record, head)
+
+
+def _opens_notes(records: Sequence[Record], head: Head) -> bool:
+    """Whether the last record stands apart from the rows, and so is no row that is broken or has gaps."""
+    *above, record = records
+    text, *rest = filter(None, record.cells)
+    named = extent(head.header.cells)
+    is_short, is_phrase = len(record.cells) < named, " " in text and shape_of(text) is Shape.WORD
+    is_marked = bool(_NOTE.match(text)) or _is_phrase_among_figures(record, head)
+    is_only_phrase = is_phrase and not any(" " in row.cells[0] for row in above)
+    is_double_spaced = len(above) > 1 and _gap_between(above[-2], above[-1])
+    if _gap_between(above[-1], record) and not is_double_spaced:
+        if rest:
+            return is_marked or text.endswith(":") or (is_short and is_phrase)
+        return is_marked or is_only_phrase or (shape_of(text) is Shape.WORD and (is_short or (is_phrase and named > 2)))
+    return named > 1 and not rest and (is_marked or (is_short and is_only_phrase))
+
+
+def _is_phrase_among_figures(record: Record, head: Head) -> bool:
+    cell = record.cells[0]
+    return " " in cell and shape_of(cell) is Shape.WORD and shape_of(head.body[0].cells[0]) in FIGURES
+
+
+class Grid:
+    """The records of one file or sheet. `width` counts the columns that the records beyond the first ones fill."""
+
+    def __init__(
+        self, origin: str, records: Callable[[], Iterable[Record]], names: Sequence[str] | None, width: int = 0
+    ) -> None:
+        self.origin, self._records = origin, records
+        first = list(islice(filled(records()), HEAD_RECORDS))
+        if not first:
+            raise Error(f"{origin} is empty. Export it again.")
+        self.head = Head(first, names)
+        if len(first) < HEAD_RECORDS and (notes := count_notes(self.head.body, self.head)):
+            self.head = Head(first[:-notes], names)
+        header = self.head.header
+        width = max(width, *(extent(record.cells) for record in (header, *self.head.body)))
+        spare = min(width + _SPARE_COLUMNS, *(len(record.cells) for record in (header, *self.head.body)))
+        self.fields, self.warnings = name_fields(header.cells[: max(width, spare)], origin)
+        self.warnings += self.head.check(origin)
+
+    def rows(self) -> Iterator[Record]:
+        """The records between the header and any notes that hold something, each with a cell per field."""
+        header, width = self.head.header, len(self.fields)
+        named = extent(header.cells)
+        for line, cells in self._above_notes(r for r in self._records() if r.line > header.line):
+            if len(cells) < named or (len(cells) > width and tidy("".join(cells[width:]))):
+                raise Error(self._ragged(line, len(cells)))
+            yield Record(line, cells[:width] + [""] * (width - len(cells)))
+
+    def _above_notes(self, records: Iterable[Record]) -> Iterator[Record]:
+        last = deque[Record]()
+        for record in records:
+            if tidy("".join(record.cells)):
+                last.append(record)
+            if len(last) > HEAD_RECORDS:
+                yield last.popleft()
+        notes = count_notes(list(filled(last)), self.head)
+        yield from islice(last, len(last) - notes)
+        if notes:
+            line, cells = last[-notes]
+            self.warnings.append(
+                f"Skipped {counted(notes, 'line')} of notes below the table in {self.origin}, from line {line}. "
+                f"The first starts with {quoted(next(filter(None, cells)))}."
+            )
+
+    def find(self, name: str, value: str) -> str | None:
+        for position, field in enumerate(self.fields):
+            if field.name.lower() == name.lower():
+                lines = (line for line, cells in self.rows() if tidy(cells[position]) == value)
+                return next((f"line {line} of {self.origin}" for line in lines), None)
+        return None
+
+    def _ragged(self, line: int, cells: int) -> str:
+        width, found = len(self.head.header.cells), f"Line {line} of {self.origin} has {counted(cells, 'cell')}"
+        if self.head.names:
+            return f"{found}, but the option columns has {counted(width, 'name')}. Give one name to each cell."
+        fix = "Quote a value that holds the separator, name the extra column" if cells > width else "Complete it"
+        return f"{found}, but the header on line {self.head.header.line} has {width}. {fix}, or remove the line."
