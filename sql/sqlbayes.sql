@@ -435,7 +435,14 @@ width_checked AS MATERIALIZED (
         concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, encode(message))), '\p{Cc}', '?', 'g'))) END
 ),
 candidates AS MATERIALIZED (SELECT other_columns.* FROM other_columns, width_checked WHERE exclusion IS NULL),
-weighed_rows AS NOT MATERIALIZED (
+row_labels AS MATERIALIZED (
+    SELECT row_id, class, w$steps$, CASE WHEN "by" IS NOT NULL THEN concat($steps$
+, segment_text
+$steps$) END, $steps$, CASE WHEN isinf(label_number) THEN 'an infinity'
+        WHEN class IS NULL AND NOT (coalesce(regexp_full_match(label, '(?i)\s*([+-]?nan)?\s*'), true)$steps$, CASE WHEN regexp_matches(source::VARCHAR, '(?i)\.(csv|tsv|json|jsonl|ndjson|parquet)(\.gz|\.zst)?$') AND NOT regexp_matches(source::VARCHAR, '(?i)^[\s(]*(select|from|with)\s') THEN concat($steps$
+OR regexp_full_match(label, '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
+$steps$) END, $steps$) THEN '"' || label || '"' END AS stray
+    FROM (
     SELECT row_id, texts, numbers, w, label, label_number, label AS class
 $steps$, CASE WHEN "by" IS NOT NULL THEN concat($steps$
 , CASE WHEN by_storage <> 'number' THEN texts[by_place]
@@ -459,16 +466,7 @@ $steps$) END, $steps$
      ELSE TRY_CAST(texts[label_place] AS DOUBLE)::VARCHAR END END END AS label,
             CASE WHEN weight_place IS NULL THEN 1 ELSE nullif(coalesce(numbers[weight_place], CASE WHEN NOT regexp_matches(texts[weight_place], '_|[+]-')
             THEN TRY_CAST(texts[weight_place] AS DOUBLE) END), 'NaN'::DOUBLE) END AS w
-        FROM source_rows, label_column)
-),
-row_labels AS MATERIALIZED (
-    SELECT row_id, class, w$steps$, CASE WHEN "by" IS NOT NULL THEN concat($steps$
-, segment_text
-$steps$) END, $steps$, CASE WHEN isinf(label_number) THEN 'an infinity'
-        WHEN class IS NULL AND NOT (coalesce(regexp_full_match(label, '(?i)\s*([+-]?nan)?\s*'), true)$steps$, CASE WHEN regexp_matches(source::VARCHAR, '(?i)\.(csv|tsv|json|jsonl|ndjson|parquet)(\.gz|\.zst)?$') AND NOT regexp_matches(source::VARCHAR, '(?i)^[\s(]*(select|from|with)\s') THEN concat($steps$
-OR regexp_full_match(label, '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
-$steps$) END, $steps$) THEN '"' || label || '"' END AS stray
-    FROM weighed_rows
+        FROM source_rows, label_column))
 ),
 labels_checked AS MATERIALIZED (
     SELECT true AS labels_checked
@@ -492,11 +490,36 @@ labels_checked AS MATERIALIZED (
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
         concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, encode(message))), '\p{Cc}', '?', 'g'))) END
 ),
+label_constants AS MATERIALIZED (FROM label_column, labels_checked),
 counted_rows AS NOT MATERIALIZED (
     SELECT row_id, class, w, texts, numbers$steps$, CASE WHEN "by" IS NOT NULL THEN concat($steps$
 , segment_text
 $steps$) END, $steps$
-    FROM weighed_rows, labels_checked
+    FROM (
+    SELECT row_id, texts, numbers, w, label, label_number, label AS class
+$steps$, CASE WHEN "by" IS NOT NULL THEN concat($steps$
+, CASE WHEN by_storage <> 'number' THEN texts[by_place]
+     WHEN texts[by_place] IS NULL THEN CASE WHEN NOT isfinite(numbers[by_place]) THEN NULL
+     WHEN numbers[by_place] = floor(numbers[by_place]) AND abs(numbers[by_place]) < 1e15 THEN numbers[by_place]::BIGINT::VARCHAR
+     ELSE numbers[by_place]::VARCHAR END
+     ELSE CASE WHEN regexp_full_match(texts[by_place], '-?[1-9]\d*') THEN texts[by_place]
+     WHEN regexp_full_match(texts[by_place], '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(texts[by_place] AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(texts[by_place] AS DOUBLE) = floor(TRY_CAST(texts[by_place] AS DOUBLE)) AND abs(TRY_CAST(texts[by_place] AS DOUBLE)) < 1e15 THEN TRY_CAST(texts[by_place] AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(texts[by_place] AS DOUBLE)::VARCHAR END END END AS segment_text
+$steps$) END, $steps$
+    FROM (
+        SELECT *, numbers[label_place] AS label_number,
+            CASE WHEN source_storage <> 'number' THEN texts[label_place]
+     WHEN texts[label_place] IS NULL THEN CASE WHEN NOT isfinite(numbers[label_place]) THEN NULL
+     WHEN numbers[label_place] = floor(numbers[label_place]) AND abs(numbers[label_place]) < 1e15 THEN numbers[label_place]::BIGINT::VARCHAR
+     ELSE numbers[label_place]::VARCHAR END
+     ELSE CASE WHEN regexp_full_match(texts[label_place], '-?[1-9]\d*') THEN texts[label_place]
+     WHEN regexp_full_match(texts[label_place], '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(texts[label_place] AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(texts[label_place] AS DOUBLE) = floor(TRY_CAST(texts[label_place] AS DOUBLE)) AND abs(TRY_CAST(texts[label_place] AS DOUBLE)) < 1e15 THEN TRY_CAST(texts[label_place] AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(texts[label_place] AS DOUBLE)::VARCHAR END END END AS label,
+            CASE WHEN weight_place IS NULL THEN 1 ELSE nullif(coalesce(numbers[weight_place], CASE WHEN NOT regexp_matches(texts[weight_place], '_|[+]-')
+            THEN TRY_CAST(texts[weight_place] AS DOUBLE) END), 'NaN'::DOUBLE) END AS w
+        FROM source_rows, label_constants))
     WHERE class IS NOT NULL AND w > 0
 ),
 counted_labels AS NOT MATERIALIZED (FROM row_labels WHERE class IS NOT NULL AND w > 0),
@@ -1081,9 +1104,10 @@ number_quantiles AS (
     GROUP BY feature_id
 ),
 blend_numbers AS MATERIALIZED (
-    SELECT feature_id, feature, place, edges, centre, first - (last - first) AS low, last + (last - first) AS high
+    SELECT feature_id, feature, place, storage, edges, centre, first - (last - first) AS low,
+        last + (last - first) AS high
     FROM (
-        SELECT feature_id, feature, place, coalesce(edges, []) AS edges, count(*) OVER () AS d,
+        SELECT feature_id, feature, place, storage, coalesce(edges, []) AS edges, count(*) OVER () AS d,
             CASE WHEN d <= 64 AND class_count * (d + 1) * (d + 2) <= 2 * 25000
                 THEN coalesce(median, 0) END AS centre,
             CASE WHEN centre IS NOT NULL THEN least(edges[1], centre) END AS first,
@@ -1275,9 +1299,7 @@ level_tallies AS (
     SELECT part, 'count' AS statistic, feature_id AS feature, counted_as AS level, class, fsum(n) AS value
     FROM (
         SELECT part, feature_id, class, n,
-            CASE WHEN type = 'binned' THEN (CASE WHEN NOT isfinite(x) OR x IS NULL THEN NULL
-     WHEN len(edges) > 31 THEN len(list_filter(edges, lambda edge: edge <= x))
-     ELSE if(edges[16] <= x, if(edges[24] <= x, if(edges[28] <= x, if(edges[30] <= x, if(edges[31] <= x, 31, 30), if(edges[29] <= x, 29, 28)), if(edges[26] <= x, if(edges[27] <= x, 27, 26), if(edges[25] <= x, 25, 24))), if(edges[20] <= x, if(edges[22] <= x, if(edges[23] <= x, 23, 22), if(edges[21] <= x, 21, 20)), if(edges[18] <= x, if(edges[19] <= x, 19, 18), if(edges[17] <= x, 17, 16)))), if(edges[8] <= x, if(edges[12] <= x, if(edges[14] <= x, if(edges[15] <= x, 15, 14), if(edges[13] <= x, 13, 12)), if(edges[10] <= x, if(edges[11] <= x, 11, 10), if(edges[9] <= x, 9, 8))), if(edges[4] <= x, if(edges[6] <= x, if(edges[7] <= x, 7, 6), if(edges[5] <= x, 5, 4)), if(edges[2] <= x, if(edges[3] <= x, 3, 2), if(edges[1] <= x, 1, 0))))) END)::VARCHAR ELSE stored_level END AS counted_as
+            CASE WHEN type = 'binned' THEN CASE WHEN isfinite(x) THEN len(list_filter(edges, lambda edge: edge <= x))::VARCHAR END ELSE stored_level END AS counted_as
         FROM tallies LEFT JOIN bin_edges USING (feature_id))
     WHERE counted_as IS NOT NULL GROUP BY ALL
 ),
@@ -1372,47 +1394,62 @@ $steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') THEN concat($steps$
 $steps$) END, $steps$
 ),
 $steps$, CASE WHEN kind::VARCHAR = 'blend' THEN concat($steps$
-bin_tallies AS (
-    SELECT part, 'bin_count' AS statistic, feature_id AS feature, bin::VARCHAR AS level, class, value
+number_plan AS MATERIALIZED (
     FROM (
-        SELECT part, feature_id, class, CASE WHEN NOT isfinite(x) OR x IS NULL THEN NULL
-     WHEN len(edges) > 31 THEN len(list_filter(edges, lambda edge: edge <= x))
-     ELSE if(edges[16] <= x, if(edges[24] <= x, if(edges[28] <= x, if(edges[30] <= x, if(edges[31] <= x, 31, 30), if(edges[29] <= x, 29, 28)), if(edges[26] <= x, if(edges[27] <= x, 27, 26), if(edges[25] <= x, 25, 24))), if(edges[20] <= x, if(edges[22] <= x, if(edges[23] <= x, 23, 22), if(edges[21] <= x, 21, 20)), if(edges[18] <= x, if(edges[19] <= x, 19, 18), if(edges[17] <= x, 17, 16)))), if(edges[8] <= x, if(edges[12] <= x, if(edges[14] <= x, if(edges[15] <= x, 15, 14), if(edges[13] <= x, 13, 12)), if(edges[10] <= x, if(edges[11] <= x, 11, 10), if(edges[9] <= x, 9, 8))), if(edges[4] <= x, if(edges[6] <= x, if(edges[7] <= x, 7, 6), if(edges[5] <= x, 5, 4)), if(edges[2] <= x, if(edges[3] <= x, 3, 2), if(edges[1] <= x, 1, 0))))) END AS bin, fsum(w) AS value
-        FROM (
-            SELECT part, class, w, feature_id, edges, nullif(coalesce(numbers[place], CASE WHEN NOT regexp_matches(texts[place], '_|[+]-')
-            THEN TRY_CAST(texts[place] AS DOUBLE) END), 'NaN'::DOUBLE) AS x
-            FROM parted_rows, (SELECT feature_id, place, edges FROM blend_numbers))
-        GROUP BY part, feature_id, class, bin)
-    WHERE bin IS NOT NULL
+        SELECT list(place ORDER BY feature_id ASC) AS places, list(feature_id ORDER BY feature_id ASC) AS feature_ids,
+            bool_and(storage = 'number') AS are_numbers, bool_and(centre IS NOT NULL) AS has_blocks
+        FROM blend_numbers HAVING count(*) > 0
+    ), (SELECT any_value(1::BIGINT << depth) AS grid_width,
+        any_value(list_transform(range(depth - 1, -1, -1), lambda power: 1::BIGINT << power)) AS grid_strides,
+        flatten(list(list_resize(edges, 1::BIGINT << depth, 'inf'::DOUBLE) ORDER BY feature_id ASC)) AS grid_edges
+    FROM (SELECT *, length(bin(max(len(edges)) OVER ())) AS depth FROM blend_numbers)), (SELECT
+        list(place ORDER BY feature_id ASC) AS block_places,
+        list(low ORDER BY feature_id ASC) AS block_lows,
+        list(centre ORDER BY feature_id ASC) AS block_centres,
+        list(high ORDER BY feature_id ASC) AS block_highs,
+        list(coalesce(3 / nullif(high - low, 0), 0) ORDER BY feature_id ASC) AS block_factors,
+    FROM blend_numbers)
 ),
-block_scales AS MATERIALIZED (
-    SELECT list({place: place, low: low, centre: centre, high: high} ORDER BY feature_id ASC) AS scales,
-        list(feature_id ORDER BY feature_id ASC) AS feature_ids
-    FROM blend_numbers WHERE centre IS NOT NULL HAVING count(*) > 0
+bin_tallies AS (
+    SELECT part, 'bin_count' AS statistic, feature_ids[slot // grid_width + 1] AS feature,
+        (slot % grid_width)::VARCHAR AS level, class, value
+    FROM number_plan, (
+        SELECT part, class, slot, fsum(w) AS value
+        FROM (
+            SELECT part, class, w,
+                unnest(list_transform(CASE WHEN are_numbers THEN list_select(numbers, places)
+            ELSE list_transform(places, lambda p: nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE)) END, lambda x, j: list_reduce(grid_strides, lambda slot, stride: slot + stride * (grid_edges[slot + stride] <= x)::BIGINT,
+            CASE WHEN isfinite(x) THEN (j - 1) * grid_width END)))
+                    AS slot
+            FROM parted_rows, number_plan)
+        GROUP BY ALL)
+    WHERE slot IS NOT NULL
 ),
 block_batches AS (
     SELECT part, class, any_value(len(zs)) AS width, flatten(list(zs)) AS cells
     FROM (
-        SELECT part, class, row_id // 1024 AS batch, [sqrt(w)] || list_transform(scales,
-            lambda s: sqrt(w) * CASE WHEN isfinite(nullif(coalesce(numbers[s.place], CASE WHEN NOT regexp_matches(texts[s.place], '_|[+]-')
-            THEN TRY_CAST(texts[s.place] AS DOUBLE) END), 'NaN'::DOUBLE)) AND s.high > s.low
-            THEN (least(greatest(nullif(coalesce(numbers[s.place], CASE WHEN NOT regexp_matches(texts[s.place], '_|[+]-')
-            THEN TRY_CAST(texts[s.place] AS DOUBLE) END), 'NaN'::DOUBLE), s.low), s.high) - s.centre) * 3
-                / (s.high - s.low) ELSE 0 END) AS zs
-        FROM parted_rows, block_scales)
+        SELECT part, class, row_id // 16384 AS batch, sqrt(w) AS root,
+            [root] || list_transform(CASE WHEN are_numbers THEN list_select(numbers, places)
+            ELSE list_transform(places, lambda p: nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE)) END, lambda x, j: CASE WHEN isfinite(x)
+            THEN (least(greatest(x, block_lows[j]), block_highs[j]) - block_centres[j]) * block_factors[j] * root
+            ELSE 0 END) AS zs
+        FROM parted_rows, (FROM number_plan WHERE has_blocks))
     GROUP BY part, class, batch
 ),
 block_tallies AS (
     SELECT part, CASE i WHEN 0 THEN 'block_sum' ELSE 'block_product' END AS statistic, class, value,
         feature_ids[CASE i WHEN 0 THEN j ELSE i END] AS feature, CASE WHEN i > 0 THEN feature_ids[j] END AS feature2
-    FROM block_scales, (
+    FROM number_plan, (
         SELECT part, class, product.i, product.j, fsum(product.total) AS value
         FROM (
             SELECT part, class, unnest(flatten(list_transform(by_column, lambda one, i: list_transform(
                 range(greatest(i, 2), len(by_column) + 1),
                 lambda j: {i: i - 1, j: j - 1, total: list_dot_product(one, by_column[j])})))) AS product
             FROM (
-                SELECT *, list_transform(range(1, width + 1), lambda j: cells[j:-1:width]) AS by_column
+                SELECT *, list_transform(range(1, width + 1),
+                    lambda j: list_transform(range(j, len(cells) + 1, width), lambda spot: cells[spot])) AS by_column
                 FROM block_batches))
         GROUP BY ALL)
 ),
@@ -2255,9 +2292,7 @@ $steps$) END, $steps$
      ELSE CASE WHEN regexp_full_match(level, '-?[1-9]\d*') THEN level
      WHEN regexp_full_match(level, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(level AS DOUBLE)) THEN NULL
      WHEN TRY_CAST(level AS DOUBLE) = floor(TRY_CAST(level AS DOUBLE)) AND abs(TRY_CAST(level AS DOUBLE)) < 1e15 THEN TRY_CAST(level AS DOUBLE)::BIGINT::VARCHAR
-     ELSE TRY_CAST(level AS DOUBLE)::VARCHAR END END END END ELSE (CASE WHEN NOT isfinite(x) OR x IS NULL THEN NULL
-     WHEN len(edges) > 31 THEN len(list_filter(edges, lambda edge: edge <= x))
-     ELSE if(edges[16] <= x, if(edges[24] <= x, if(edges[28] <= x, if(edges[30] <= x, if(edges[31] <= x, 31, 30), if(edges[29] <= x, 29, 28)), if(edges[26] <= x, if(edges[27] <= x, 27, 26), if(edges[25] <= x, 25, 24))), if(edges[20] <= x, if(edges[22] <= x, if(edges[23] <= x, 23, 22), if(edges[21] <= x, 21, 20)), if(edges[18] <= x, if(edges[19] <= x, 19, 18), if(edges[17] <= x, 17, 16)))), if(edges[8] <= x, if(edges[12] <= x, if(edges[14] <= x, if(edges[15] <= x, 15, 14), if(edges[13] <= x, 13, 12)), if(edges[10] <= x, if(edges[11] <= x, 11, 10), if(edges[9] <= x, 9, 8))), if(edges[4] <= x, if(edges[6] <= x, if(edges[7] <= x, 7, 6), if(edges[5] <= x, 5, 4)), if(edges[2] <= x, if(edges[3] <= x, 3, 2), if(edges[1] <= x, 1, 0))))) END)::VARCHAR END
+     ELSE TRY_CAST(level AS DOUBLE)::VARCHAR END END END END ELSE CASE WHEN isfinite(x) THEN len(list_filter(edges, lambda edge: edge <= x))::VARCHAR END END
         AS counted_as
     FROM sampled_values LEFT JOIN (SELECT feature_id, edges FROM bin_edges) USING (feature_id)
 ),
@@ -2378,12 +2413,12 @@ example_blocks AS (
             list_transform(per_class, lambda matrix:
             list_dot_product(list_transform(matrix, lambda line: list_dot_product(line, zs)), zs)) AS class_scores
         FROM held_examples JOIN block_polynomials USING (segment) JOIN (
-            SELECT row_id, [1e0] || list_transform(scales, lambda s: CASE WHEN isfinite(nullif(coalesce(numbers[s.place], CASE WHEN NOT regexp_matches(texts[s.place], '_|[+]-')
-            THEN TRY_CAST(texts[s.place] AS DOUBLE) END), 'NaN'::DOUBLE)) AND s.high > s.low
-            THEN (least(greatest(nullif(coalesce(numbers[s.place], CASE WHEN NOT regexp_matches(texts[s.place], '_|[+]-')
-            THEN TRY_CAST(texts[s.place] AS DOUBLE) END), 'NaN'::DOUBLE), s.low), s.high) - s.centre) * 3
-                / (s.high - s.low) ELSE 0 END) AS zs
-            FROM sampled_rows, block_scales) USING (row_id)
+            SELECT row_id, [1e0] || list_transform(CASE WHEN are_numbers THEN list_select(numbers, places)
+            ELSE list_transform(places, lambda p: nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE)) END, lambda x, j: CASE WHEN isfinite(x)
+            THEN (least(greatest(x, block_lows[j]), block_highs[j]) - block_centres[j]) * block_factors[j] * 1e0
+            ELSE 0 END) AS zs
+            FROM sampled_rows, number_plan) USING (row_id)
     ), blend_terms WHERE feature_id IS NULL
 ),
 example_terms AS (FROM example_tables UNION ALL FROM example_owns UNION ALL FROM example_blocks),
@@ -2838,7 +2873,10 @@ number_lists AS (
         FROM number_parameters)
 ),
 block_numbers AS MATERIALIZED (
-    SELECT feature, feature_id, {place: place, low: max(value) FILTER (statistic = 'low'), centre: max(value) FILTER (statistic = 'centre'), high: max(value) FILTER (statistic = 'high')} AS scale
+    SELECT feature, feature_id, place,
+        max(value) FILTER (statistic = 'low') AS low,
+        max(value) FILTER (statistic = 'centre') AS centre,
+        max(value) FILTER (statistic = 'high') AS high,
     FROM parameters JOIN feature_columns USING (feature) WHERE statistic IN ('low', 'centre', 'high')
     GROUP BY feature, feature_id, place
 ),
@@ -2879,7 +2917,13 @@ block_polynomials AS (
     GROUP BY segment
 ),
 block_lists AS (
-    FROM (SELECT list(scale ORDER BY feature_id ASC) AS block_scales FROM block_numbers), (
+    FROM (SELECT
+        list(place ORDER BY feature_id ASC) AS block_places,
+        list(low ORDER BY feature_id ASC) AS block_lows,
+        list(centre ORDER BY feature_id ASC) AS block_centres,
+        list(high ORDER BY feature_id ASC) AS block_highs,
+        list(coalesce(3 / nullif(high - low, 0), 0) ORDER BY feature_id ASC) AS block_factors,
+    FROM block_numbers), (
         SELECT
             list(pooled ORDER BY segment ASC) AS pooled_by_segment,
             list(per_class ORDER BY segment ASC) AS per_class_by_segment,
@@ -2906,25 +2950,23 @@ lookup_tables AS MATERIALIZED (
         one.storage, one.sql_type, one.type IN ('text', 'word_presence', 'set') AS has_words,
         CASE WHEN other.feature IS NULL THEN one.feature_id
             ELSE (one.feature_id << 32) + other.feature_id END AS table_id,
-        row_number() OVER (ORDER BY has_words ASC, table_id ASC) AS table_number
+        row_number() OVER (ORDER BY has_words ASC, one.type = 'binned' ASC, table_id ASC) AS table_number
     FROM (SELECT DISTINCT feature, feature2 FROM table_weights) AS weighted
     JOIN feature_columns AS one USING (feature)
     LEFT JOIN feature_columns AS other ON other.feature = weighted.feature2
 ),
 level_readings AS MATERIALIZED (
-    SELECT feature, in_pair, row_number() OVER (ORDER BY feature_id ASC, in_pair ASC) AS reading_number, {
-        place: place, storage: storage, level_storage: level_storage, transform: transform,
-        is_binned: type = 'binned', edges: CASE WHEN in_pair THEN band_edges ELSE edges END,
-        specials: specials, special_levels: special_levels, missing_level: missing_level,
-        is_verbatim: type = 'categorical' AND transform IS NULL AND storage = 'text' AND level_storage = 'text'
-    } AS reading
+    SELECT feature, in_pair, place, storage, level_storage, transform, specials, special_levels, missing_level,
+        type = 'binned' AS is_binned, CASE WHEN in_pair THEN band_edges ELSE edges END AS edges,
+        type = 'categorical' AND transform IS NULL AND storage = 'text' AND level_storage = 'text' AS is_verbatim,
+        row_number() OVER (ORDER BY is_binned ASC, feature_id ASC, in_pair ASC) AS reading_number
     FROM (
         SELECT DISTINCT unnest([feature, feature2]) AS feature, feature2 IS NOT NULL AS in_pair
         FROM lookup_tables WHERE NOT has_words)
     JOIN feature_columns USING (feature)
 ),
 level_keys AS MATERIALIZED (
-    SELECT feature, level, missing_level,
+    SELECT feature, level,
         CASE WHEN fitted_type = 'set' THEN level WHEN type IN ('text', 'word_presence', 'set') THEN replace(lower(nfc_normalize(level)), chr(962), chr(963))
             ELSE CASE WHEN level = missing_level THEN level
             WHEN sql_type = 'TIMESTAMP WITH TIME ZONE' AND regexp_matches(level, ':\d\d[\d.]*[+-]\d')
@@ -2945,7 +2987,7 @@ level_keys AS MATERIALIZED (
 respellings AS (
     SELECT reading_number, replace(lower(nfc_normalize(trim(level))), chr(962), chr(963)) AS key, min(match_key) AS respelling
     FROM level_keys JOIN level_readings USING (feature)
-    WHERE reading.is_verbatim AND level IS DISTINCT FROM missing_level
+    WHERE is_verbatim AND level IS DISTINCT FROM missing_level
     GROUP BY reading_number, key HAVING count(*) = 1
 ),
 table_lines AS (
@@ -2960,11 +3002,26 @@ table_lines AS (
 ),
 table_lists AS (
     FROM (
-        SELECT coalesce(list(reading ORDER BY reading_number ASC), []) AS readings,
-            CASE WHEN bool_and(reading.is_verbatim AND reading.missing_level IS NULL)
-                THEN list(reading.place ORDER BY reading_number ASC) END AS verbatim_places,
-            bool_or(in_pair) AS has_pairs
+        SELECT bool_or(in_pair) AS has_pairs, list(missing_level ORDER BY reading_number ASC) AS missing_levels
         FROM level_readings
+    ), (
+        SELECT coalesce(list({
+                place: place, storage: storage, level_storage: level_storage, transform: transform,
+                is_verbatim: is_verbatim} ORDER BY reading_number ASC), []) AS readings,
+            CASE WHEN bool_and(is_verbatim) THEN list(place ORDER BY reading_number ASC) END AS verbatim_places
+        FROM level_readings WHERE NOT is_binned
+    ), (
+        SELECT
+            list(place ORDER BY reading_number ASC) AS bin_places,
+            list(specials ORDER BY reading_number ASC) AS bin_specials,
+            list(special_levels ORDER BY reading_number ASC) AS bin_special_levels,
+            bool_and(storage = 'number') AS bins_are_numbers, count(specials) > 0 AS has_specials,
+            range(max(len(edges)) + 1)::VARCHAR[] AS bin_names
+        FROM level_readings WHERE is_binned
+    ), (SELECT any_value(1::BIGINT << depth) AS grid_width,
+        any_value(list_transform(range(depth - 1, -1, -1), lambda power: 1::BIGINT << power)) AS grid_strides,
+        flatten(list(list_resize(edges, 1::BIGINT << depth, 'inf'::DOUBLE) ORDER BY reading_number ASC)) AS grid_edges
+    FROM (SELECT *, length(bin(max(len(edges)) OVER ())) AS depth FROM (FROM level_readings WHERE is_binned))
     ), (
         SELECT coalesce(list({one: one.reading_number, other: other.reading_number} ORDER BY table_number ASC), [])
             AS level_tables
@@ -3018,19 +3075,11 @@ scorer AS (
 ),
 row_constants AS MATERIALIZED (FROM (FROM scorer) WHERE random() < 2 USING SAMPLE 100% (bernoulli)),
 row_segments AS (FROM source_rows, row_constants),
-row_values AS (
+row_cells AS (
     SELECT *,
         CASE WHEN verbatim_places IS NOT NULL THEN list_select(texts, verbatim_places)
-        ELSE list_transform(readings, lambda r: coalesce(CASE
+        ELSE list_transform(readings, lambda r: CASE
             WHEN r.is_verbatim THEN texts[r.place]
-            WHEN r.is_binned THEN list_transform([coalesce(nullif(coalesce(numbers[r.place], CASE WHEN NOT regexp_matches(texts[r.place], '_|[+]-')
-            THEN TRY_CAST(texts[r.place] AS DOUBLE) END), 'NaN'::DOUBLE), CASE
-            WHEN regexp_matches(texts[r.place], '\p{Nd}') AND NOT regexp_full_match(texts[r.place], '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
-            THEN error(regexp_replace(format('sqlbayes: Column "{}" holds "{}", which is not a number. Write it as in '
-                || '1234.5, or give read_csv the decimal_separator.', column_names[r.place], texts[r.place][:60]),
-                '\p{Cc}', '?', 'g')) END)], lambda x: coalesce(r.special_levels[list_position(r.specials, x)], (CASE WHEN NOT isfinite(x) OR x IS NULL THEN NULL
-     WHEN len(r.edges) > 31 THEN len(list_filter(r.edges, lambda edge: edge <= x))
-     ELSE if(r.edges[16] <= x, if(r.edges[24] <= x, if(r.edges[28] <= x, if(r.edges[30] <= x, if(r.edges[31] <= x, 31, 30), if(r.edges[29] <= x, 29, 28)), if(r.edges[26] <= x, if(r.edges[27] <= x, 27, 26), if(r.edges[25] <= x, 25, 24))), if(r.edges[20] <= x, if(r.edges[22] <= x, if(r.edges[23] <= x, 23, 22), if(r.edges[21] <= x, 21, 20)), if(r.edges[18] <= x, if(r.edges[19] <= x, 19, 18), if(r.edges[17] <= x, 17, 16)))), if(r.edges[8] <= x, if(r.edges[12] <= x, if(r.edges[14] <= x, if(r.edges[15] <= x, 15, 14), if(r.edges[13] <= x, 13, 12)), if(r.edges[10] <= x, if(r.edges[11] <= x, 11, 10), if(r.edges[9] <= x, 9, 8))), if(r.edges[4] <= x, if(r.edges[6] <= x, if(r.edges[7] <= x, 7, 6), if(r.edges[5] <= x, 5, 4)), if(r.edges[2] <= x, if(r.edges[3] <= x, 3, 2), if(r.edges[1] <= x, 1, 0))))) END)::VARCHAR))[1]
             WHEN r.transform IS NOT NULL THEN list_transform([CASE WHEN regexp_full_match(texts[r.place], '\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d([.]\d+)?)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)?)?') THEN TRY_CAST(texts[r.place][:16] AS TIMESTAMP) - to_minutes(
             coalesce(60 * TRY_CAST(regexp_extract(texts[r.place][17:], '[+-].*')[:3] AS INTEGER), 0)
             + coalesce(TRY_CAST(regexp_extract(texts[r.place][17:], '[+-].*')[1] || nullif(ltrim(regexp_extract(texts[r.place][17:], '[+-].*')[4:], ':'), '') AS INTEGER), 0)) END], lambda moment: CASE r.transform WHEN 'weekday' THEN isodow(moment) WHEN 'month' THEN month(moment)
@@ -3050,7 +3099,14 @@ row_values AS (
      ELSE CASE WHEN regexp_full_match(level, '-?[1-9]\d*') THEN level
      WHEN regexp_full_match(level, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(level AS DOUBLE)) THEN NULL
      WHEN TRY_CAST(level AS DOUBLE) = floor(TRY_CAST(level AS DOUBLE)) AND abs(TRY_CAST(level AS DOUBLE)) < 1e15 THEN TRY_CAST(level AS DOUBLE)::BIGINT::VARCHAR
-     ELSE TRY_CAST(level AS DOUBLE)::VARCHAR END END END)[1] END, r.missing_level)) END AS levels,
+     ELSE TRY_CAST(level AS DOUBLE)::VARCHAR END END END)[1] END) END AS named_levels,
+        CASE WHEN bins_are_numbers THEN list_select(numbers, bin_places)
+            ELSE list_transform(bin_places, lambda p: coalesce(nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE), CASE
+            WHEN regexp_matches(texts[p], '\p{Nd}') AND NOT regexp_full_match(texts[p], '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
+            THEN error(regexp_replace(format('sqlbayes: Column "{}" holds "{}", which is not a number. Write it as in '
+                || '1234.5, or give read_csv the decimal_separator.', column_names[p], texts[p][:60]),
+                '\p{Cc}', '?', 'g')) END)) END AS binned_xs,
         list_transform(word_tables, lambda t: CASE WHEN t.is_set THEN coalesce(list_distinct(list_transform(
         TRY_CAST(CASE WHEN ends_with(t.sql_type, ']') OR NOT contains(texts[t.place], '\') THEN texts[t.place]
             ELSE array_to_string(list_transform(
@@ -3093,6 +3149,18 @@ row_values AS (
                 || '1234.5, or give read_csv the decimal_separator.', column_names[p], texts[p][:60]),
                 '\p{Cc}', '?', 'g')) END)) END AS raw_xs
     FROM row_segments
+),
+row_values AS (
+    SELECT *, CASE WHEN has_gap_levels AND list_count(found_levels) < len(found_levels)
+        THEN list_transform(found_levels, lambda level, i: coalesce(level, missing_levels[i]))
+        ELSE found_levels END AS levels
+    FROM (
+        SELECT *, CASE WHEN bin_places IS NULL THEN named_levels
+            ELSE named_levels || list_transform(binned_xs, lambda x, j: coalesce(
+                CASE WHEN has_specials THEN bin_special_levels[j][list_position(bin_specials[j], x)] END,
+                bin_names[list_reduce(grid_strides, lambda slot, stride: slot + stride * (grid_edges[slot + stride] <= x)::BIGINT,
+            CASE WHEN isfinite(x) THEN (j - 1) * grid_width END) % grid_width + 1])) END AS found_levels
+        FROM row_cells)
 ),
 row_keys AS (
     SELECT *, CASE WHEN NOT has_pairs THEN list_transform(levels, lambda level: encode(level))
@@ -3168,12 +3236,12 @@ row_blocks AS (
                     THEN list_transform(per_class_by_segment[segment + 1], lambda matrix:
             list_dot_product(list_transform(matrix, lambda line: list_dot_product(line, zs)), zs)) END AS class_scores
             FROM (
-                SELECT *, CASE WHEN block_scales IS NOT NULL THEN [1e0] || list_transform(block_scales,
-                    lambda s: CASE WHEN isfinite(nullif(coalesce(numbers[s.place], CASE WHEN NOT regexp_matches(texts[s.place], '_|[+]-')
-            THEN TRY_CAST(texts[s.place] AS DOUBLE) END), 'NaN'::DOUBLE)) AND s.high > s.low
-            THEN (least(greatest(nullif(coalesce(numbers[s.place], CASE WHEN NOT regexp_matches(texts[s.place], '_|[+]-')
-            THEN TRY_CAST(texts[s.place] AS DOUBLE) END), 'NaN'::DOUBLE), s.low), s.high) - s.centre) * 3
-                / (s.high - s.low) ELSE 0 END) END AS zs
+                SELECT *, CASE WHEN block_places IS NOT NULL
+                    THEN [1e0] || list_transform(CASE WHEN bins_are_numbers THEN list_select(numbers, block_places)
+            ELSE list_transform(block_places, lambda p: nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE)) END, lambda x, j: CASE WHEN isfinite(x)
+            THEN (least(greatest(x, block_lows[j]), block_highs[j]) - block_centres[j]) * block_factors[j] * 1e0
+            ELSE 0 END) END AS zs
                 FROM row_entries)))
 ),
 row_scores AS (
@@ -4037,7 +4105,10 @@ number_lists AS (
         FROM number_parameters)
 ),
 block_numbers AS MATERIALIZED (
-    SELECT feature, feature_id, {place: place, low: max(value) FILTER (statistic = 'low'), centre: max(value) FILTER (statistic = 'centre'), high: max(value) FILTER (statistic = 'high')} AS scale
+    SELECT feature, feature_id, place,
+        max(value) FILTER (statistic = 'low') AS low,
+        max(value) FILTER (statistic = 'centre') AS centre,
+        max(value) FILTER (statistic = 'high') AS high,
     FROM parameters JOIN feature_columns USING (feature) WHERE statistic IN ('low', 'centre', 'high')
     GROUP BY feature, feature_id, place
 ),
@@ -4078,7 +4149,13 @@ block_polynomials AS (
     GROUP BY segment
 ),
 block_lists AS (
-    FROM (SELECT list(scale ORDER BY feature_id ASC) AS block_scales FROM block_numbers), (
+    FROM (SELECT
+        list(place ORDER BY feature_id ASC) AS block_places,
+        list(low ORDER BY feature_id ASC) AS block_lows,
+        list(centre ORDER BY feature_id ASC) AS block_centres,
+        list(high ORDER BY feature_id ASC) AS block_highs,
+        list(coalesce(3 / nullif(high - low, 0), 0) ORDER BY feature_id ASC) AS block_factors,
+    FROM block_numbers), (
         SELECT
             list(pooled ORDER BY segment ASC) AS pooled_by_segment,
             list(per_class ORDER BY segment ASC) AS per_class_by_segment,
@@ -4105,25 +4182,23 @@ lookup_tables AS MATERIALIZED (
         one.storage, one.sql_type, one.type IN ('text', 'word_presence', 'set') AS has_words,
         CASE WHEN other.feature IS NULL THEN one.feature_id
             ELSE (one.feature_id << 32) + other.feature_id END AS table_id,
-        row_number() OVER (ORDER BY has_words ASC, table_id ASC) AS table_number
+        row_number() OVER (ORDER BY has_words ASC, one.type = 'binned' ASC, table_id ASC) AS table_number
     FROM (SELECT DISTINCT feature, feature2 FROM table_weights) AS weighted
     JOIN feature_columns AS one USING (feature)
     LEFT JOIN feature_columns AS other ON other.feature = weighted.feature2
 ),
 level_readings AS MATERIALIZED (
-    SELECT feature, in_pair, row_number() OVER (ORDER BY feature_id ASC, in_pair ASC) AS reading_number, {
-        place: place, storage: storage, level_storage: level_storage, transform: transform,
-        is_binned: type = 'binned', edges: CASE WHEN in_pair THEN band_edges ELSE edges END,
-        specials: specials, special_levels: special_levels, missing_level: missing_level,
-        is_verbatim: type = 'categorical' AND transform IS NULL AND storage = 'text' AND level_storage = 'text'
-    } AS reading
+    SELECT feature, in_pair, place, storage, level_storage, transform, specials, special_levels, missing_level,
+        type = 'binned' AS is_binned, CASE WHEN in_pair THEN band_edges ELSE edges END AS edges,
+        type = 'categorical' AND transform IS NULL AND storage = 'text' AND level_storage = 'text' AS is_verbatim,
+        row_number() OVER (ORDER BY is_binned ASC, feature_id ASC, in_pair ASC) AS reading_number
     FROM (
         SELECT DISTINCT unnest([feature, feature2]) AS feature, feature2 IS NOT NULL AS in_pair
         FROM lookup_tables WHERE NOT has_words)
     JOIN feature_columns USING (feature)
 ),
 level_keys AS MATERIALIZED (
-    SELECT feature, level, missing_level,
+    SELECT feature, level,
         CASE WHEN fitted_type = 'set' THEN level WHEN type IN ('text', 'word_presence', 'set') THEN replace(lower(nfc_normalize(level)), chr(962), chr(963))
             ELSE CASE WHEN level = missing_level THEN level
             WHEN sql_type = 'TIMESTAMP WITH TIME ZONE' AND regexp_matches(level, ':\d\d[\d.]*[+-]\d')
@@ -4144,7 +4219,7 @@ level_keys AS MATERIALIZED (
 respellings AS (
     SELECT reading_number, replace(lower(nfc_normalize(trim(level))), chr(962), chr(963)) AS key, min(match_key) AS respelling
     FROM level_keys JOIN level_readings USING (feature)
-    WHERE reading.is_verbatim AND level IS DISTINCT FROM missing_level
+    WHERE is_verbatim AND level IS DISTINCT FROM missing_level
     GROUP BY reading_number, key HAVING count(*) = 1
 ),
 table_lines AS (
@@ -4159,11 +4234,26 @@ table_lines AS (
 ),
 table_lists AS (
     FROM (
-        SELECT coalesce(list(reading ORDER BY reading_number ASC), []) AS readings,
-            CASE WHEN bool_and(reading.is_verbatim AND reading.missing_level IS NULL)
-                THEN list(reading.place ORDER BY reading_number ASC) END AS verbatim_places,
-            bool_or(in_pair) AS has_pairs
+        SELECT bool_or(in_pair) AS has_pairs, list(missing_level ORDER BY reading_number ASC) AS missing_levels
         FROM level_readings
+    ), (
+        SELECT coalesce(list({
+                place: place, storage: storage, level_storage: level_storage, transform: transform,
+                is_verbatim: is_verbatim} ORDER BY reading_number ASC), []) AS readings,
+            CASE WHEN bool_and(is_verbatim) THEN list(place ORDER BY reading_number ASC) END AS verbatim_places
+        FROM level_readings WHERE NOT is_binned
+    ), (
+        SELECT
+            list(place ORDER BY reading_number ASC) AS bin_places,
+            list(specials ORDER BY reading_number ASC) AS bin_specials,
+            list(special_levels ORDER BY reading_number ASC) AS bin_special_levels,
+            bool_and(storage = 'number') AS bins_are_numbers, count(specials) > 0 AS has_specials,
+            range(max(len(edges)) + 1)::VARCHAR[] AS bin_names
+        FROM level_readings WHERE is_binned
+    ), (SELECT any_value(1::BIGINT << depth) AS grid_width,
+        any_value(list_transform(range(depth - 1, -1, -1), lambda power: 1::BIGINT << power)) AS grid_strides,
+        flatten(list(list_resize(edges, 1::BIGINT << depth, 'inf'::DOUBLE) ORDER BY reading_number ASC)) AS grid_edges
+    FROM (SELECT *, length(bin(max(len(edges)) OVER ())) AS depth FROM (FROM level_readings WHERE is_binned))
     ), (
         SELECT coalesce(list({one: one.reading_number, other: other.reading_number} ORDER BY table_number ASC), [])
             AS level_tables
@@ -4252,19 +4342,11 @@ row_segments AS (
      ELSE TRY_CAST(level AS DOUBLE)::VARCHAR END END END)[1]], lambda key: [encode(key), encode(replace(lower(nfc_normalize(trim(key))), chr(962), chr(963)))])[1] END AS segment_keys
         FROM source_rows, row_constants)
 ),
-row_values AS (
+row_cells AS (
     SELECT *,
         CASE WHEN verbatim_places IS NOT NULL THEN list_select(texts, verbatim_places)
-        ELSE list_transform(readings, lambda r: coalesce(CASE
+        ELSE list_transform(readings, lambda r: CASE
             WHEN r.is_verbatim THEN texts[r.place]
-            WHEN r.is_binned THEN list_transform([coalesce(nullif(coalesce(numbers[r.place], CASE WHEN NOT regexp_matches(texts[r.place], '_|[+]-')
-            THEN TRY_CAST(texts[r.place] AS DOUBLE) END), 'NaN'::DOUBLE), CASE
-            WHEN regexp_matches(texts[r.place], '\p{Nd}') AND NOT regexp_full_match(texts[r.place], '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
-            THEN error(regexp_replace(format('sqlbayes: Column "{}" holds "{}", which is not a number. Write it as in '
-                || '1234.5, or give read_csv the decimal_separator.', column_names[r.place], texts[r.place][:60]),
-                '\p{Cc}', '?', 'g')) END)], lambda x: coalesce(r.special_levels[list_position(r.specials, x)], (CASE WHEN NOT isfinite(x) OR x IS NULL THEN NULL
-     WHEN len(r.edges) > 31 THEN len(list_filter(r.edges, lambda edge: edge <= x))
-     ELSE if(r.edges[16] <= x, if(r.edges[24] <= x, if(r.edges[28] <= x, if(r.edges[30] <= x, if(r.edges[31] <= x, 31, 30), if(r.edges[29] <= x, 29, 28)), if(r.edges[26] <= x, if(r.edges[27] <= x, 27, 26), if(r.edges[25] <= x, 25, 24))), if(r.edges[20] <= x, if(r.edges[22] <= x, if(r.edges[23] <= x, 23, 22), if(r.edges[21] <= x, 21, 20)), if(r.edges[18] <= x, if(r.edges[19] <= x, 19, 18), if(r.edges[17] <= x, 17, 16)))), if(r.edges[8] <= x, if(r.edges[12] <= x, if(r.edges[14] <= x, if(r.edges[15] <= x, 15, 14), if(r.edges[13] <= x, 13, 12)), if(r.edges[10] <= x, if(r.edges[11] <= x, 11, 10), if(r.edges[9] <= x, 9, 8))), if(r.edges[4] <= x, if(r.edges[6] <= x, if(r.edges[7] <= x, 7, 6), if(r.edges[5] <= x, 5, 4)), if(r.edges[2] <= x, if(r.edges[3] <= x, 3, 2), if(r.edges[1] <= x, 1, 0))))) END)::VARCHAR))[1]
             WHEN r.transform IS NOT NULL THEN list_transform([CASE WHEN regexp_full_match(texts[r.place], '\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d([.]\d+)?)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)?)?') THEN TRY_CAST(texts[r.place][:16] AS TIMESTAMP) - to_minutes(
             coalesce(60 * TRY_CAST(regexp_extract(texts[r.place][17:], '[+-].*')[:3] AS INTEGER), 0)
             + coalesce(TRY_CAST(regexp_extract(texts[r.place][17:], '[+-].*')[1] || nullif(ltrim(regexp_extract(texts[r.place][17:], '[+-].*')[4:], ':'), '') AS INTEGER), 0)) END], lambda moment: CASE r.transform WHEN 'weekday' THEN isodow(moment) WHEN 'month' THEN month(moment)
@@ -4284,7 +4366,14 @@ row_values AS (
      ELSE CASE WHEN regexp_full_match(level, '-?[1-9]\d*') THEN level
      WHEN regexp_full_match(level, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(level AS DOUBLE)) THEN NULL
      WHEN TRY_CAST(level AS DOUBLE) = floor(TRY_CAST(level AS DOUBLE)) AND abs(TRY_CAST(level AS DOUBLE)) < 1e15 THEN TRY_CAST(level AS DOUBLE)::BIGINT::VARCHAR
-     ELSE TRY_CAST(level AS DOUBLE)::VARCHAR END END END)[1] END, r.missing_level)) END AS levels,
+     ELSE TRY_CAST(level AS DOUBLE)::VARCHAR END END END)[1] END) END AS named_levels,
+        CASE WHEN bins_are_numbers THEN list_select(numbers, bin_places)
+            ELSE list_transform(bin_places, lambda p: coalesce(nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE), CASE
+            WHEN regexp_matches(texts[p], '\p{Nd}') AND NOT regexp_full_match(texts[p], '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
+            THEN error(regexp_replace(format('sqlbayes: Column "{}" holds "{}", which is not a number. Write it as in '
+                || '1234.5, or give read_csv the decimal_separator.', column_names[p], texts[p][:60]),
+                '\p{Cc}', '?', 'g')) END)) END AS binned_xs,
         list_transform(word_tables, lambda t: CASE WHEN t.is_set THEN coalesce(list_distinct(list_transform(
         TRY_CAST(CASE WHEN ends_with(t.sql_type, ']') OR NOT contains(texts[t.place], '\') THEN texts[t.place]
             ELSE array_to_string(list_transform(
@@ -4327,6 +4416,18 @@ row_values AS (
                 || '1234.5, or give read_csv the decimal_separator.', column_names[p], texts[p][:60]),
                 '\p{Cc}', '?', 'g')) END)) END AS raw_xs
     FROM row_segments
+),
+row_values AS (
+    SELECT *, CASE WHEN has_gap_levels AND list_count(found_levels) < len(found_levels)
+        THEN list_transform(found_levels, lambda level, i: coalesce(level, missing_levels[i]))
+        ELSE found_levels END AS levels
+    FROM (
+        SELECT *, CASE WHEN bin_places IS NULL THEN named_levels
+            ELSE named_levels || list_transform(binned_xs, lambda x, j: coalesce(
+                CASE WHEN has_specials THEN bin_special_levels[j][list_position(bin_specials[j], x)] END,
+                bin_names[list_reduce(grid_strides, lambda slot, stride: slot + stride * (grid_edges[slot + stride] <= x)::BIGINT,
+            CASE WHEN isfinite(x) THEN (j - 1) * grid_width END) % grid_width + 1])) END AS found_levels
+        FROM row_cells)
 ),
 row_keys AS (
     SELECT *, CASE WHEN NOT has_pairs THEN list_transform(levels, lambda level: encode(level))
@@ -4402,12 +4503,12 @@ row_blocks AS (
                     THEN list_transform(per_class_by_segment[segment + 1], lambda matrix:
             list_dot_product(list_transform(matrix, lambda line: list_dot_product(line, zs)), zs)) END AS class_scores
             FROM (
-                SELECT *, CASE WHEN block_scales IS NOT NULL THEN [1e0] || list_transform(block_scales,
-                    lambda s: CASE WHEN isfinite(nullif(coalesce(numbers[s.place], CASE WHEN NOT regexp_matches(texts[s.place], '_|[+]-')
-            THEN TRY_CAST(texts[s.place] AS DOUBLE) END), 'NaN'::DOUBLE)) AND s.high > s.low
-            THEN (least(greatest(nullif(coalesce(numbers[s.place], CASE WHEN NOT regexp_matches(texts[s.place], '_|[+]-')
-            THEN TRY_CAST(texts[s.place] AS DOUBLE) END), 'NaN'::DOUBLE), s.low), s.high) - s.centre) * 3
-                / (s.high - s.low) ELSE 0 END) END AS zs
+                SELECT *, CASE WHEN block_places IS NOT NULL
+                    THEN [1e0] || list_transform(CASE WHEN bins_are_numbers THEN list_select(numbers, block_places)
+            ELSE list_transform(block_places, lambda p: nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE)) END, lambda x, j: CASE WHEN isfinite(x)
+            THEN (least(greatest(x, block_lows[j]), block_highs[j]) - block_centres[j]) * block_factors[j] * 1e0
+            ELSE 0 END) END AS zs
                 FROM row_entries)))
 ),
 row_scores AS (
@@ -5836,7 +5937,10 @@ number_lists AS (
         FROM number_parameters)
 ),
 block_numbers AS MATERIALIZED (
-    SELECT feature, feature_id, {place: place, low: max(value) FILTER (statistic = 'low'), centre: max(value) FILTER (statistic = 'centre'), high: max(value) FILTER (statistic = 'high')} AS scale
+    SELECT feature, feature_id, place,
+        max(value) FILTER (statistic = 'low') AS low,
+        max(value) FILTER (statistic = 'centre') AS centre,
+        max(value) FILTER (statistic = 'high') AS high,
     FROM parameters JOIN feature_columns USING (feature) WHERE statistic IN ('low', 'centre', 'high')
     GROUP BY feature, feature_id, place
 ),
@@ -5877,7 +5981,13 @@ block_polynomials AS (
     GROUP BY segment
 ),
 block_lists AS (
-    FROM (SELECT list(scale ORDER BY feature_id ASC) AS block_scales FROM block_numbers), (
+    FROM (SELECT
+        list(place ORDER BY feature_id ASC) AS block_places,
+        list(low ORDER BY feature_id ASC) AS block_lows,
+        list(centre ORDER BY feature_id ASC) AS block_centres,
+        list(high ORDER BY feature_id ASC) AS block_highs,
+        list(coalesce(3 / nullif(high - low, 0), 0) ORDER BY feature_id ASC) AS block_factors,
+    FROM block_numbers), (
         SELECT
             list(pooled ORDER BY segment ASC) AS pooled_by_segment,
             list(per_class ORDER BY segment ASC) AS per_class_by_segment,
@@ -5904,25 +6014,23 @@ lookup_tables AS MATERIALIZED (
         one.storage, one.sql_type, one.type IN ('text', 'word_presence', 'set') AS has_words,
         CASE WHEN other.feature IS NULL THEN one.feature_id
             ELSE (one.feature_id << 32) + other.feature_id END AS table_id,
-        row_number() OVER (ORDER BY has_words ASC, table_id ASC) AS table_number
+        row_number() OVER (ORDER BY has_words ASC, one.type = 'binned' ASC, table_id ASC) AS table_number
     FROM (SELECT DISTINCT feature, feature2 FROM table_weights) AS weighted
     JOIN feature_columns AS one USING (feature)
     LEFT JOIN feature_columns AS other ON other.feature = weighted.feature2
 ),
 level_readings AS MATERIALIZED (
-    SELECT feature, in_pair, row_number() OVER (ORDER BY feature_id ASC, in_pair ASC) AS reading_number, {
-        place: place, storage: storage, level_storage: level_storage, transform: transform,
-        is_binned: type = 'binned', edges: CASE WHEN in_pair THEN band_edges ELSE edges END,
-        specials: specials, special_levels: special_levels, missing_level: missing_level,
-        is_verbatim: type = 'categorical' AND transform IS NULL AND storage = 'text' AND level_storage = 'text'
-    } AS reading
+    SELECT feature, in_pair, place, storage, level_storage, transform, specials, special_levels, missing_level,
+        type = 'binned' AS is_binned, CASE WHEN in_pair THEN band_edges ELSE edges END AS edges,
+        type = 'categorical' AND transform IS NULL AND storage = 'text' AND level_storage = 'text' AS is_verbatim,
+        row_number() OVER (ORDER BY is_binned ASC, feature_id ASC, in_pair ASC) AS reading_number
     FROM (
         SELECT DISTINCT unnest([feature, feature2]) AS feature, feature2 IS NOT NULL AS in_pair
         FROM lookup_tables WHERE NOT has_words)
     JOIN feature_columns USING (feature)
 ),
 level_keys AS MATERIALIZED (
-    SELECT feature, level, missing_level,
+    SELECT feature, level,
         CASE WHEN fitted_type = 'set' THEN level WHEN type IN ('text', 'word_presence', 'set') THEN replace(lower(nfc_normalize(level)), chr(962), chr(963))
             ELSE CASE WHEN level = missing_level THEN level
             WHEN sql_type = 'TIMESTAMP WITH TIME ZONE' AND regexp_matches(level, ':\d\d[\d.]*[+-]\d')
@@ -5943,7 +6051,7 @@ level_keys AS MATERIALIZED (
 respellings AS (
     SELECT reading_number, replace(lower(nfc_normalize(trim(level))), chr(962), chr(963)) AS key, min(match_key) AS respelling
     FROM level_keys JOIN level_readings USING (feature)
-    WHERE reading.is_verbatim AND level IS DISTINCT FROM missing_level
+    WHERE is_verbatim AND level IS DISTINCT FROM missing_level
     GROUP BY reading_number, key HAVING count(*) = 1
 ),
 table_lines AS (
@@ -5958,11 +6066,26 @@ table_lines AS (
 ),
 table_lists AS (
     FROM (
-        SELECT coalesce(list(reading ORDER BY reading_number ASC), []) AS readings,
-            CASE WHEN bool_and(reading.is_verbatim AND reading.missing_level IS NULL)
-                THEN list(reading.place ORDER BY reading_number ASC) END AS verbatim_places,
-            bool_or(in_pair) AS has_pairs
+        SELECT bool_or(in_pair) AS has_pairs, list(missing_level ORDER BY reading_number ASC) AS missing_levels
         FROM level_readings
+    ), (
+        SELECT coalesce(list({
+                place: place, storage: storage, level_storage: level_storage, transform: transform,
+                is_verbatim: is_verbatim} ORDER BY reading_number ASC), []) AS readings,
+            CASE WHEN bool_and(is_verbatim) THEN list(place ORDER BY reading_number ASC) END AS verbatim_places
+        FROM level_readings WHERE NOT is_binned
+    ), (
+        SELECT
+            list(place ORDER BY reading_number ASC) AS bin_places,
+            list(specials ORDER BY reading_number ASC) AS bin_specials,
+            list(special_levels ORDER BY reading_number ASC) AS bin_special_levels,
+            bool_and(storage = 'number') AS bins_are_numbers, count(specials) > 0 AS has_specials,
+            range(max(len(edges)) + 1)::VARCHAR[] AS bin_names
+        FROM level_readings WHERE is_binned
+    ), (SELECT any_value(1::BIGINT << depth) AS grid_width,
+        any_value(list_transform(range(depth - 1, -1, -1), lambda power: 1::BIGINT << power)) AS grid_strides,
+        flatten(list(list_resize(edges, 1::BIGINT << depth, 'inf'::DOUBLE) ORDER BY reading_number ASC)) AS grid_edges
+    FROM (SELECT *, length(bin(max(len(edges)) OVER ())) AS depth FROM (FROM level_readings WHERE is_binned))
     ), (
         SELECT coalesce(list({one: one.reading_number, other: other.reading_number} ORDER BY table_number ASC), [])
             AS level_tables
@@ -6051,19 +6174,11 @@ row_segments AS (
      ELSE TRY_CAST(level AS DOUBLE)::VARCHAR END END END)[1]], lambda key: [encode(key), encode(replace(lower(nfc_normalize(trim(key))), chr(962), chr(963)))])[1] END AS segment_keys
         FROM source_rows, row_constants)
 ),
-row_values AS (
+row_cells AS (
     SELECT *,
         CASE WHEN verbatim_places IS NOT NULL THEN list_select(texts, verbatim_places)
-        ELSE list_transform(readings, lambda r: coalesce(CASE
+        ELSE list_transform(readings, lambda r: CASE
             WHEN r.is_verbatim THEN texts[r.place]
-            WHEN r.is_binned THEN list_transform([coalesce(nullif(coalesce(numbers[r.place], CASE WHEN NOT regexp_matches(texts[r.place], '_|[+]-')
-            THEN TRY_CAST(texts[r.place] AS DOUBLE) END), 'NaN'::DOUBLE), CASE
-            WHEN regexp_matches(texts[r.place], '\p{Nd}') AND NOT regexp_full_match(texts[r.place], '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
-            THEN error(regexp_replace(format('sqlbayes: Column "{}" holds "{}", which is not a number. Write it as in '
-                || '1234.5, or give read_csv the decimal_separator.', column_names[r.place], texts[r.place][:60]),
-                '\p{Cc}', '?', 'g')) END)], lambda x: coalesce(r.special_levels[list_position(r.specials, x)], (CASE WHEN NOT isfinite(x) OR x IS NULL THEN NULL
-     WHEN len(r.edges) > 31 THEN len(list_filter(r.edges, lambda edge: edge <= x))
-     ELSE if(r.edges[16] <= x, if(r.edges[24] <= x, if(r.edges[28] <= x, if(r.edges[30] <= x, if(r.edges[31] <= x, 31, 30), if(r.edges[29] <= x, 29, 28)), if(r.edges[26] <= x, if(r.edges[27] <= x, 27, 26), if(r.edges[25] <= x, 25, 24))), if(r.edges[20] <= x, if(r.edges[22] <= x, if(r.edges[23] <= x, 23, 22), if(r.edges[21] <= x, 21, 20)), if(r.edges[18] <= x, if(r.edges[19] <= x, 19, 18), if(r.edges[17] <= x, 17, 16)))), if(r.edges[8] <= x, if(r.edges[12] <= x, if(r.edges[14] <= x, if(r.edges[15] <= x, 15, 14), if(r.edges[13] <= x, 13, 12)), if(r.edges[10] <= x, if(r.edges[11] <= x, 11, 10), if(r.edges[9] <= x, 9, 8))), if(r.edges[4] <= x, if(r.edges[6] <= x, if(r.edges[7] <= x, 7, 6), if(r.edges[5] <= x, 5, 4)), if(r.edges[2] <= x, if(r.edges[3] <= x, 3, 2), if(r.edges[1] <= x, 1, 0))))) END)::VARCHAR))[1]
             WHEN r.transform IS NOT NULL THEN list_transform([CASE WHEN regexp_full_match(texts[r.place], '\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d([.]\d+)?)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)?)?') THEN TRY_CAST(texts[r.place][:16] AS TIMESTAMP) - to_minutes(
             coalesce(60 * TRY_CAST(regexp_extract(texts[r.place][17:], '[+-].*')[:3] AS INTEGER), 0)
             + coalesce(TRY_CAST(regexp_extract(texts[r.place][17:], '[+-].*')[1] || nullif(ltrim(regexp_extract(texts[r.place][17:], '[+-].*')[4:], ':'), '') AS INTEGER), 0)) END], lambda moment: CASE r.transform WHEN 'weekday' THEN isodow(moment) WHEN 'month' THEN month(moment)
@@ -6083,7 +6198,14 @@ row_values AS (
      ELSE CASE WHEN regexp_full_match(level, '-?[1-9]\d*') THEN level
      WHEN regexp_full_match(level, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(level AS DOUBLE)) THEN NULL
      WHEN TRY_CAST(level AS DOUBLE) = floor(TRY_CAST(level AS DOUBLE)) AND abs(TRY_CAST(level AS DOUBLE)) < 1e15 THEN TRY_CAST(level AS DOUBLE)::BIGINT::VARCHAR
-     ELSE TRY_CAST(level AS DOUBLE)::VARCHAR END END END)[1] END, r.missing_level)) END AS levels,
+     ELSE TRY_CAST(level AS DOUBLE)::VARCHAR END END END)[1] END) END AS named_levels,
+        CASE WHEN bins_are_numbers THEN list_select(numbers, bin_places)
+            ELSE list_transform(bin_places, lambda p: coalesce(nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE), CASE
+            WHEN regexp_matches(texts[p], '\p{Nd}') AND NOT regexp_full_match(texts[p], '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
+            THEN error(regexp_replace(format('sqlbayes: Column "{}" holds "{}", which is not a number. Write it as in '
+                || '1234.5, or give read_csv the decimal_separator.', column_names[p], texts[p][:60]),
+                '\p{Cc}', '?', 'g')) END)) END AS binned_xs,
         list_transform(word_tables, lambda t: CASE WHEN t.is_set THEN coalesce(list_distinct(list_transform(
         TRY_CAST(CASE WHEN ends_with(t.sql_type, ']') OR NOT contains(texts[t.place], '\') THEN texts[t.place]
             ELSE array_to_string(list_transform(
@@ -6126,6 +6248,18 @@ row_values AS (
                 || '1234.5, or give read_csv the decimal_separator.', column_names[p], texts[p][:60]),
                 '\p{Cc}', '?', 'g')) END)) END AS raw_xs
     FROM row_segments
+),
+row_values AS (
+    SELECT *, CASE WHEN has_gap_levels AND list_count(found_levels) < len(found_levels)
+        THEN list_transform(found_levels, lambda level, i: coalesce(level, missing_levels[i]))
+        ELSE found_levels END AS levels
+    FROM (
+        SELECT *, CASE WHEN bin_places IS NULL THEN named_levels
+            ELSE named_levels || list_transform(binned_xs, lambda x, j: coalesce(
+                CASE WHEN has_specials THEN bin_special_levels[j][list_position(bin_specials[j], x)] END,
+                bin_names[list_reduce(grid_strides, lambda slot, stride: slot + stride * (grid_edges[slot + stride] <= x)::BIGINT,
+            CASE WHEN isfinite(x) THEN (j - 1) * grid_width END) % grid_width + 1])) END AS found_levels
+        FROM row_cells)
 ),
 row_keys AS (
     SELECT *, CASE WHEN NOT has_pairs THEN list_transform(levels, lambda level: encode(level))
@@ -6201,12 +6335,12 @@ row_blocks AS (
                     THEN list_transform(per_class_by_segment[segment + 1], lambda matrix:
             list_dot_product(list_transform(matrix, lambda line: list_dot_product(line, zs)), zs)) END AS class_scores
             FROM (
-                SELECT *, CASE WHEN block_scales IS NOT NULL THEN [1e0] || list_transform(block_scales,
-                    lambda s: CASE WHEN isfinite(nullif(coalesce(numbers[s.place], CASE WHEN NOT regexp_matches(texts[s.place], '_|[+]-')
-            THEN TRY_CAST(texts[s.place] AS DOUBLE) END), 'NaN'::DOUBLE)) AND s.high > s.low
-            THEN (least(greatest(nullif(coalesce(numbers[s.place], CASE WHEN NOT regexp_matches(texts[s.place], '_|[+]-')
-            THEN TRY_CAST(texts[s.place] AS DOUBLE) END), 'NaN'::DOUBLE), s.low), s.high) - s.centre) * 3
-                / (s.high - s.low) ELSE 0 END) END AS zs
+                SELECT *, CASE WHEN block_places IS NOT NULL
+                    THEN [1e0] || list_transform(CASE WHEN bins_are_numbers THEN list_select(numbers, block_places)
+            ELSE list_transform(block_places, lambda p: nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE)) END, lambda x, j: CASE WHEN isfinite(x)
+            THEN (least(greatest(x, block_lows[j]), block_highs[j]) - block_centres[j]) * block_factors[j] * 1e0
+            ELSE 0 END) END AS zs
                 FROM row_entries)))
 ),
 row_scores AS (
@@ -6863,7 +6997,10 @@ number_lists AS (
         FROM number_parameters)
 ),
 block_numbers AS MATERIALIZED (
-    SELECT feature, feature_id, {place: place, low: max(value) FILTER (statistic = 'low'), centre: max(value) FILTER (statistic = 'centre'), high: max(value) FILTER (statistic = 'high')} AS scale
+    SELECT feature, feature_id, place,
+        max(value) FILTER (statistic = 'low') AS low,
+        max(value) FILTER (statistic = 'centre') AS centre,
+        max(value) FILTER (statistic = 'high') AS high,
     FROM parameters JOIN feature_columns USING (feature) WHERE statistic IN ('low', 'centre', 'high')
     GROUP BY feature, feature_id, place
 ),
@@ -6904,7 +7041,13 @@ block_polynomials AS (
     GROUP BY segment
 ),
 block_lists AS (
-    FROM (SELECT list(scale ORDER BY feature_id ASC) AS block_scales FROM block_numbers), (
+    FROM (SELECT
+        list(place ORDER BY feature_id ASC) AS block_places,
+        list(low ORDER BY feature_id ASC) AS block_lows,
+        list(centre ORDER BY feature_id ASC) AS block_centres,
+        list(high ORDER BY feature_id ASC) AS block_highs,
+        list(coalesce(3 / nullif(high - low, 0), 0) ORDER BY feature_id ASC) AS block_factors,
+    FROM block_numbers), (
         SELECT
             list(pooled ORDER BY segment ASC) AS pooled_by_segment,
             list(per_class ORDER BY segment ASC) AS per_class_by_segment,
@@ -6931,25 +7074,23 @@ lookup_tables AS MATERIALIZED (
         one.storage, one.sql_type, one.type IN ('text', 'word_presence', 'set') AS has_words,
         CASE WHEN other.feature IS NULL THEN one.feature_id
             ELSE (one.feature_id << 32) + other.feature_id END AS table_id,
-        row_number() OVER (ORDER BY has_words ASC, table_id ASC) AS table_number
+        row_number() OVER (ORDER BY has_words ASC, one.type = 'binned' ASC, table_id ASC) AS table_number
     FROM (SELECT DISTINCT feature, feature2 FROM table_weights) AS weighted
     JOIN feature_columns AS one USING (feature)
     LEFT JOIN feature_columns AS other ON other.feature = weighted.feature2
 ),
 level_readings AS MATERIALIZED (
-    SELECT feature, in_pair, row_number() OVER (ORDER BY feature_id ASC, in_pair ASC) AS reading_number, {
-        place: place, storage: storage, level_storage: level_storage, transform: transform,
-        is_binned: type = 'binned', edges: CASE WHEN in_pair THEN band_edges ELSE edges END,
-        specials: specials, special_levels: special_levels, missing_level: missing_level,
-        is_verbatim: type = 'categorical' AND transform IS NULL AND storage = 'text' AND level_storage = 'text'
-    } AS reading
+    SELECT feature, in_pair, place, storage, level_storage, transform, specials, special_levels, missing_level,
+        type = 'binned' AS is_binned, CASE WHEN in_pair THEN band_edges ELSE edges END AS edges,
+        type = 'categorical' AND transform IS NULL AND storage = 'text' AND level_storage = 'text' AS is_verbatim,
+        row_number() OVER (ORDER BY is_binned ASC, feature_id ASC, in_pair ASC) AS reading_number
     FROM (
         SELECT DISTINCT unnest([feature, feature2]) AS feature, feature2 IS NOT NULL AS in_pair
         FROM lookup_tables WHERE NOT has_words)
     JOIN feature_columns USING (feature)
 ),
 level_keys AS MATERIALIZED (
-    SELECT feature, level, missing_level,
+    SELECT feature, level,
         CASE WHEN fitted_type = 'set' THEN level WHEN type IN ('text', 'word_presence', 'set') THEN replace(lower(nfc_normalize(level)), chr(962), chr(963))
             ELSE CASE WHEN level = missing_level THEN level
             WHEN sql_type = 'TIMESTAMP WITH TIME ZONE' AND regexp_matches(level, ':\d\d[\d.]*[+-]\d')
@@ -6970,7 +7111,7 @@ level_keys AS MATERIALIZED (
 respellings AS (
     SELECT reading_number, replace(lower(nfc_normalize(trim(level))), chr(962), chr(963)) AS key, min(match_key) AS respelling
     FROM level_keys JOIN level_readings USING (feature)
-    WHERE reading.is_verbatim AND level IS DISTINCT FROM missing_level
+    WHERE is_verbatim AND level IS DISTINCT FROM missing_level
     GROUP BY reading_number, key HAVING count(*) = 1
 ),
 table_lines AS (
@@ -6985,11 +7126,26 @@ table_lines AS (
 ),
 table_lists AS (
     FROM (
-        SELECT coalesce(list(reading ORDER BY reading_number ASC), []) AS readings,
-            CASE WHEN bool_and(reading.is_verbatim AND reading.missing_level IS NULL)
-                THEN list(reading.place ORDER BY reading_number ASC) END AS verbatim_places,
-            bool_or(in_pair) AS has_pairs
+        SELECT bool_or(in_pair) AS has_pairs, list(missing_level ORDER BY reading_number ASC) AS missing_levels
         FROM level_readings
+    ), (
+        SELECT coalesce(list({
+                place: place, storage: storage, level_storage: level_storage, transform: transform,
+                is_verbatim: is_verbatim} ORDER BY reading_number ASC), []) AS readings,
+            CASE WHEN bool_and(is_verbatim) THEN list(place ORDER BY reading_number ASC) END AS verbatim_places
+        FROM level_readings WHERE NOT is_binned
+    ), (
+        SELECT
+            list(place ORDER BY reading_number ASC) AS bin_places,
+            list(specials ORDER BY reading_number ASC) AS bin_specials,
+            list(special_levels ORDER BY reading_number ASC) AS bin_special_levels,
+            bool_and(storage = 'number') AS bins_are_numbers, count(specials) > 0 AS has_specials,
+            range(max(len(edges)) + 1)::VARCHAR[] AS bin_names
+        FROM level_readings WHERE is_binned
+    ), (SELECT any_value(1::BIGINT << depth) AS grid_width,
+        any_value(list_transform(range(depth - 1, -1, -1), lambda power: 1::BIGINT << power)) AS grid_strides,
+        flatten(list(list_resize(edges, 1::BIGINT << depth, 'inf'::DOUBLE) ORDER BY reading_number ASC)) AS grid_edges
+    FROM (SELECT *, length(bin(max(len(edges)) OVER ())) AS depth FROM (FROM level_readings WHERE is_binned))
     ), (
         SELECT coalesce(list({one: one.reading_number, other: other.reading_number} ORDER BY table_number ASC), [])
             AS level_tables
@@ -7078,19 +7234,11 @@ row_segments AS (
      ELSE TRY_CAST(level AS DOUBLE)::VARCHAR END END END)[1]], lambda key: [encode(key), encode(replace(lower(nfc_normalize(trim(key))), chr(962), chr(963)))])[1] END AS segment_keys
         FROM source_rows, row_constants)
 ),
-row_values AS (
+row_cells AS (
     SELECT *,
         CASE WHEN verbatim_places IS NOT NULL THEN list_select(texts, verbatim_places)
-        ELSE list_transform(readings, lambda r: coalesce(CASE
+        ELSE list_transform(readings, lambda r: CASE
             WHEN r.is_verbatim THEN texts[r.place]
-            WHEN r.is_binned THEN list_transform([coalesce(nullif(coalesce(numbers[r.place], CASE WHEN NOT regexp_matches(texts[r.place], '_|[+]-')
-            THEN TRY_CAST(texts[r.place] AS DOUBLE) END), 'NaN'::DOUBLE), CASE
-            WHEN regexp_matches(texts[r.place], '\p{Nd}') AND NOT regexp_full_match(texts[r.place], '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
-            THEN error(regexp_replace(format('sqlbayes: Column "{}" holds "{}", which is not a number. Write it as in '
-                || '1234.5, or give read_csv the decimal_separator.', column_names[r.place], texts[r.place][:60]),
-                '\p{Cc}', '?', 'g')) END)], lambda x: coalesce(r.special_levels[list_position(r.specials, x)], (CASE WHEN NOT isfinite(x) OR x IS NULL THEN NULL
-     WHEN len(r.edges) > 31 THEN len(list_filter(r.edges, lambda edge: edge <= x))
-     ELSE if(r.edges[16] <= x, if(r.edges[24] <= x, if(r.edges[28] <= x, if(r.edges[30] <= x, if(r.edges[31] <= x, 31, 30), if(r.edges[29] <= x, 29, 28)), if(r.edges[26] <= x, if(r.edges[27] <= x, 27, 26), if(r.edges[25] <= x, 25, 24))), if(r.edges[20] <= x, if(r.edges[22] <= x, if(r.edges[23] <= x, 23, 22), if(r.edges[21] <= x, 21, 20)), if(r.edges[18] <= x, if(r.edges[19] <= x, 19, 18), if(r.edges[17] <= x, 17, 16)))), if(r.edges[8] <= x, if(r.edges[12] <= x, if(r.edges[14] <= x, if(r.edges[15] <= x, 15, 14), if(r.edges[13] <= x, 13, 12)), if(r.edges[10] <= x, if(r.edges[11] <= x, 11, 10), if(r.edges[9] <= x, 9, 8))), if(r.edges[4] <= x, if(r.edges[6] <= x, if(r.edges[7] <= x, 7, 6), if(r.edges[5] <= x, 5, 4)), if(r.edges[2] <= x, if(r.edges[3] <= x, 3, 2), if(r.edges[1] <= x, 1, 0))))) END)::VARCHAR))[1]
             WHEN r.transform IS NOT NULL THEN list_transform([CASE WHEN regexp_full_match(texts[r.place], '\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d([.]\d+)?)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)?)?') THEN TRY_CAST(texts[r.place][:16] AS TIMESTAMP) - to_minutes(
             coalesce(60 * TRY_CAST(regexp_extract(texts[r.place][17:], '[+-].*')[:3] AS INTEGER), 0)
             + coalesce(TRY_CAST(regexp_extract(texts[r.place][17:], '[+-].*')[1] || nullif(ltrim(regexp_extract(texts[r.place][17:], '[+-].*')[4:], ':'), '') AS INTEGER), 0)) END], lambda moment: CASE r.transform WHEN 'weekday' THEN isodow(moment) WHEN 'month' THEN month(moment)
@@ -7110,7 +7258,14 @@ row_values AS (
      ELSE CASE WHEN regexp_full_match(level, '-?[1-9]\d*') THEN level
      WHEN regexp_full_match(level, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(level AS DOUBLE)) THEN NULL
      WHEN TRY_CAST(level AS DOUBLE) = floor(TRY_CAST(level AS DOUBLE)) AND abs(TRY_CAST(level AS DOUBLE)) < 1e15 THEN TRY_CAST(level AS DOUBLE)::BIGINT::VARCHAR
-     ELSE TRY_CAST(level AS DOUBLE)::VARCHAR END END END)[1] END, r.missing_level)) END AS levels,
+     ELSE TRY_CAST(level AS DOUBLE)::VARCHAR END END END)[1] END) END AS named_levels,
+        CASE WHEN bins_are_numbers THEN list_select(numbers, bin_places)
+            ELSE list_transform(bin_places, lambda p: coalesce(nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE), CASE
+            WHEN regexp_matches(texts[p], '\p{Nd}') AND NOT regexp_full_match(texts[p], '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
+            THEN error(regexp_replace(format('sqlbayes: Column "{}" holds "{}", which is not a number. Write it as in '
+                || '1234.5, or give read_csv the decimal_separator.', column_names[p], texts[p][:60]),
+                '\p{Cc}', '?', 'g')) END)) END AS binned_xs,
         list_transform(word_tables, lambda t: CASE WHEN t.is_set THEN coalesce(list_distinct(list_transform(
         TRY_CAST(CASE WHEN ends_with(t.sql_type, ']') OR NOT contains(texts[t.place], '\') THEN texts[t.place]
             ELSE array_to_string(list_transform(
@@ -7153,6 +7308,18 @@ row_values AS (
                 || '1234.5, or give read_csv the decimal_separator.', column_names[p], texts[p][:60]),
                 '\p{Cc}', '?', 'g')) END)) END AS raw_xs
     FROM row_segments
+),
+row_values AS (
+    SELECT *, CASE WHEN has_gap_levels AND list_count(found_levels) < len(found_levels)
+        THEN list_transform(found_levels, lambda level, i: coalesce(level, missing_levels[i]))
+        ELSE found_levels END AS levels
+    FROM (
+        SELECT *, CASE WHEN bin_places IS NULL THEN named_levels
+            ELSE named_levels || list_transform(binned_xs, lambda x, j: coalesce(
+                CASE WHEN has_specials THEN bin_special_levels[j][list_position(bin_specials[j], x)] END,
+                bin_names[list_reduce(grid_strides, lambda slot, stride: slot + stride * (grid_edges[slot + stride] <= x)::BIGINT,
+            CASE WHEN isfinite(x) THEN (j - 1) * grid_width END) % grid_width + 1])) END AS found_levels
+        FROM row_cells)
 ),
 row_keys AS (
     SELECT *, CASE WHEN NOT has_pairs THEN list_transform(levels, lambda level: encode(level))
@@ -7228,12 +7395,12 @@ row_blocks AS (
                     THEN list_transform(per_class_by_segment[segment + 1], lambda matrix:
             list_dot_product(list_transform(matrix, lambda line: list_dot_product(line, zs)), zs)) END AS class_scores
             FROM (
-                SELECT *, CASE WHEN block_scales IS NOT NULL THEN [1e0] || list_transform(block_scales,
-                    lambda s: CASE WHEN isfinite(nullif(coalesce(numbers[s.place], CASE WHEN NOT regexp_matches(texts[s.place], '_|[+]-')
-            THEN TRY_CAST(texts[s.place] AS DOUBLE) END), 'NaN'::DOUBLE)) AND s.high > s.low
-            THEN (least(greatest(nullif(coalesce(numbers[s.place], CASE WHEN NOT regexp_matches(texts[s.place], '_|[+]-')
-            THEN TRY_CAST(texts[s.place] AS DOUBLE) END), 'NaN'::DOUBLE), s.low), s.high) - s.centre) * 3
-                / (s.high - s.low) ELSE 0 END) END AS zs
+                SELECT *, CASE WHEN block_places IS NOT NULL
+                    THEN [1e0] || list_transform(CASE WHEN bins_are_numbers THEN list_select(numbers, block_places)
+            ELSE list_transform(block_places, lambda p: nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE)) END, lambda x, j: CASE WHEN isfinite(x)
+            THEN (least(greatest(x, block_lows[j]), block_highs[j]) - block_centres[j]) * block_factors[j] * 1e0
+            ELSE 0 END) END AS zs
                 FROM row_entries)))
 ),
 row_scores AS (
@@ -7415,9 +7582,7 @@ drift_columns AS MATERIALIZED (
 ),
 expected AS (SELECT feature_id, bin, n FROM (
         SELECT own.* EXCLUDE (level, x), coalesce(CASE
-            WHEN is_number THEN (CASE WHEN NOT isfinite(x) OR x IS NULL THEN NULL
-     WHEN len(edges) > 31 THEN len(list_filter(edges, lambda edge: edge <= x))
-     ELSE if(edges[16] <= x, if(edges[24] <= x, if(edges[28] <= x, if(edges[30] <= x, if(edges[31] <= x, 31, 30), if(edges[29] <= x, 29, 28)), if(edges[26] <= x, if(edges[27] <= x, 27, 26), if(edges[25] <= x, 25, 24))), if(edges[20] <= x, if(edges[22] <= x, if(edges[23] <= x, 23, 22), if(edges[21] <= x, 21, 20)), if(edges[18] <= x, if(edges[19] <= x, 19, 18), if(edges[17] <= x, 17, 16)))), if(edges[8] <= x, if(edges[12] <= x, if(edges[14] <= x, if(edges[15] <= x, 15, 14), if(edges[13] <= x, 13, 12)), if(edges[10] <= x, if(edges[11] <= x, 11, 10), if(edges[9] <= x, 9, 8))), if(edges[4] <= x, if(edges[6] <= x, if(edges[7] <= x, 7, 6), if(edges[5] <= x, 5, 4)), if(edges[2] <= x, if(edges[3] <= x, 3, 2), if(edges[1] <= x, 1, 0))))) END)::VARCHAR
+            WHEN is_number THEN CASE WHEN isfinite(x) THEN len(list_filter(edges, lambda edge: edge <= x))::VARCHAR END
             WHEN level IS NOT NULL THEN coalesce(bin, 'other') END, 'missing') AS bin, has_missing_bin
         FROM reference_cells AS own JOIN drift_columns USING (feature_id) LEFT JOIN level_bins USING (feature_id, level))
     WHERE bin <> 'missing' OR has_missing_bin),
@@ -7434,9 +7599,7 @@ bin_shares AS (
         FROM drift_groups, (SELECT feature_id, bin, sum(n) AS n FROM expected GROUP BY ALL)
         UNION ALL SELECT group_key, feature_id, bin, 0, n FROM (
         SELECT own.* EXCLUDE (level, x), coalesce(CASE
-            WHEN is_number THEN (CASE WHEN NOT isfinite(x) OR x IS NULL THEN NULL
-     WHEN len(edges) > 31 THEN len(list_filter(edges, lambda edge: edge <= x))
-     ELSE if(edges[16] <= x, if(edges[24] <= x, if(edges[28] <= x, if(edges[30] <= x, if(edges[31] <= x, 31, 30), if(edges[29] <= x, 29, 28)), if(edges[26] <= x, if(edges[27] <= x, 27, 26), if(edges[25] <= x, 25, 24))), if(edges[20] <= x, if(edges[22] <= x, if(edges[23] <= x, 23, 22), if(edges[21] <= x, 21, 20)), if(edges[18] <= x, if(edges[19] <= x, 19, 18), if(edges[17] <= x, 17, 16)))), if(edges[8] <= x, if(edges[12] <= x, if(edges[14] <= x, if(edges[15] <= x, 15, 14), if(edges[13] <= x, 13, 12)), if(edges[10] <= x, if(edges[11] <= x, 11, 10), if(edges[9] <= x, 9, 8))), if(edges[4] <= x, if(edges[6] <= x, if(edges[7] <= x, 7, 6), if(edges[5] <= x, 5, 4)), if(edges[2] <= x, if(edges[3] <= x, 3, 2), if(edges[1] <= x, 1, 0))))) END)::VARCHAR
+            WHEN is_number THEN CASE WHEN isfinite(x) THEN len(list_filter(edges, lambda edge: edge <= x))::VARCHAR END
             WHEN level IS NOT NULL THEN coalesce(bin, 'other') END, 'missing') AS bin, has_missing_bin
         FROM drift_cells AS own JOIN drift_columns USING (feature_id) LEFT JOIN level_bins USING (feature_id, level))
     WHERE bin <> 'missing' OR has_missing_bin)
@@ -7923,7 +8086,10 @@ number_lists AS (
         FROM number_parameters)
 ),
 block_numbers AS MATERIALIZED (
-    SELECT feature, feature_id, {place: place, low: max(value) FILTER (statistic = 'low'), centre: max(value) FILTER (statistic = 'centre'), high: max(value) FILTER (statistic = 'high')} AS scale
+    SELECT feature, feature_id, place,
+        max(value) FILTER (statistic = 'low') AS low,
+        max(value) FILTER (statistic = 'centre') AS centre,
+        max(value) FILTER (statistic = 'high') AS high,
     FROM parameters JOIN feature_columns USING (feature) WHERE statistic IN ('low', 'centre', 'high')
     GROUP BY feature, feature_id, place
 ),
@@ -7964,7 +8130,13 @@ block_polynomials AS (
     GROUP BY segment
 ),
 block_lists AS (
-    FROM (SELECT list(scale ORDER BY feature_id ASC) AS block_scales FROM block_numbers), (
+    FROM (SELECT
+        list(place ORDER BY feature_id ASC) AS block_places,
+        list(low ORDER BY feature_id ASC) AS block_lows,
+        list(centre ORDER BY feature_id ASC) AS block_centres,
+        list(high ORDER BY feature_id ASC) AS block_highs,
+        list(coalesce(3 / nullif(high - low, 0), 0) ORDER BY feature_id ASC) AS block_factors,
+    FROM block_numbers), (
         SELECT
             list(pooled ORDER BY segment ASC) AS pooled_by_segment,
             list(per_class ORDER BY segment ASC) AS per_class_by_segment,
@@ -7991,25 +8163,23 @@ lookup_tables AS MATERIALIZED (
         one.storage, one.sql_type, one.type IN ('text', 'word_presence', 'set') AS has_words,
         CASE WHEN other.feature IS NULL THEN one.feature_id
             ELSE (one.feature_id << 32) + other.feature_id END AS table_id,
-        row_number() OVER (ORDER BY has_words ASC, table_id ASC) AS table_number
+        row_number() OVER (ORDER BY has_words ASC, one.type = 'binned' ASC, table_id ASC) AS table_number
     FROM (SELECT DISTINCT feature, feature2 FROM table_weights) AS weighted
     JOIN feature_columns AS one USING (feature)
     LEFT JOIN feature_columns AS other ON other.feature = weighted.feature2
 ),
 level_readings AS MATERIALIZED (
-    SELECT feature, in_pair, row_number() OVER (ORDER BY feature_id ASC, in_pair ASC) AS reading_number, {
-        place: place, storage: storage, level_storage: level_storage, transform: transform,
-        is_binned: type = 'binned', edges: CASE WHEN in_pair THEN band_edges ELSE edges END,
-        specials: specials, special_levels: special_levels, missing_level: missing_level,
-        is_verbatim: type = 'categorical' AND transform IS NULL AND storage = 'text' AND level_storage = 'text'
-    } AS reading
+    SELECT feature, in_pair, place, storage, level_storage, transform, specials, special_levels, missing_level,
+        type = 'binned' AS is_binned, CASE WHEN in_pair THEN band_edges ELSE edges END AS edges,
+        type = 'categorical' AND transform IS NULL AND storage = 'text' AND level_storage = 'text' AS is_verbatim,
+        row_number() OVER (ORDER BY is_binned ASC, feature_id ASC, in_pair ASC) AS reading_number
     FROM (
         SELECT DISTINCT unnest([feature, feature2]) AS feature, feature2 IS NOT NULL AS in_pair
         FROM lookup_tables WHERE NOT has_words)
     JOIN feature_columns USING (feature)
 ),
 level_keys AS MATERIALIZED (
-    SELECT feature, level, missing_level,
+    SELECT feature, level,
         CASE WHEN fitted_type = 'set' THEN level WHEN type IN ('text', 'word_presence', 'set') THEN replace(lower(nfc_normalize(level)), chr(962), chr(963))
             ELSE CASE WHEN level = missing_level THEN level
             WHEN sql_type = 'TIMESTAMP WITH TIME ZONE' AND regexp_matches(level, ':\d\d[\d.]*[+-]\d')
@@ -8030,7 +8200,7 @@ level_keys AS MATERIALIZED (
 respellings AS (
     SELECT reading_number, replace(lower(nfc_normalize(trim(level))), chr(962), chr(963)) AS key, min(match_key) AS respelling
     FROM level_keys JOIN level_readings USING (feature)
-    WHERE reading.is_verbatim AND level IS DISTINCT FROM missing_level
+    WHERE is_verbatim AND level IS DISTINCT FROM missing_level
     GROUP BY reading_number, key HAVING count(*) = 1
 ),
 table_lines AS (
@@ -8045,11 +8215,26 @@ table_lines AS (
 ),
 table_lists AS (
     FROM (
-        SELECT coalesce(list(reading ORDER BY reading_number ASC), []) AS readings,
-            CASE WHEN bool_and(reading.is_verbatim AND reading.missing_level IS NULL)
-                THEN list(reading.place ORDER BY reading_number ASC) END AS verbatim_places,
-            bool_or(in_pair) AS has_pairs
+        SELECT bool_or(in_pair) AS has_pairs, list(missing_level ORDER BY reading_number ASC) AS missing_levels
         FROM level_readings
+    ), (
+        SELECT coalesce(list({
+                place: place, storage: storage, level_storage: level_storage, transform: transform,
+                is_verbatim: is_verbatim} ORDER BY reading_number ASC), []) AS readings,
+            CASE WHEN bool_and(is_verbatim) THEN list(place ORDER BY reading_number ASC) END AS verbatim_places
+        FROM level_readings WHERE NOT is_binned
+    ), (
+        SELECT
+            list(place ORDER BY reading_number ASC) AS bin_places,
+            list(specials ORDER BY reading_number ASC) AS bin_specials,
+            list(special_levels ORDER BY reading_number ASC) AS bin_special_levels,
+            bool_and(storage = 'number') AS bins_are_numbers, count(specials) > 0 AS has_specials,
+            range(max(len(edges)) + 1)::VARCHAR[] AS bin_names
+        FROM level_readings WHERE is_binned
+    ), (SELECT any_value(1::BIGINT << depth) AS grid_width,
+        any_value(list_transform(range(depth - 1, -1, -1), lambda power: 1::BIGINT << power)) AS grid_strides,
+        flatten(list(list_resize(edges, 1::BIGINT << depth, 'inf'::DOUBLE) ORDER BY reading_number ASC)) AS grid_edges
+    FROM (SELECT *, length(bin(max(len(edges)) OVER ())) AS depth FROM (FROM level_readings WHERE is_binned))
     ), (
         SELECT coalesce(list({one: one.reading_number, other: other.reading_number} ORDER BY table_number ASC), [])
             AS level_tables
@@ -8138,19 +8323,11 @@ row_segments AS (
      ELSE TRY_CAST(level AS DOUBLE)::VARCHAR END END END)[1]], lambda key: [encode(key), encode(replace(lower(nfc_normalize(trim(key))), chr(962), chr(963)))])[1] END AS segment_keys
         FROM source_rows, row_constants)
 ),
-row_values AS (
+row_cells AS (
     SELECT *,
         CASE WHEN verbatim_places IS NOT NULL THEN list_select(texts, verbatim_places)
-        ELSE list_transform(readings, lambda r: coalesce(CASE
+        ELSE list_transform(readings, lambda r: CASE
             WHEN r.is_verbatim THEN texts[r.place]
-            WHEN r.is_binned THEN list_transform([coalesce(nullif(coalesce(numbers[r.place], CASE WHEN NOT regexp_matches(texts[r.place], '_|[+]-')
-            THEN TRY_CAST(texts[r.place] AS DOUBLE) END), 'NaN'::DOUBLE), CASE
-            WHEN regexp_matches(texts[r.place], '\p{Nd}') AND NOT regexp_full_match(texts[r.place], '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
-            THEN error(regexp_replace(format('sqlbayes: Column "{}" holds "{}", which is not a number. Write it as in '
-                || '1234.5, or give read_csv the decimal_separator.', column_names[r.place], texts[r.place][:60]),
-                '\p{Cc}', '?', 'g')) END)], lambda x: coalesce(r.special_levels[list_position(r.specials, x)], (CASE WHEN NOT isfinite(x) OR x IS NULL THEN NULL
-     WHEN len(r.edges) > 31 THEN len(list_filter(r.edges, lambda edge: edge <= x))
-     ELSE if(r.edges[16] <= x, if(r.edges[24] <= x, if(r.edges[28] <= x, if(r.edges[30] <= x, if(r.edges[31] <= x, 31, 30), if(r.edges[29] <= x, 29, 28)), if(r.edges[26] <= x, if(r.edges[27] <= x, 27, 26), if(r.edges[25] <= x, 25, 24))), if(r.edges[20] <= x, if(r.edges[22] <= x, if(r.edges[23] <= x, 23, 22), if(r.edges[21] <= x, 21, 20)), if(r.edges[18] <= x, if(r.edges[19] <= x, 19, 18), if(r.edges[17] <= x, 17, 16)))), if(r.edges[8] <= x, if(r.edges[12] <= x, if(r.edges[14] <= x, if(r.edges[15] <= x, 15, 14), if(r.edges[13] <= x, 13, 12)), if(r.edges[10] <= x, if(r.edges[11] <= x, 11, 10), if(r.edges[9] <= x, 9, 8))), if(r.edges[4] <= x, if(r.edges[6] <= x, if(r.edges[7] <= x, 7, 6), if(r.edges[5] <= x, 5, 4)), if(r.edges[2] <= x, if(r.edges[3] <= x, 3, 2), if(r.edges[1] <= x, 1, 0))))) END)::VARCHAR))[1]
             WHEN r.transform IS NOT NULL THEN list_transform([CASE WHEN regexp_full_match(texts[r.place], '\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d([.]\d+)?)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)?)?') THEN TRY_CAST(texts[r.place][:16] AS TIMESTAMP) - to_minutes(
             coalesce(60 * TRY_CAST(regexp_extract(texts[r.place][17:], '[+-].*')[:3] AS INTEGER), 0)
             + coalesce(TRY_CAST(regexp_extract(texts[r.place][17:], '[+-].*')[1] || nullif(ltrim(regexp_extract(texts[r.place][17:], '[+-].*')[4:], ':'), '') AS INTEGER), 0)) END], lambda moment: CASE r.transform WHEN 'weekday' THEN isodow(moment) WHEN 'month' THEN month(moment)
@@ -8170,7 +8347,14 @@ row_values AS (
      ELSE CASE WHEN regexp_full_match(level, '-?[1-9]\d*') THEN level
      WHEN regexp_full_match(level, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(level AS DOUBLE)) THEN NULL
      WHEN TRY_CAST(level AS DOUBLE) = floor(TRY_CAST(level AS DOUBLE)) AND abs(TRY_CAST(level AS DOUBLE)) < 1e15 THEN TRY_CAST(level AS DOUBLE)::BIGINT::VARCHAR
-     ELSE TRY_CAST(level AS DOUBLE)::VARCHAR END END END)[1] END, r.missing_level)) END AS levels,
+     ELSE TRY_CAST(level AS DOUBLE)::VARCHAR END END END)[1] END) END AS named_levels,
+        CASE WHEN bins_are_numbers THEN list_select(numbers, bin_places)
+            ELSE list_transform(bin_places, lambda p: coalesce(nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE), CASE
+            WHEN regexp_matches(texts[p], '\p{Nd}') AND NOT regexp_full_match(texts[p], '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
+            THEN error(regexp_replace(format('sqlbayes: Column "{}" holds "{}", which is not a number. Write it as in '
+                || '1234.5, or give read_csv the decimal_separator.', column_names[p], texts[p][:60]),
+                '\p{Cc}', '?', 'g')) END)) END AS binned_xs,
         list_transform(word_tables, lambda t: CASE WHEN t.is_set THEN coalesce(list_distinct(list_transform(
         TRY_CAST(CASE WHEN ends_with(t.sql_type, ']') OR NOT contains(texts[t.place], '\') THEN texts[t.place]
             ELSE array_to_string(list_transform(
@@ -8213,6 +8397,18 @@ row_values AS (
                 || '1234.5, or give read_csv the decimal_separator.', column_names[p], texts[p][:60]),
                 '\p{Cc}', '?', 'g')) END)) END AS raw_xs
     FROM row_segments
+),
+row_values AS (
+    SELECT *, CASE WHEN has_gap_levels AND list_count(found_levels) < len(found_levels)
+        THEN list_transform(found_levels, lambda level, i: coalesce(level, missing_levels[i]))
+        ELSE found_levels END AS levels
+    FROM (
+        SELECT *, CASE WHEN bin_places IS NULL THEN named_levels
+            ELSE named_levels || list_transform(binned_xs, lambda x, j: coalesce(
+                CASE WHEN has_specials THEN bin_special_levels[j][list_position(bin_specials[j], x)] END,
+                bin_names[list_reduce(grid_strides, lambda slot, stride: slot + stride * (grid_edges[slot + stride] <= x)::BIGINT,
+            CASE WHEN isfinite(x) THEN (j - 1) * grid_width END) % grid_width + 1])) END AS found_levels
+        FROM row_cells)
 ),
 row_keys AS (
     SELECT *, CASE WHEN NOT has_pairs THEN list_transform(levels, lambda level: encode(level))
@@ -8288,12 +8484,12 @@ row_blocks AS (
                     THEN list_transform(per_class_by_segment[segment + 1], lambda matrix:
             list_dot_product(list_transform(matrix, lambda line: list_dot_product(line, zs)), zs)) END AS class_scores
             FROM (
-                SELECT *, CASE WHEN block_scales IS NOT NULL THEN [1e0] || list_transform(block_scales,
-                    lambda s: CASE WHEN isfinite(nullif(coalesce(numbers[s.place], CASE WHEN NOT regexp_matches(texts[s.place], '_|[+]-')
-            THEN TRY_CAST(texts[s.place] AS DOUBLE) END), 'NaN'::DOUBLE)) AND s.high > s.low
-            THEN (least(greatest(nullif(coalesce(numbers[s.place], CASE WHEN NOT regexp_matches(texts[s.place], '_|[+]-')
-            THEN TRY_CAST(texts[s.place] AS DOUBLE) END), 'NaN'::DOUBLE), s.low), s.high) - s.centre) * 3
-                / (s.high - s.low) ELSE 0 END) END AS zs
+                SELECT *, CASE WHEN block_places IS NOT NULL
+                    THEN [1e0] || list_transform(CASE WHEN bins_are_numbers THEN list_select(numbers, block_places)
+            ELSE list_transform(block_places, lambda p: nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE)) END, lambda x, j: CASE WHEN isfinite(x)
+            THEN (least(greatest(x, block_lows[j]), block_highs[j]) - block_centres[j]) * block_factors[j] * 1e0
+            ELSE 0 END) END AS zs
                 FROM row_entries)))
 ),
 row_scores AS (
@@ -9350,7 +9546,10 @@ number_lists AS (
         FROM number_parameters)
 ),
 block_numbers AS MATERIALIZED (
-    SELECT feature, feature_id, {place: place, low: max(value) FILTER (statistic = 'low'), centre: max(value) FILTER (statistic = 'centre'), high: max(value) FILTER (statistic = 'high')} AS scale
+    SELECT feature, feature_id, place,
+        max(value) FILTER (statistic = 'low') AS low,
+        max(value) FILTER (statistic = 'centre') AS centre,
+        max(value) FILTER (statistic = 'high') AS high,
     FROM parameters JOIN feature_columns USING (feature) WHERE statistic IN ('low', 'centre', 'high')
     GROUP BY feature, feature_id, place
 ),
@@ -9391,7 +9590,13 @@ block_polynomials AS (
     GROUP BY segment
 ),
 block_lists AS (
-    FROM (SELECT list(scale ORDER BY feature_id ASC) AS block_scales FROM block_numbers), (
+    FROM (SELECT
+        list(place ORDER BY feature_id ASC) AS block_places,
+        list(low ORDER BY feature_id ASC) AS block_lows,
+        list(centre ORDER BY feature_id ASC) AS block_centres,
+        list(high ORDER BY feature_id ASC) AS block_highs,
+        list(coalesce(3 / nullif(high - low, 0), 0) ORDER BY feature_id ASC) AS block_factors,
+    FROM block_numbers), (
         SELECT
             list(pooled ORDER BY segment ASC) AS pooled_by_segment,
             list(per_class ORDER BY segment ASC) AS per_class_by_segment,
@@ -9418,25 +9623,23 @@ lookup_tables AS MATERIALIZED (
         one.storage, one.sql_type, one.type IN ('text', 'word_presence', 'set') AS has_words,
         CASE WHEN other.feature IS NULL THEN one.feature_id
             ELSE (one.feature_id << 32) + other.feature_id END AS table_id,
-        row_number() OVER (ORDER BY has_words ASC, table_id ASC) AS table_number
+        row_number() OVER (ORDER BY has_words ASC, one.type = 'binned' ASC, table_id ASC) AS table_number
     FROM (SELECT DISTINCT feature, feature2 FROM table_weights) AS weighted
     JOIN feature_columns AS one USING (feature)
     LEFT JOIN feature_columns AS other ON other.feature = weighted.feature2
 ),
 level_readings AS MATERIALIZED (
-    SELECT feature, in_pair, row_number() OVER (ORDER BY feature_id ASC, in_pair ASC) AS reading_number, {
-        place: place, storage: storage, level_storage: level_storage, transform: transform,
-        is_binned: type = 'binned', edges: CASE WHEN in_pair THEN band_edges ELSE edges END,
-        specials: specials, special_levels: special_levels, missing_level: missing_level,
-        is_verbatim: type = 'categorical' AND transform IS NULL AND storage = 'text' AND level_storage = 'text'
-    } AS reading
+    SELECT feature, in_pair, place, storage, level_storage, transform, specials, special_levels, missing_level,
+        type = 'binned' AS is_binned, CASE WHEN in_pair THEN band_edges ELSE edges END AS edges,
+        type = 'categorical' AND transform IS NULL AND storage = 'text' AND level_storage = 'text' AS is_verbatim,
+        row_number() OVER (ORDER BY is_binned ASC, feature_id ASC, in_pair ASC) AS reading_number
     FROM (
         SELECT DISTINCT unnest([feature, feature2]) AS feature, feature2 IS NOT NULL AS in_pair
         FROM lookup_tables WHERE NOT has_words)
     JOIN feature_columns USING (feature)
 ),
 level_keys AS MATERIALIZED (
-    SELECT feature, level, missing_level,
+    SELECT feature, level,
         CASE WHEN fitted_type = 'set' THEN level WHEN type IN ('text', 'word_presence', 'set') THEN replace(lower(nfc_normalize(level)), chr(962), chr(963))
             ELSE CASE WHEN level = missing_level THEN level
             WHEN sql_type = 'TIMESTAMP WITH TIME ZONE' AND regexp_matches(level, ':\d\d[\d.]*[+-]\d')
@@ -9457,7 +9660,7 @@ level_keys AS MATERIALIZED (
 respellings AS (
     SELECT reading_number, replace(lower(nfc_normalize(trim(level))), chr(962), chr(963)) AS key, min(match_key) AS respelling
     FROM level_keys JOIN level_readings USING (feature)
-    WHERE reading.is_verbatim AND level IS DISTINCT FROM missing_level
+    WHERE is_verbatim AND level IS DISTINCT FROM missing_level
     GROUP BY reading_number, key HAVING count(*) = 1
 ),
 table_lines AS (
@@ -9472,11 +9675,26 @@ table_lines AS (
 ),
 table_lists AS (
     FROM (
-        SELECT coalesce(list(reading ORDER BY reading_number ASC), []) AS readings,
-            CASE WHEN bool_and(reading.is_verbatim AND reading.missing_level IS NULL)
-                THEN list(reading.place ORDER BY reading_number ASC) END AS verbatim_places,
-            bool_or(in_pair) AS has_pairs
+        SELECT bool_or(in_pair) AS has_pairs, list(missing_level ORDER BY reading_number ASC) AS missing_levels
         FROM level_readings
+    ), (
+        SELECT coalesce(list({
+                place: place, storage: storage, level_storage: level_storage, transform: transform,
+                is_verbatim: is_verbatim} ORDER BY reading_number ASC), []) AS readings,
+            CASE WHEN bool_and(is_verbatim) THEN list(place ORDER BY reading_number ASC) END AS verbatim_places
+        FROM level_readings WHERE NOT is_binned
+    ), (
+        SELECT
+            list(place ORDER BY reading_number ASC) AS bin_places,
+            list(specials ORDER BY reading_number ASC) AS bin_specials,
+            list(special_levels ORDER BY reading_number ASC) AS bin_special_levels,
+            bool_and(storage = 'number') AS bins_are_numbers, count(specials) > 0 AS has_specials,
+            range(max(len(edges)) + 1)::VARCHAR[] AS bin_names
+        FROM level_readings WHERE is_binned
+    ), (SELECT any_value(1::BIGINT << depth) AS grid_width,
+        any_value(list_transform(range(depth - 1, -1, -1), lambda power: 1::BIGINT << power)) AS grid_strides,
+        flatten(list(list_resize(edges, 1::BIGINT << depth, 'inf'::DOUBLE) ORDER BY reading_number ASC)) AS grid_edges
+    FROM (SELECT *, length(bin(max(len(edges)) OVER ())) AS depth FROM (FROM level_readings WHERE is_binned))
     ), (
         SELECT coalesce(list({one: one.reading_number, other: other.reading_number} ORDER BY table_number ASC), [])
             AS level_tables
@@ -9655,19 +9873,11 @@ row_segments AS (
      ELSE TRY_CAST(level AS DOUBLE)::VARCHAR END END END)[1]], lambda key: [encode(key), encode(replace(lower(nfc_normalize(trim(key))), chr(962), chr(963)))])[1] END AS segment_keys
         FROM source_rows, row_constants)
 ),
-row_values AS (
+row_cells AS (
     SELECT *,
         CASE WHEN verbatim_places IS NOT NULL THEN list_select(texts, verbatim_places)
-        ELSE list_transform(readings, lambda r: coalesce(CASE
+        ELSE list_transform(readings, lambda r: CASE
             WHEN r.is_verbatim THEN texts[r.place]
-            WHEN r.is_binned THEN list_transform([coalesce(nullif(coalesce(numbers[r.place], CASE WHEN NOT regexp_matches(texts[r.place], '_|[+]-')
-            THEN TRY_CAST(texts[r.place] AS DOUBLE) END), 'NaN'::DOUBLE), CASE
-            WHEN regexp_matches(texts[r.place], '\p{Nd}') AND NOT regexp_full_match(texts[r.place], '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
-            THEN error(regexp_replace(format('sqlbayes: Column "{}" holds "{}", which is not a number. Write it as in '
-                || '1234.5, or give read_csv the decimal_separator.', column_names[r.place], texts[r.place][:60]),
-                '\p{Cc}', '?', 'g')) END)], lambda x: coalesce(r.special_levels[list_position(r.specials, x)], (CASE WHEN NOT isfinite(x) OR x IS NULL THEN NULL
-     WHEN len(r.edges) > 31 THEN len(list_filter(r.edges, lambda edge: edge <= x))
-     ELSE if(r.edges[16] <= x, if(r.edges[24] <= x, if(r.edges[28] <= x, if(r.edges[30] <= x, if(r.edges[31] <= x, 31, 30), if(r.edges[29] <= x, 29, 28)), if(r.edges[26] <= x, if(r.edges[27] <= x, 27, 26), if(r.edges[25] <= x, 25, 24))), if(r.edges[20] <= x, if(r.edges[22] <= x, if(r.edges[23] <= x, 23, 22), if(r.edges[21] <= x, 21, 20)), if(r.edges[18] <= x, if(r.edges[19] <= x, 19, 18), if(r.edges[17] <= x, 17, 16)))), if(r.edges[8] <= x, if(r.edges[12] <= x, if(r.edges[14] <= x, if(r.edges[15] <= x, 15, 14), if(r.edges[13] <= x, 13, 12)), if(r.edges[10] <= x, if(r.edges[11] <= x, 11, 10), if(r.edges[9] <= x, 9, 8))), if(r.edges[4] <= x, if(r.edges[6] <= x, if(r.edges[7] <= x, 7, 6), if(r.edges[5] <= x, 5, 4)), if(r.edges[2] <= x, if(r.edges[3] <= x, 3, 2), if(r.edges[1] <= x, 1, 0))))) END)::VARCHAR))[1]
             WHEN r.transform IS NOT NULL THEN list_transform([CASE WHEN regexp_full_match(texts[r.place], '\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d([.]\d+)?)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)?)?') THEN TRY_CAST(texts[r.place][:16] AS TIMESTAMP) - to_minutes(
             coalesce(60 * TRY_CAST(regexp_extract(texts[r.place][17:], '[+-].*')[:3] AS INTEGER), 0)
             + coalesce(TRY_CAST(regexp_extract(texts[r.place][17:], '[+-].*')[1] || nullif(ltrim(regexp_extract(texts[r.place][17:], '[+-].*')[4:], ':'), '') AS INTEGER), 0)) END], lambda moment: CASE r.transform WHEN 'weekday' THEN isodow(moment) WHEN 'month' THEN month(moment)
@@ -9687,7 +9897,14 @@ row_values AS (
      ELSE CASE WHEN regexp_full_match(level, '-?[1-9]\d*') THEN level
      WHEN regexp_full_match(level, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(level AS DOUBLE)) THEN NULL
      WHEN TRY_CAST(level AS DOUBLE) = floor(TRY_CAST(level AS DOUBLE)) AND abs(TRY_CAST(level AS DOUBLE)) < 1e15 THEN TRY_CAST(level AS DOUBLE)::BIGINT::VARCHAR
-     ELSE TRY_CAST(level AS DOUBLE)::VARCHAR END END END)[1] END, r.missing_level)) END AS levels,
+     ELSE TRY_CAST(level AS DOUBLE)::VARCHAR END END END)[1] END) END AS named_levels,
+        CASE WHEN bins_are_numbers THEN list_select(numbers, bin_places)
+            ELSE list_transform(bin_places, lambda p: coalesce(nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE), CASE
+            WHEN regexp_matches(texts[p], '\p{Nd}') AND NOT regexp_full_match(texts[p], '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
+            THEN error(regexp_replace(format('sqlbayes: Column "{}" holds "{}", which is not a number. Write it as in '
+                || '1234.5, or give read_csv the decimal_separator.', column_names[p], texts[p][:60]),
+                '\p{Cc}', '?', 'g')) END)) END AS binned_xs,
         list_transform(word_tables, lambda t: CASE WHEN t.is_set THEN coalesce(list_distinct(list_transform(
         TRY_CAST(CASE WHEN ends_with(t.sql_type, ']') OR NOT contains(texts[t.place], '\') THEN texts[t.place]
             ELSE array_to_string(list_transform(
@@ -9730,6 +9947,18 @@ row_values AS (
                 || '1234.5, or give read_csv the decimal_separator.', column_names[p], texts[p][:60]),
                 '\p{Cc}', '?', 'g')) END)) END AS raw_xs
     FROM row_segments
+),
+row_values AS (
+    SELECT *, CASE WHEN has_gap_levels AND list_count(found_levels) < len(found_levels)
+        THEN list_transform(found_levels, lambda level, i: coalesce(level, missing_levels[i]))
+        ELSE found_levels END AS levels
+    FROM (
+        SELECT *, CASE WHEN bin_places IS NULL THEN named_levels
+            ELSE named_levels || list_transform(binned_xs, lambda x, j: coalesce(
+                CASE WHEN has_specials THEN bin_special_levels[j][list_position(bin_specials[j], x)] END,
+                bin_names[list_reduce(grid_strides, lambda slot, stride: slot + stride * (grid_edges[slot + stride] <= x)::BIGINT,
+            CASE WHEN isfinite(x) THEN (j - 1) * grid_width END) % grid_width + 1])) END AS found_levels
+        FROM row_cells)
 ),
 row_keys AS (
     SELECT *, CASE WHEN NOT has_pairs THEN list_transform(levels, lambda level: encode(level))
@@ -9805,12 +10034,12 @@ row_blocks AS (
                     THEN list_transform(per_class_by_segment[segment + 1], lambda matrix:
             list_dot_product(list_transform(matrix, lambda line: list_dot_product(line, zs)), zs)) END AS class_scores
             FROM (
-                SELECT *, CASE WHEN block_scales IS NOT NULL THEN [1e0] || list_transform(block_scales,
-                    lambda s: CASE WHEN isfinite(nullif(coalesce(numbers[s.place], CASE WHEN NOT regexp_matches(texts[s.place], '_|[+]-')
-            THEN TRY_CAST(texts[s.place] AS DOUBLE) END), 'NaN'::DOUBLE)) AND s.high > s.low
-            THEN (least(greatest(nullif(coalesce(numbers[s.place], CASE WHEN NOT regexp_matches(texts[s.place], '_|[+]-')
-            THEN TRY_CAST(texts[s.place] AS DOUBLE) END), 'NaN'::DOUBLE), s.low), s.high) - s.centre) * 3
-                / (s.high - s.low) ELSE 0 END) END AS zs
+                SELECT *, CASE WHEN block_places IS NOT NULL
+                    THEN [1e0] || list_transform(CASE WHEN bins_are_numbers THEN list_select(numbers, block_places)
+            ELSE list_transform(block_places, lambda p: nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE)) END, lambda x, j: CASE WHEN isfinite(x)
+            THEN (least(greatest(x, block_lows[j]), block_highs[j]) - block_centres[j]) * block_factors[j] * 1e0
+            ELSE 0 END) END AS zs
                 FROM row_entries)))
 ),
 row_scores AS (
@@ -10332,7 +10561,14 @@ width_checked AS MATERIALIZED (
         concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, encode(message))), '\p{Cc}', '?', 'g'))) END
 ),
 candidates AS MATERIALIZED (SELECT other_columns.* FROM other_columns, width_checked WHERE exclusion IS NULL),
-weighed_rows AS NOT MATERIALIZED (
+row_labels AS MATERIALIZED (
+    SELECT row_id, class, w$steps$, CASE WHEN "by" IS NOT NULL THEN concat($steps$
+, segment_text
+$steps$) END, $steps$, CASE WHEN isinf(label_number) THEN 'an infinity'
+        WHEN class IS NULL AND NOT (coalesce(regexp_full_match(label, '(?i)\s*([+-]?nan)?\s*'), true)$steps$, CASE WHEN regexp_matches(source::VARCHAR, '(?i)\.(csv|tsv|json|jsonl|ndjson|parquet)(\.gz|\.zst)?$') AND NOT regexp_matches(source::VARCHAR, '(?i)^[\s(]*(select|from|with)\s') THEN concat($steps$
+OR regexp_full_match(label, '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
+$steps$) END, $steps$) THEN '"' || label || '"' END AS stray
+    FROM (
     SELECT row_id, texts, numbers, w, label, label_number, label AS class
 $steps$, CASE WHEN "by" IS NOT NULL THEN concat($steps$
 , CASE WHEN by_storage <> 'number' THEN texts[by_place]
@@ -10356,16 +10592,7 @@ $steps$) END, $steps$
      ELSE TRY_CAST(texts[label_place] AS DOUBLE)::VARCHAR END END END AS label,
             CASE WHEN weight_place IS NULL THEN 1 ELSE nullif(coalesce(numbers[weight_place], CASE WHEN NOT regexp_matches(texts[weight_place], '_|[+]-')
             THEN TRY_CAST(texts[weight_place] AS DOUBLE) END), 'NaN'::DOUBLE) END AS w
-        FROM source_rows, label_column)
-),
-row_labels AS MATERIALIZED (
-    SELECT row_id, class, w$steps$, CASE WHEN "by" IS NOT NULL THEN concat($steps$
-, segment_text
-$steps$) END, $steps$, CASE WHEN isinf(label_number) THEN 'an infinity'
-        WHEN class IS NULL AND NOT (coalesce(regexp_full_match(label, '(?i)\s*([+-]?nan)?\s*'), true)$steps$, CASE WHEN regexp_matches(source::VARCHAR, '(?i)\.(csv|tsv|json|jsonl|ndjson|parquet)(\.gz|\.zst)?$') AND NOT regexp_matches(source::VARCHAR, '(?i)^[\s(]*(select|from|with)\s') THEN concat($steps$
-OR regexp_full_match(label, '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
-$steps$) END, $steps$) THEN '"' || label || '"' END AS stray
-    FROM weighed_rows
+        FROM source_rows, label_column))
 ),
 labels_checked AS MATERIALIZED (
     SELECT true AS labels_checked
@@ -10389,11 +10616,36 @@ labels_checked AS MATERIALIZED (
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
         concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, encode(message))), '\p{Cc}', '?', 'g'))) END
 ),
+label_constants AS MATERIALIZED (FROM label_column, labels_checked),
 counted_rows AS NOT MATERIALIZED (
     SELECT row_id, class, w, texts, numbers$steps$, CASE WHEN "by" IS NOT NULL THEN concat($steps$
 , segment_text
 $steps$) END, $steps$
-    FROM weighed_rows, labels_checked
+    FROM (
+    SELECT row_id, texts, numbers, w, label, label_number, label AS class
+$steps$, CASE WHEN "by" IS NOT NULL THEN concat($steps$
+, CASE WHEN by_storage <> 'number' THEN texts[by_place]
+     WHEN texts[by_place] IS NULL THEN CASE WHEN NOT isfinite(numbers[by_place]) THEN NULL
+     WHEN numbers[by_place] = floor(numbers[by_place]) AND abs(numbers[by_place]) < 1e15 THEN numbers[by_place]::BIGINT::VARCHAR
+     ELSE numbers[by_place]::VARCHAR END
+     ELSE CASE WHEN regexp_full_match(texts[by_place], '-?[1-9]\d*') THEN texts[by_place]
+     WHEN regexp_full_match(texts[by_place], '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(texts[by_place] AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(texts[by_place] AS DOUBLE) = floor(TRY_CAST(texts[by_place] AS DOUBLE)) AND abs(TRY_CAST(texts[by_place] AS DOUBLE)) < 1e15 THEN TRY_CAST(texts[by_place] AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(texts[by_place] AS DOUBLE)::VARCHAR END END END AS segment_text
+$steps$) END, $steps$
+    FROM (
+        SELECT *, numbers[label_place] AS label_number,
+            CASE WHEN source_storage <> 'number' THEN texts[label_place]
+     WHEN texts[label_place] IS NULL THEN CASE WHEN NOT isfinite(numbers[label_place]) THEN NULL
+     WHEN numbers[label_place] = floor(numbers[label_place]) AND abs(numbers[label_place]) < 1e15 THEN numbers[label_place]::BIGINT::VARCHAR
+     ELSE numbers[label_place]::VARCHAR END
+     ELSE CASE WHEN regexp_full_match(texts[label_place], '-?[1-9]\d*') THEN texts[label_place]
+     WHEN regexp_full_match(texts[label_place], '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(texts[label_place] AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(texts[label_place] AS DOUBLE) = floor(TRY_CAST(texts[label_place] AS DOUBLE)) AND abs(TRY_CAST(texts[label_place] AS DOUBLE)) < 1e15 THEN TRY_CAST(texts[label_place] AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(texts[label_place] AS DOUBLE)::VARCHAR END END END AS label,
+            CASE WHEN weight_place IS NULL THEN 1 ELSE nullif(coalesce(numbers[weight_place], CASE WHEN NOT regexp_matches(texts[weight_place], '_|[+]-')
+            THEN TRY_CAST(texts[weight_place] AS DOUBLE) END), 'NaN'::DOUBLE) END AS w
+        FROM source_rows, label_constants))
     WHERE class IS NOT NULL AND w > 0
 ),
 counted_labels AS NOT MATERIALIZED (FROM row_labels WHERE class IS NOT NULL AND w > 0),
@@ -10884,9 +11136,10 @@ number_quantiles AS (
     GROUP BY feature_id
 ),
 blend_numbers AS MATERIALIZED (
-    SELECT feature_id, feature, place, edges, centre, first - (last - first) AS low, last + (last - first) AS high
+    SELECT feature_id, feature, place, storage, edges, centre, first - (last - first) AS low,
+        last + (last - first) AS high
     FROM (
-        SELECT feature_id, feature, place, coalesce(edges, []) AS edges, count(*) OVER () AS d,
+        SELECT feature_id, feature, place, storage, coalesce(edges, []) AS edges, count(*) OVER () AS d,
             CASE WHEN d <= 64 AND class_count * (d + 1) * (d + 2) <= 2 * 25000
                 THEN coalesce(median, 0) END AS centre,
             CASE WHEN centre IS NOT NULL THEN least(edges[1], centre) END AS first,
@@ -11078,9 +11331,7 @@ level_tallies AS (
     SELECT part, 'count' AS statistic, feature_id AS feature, counted_as AS level, class, fsum(n) AS value
     FROM (
         SELECT part, feature_id, class, n,
-            CASE WHEN type = 'binned' THEN (CASE WHEN NOT isfinite(x) OR x IS NULL THEN NULL
-     WHEN len(edges) > 31 THEN len(list_filter(edges, lambda edge: edge <= x))
-     ELSE if(edges[16] <= x, if(edges[24] <= x, if(edges[28] <= x, if(edges[30] <= x, if(edges[31] <= x, 31, 30), if(edges[29] <= x, 29, 28)), if(edges[26] <= x, if(edges[27] <= x, 27, 26), if(edges[25] <= x, 25, 24))), if(edges[20] <= x, if(edges[22] <= x, if(edges[23] <= x, 23, 22), if(edges[21] <= x, 21, 20)), if(edges[18] <= x, if(edges[19] <= x, 19, 18), if(edges[17] <= x, 17, 16)))), if(edges[8] <= x, if(edges[12] <= x, if(edges[14] <= x, if(edges[15] <= x, 15, 14), if(edges[13] <= x, 13, 12)), if(edges[10] <= x, if(edges[11] <= x, 11, 10), if(edges[9] <= x, 9, 8))), if(edges[4] <= x, if(edges[6] <= x, if(edges[7] <= x, 7, 6), if(edges[5] <= x, 5, 4)), if(edges[2] <= x, if(edges[3] <= x, 3, 2), if(edges[1] <= x, 1, 0))))) END)::VARCHAR ELSE stored_level END AS counted_as
+            CASE WHEN type = 'binned' THEN CASE WHEN isfinite(x) THEN len(list_filter(edges, lambda edge: edge <= x))::VARCHAR END ELSE stored_level END AS counted_as
         FROM tallies LEFT JOIN bin_edges USING (feature_id))
     WHERE counted_as IS NOT NULL GROUP BY ALL
 ),
@@ -11175,47 +11426,62 @@ $steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') THEN concat($steps$
 $steps$) END, $steps$
 ),
 $steps$, CASE WHEN kind::VARCHAR = 'blend' THEN concat($steps$
-bin_tallies AS (
-    SELECT part, 'bin_count' AS statistic, feature_id AS feature, bin::VARCHAR AS level, class, value
+number_plan AS MATERIALIZED (
     FROM (
-        SELECT part, feature_id, class, CASE WHEN NOT isfinite(x) OR x IS NULL THEN NULL
-     WHEN len(edges) > 31 THEN len(list_filter(edges, lambda edge: edge <= x))
-     ELSE if(edges[16] <= x, if(edges[24] <= x, if(edges[28] <= x, if(edges[30] <= x, if(edges[31] <= x, 31, 30), if(edges[29] <= x, 29, 28)), if(edges[26] <= x, if(edges[27] <= x, 27, 26), if(edges[25] <= x, 25, 24))), if(edges[20] <= x, if(edges[22] <= x, if(edges[23] <= x, 23, 22), if(edges[21] <= x, 21, 20)), if(edges[18] <= x, if(edges[19] <= x, 19, 18), if(edges[17] <= x, 17, 16)))), if(edges[8] <= x, if(edges[12] <= x, if(edges[14] <= x, if(edges[15] <= x, 15, 14), if(edges[13] <= x, 13, 12)), if(edges[10] <= x, if(edges[11] <= x, 11, 10), if(edges[9] <= x, 9, 8))), if(edges[4] <= x, if(edges[6] <= x, if(edges[7] <= x, 7, 6), if(edges[5] <= x, 5, 4)), if(edges[2] <= x, if(edges[3] <= x, 3, 2), if(edges[1] <= x, 1, 0))))) END AS bin, fsum(w) AS value
-        FROM (
-            SELECT part, class, w, feature_id, edges, nullif(coalesce(numbers[place], CASE WHEN NOT regexp_matches(texts[place], '_|[+]-')
-            THEN TRY_CAST(texts[place] AS DOUBLE) END), 'NaN'::DOUBLE) AS x
-            FROM parted_rows, (SELECT feature_id, place, edges FROM blend_numbers))
-        GROUP BY part, feature_id, class, bin)
-    WHERE bin IS NOT NULL
+        SELECT list(place ORDER BY feature_id ASC) AS places, list(feature_id ORDER BY feature_id ASC) AS feature_ids,
+            bool_and(storage = 'number') AS are_numbers, bool_and(centre IS NOT NULL) AS has_blocks
+        FROM blend_numbers HAVING count(*) > 0
+    ), (SELECT any_value(1::BIGINT << depth) AS grid_width,
+        any_value(list_transform(range(depth - 1, -1, -1), lambda power: 1::BIGINT << power)) AS grid_strides,
+        flatten(list(list_resize(edges, 1::BIGINT << depth, 'inf'::DOUBLE) ORDER BY feature_id ASC)) AS grid_edges
+    FROM (SELECT *, length(bin(max(len(edges)) OVER ())) AS depth FROM blend_numbers)), (SELECT
+        list(place ORDER BY feature_id ASC) AS block_places,
+        list(low ORDER BY feature_id ASC) AS block_lows,
+        list(centre ORDER BY feature_id ASC) AS block_centres,
+        list(high ORDER BY feature_id ASC) AS block_highs,
+        list(coalesce(3 / nullif(high - low, 0), 0) ORDER BY feature_id ASC) AS block_factors,
+    FROM blend_numbers)
 ),
-block_scales AS MATERIALIZED (
-    SELECT list({place: place, low: low, centre: centre, high: high} ORDER BY feature_id ASC) AS scales,
-        list(feature_id ORDER BY feature_id ASC) AS feature_ids
-    FROM blend_numbers WHERE centre IS NOT NULL HAVING count(*) > 0
+bin_tallies AS (
+    SELECT part, 'bin_count' AS statistic, feature_ids[slot // grid_width + 1] AS feature,
+        (slot % grid_width)::VARCHAR AS level, class, value
+    FROM number_plan, (
+        SELECT part, class, slot, fsum(w) AS value
+        FROM (
+            SELECT part, class, w,
+                unnest(list_transform(CASE WHEN are_numbers THEN list_select(numbers, places)
+            ELSE list_transform(places, lambda p: nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE)) END, lambda x, j: list_reduce(grid_strides, lambda slot, stride: slot + stride * (grid_edges[slot + stride] <= x)::BIGINT,
+            CASE WHEN isfinite(x) THEN (j - 1) * grid_width END)))
+                    AS slot
+            FROM parted_rows, number_plan)
+        GROUP BY ALL)
+    WHERE slot IS NOT NULL
 ),
 block_batches AS (
     SELECT part, class, any_value(len(zs)) AS width, flatten(list(zs)) AS cells
     FROM (
-        SELECT part, class, row_id // 1024 AS batch, [sqrt(w)] || list_transform(scales,
-            lambda s: sqrt(w) * CASE WHEN isfinite(nullif(coalesce(numbers[s.place], CASE WHEN NOT regexp_matches(texts[s.place], '_|[+]-')
-            THEN TRY_CAST(texts[s.place] AS DOUBLE) END), 'NaN'::DOUBLE)) AND s.high > s.low
-            THEN (least(greatest(nullif(coalesce(numbers[s.place], CASE WHEN NOT regexp_matches(texts[s.place], '_|[+]-')
-            THEN TRY_CAST(texts[s.place] AS DOUBLE) END), 'NaN'::DOUBLE), s.low), s.high) - s.centre) * 3
-                / (s.high - s.low) ELSE 0 END) AS zs
-        FROM parted_rows, block_scales)
+        SELECT part, class, row_id // 16384 AS batch, sqrt(w) AS root,
+            [root] || list_transform(CASE WHEN are_numbers THEN list_select(numbers, places)
+            ELSE list_transform(places, lambda p: nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE)) END, lambda x, j: CASE WHEN isfinite(x)
+            THEN (least(greatest(x, block_lows[j]), block_highs[j]) - block_centres[j]) * block_factors[j] * root
+            ELSE 0 END) AS zs
+        FROM parted_rows, (FROM number_plan WHERE has_blocks))
     GROUP BY part, class, batch
 ),
 block_tallies AS (
     SELECT part, CASE i WHEN 0 THEN 'block_sum' ELSE 'block_product' END AS statistic, class, value,
         feature_ids[CASE i WHEN 0 THEN j ELSE i END] AS feature, CASE WHEN i > 0 THEN feature_ids[j] END AS feature2
-    FROM block_scales, (
+    FROM number_plan, (
         SELECT part, class, product.i, product.j, fsum(product.total) AS value
         FROM (
             SELECT part, class, unnest(flatten(list_transform(by_column, lambda one, i: list_transform(
                 range(greatest(i, 2), len(by_column) + 1),
                 lambda j: {i: i - 1, j: j - 1, total: list_dot_product(one, by_column[j])})))) AS product
             FROM (
-                SELECT *, list_transform(range(1, width + 1), lambda j: cells[j:-1:width]) AS by_column
+                SELECT *, list_transform(range(1, width + 1),
+                    lambda j: list_transform(range(j, len(cells) + 1, width), lambda spot: cells[spot])) AS by_column
                 FROM block_batches))
         GROUP BY ALL)
 ),
@@ -12081,9 +12347,7 @@ $steps$) END, $steps$
      ELSE CASE WHEN regexp_full_match(level, '-?[1-9]\d*') THEN level
      WHEN regexp_full_match(level, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(level AS DOUBLE)) THEN NULL
      WHEN TRY_CAST(level AS DOUBLE) = floor(TRY_CAST(level AS DOUBLE)) AND abs(TRY_CAST(level AS DOUBLE)) < 1e15 THEN TRY_CAST(level AS DOUBLE)::BIGINT::VARCHAR
-     ELSE TRY_CAST(level AS DOUBLE)::VARCHAR END END END END ELSE (CASE WHEN NOT isfinite(x) OR x IS NULL THEN NULL
-     WHEN len(edges) > 31 THEN len(list_filter(edges, lambda edge: edge <= x))
-     ELSE if(edges[16] <= x, if(edges[24] <= x, if(edges[28] <= x, if(edges[30] <= x, if(edges[31] <= x, 31, 30), if(edges[29] <= x, 29, 28)), if(edges[26] <= x, if(edges[27] <= x, 27, 26), if(edges[25] <= x, 25, 24))), if(edges[20] <= x, if(edges[22] <= x, if(edges[23] <= x, 23, 22), if(edges[21] <= x, 21, 20)), if(edges[18] <= x, if(edges[19] <= x, 19, 18), if(edges[17] <= x, 17, 16)))), if(edges[8] <= x, if(edges[12] <= x, if(edges[14] <= x, if(edges[15] <= x, 15, 14), if(edges[13] <= x, 13, 12)), if(edges[10] <= x, if(edges[11] <= x, 11, 10), if(edges[9] <= x, 9, 8))), if(edges[4] <= x, if(edges[6] <= x, if(edges[7] <= x, 7, 6), if(edges[5] <= x, 5, 4)), if(edges[2] <= x, if(edges[3] <= x, 3, 2), if(edges[1] <= x, 1, 0))))) END)::VARCHAR END
+     ELSE TRY_CAST(level AS DOUBLE)::VARCHAR END END END END ELSE CASE WHEN isfinite(x) THEN len(list_filter(edges, lambda edge: edge <= x))::VARCHAR END END
         AS counted_as
     FROM sampled_values LEFT JOIN (SELECT feature_id, edges FROM bin_edges) USING (feature_id)
 ),
@@ -12204,12 +12468,12 @@ example_blocks AS (
             list_transform(per_class, lambda matrix:
             list_dot_product(list_transform(matrix, lambda line: list_dot_product(line, zs)), zs)) AS class_scores
         FROM held_examples JOIN block_polynomials USING (segment) JOIN (
-            SELECT row_id, [1e0] || list_transform(scales, lambda s: CASE WHEN isfinite(nullif(coalesce(numbers[s.place], CASE WHEN NOT regexp_matches(texts[s.place], '_|[+]-')
-            THEN TRY_CAST(texts[s.place] AS DOUBLE) END), 'NaN'::DOUBLE)) AND s.high > s.low
-            THEN (least(greatest(nullif(coalesce(numbers[s.place], CASE WHEN NOT regexp_matches(texts[s.place], '_|[+]-')
-            THEN TRY_CAST(texts[s.place] AS DOUBLE) END), 'NaN'::DOUBLE), s.low), s.high) - s.centre) * 3
-                / (s.high - s.low) ELSE 0 END) AS zs
-            FROM sampled_rows, block_scales) USING (row_id)
+            SELECT row_id, [1e0] || list_transform(CASE WHEN are_numbers THEN list_select(numbers, places)
+            ELSE list_transform(places, lambda p: nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE)) END, lambda x, j: CASE WHEN isfinite(x)
+            THEN (least(greatest(x, block_lows[j]), block_highs[j]) - block_centres[j]) * block_factors[j] * 1e0
+            ELSE 0 END) AS zs
+            FROM sampled_rows, number_plan) USING (row_id)
     ), blend_terms WHERE feature_id IS NULL
 ),
 example_terms AS (FROM example_tables UNION ALL FROM example_owns UNION ALL FROM example_blocks),
@@ -13538,9 +13802,10 @@ number_quantiles AS (
     GROUP BY feature_id
 ),
 blend_numbers AS MATERIALIZED (
-    SELECT feature_id, feature, place, edges, centre, first - (last - first) AS low, last + (last - first) AS high
+    SELECT feature_id, feature, place, storage, edges, centre, first - (last - first) AS low,
+        last + (last - first) AS high
     FROM (
-        SELECT feature_id, feature, place, coalesce(edges, []) AS edges, count(*) OVER () AS d,
+        SELECT feature_id, feature, place, storage, coalesce(edges, []) AS edges, count(*) OVER () AS d,
             CASE WHEN d <= 64 AND class_count * (d + 1) * (d + 2) <= 2 * 25000
                 THEN coalesce(median, 0) END AS centre,
             CASE WHEN centre IS NOT NULL THEN least(edges[1], centre) END AS first,
@@ -13732,9 +13997,7 @@ level_tallies AS (
     SELECT part, 'count' AS statistic, feature_id AS feature, counted_as AS level, class, fsum(n) AS value
     FROM (
         SELECT part, feature_id, class, n,
-            CASE WHEN type = 'binned' THEN (CASE WHEN NOT isfinite(x) OR x IS NULL THEN NULL
-     WHEN len(edges) > 31 THEN len(list_filter(edges, lambda edge: edge <= x))
-     ELSE if(edges[16] <= x, if(edges[24] <= x, if(edges[28] <= x, if(edges[30] <= x, if(edges[31] <= x, 31, 30), if(edges[29] <= x, 29, 28)), if(edges[26] <= x, if(edges[27] <= x, 27, 26), if(edges[25] <= x, 25, 24))), if(edges[20] <= x, if(edges[22] <= x, if(edges[23] <= x, 23, 22), if(edges[21] <= x, 21, 20)), if(edges[18] <= x, if(edges[19] <= x, 19, 18), if(edges[17] <= x, 17, 16)))), if(edges[8] <= x, if(edges[12] <= x, if(edges[14] <= x, if(edges[15] <= x, 15, 14), if(edges[13] <= x, 13, 12)), if(edges[10] <= x, if(edges[11] <= x, 11, 10), if(edges[9] <= x, 9, 8))), if(edges[4] <= x, if(edges[6] <= x, if(edges[7] <= x, 7, 6), if(edges[5] <= x, 5, 4)), if(edges[2] <= x, if(edges[3] <= x, 3, 2), if(edges[1] <= x, 1, 0))))) END)::VARCHAR ELSE stored_level END AS counted_as
+            CASE WHEN type = 'binned' THEN CASE WHEN isfinite(x) THEN len(list_filter(edges, lambda edge: edge <= x))::VARCHAR END ELSE stored_level END AS counted_as
         FROM tallies LEFT JOIN bin_edges USING (feature_id))
     WHERE counted_as IS NOT NULL GROUP BY ALL
 ),
@@ -13829,47 +14092,62 @@ $steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') THEN concat($steps$
 $steps$) END, $steps$
 ),
 $steps$, CASE WHEN kind::VARCHAR = 'blend' THEN concat($steps$
-bin_tallies AS (
-    SELECT part, 'bin_count' AS statistic, feature_id AS feature, bin::VARCHAR AS level, class, value
+number_plan AS MATERIALIZED (
     FROM (
-        SELECT part, feature_id, class, CASE WHEN NOT isfinite(x) OR x IS NULL THEN NULL
-     WHEN len(edges) > 31 THEN len(list_filter(edges, lambda edge: edge <= x))
-     ELSE if(edges[16] <= x, if(edges[24] <= x, if(edges[28] <= x, if(edges[30] <= x, if(edges[31] <= x, 31, 30), if(edges[29] <= x, 29, 28)), if(edges[26] <= x, if(edges[27] <= x, 27, 26), if(edges[25] <= x, 25, 24))), if(edges[20] <= x, if(edges[22] <= x, if(edges[23] <= x, 23, 22), if(edges[21] <= x, 21, 20)), if(edges[18] <= x, if(edges[19] <= x, 19, 18), if(edges[17] <= x, 17, 16)))), if(edges[8] <= x, if(edges[12] <= x, if(edges[14] <= x, if(edges[15] <= x, 15, 14), if(edges[13] <= x, 13, 12)), if(edges[10] <= x, if(edges[11] <= x, 11, 10), if(edges[9] <= x, 9, 8))), if(edges[4] <= x, if(edges[6] <= x, if(edges[7] <= x, 7, 6), if(edges[5] <= x, 5, 4)), if(edges[2] <= x, if(edges[3] <= x, 3, 2), if(edges[1] <= x, 1, 0))))) END AS bin, fsum(w) AS value
-        FROM (
-            SELECT part, class, w, feature_id, edges, nullif(coalesce(numbers[place], CASE WHEN NOT regexp_matches(texts[place], '_|[+]-')
-            THEN TRY_CAST(texts[place] AS DOUBLE) END), 'NaN'::DOUBLE) AS x
-            FROM parted_rows, (SELECT feature_id, place, edges FROM blend_numbers))
-        GROUP BY part, feature_id, class, bin)
-    WHERE bin IS NOT NULL
+        SELECT list(place ORDER BY feature_id ASC) AS places, list(feature_id ORDER BY feature_id ASC) AS feature_ids,
+            bool_and(storage = 'number') AS are_numbers, bool_and(centre IS NOT NULL) AS has_blocks
+        FROM blend_numbers HAVING count(*) > 0
+    ), (SELECT any_value(1::BIGINT << depth) AS grid_width,
+        any_value(list_transform(range(depth - 1, -1, -1), lambda power: 1::BIGINT << power)) AS grid_strides,
+        flatten(list(list_resize(edges, 1::BIGINT << depth, 'inf'::DOUBLE) ORDER BY feature_id ASC)) AS grid_edges
+    FROM (SELECT *, length(bin(max(len(edges)) OVER ())) AS depth FROM blend_numbers)), (SELECT
+        list(place ORDER BY feature_id ASC) AS block_places,
+        list(low ORDER BY feature_id ASC) AS block_lows,
+        list(centre ORDER BY feature_id ASC) AS block_centres,
+        list(high ORDER BY feature_id ASC) AS block_highs,
+        list(coalesce(3 / nullif(high - low, 0), 0) ORDER BY feature_id ASC) AS block_factors,
+    FROM blend_numbers)
 ),
-block_scales AS MATERIALIZED (
-    SELECT list({place: place, low: low, centre: centre, high: high} ORDER BY feature_id ASC) AS scales,
-        list(feature_id ORDER BY feature_id ASC) AS feature_ids
-    FROM blend_numbers WHERE centre IS NOT NULL HAVING count(*) > 0
+bin_tallies AS (
+    SELECT part, 'bin_count' AS statistic, feature_ids[slot // grid_width + 1] AS feature,
+        (slot % grid_width)::VARCHAR AS level, class, value
+    FROM number_plan, (
+        SELECT part, class, slot, fsum(w) AS value
+        FROM (
+            SELECT part, class, w,
+                unnest(list_transform(CASE WHEN are_numbers THEN list_select(numbers, places)
+            ELSE list_transform(places, lambda p: nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE)) END, lambda x, j: list_reduce(grid_strides, lambda slot, stride: slot + stride * (grid_edges[slot + stride] <= x)::BIGINT,
+            CASE WHEN isfinite(x) THEN (j - 1) * grid_width END)))
+                    AS slot
+            FROM parted_rows, number_plan)
+        GROUP BY ALL)
+    WHERE slot IS NOT NULL
 ),
 block_batches AS (
     SELECT part, class, any_value(len(zs)) AS width, flatten(list(zs)) AS cells
     FROM (
-        SELECT part, class, row_id // 1024 AS batch, [sqrt(w)] || list_transform(scales,
-            lambda s: sqrt(w) * CASE WHEN isfinite(nullif(coalesce(numbers[s.place], CASE WHEN NOT regexp_matches(texts[s.place], '_|[+]-')
-            THEN TRY_CAST(texts[s.place] AS DOUBLE) END), 'NaN'::DOUBLE)) AND s.high > s.low
-            THEN (least(greatest(nullif(coalesce(numbers[s.place], CASE WHEN NOT regexp_matches(texts[s.place], '_|[+]-')
-            THEN TRY_CAST(texts[s.place] AS DOUBLE) END), 'NaN'::DOUBLE), s.low), s.high) - s.centre) * 3
-                / (s.high - s.low) ELSE 0 END) AS zs
-        FROM parted_rows, block_scales)
+        SELECT part, class, row_id // 16384 AS batch, sqrt(w) AS root,
+            [root] || list_transform(CASE WHEN are_numbers THEN list_select(numbers, places)
+            ELSE list_transform(places, lambda p: nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE)) END, lambda x, j: CASE WHEN isfinite(x)
+            THEN (least(greatest(x, block_lows[j]), block_highs[j]) - block_centres[j]) * block_factors[j] * root
+            ELSE 0 END) AS zs
+        FROM parted_rows, (FROM number_plan WHERE has_blocks))
     GROUP BY part, class, batch
 ),
 block_tallies AS (
     SELECT part, CASE i WHEN 0 THEN 'block_sum' ELSE 'block_product' END AS statistic, class, value,
         feature_ids[CASE i WHEN 0 THEN j ELSE i END] AS feature, CASE WHEN i > 0 THEN feature_ids[j] END AS feature2
-    FROM block_scales, (
+    FROM number_plan, (
         SELECT part, class, product.i, product.j, fsum(product.total) AS value
         FROM (
             SELECT part, class, unnest(flatten(list_transform(by_column, lambda one, i: list_transform(
                 range(greatest(i, 2), len(by_column) + 1),
                 lambda j: {i: i - 1, j: j - 1, total: list_dot_product(one, by_column[j])})))) AS product
             FROM (
-                SELECT *, list_transform(range(1, width + 1), lambda j: cells[j:-1:width]) AS by_column
+                SELECT *, list_transform(range(1, width + 1),
+                    lambda j: list_transform(range(j, len(cells) + 1, width), lambda spot: cells[spot])) AS by_column
                 FROM block_batches))
         GROUP BY ALL)
 ),
@@ -14712,9 +14990,7 @@ $steps$) END, $steps$
      ELSE CASE WHEN regexp_full_match(level, '-?[1-9]\d*') THEN level
      WHEN regexp_full_match(level, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(level AS DOUBLE)) THEN NULL
      WHEN TRY_CAST(level AS DOUBLE) = floor(TRY_CAST(level AS DOUBLE)) AND abs(TRY_CAST(level AS DOUBLE)) < 1e15 THEN TRY_CAST(level AS DOUBLE)::BIGINT::VARCHAR
-     ELSE TRY_CAST(level AS DOUBLE)::VARCHAR END END END END ELSE (CASE WHEN NOT isfinite(x) OR x IS NULL THEN NULL
-     WHEN len(edges) > 31 THEN len(list_filter(edges, lambda edge: edge <= x))
-     ELSE if(edges[16] <= x, if(edges[24] <= x, if(edges[28] <= x, if(edges[30] <= x, if(edges[31] <= x, 31, 30), if(edges[29] <= x, 29, 28)), if(edges[26] <= x, if(edges[27] <= x, 27, 26), if(edges[25] <= x, 25, 24))), if(edges[20] <= x, if(edges[22] <= x, if(edges[23] <= x, 23, 22), if(edges[21] <= x, 21, 20)), if(edges[18] <= x, if(edges[19] <= x, 19, 18), if(edges[17] <= x, 17, 16)))), if(edges[8] <= x, if(edges[12] <= x, if(edges[14] <= x, if(edges[15] <= x, 15, 14), if(edges[13] <= x, 13, 12)), if(edges[10] <= x, if(edges[11] <= x, 11, 10), if(edges[9] <= x, 9, 8))), if(edges[4] <= x, if(edges[6] <= x, if(edges[7] <= x, 7, 6), if(edges[5] <= x, 5, 4)), if(edges[2] <= x, if(edges[3] <= x, 3, 2), if(edges[1] <= x, 1, 0))))) END)::VARCHAR END
+     ELSE TRY_CAST(level AS DOUBLE)::VARCHAR END END END END ELSE CASE WHEN isfinite(x) THEN len(list_filter(edges, lambda edge: edge <= x))::VARCHAR END END
         AS counted_as
     FROM sampled_values LEFT JOIN (SELECT feature_id, edges FROM bin_edges) USING (feature_id)
 ),
@@ -14835,12 +15111,12 @@ example_blocks AS (
             list_transform(per_class, lambda matrix:
             list_dot_product(list_transform(matrix, lambda line: list_dot_product(line, zs)), zs)) AS class_scores
         FROM held_examples JOIN block_polynomials USING (segment) JOIN (
-            SELECT row_id, [1e0] || list_transform(scales, lambda s: CASE WHEN isfinite(nullif(coalesce(numbers[s.place], CASE WHEN NOT regexp_matches(texts[s.place], '_|[+]-')
-            THEN TRY_CAST(texts[s.place] AS DOUBLE) END), 'NaN'::DOUBLE)) AND s.high > s.low
-            THEN (least(greatest(nullif(coalesce(numbers[s.place], CASE WHEN NOT regexp_matches(texts[s.place], '_|[+]-')
-            THEN TRY_CAST(texts[s.place] AS DOUBLE) END), 'NaN'::DOUBLE), s.low), s.high) - s.centre) * 3
-                / (s.high - s.low) ELSE 0 END) AS zs
-            FROM sampled_rows, block_scales) USING (row_id)
+            SELECT row_id, [1e0] || list_transform(CASE WHEN are_numbers THEN list_select(numbers, places)
+            ELSE list_transform(places, lambda p: nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE)) END, lambda x, j: CASE WHEN isfinite(x)
+            THEN (least(greatest(x, block_lows[j]), block_highs[j]) - block_centres[j]) * block_factors[j] * 1e0
+            ELSE 0 END) AS zs
+            FROM sampled_rows, number_plan) USING (row_id)
     ), blend_terms WHERE feature_id IS NULL
 ),
 example_terms AS (FROM example_tables UNION ALL FROM example_owns UNION ALL FROM example_blocks),
@@ -15295,7 +15571,10 @@ number_lists AS (
         FROM number_parameters)
 ),
 block_numbers AS MATERIALIZED (
-    SELECT feature, feature_id, {place: place, low: max(value) FILTER (statistic = 'low'), centre: max(value) FILTER (statistic = 'centre'), high: max(value) FILTER (statistic = 'high')} AS scale
+    SELECT feature, feature_id, place,
+        max(value) FILTER (statistic = 'low') AS low,
+        max(value) FILTER (statistic = 'centre') AS centre,
+        max(value) FILTER (statistic = 'high') AS high,
     FROM parameters JOIN feature_columns USING (feature) WHERE statistic IN ('low', 'centre', 'high')
     GROUP BY feature, feature_id, place
 ),
@@ -15336,7 +15615,13 @@ block_polynomials AS (
     GROUP BY segment
 ),
 block_lists AS (
-    FROM (SELECT list(scale ORDER BY feature_id ASC) AS block_scales FROM block_numbers), (
+    FROM (SELECT
+        list(place ORDER BY feature_id ASC) AS block_places,
+        list(low ORDER BY feature_id ASC) AS block_lows,
+        list(centre ORDER BY feature_id ASC) AS block_centres,
+        list(high ORDER BY feature_id ASC) AS block_highs,
+        list(coalesce(3 / nullif(high - low, 0), 0) ORDER BY feature_id ASC) AS block_factors,
+    FROM block_numbers), (
         SELECT
             list(pooled ORDER BY segment ASC) AS pooled_by_segment,
             list(per_class ORDER BY segment ASC) AS per_class_by_segment,
@@ -15363,25 +15648,23 @@ lookup_tables AS MATERIALIZED (
         one.storage, one.sql_type, one.type IN ('text', 'word_presence', 'set') AS has_words,
         CASE WHEN other.feature IS NULL THEN one.feature_id
             ELSE (one.feature_id << 32) + other.feature_id END AS table_id,
-        row_number() OVER (ORDER BY has_words ASC, table_id ASC) AS table_number
+        row_number() OVER (ORDER BY has_words ASC, one.type = 'binned' ASC, table_id ASC) AS table_number
     FROM (SELECT DISTINCT feature, feature2 FROM table_weights) AS weighted
     JOIN feature_columns AS one USING (feature)
     LEFT JOIN feature_columns AS other ON other.feature = weighted.feature2
 ),
 level_readings AS MATERIALIZED (
-    SELECT feature, in_pair, row_number() OVER (ORDER BY feature_id ASC, in_pair ASC) AS reading_number, {
-        place: place, storage: storage, level_storage: level_storage, transform: transform,
-        is_binned: type = 'binned', edges: CASE WHEN in_pair THEN band_edges ELSE edges END,
-        specials: specials, special_levels: special_levels, missing_level: missing_level,
-        is_verbatim: type = 'categorical' AND transform IS NULL AND storage = 'text' AND level_storage = 'text'
-    } AS reading
+    SELECT feature, in_pair, place, storage, level_storage, transform, specials, special_levels, missing_level,
+        type = 'binned' AS is_binned, CASE WHEN in_pair THEN band_edges ELSE edges END AS edges,
+        type = 'categorical' AND transform IS NULL AND storage = 'text' AND level_storage = 'text' AS is_verbatim,
+        row_number() OVER (ORDER BY is_binned ASC, feature_id ASC, in_pair ASC) AS reading_number
     FROM (
         SELECT DISTINCT unnest([feature, feature2]) AS feature, feature2 IS NOT NULL AS in_pair
         FROM lookup_tables WHERE NOT has_words)
     JOIN feature_columns USING (feature)
 ),
 level_keys AS MATERIALIZED (
-    SELECT feature, level, missing_level,
+    SELECT feature, level,
         CASE WHEN fitted_type = 'set' THEN level WHEN type IN ('text', 'word_presence', 'set') THEN replace(lower(nfc_normalize(level)), chr(962), chr(963))
             ELSE CASE WHEN level = missing_level THEN level
             WHEN sql_type = 'TIMESTAMP WITH TIME ZONE' AND regexp_matches(level, ':\d\d[\d.]*[+-]\d')
@@ -15402,7 +15685,7 @@ level_keys AS MATERIALIZED (
 respellings AS (
     SELECT reading_number, replace(lower(nfc_normalize(trim(level))), chr(962), chr(963)) AS key, min(match_key) AS respelling
     FROM level_keys JOIN level_readings USING (feature)
-    WHERE reading.is_verbatim AND level IS DISTINCT FROM missing_level
+    WHERE is_verbatim AND level IS DISTINCT FROM missing_level
     GROUP BY reading_number, key HAVING count(*) = 1
 ),
 table_lines AS (
@@ -15417,11 +15700,26 @@ table_lines AS (
 ),
 table_lists AS (
     FROM (
-        SELECT coalesce(list(reading ORDER BY reading_number ASC), []) AS readings,
-            CASE WHEN bool_and(reading.is_verbatim AND reading.missing_level IS NULL)
-                THEN list(reading.place ORDER BY reading_number ASC) END AS verbatim_places,
-            bool_or(in_pair) AS has_pairs
+        SELECT bool_or(in_pair) AS has_pairs, list(missing_level ORDER BY reading_number ASC) AS missing_levels
         FROM level_readings
+    ), (
+        SELECT coalesce(list({
+                place: place, storage: storage, level_storage: level_storage, transform: transform,
+                is_verbatim: is_verbatim} ORDER BY reading_number ASC), []) AS readings,
+            CASE WHEN bool_and(is_verbatim) THEN list(place ORDER BY reading_number ASC) END AS verbatim_places
+        FROM level_readings WHERE NOT is_binned
+    ), (
+        SELECT
+            list(place ORDER BY reading_number ASC) AS bin_places,
+            list(specials ORDER BY reading_number ASC) AS bin_specials,
+            list(special_levels ORDER BY reading_number ASC) AS bin_special_levels,
+            bool_and(storage = 'number') AS bins_are_numbers, count(specials) > 0 AS has_specials,
+            range(max(len(edges)) + 1)::VARCHAR[] AS bin_names
+        FROM level_readings WHERE is_binned
+    ), (SELECT any_value(1::BIGINT << depth) AS grid_width,
+        any_value(list_transform(range(depth - 1, -1, -1), lambda power: 1::BIGINT << power)) AS grid_strides,
+        flatten(list(list_resize(edges, 1::BIGINT << depth, 'inf'::DOUBLE) ORDER BY reading_number ASC)) AS grid_edges
+    FROM (SELECT *, length(bin(max(len(edges)) OVER ())) AS depth FROM (FROM level_readings WHERE is_binned))
     ), (
         SELECT coalesce(list({one: one.reading_number, other: other.reading_number} ORDER BY table_number ASC), [])
             AS level_tables
@@ -15475,19 +15773,11 @@ scorer AS (
 ),
 row_constants AS MATERIALIZED (FROM (FROM scorer) WHERE random() < 2 USING SAMPLE 100% (bernoulli)),
 row_segments AS (FROM source_rows, row_constants),
-row_values AS (
+row_cells AS (
     SELECT *,
         CASE WHEN verbatim_places IS NOT NULL THEN list_select(texts, verbatim_places)
-        ELSE list_transform(readings, lambda r: coalesce(CASE
+        ELSE list_transform(readings, lambda r: CASE
             WHEN r.is_verbatim THEN texts[r.place]
-            WHEN r.is_binned THEN list_transform([coalesce(nullif(coalesce(numbers[r.place], CASE WHEN NOT regexp_matches(texts[r.place], '_|[+]-')
-            THEN TRY_CAST(texts[r.place] AS DOUBLE) END), 'NaN'::DOUBLE), CASE
-            WHEN regexp_matches(texts[r.place], '\p{Nd}') AND NOT regexp_full_match(texts[r.place], '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
-            THEN error(regexp_replace(format('sqlbayes: Column "{}" holds "{}", which is not a number. Write it as in '
-                || '1234.5, or give read_csv the decimal_separator.', column_names[r.place], texts[r.place][:60]),
-                '\p{Cc}', '?', 'g')) END)], lambda x: coalesce(r.special_levels[list_position(r.specials, x)], (CASE WHEN NOT isfinite(x) OR x IS NULL THEN NULL
-     WHEN len(r.edges) > 31 THEN len(list_filter(r.edges, lambda edge: edge <= x))
-     ELSE if(r.edges[16] <= x, if(r.edges[24] <= x, if(r.edges[28] <= x, if(r.edges[30] <= x, if(r.edges[31] <= x, 31, 30), if(r.edges[29] <= x, 29, 28)), if(r.edges[26] <= x, if(r.edges[27] <= x, 27, 26), if(r.edges[25] <= x, 25, 24))), if(r.edges[20] <= x, if(r.edges[22] <= x, if(r.edges[23] <= x, 23, 22), if(r.edges[21] <= x, 21, 20)), if(r.edges[18] <= x, if(r.edges[19] <= x, 19, 18), if(r.edges[17] <= x, 17, 16)))), if(r.edges[8] <= x, if(r.edges[12] <= x, if(r.edges[14] <= x, if(r.edges[15] <= x, 15, 14), if(r.edges[13] <= x, 13, 12)), if(r.edges[10] <= x, if(r.edges[11] <= x, 11, 10), if(r.edges[9] <= x, 9, 8))), if(r.edges[4] <= x, if(r.edges[6] <= x, if(r.edges[7] <= x, 7, 6), if(r.edges[5] <= x, 5, 4)), if(r.edges[2] <= x, if(r.edges[3] <= x, 3, 2), if(r.edges[1] <= x, 1, 0))))) END)::VARCHAR))[1]
             WHEN r.transform IS NOT NULL THEN list_transform([CASE WHEN regexp_full_match(texts[r.place], '\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d([.]\d+)?)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)?)?') THEN TRY_CAST(texts[r.place][:16] AS TIMESTAMP) - to_minutes(
             coalesce(60 * TRY_CAST(regexp_extract(texts[r.place][17:], '[+-].*')[:3] AS INTEGER), 0)
             + coalesce(TRY_CAST(regexp_extract(texts[r.place][17:], '[+-].*')[1] || nullif(ltrim(regexp_extract(texts[r.place][17:], '[+-].*')[4:], ':'), '') AS INTEGER), 0)) END], lambda moment: CASE r.transform WHEN 'weekday' THEN isodow(moment) WHEN 'month' THEN month(moment)
@@ -15507,7 +15797,14 @@ row_values AS (
      ELSE CASE WHEN regexp_full_match(level, '-?[1-9]\d*') THEN level
      WHEN regexp_full_match(level, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(level AS DOUBLE)) THEN NULL
      WHEN TRY_CAST(level AS DOUBLE) = floor(TRY_CAST(level AS DOUBLE)) AND abs(TRY_CAST(level AS DOUBLE)) < 1e15 THEN TRY_CAST(level AS DOUBLE)::BIGINT::VARCHAR
-     ELSE TRY_CAST(level AS DOUBLE)::VARCHAR END END END)[1] END, r.missing_level)) END AS levels,
+     ELSE TRY_CAST(level AS DOUBLE)::VARCHAR END END END)[1] END) END AS named_levels,
+        CASE WHEN bins_are_numbers THEN list_select(numbers, bin_places)
+            ELSE list_transform(bin_places, lambda p: coalesce(nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE), CASE
+            WHEN regexp_matches(texts[p], '\p{Nd}') AND NOT regexp_full_match(texts[p], '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
+            THEN error(regexp_replace(format('sqlbayes: Column "{}" holds "{}", which is not a number. Write it as in '
+                || '1234.5, or give read_csv the decimal_separator.', column_names[p], texts[p][:60]),
+                '\p{Cc}', '?', 'g')) END)) END AS binned_xs,
         list_transform(word_tables, lambda t: CASE WHEN t.is_set THEN coalesce(list_distinct(list_transform(
         TRY_CAST(CASE WHEN ends_with(t.sql_type, ']') OR NOT contains(texts[t.place], '\') THEN texts[t.place]
             ELSE array_to_string(list_transform(
@@ -15550,6 +15847,18 @@ row_values AS (
                 || '1234.5, or give read_csv the decimal_separator.', column_names[p], texts[p][:60]),
                 '\p{Cc}', '?', 'g')) END)) END AS raw_xs
     FROM row_segments
+),
+row_values AS (
+    SELECT *, CASE WHEN has_gap_levels AND list_count(found_levels) < len(found_levels)
+        THEN list_transform(found_levels, lambda level, i: coalesce(level, missing_levels[i]))
+        ELSE found_levels END AS levels
+    FROM (
+        SELECT *, CASE WHEN bin_places IS NULL THEN named_levels
+            ELSE named_levels || list_transform(binned_xs, lambda x, j: coalesce(
+                CASE WHEN has_specials THEN bin_special_levels[j][list_position(bin_specials[j], x)] END,
+                bin_names[list_reduce(grid_strides, lambda slot, stride: slot + stride * (grid_edges[slot + stride] <= x)::BIGINT,
+            CASE WHEN isfinite(x) THEN (j - 1) * grid_width END) % grid_width + 1])) END AS found_levels
+        FROM row_cells)
 ),
 row_keys AS (
     SELECT *, CASE WHEN NOT has_pairs THEN list_transform(levels, lambda level: encode(level))
@@ -15625,12 +15934,12 @@ row_blocks AS (
                     THEN list_transform(per_class_by_segment[segment + 1], lambda matrix:
             list_dot_product(list_transform(matrix, lambda line: list_dot_product(line, zs)), zs)) END AS class_scores
             FROM (
-                SELECT *, CASE WHEN block_scales IS NOT NULL THEN [1e0] || list_transform(block_scales,
-                    lambda s: CASE WHEN isfinite(nullif(coalesce(numbers[s.place], CASE WHEN NOT regexp_matches(texts[s.place], '_|[+]-')
-            THEN TRY_CAST(texts[s.place] AS DOUBLE) END), 'NaN'::DOUBLE)) AND s.high > s.low
-            THEN (least(greatest(nullif(coalesce(numbers[s.place], CASE WHEN NOT regexp_matches(texts[s.place], '_|[+]-')
-            THEN TRY_CAST(texts[s.place] AS DOUBLE) END), 'NaN'::DOUBLE), s.low), s.high) - s.centre) * 3
-                / (s.high - s.low) ELSE 0 END) END AS zs
+                SELECT *, CASE WHEN block_places IS NOT NULL
+                    THEN [1e0] || list_transform(CASE WHEN bins_are_numbers THEN list_select(numbers, block_places)
+            ELSE list_transform(block_places, lambda p: nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE)) END, lambda x, j: CASE WHEN isfinite(x)
+            THEN (least(greatest(x, block_lows[j]), block_highs[j]) - block_centres[j]) * block_factors[j] * 1e0
+            ELSE 0 END) END AS zs
                 FROM row_entries)))
 ),
 row_scores AS (
@@ -16257,7 +16566,12 @@ label_column AS MATERIALIZED (
         (SELECT map(list(match_key), list(spelling)) FROM class_spellings) AS class_spelling
     FROM stored_label, needed_columns, skipping, columns_checked WHERE role = 'target' AND NOT is_skipped
 ),
-weighed_rows AS NOT MATERIALIZED (
+row_labels AS MATERIALIZED (
+    SELECT row_id, class, w, segment_text , CASE WHEN isinf(label_number) THEN 'an infinity'
+        WHEN class IS NULL AND NOT (coalesce(regexp_full_match(label, '(?i)\s*([+-]?nan)?\s*'), true)$steps$, CASE WHEN regexp_matches(source::VARCHAR, '(?i)\.(csv|tsv|json|jsonl|ndjson|parquet)(\.gz|\.zst)?$') AND NOT regexp_matches(source::VARCHAR, '(?i)^[\s(]*(select|from|with)\s') THEN concat($steps$
+OR regexp_full_match(label, '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
+$steps$) END, $steps$) THEN '"' || label || '"' END AS stray
+    FROM (
     SELECT row_id, texts, numbers, w, label, label_number, coalesce(class_spelling[label], CASE WHEN label_storage IN (source_storage, 'text') THEN label
      WHEN label_storage = 'boolean' THEN CASE WHEN lower(trim(label)) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN 'true'
      WHEN lower(trim(label)) IN ('false', 'f', 'no', 'n', '0', '0.0') THEN 'false' END
@@ -16286,14 +16600,7 @@ weighed_rows AS NOT MATERIALIZED (
      ELSE TRY_CAST(texts[label_place] AS DOUBLE)::VARCHAR END END END AS label,
             CASE WHEN weight_place IS NULL THEN 1 ELSE nullif(coalesce(numbers[weight_place], CASE WHEN NOT regexp_matches(texts[weight_place], '_|[+]-')
             THEN TRY_CAST(texts[weight_place] AS DOUBLE) END), 'NaN'::DOUBLE) END AS w
-        FROM source_rows, label_column)
-),
-row_labels AS MATERIALIZED (
-    SELECT row_id, class, w, segment_text , CASE WHEN isinf(label_number) THEN 'an infinity'
-        WHEN class IS NULL AND NOT (coalesce(regexp_full_match(label, '(?i)\s*([+-]?nan)?\s*'), true)$steps$, CASE WHEN regexp_matches(source::VARCHAR, '(?i)\.(csv|tsv|json|jsonl|ndjson|parquet)(\.gz|\.zst)?$') AND NOT regexp_matches(source::VARCHAR, '(?i)^[\s(]*(select|from|with)\s') THEN concat($steps$
-OR regexp_full_match(label, '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
-$steps$) END, $steps$) THEN '"' || label || '"' END AS stray
-    FROM weighed_rows
+        FROM source_rows, label_column))
 ),
 labels_checked AS MATERIALIZED (
     SELECT true AS labels_checked
@@ -16317,9 +16624,39 @@ labels_checked AS MATERIALIZED (
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
         concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, encode(message))), '\p{Cc}', '?', 'g'))) END
 ),
+label_constants AS MATERIALIZED (FROM label_column, labels_checked),
 counted_rows AS NOT MATERIALIZED (
     SELECT row_id, class, w, texts, numbers, segment_text
-    FROM weighed_rows, labels_checked
+    FROM (
+    SELECT row_id, texts, numbers, w, label, label_number, coalesce(class_spelling[label], CASE WHEN label_storage IN (source_storage, 'text') THEN label
+     WHEN label_storage = 'boolean' THEN CASE WHEN lower(trim(label)) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN 'true'
+     WHEN lower(trim(label)) IN ('false', 'f', 'no', 'n', '0', '0.0') THEN 'false' END
+     WHEN source_storage = 'boolean' THEN (label = 'true')::INTEGER::VARCHAR
+     ELSE CASE WHEN regexp_full_match(label, '-?[1-9]\d*') THEN label
+     WHEN regexp_full_match(label, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(label AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(label AS DOUBLE) = floor(TRY_CAST(label AS DOUBLE)) AND abs(TRY_CAST(label AS DOUBLE)) < 1e15 THEN TRY_CAST(label AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(label AS DOUBLE)::VARCHAR END END END) AS class
+, CASE WHEN by_storage <> 'number' THEN texts[by_place]
+     WHEN texts[by_place] IS NULL THEN CASE WHEN NOT isfinite(numbers[by_place]) THEN NULL
+     WHEN numbers[by_place] = floor(numbers[by_place]) AND abs(numbers[by_place]) < 1e15 THEN numbers[by_place]::BIGINT::VARCHAR
+     ELSE numbers[by_place]::VARCHAR END
+     ELSE CASE WHEN regexp_full_match(texts[by_place], '-?[1-9]\d*') THEN texts[by_place]
+     WHEN regexp_full_match(texts[by_place], '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(texts[by_place] AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(texts[by_place] AS DOUBLE) = floor(TRY_CAST(texts[by_place] AS DOUBLE)) AND abs(TRY_CAST(texts[by_place] AS DOUBLE)) < 1e15 THEN TRY_CAST(texts[by_place] AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(texts[by_place] AS DOUBLE)::VARCHAR END END END AS segment_text
+    FROM (
+        SELECT *, numbers[label_place] AS label_number,
+            CASE WHEN source_storage <> 'number' THEN texts[label_place]
+     WHEN texts[label_place] IS NULL THEN CASE WHEN NOT isfinite(numbers[label_place]) THEN NULL
+     WHEN numbers[label_place] = floor(numbers[label_place]) AND abs(numbers[label_place]) < 1e15 THEN numbers[label_place]::BIGINT::VARCHAR
+     ELSE numbers[label_place]::VARCHAR END
+     ELSE CASE WHEN regexp_full_match(texts[label_place], '-?[1-9]\d*') THEN texts[label_place]
+     WHEN regexp_full_match(texts[label_place], '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(texts[label_place] AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(texts[label_place] AS DOUBLE) = floor(TRY_CAST(texts[label_place] AS DOUBLE)) AND abs(TRY_CAST(texts[label_place] AS DOUBLE)) < 1e15 THEN TRY_CAST(texts[label_place] AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(texts[label_place] AS DOUBLE)::VARCHAR END END END AS label,
+            CASE WHEN weight_place IS NULL THEN 1 ELSE nullif(coalesce(numbers[weight_place], CASE WHEN NOT regexp_matches(texts[weight_place], '_|[+]-')
+            THEN TRY_CAST(texts[weight_place] AS DOUBLE) END), 'NaN'::DOUBLE) END AS w
+        FROM source_rows, label_constants))
     WHERE class IS NOT NULL AND w > 0
 ),
 counted_labels AS NOT MATERIALIZED (FROM row_labels WHERE class IS NOT NULL AND w > 0),
@@ -16568,9 +16905,7 @@ level_tallies AS (
     SELECT part, 'count' AS statistic, feature_id AS feature, counted_as AS level, class, fsum(n) AS value
     FROM (
         SELECT part, feature_id, class, n,
-            CASE WHEN type = 'binned' THEN (CASE WHEN NOT isfinite(x) OR x IS NULL THEN NULL
-     WHEN len(edges) > 31 THEN len(list_filter(edges, lambda edge: edge <= x))
-     ELSE if(edges[16] <= x, if(edges[24] <= x, if(edges[28] <= x, if(edges[30] <= x, if(edges[31] <= x, 31, 30), if(edges[29] <= x, 29, 28)), if(edges[26] <= x, if(edges[27] <= x, 27, 26), if(edges[25] <= x, 25, 24))), if(edges[20] <= x, if(edges[22] <= x, if(edges[23] <= x, 23, 22), if(edges[21] <= x, 21, 20)), if(edges[18] <= x, if(edges[19] <= x, 19, 18), if(edges[17] <= x, 17, 16)))), if(edges[8] <= x, if(edges[12] <= x, if(edges[14] <= x, if(edges[15] <= x, 15, 14), if(edges[13] <= x, 13, 12)), if(edges[10] <= x, if(edges[11] <= x, 11, 10), if(edges[9] <= x, 9, 8))), if(edges[4] <= x, if(edges[6] <= x, if(edges[7] <= x, 7, 6), if(edges[5] <= x, 5, 4)), if(edges[2] <= x, if(edges[3] <= x, 3, 2), if(edges[1] <= x, 1, 0))))) END)::VARCHAR ELSE stored_level END AS counted_as
+            CASE WHEN type = 'binned' THEN CASE WHEN isfinite(x) THEN len(list_filter(edges, lambda edge: edge <= x))::VARCHAR END ELSE stored_level END AS counted_as
         FROM tallies LEFT JOIN bin_edges USING (feature_id))
     WHERE counted_as IS NOT NULL GROUP BY ALL
 ),
@@ -16657,47 +16992,62 @@ number_tallies AS (
     FROM block_products,
         (SELECT list(feature_id ORDER BY feature_id ASC) AS feature_ids FROM feature_columns WHERE in_block)
 ),
-bin_tallies AS (
-    SELECT part, 'bin_count' AS statistic, feature_id AS feature, bin::VARCHAR AS level, class, value
+number_plan AS MATERIALIZED (
     FROM (
-        SELECT part, feature_id, class, CASE WHEN NOT isfinite(x) OR x IS NULL THEN NULL
-     WHEN len(edges) > 31 THEN len(list_filter(edges, lambda edge: edge <= x))
-     ELSE if(edges[16] <= x, if(edges[24] <= x, if(edges[28] <= x, if(edges[30] <= x, if(edges[31] <= x, 31, 30), if(edges[29] <= x, 29, 28)), if(edges[26] <= x, if(edges[27] <= x, 27, 26), if(edges[25] <= x, 25, 24))), if(edges[20] <= x, if(edges[22] <= x, if(edges[23] <= x, 23, 22), if(edges[21] <= x, 21, 20)), if(edges[18] <= x, if(edges[19] <= x, 19, 18), if(edges[17] <= x, 17, 16)))), if(edges[8] <= x, if(edges[12] <= x, if(edges[14] <= x, if(edges[15] <= x, 15, 14), if(edges[13] <= x, 13, 12)), if(edges[10] <= x, if(edges[11] <= x, 11, 10), if(edges[9] <= x, 9, 8))), if(edges[4] <= x, if(edges[6] <= x, if(edges[7] <= x, 7, 6), if(edges[5] <= x, 5, 4)), if(edges[2] <= x, if(edges[3] <= x, 3, 2), if(edges[1] <= x, 1, 0))))) END AS bin, fsum(w) AS value
-        FROM (
-            SELECT part, class, w, feature_id, edges, nullif(coalesce(numbers[place], CASE WHEN NOT regexp_matches(texts[place], '_|[+]-')
-            THEN TRY_CAST(texts[place] AS DOUBLE) END), 'NaN'::DOUBLE) AS x
-            FROM parted_rows, (SELECT feature_id, place, edges FROM blend_numbers))
-        GROUP BY part, feature_id, class, bin)
-    WHERE bin IS NOT NULL
+        SELECT list(place ORDER BY feature_id ASC) AS places, list(feature_id ORDER BY feature_id ASC) AS feature_ids,
+            bool_and(storage = 'number') AS are_numbers, bool_and(centre IS NOT NULL) AS has_blocks
+        FROM blend_numbers HAVING count(*) > 0
+    ), (SELECT any_value(1::BIGINT << depth) AS grid_width,
+        any_value(list_transform(range(depth - 1, -1, -1), lambda power: 1::BIGINT << power)) AS grid_strides,
+        flatten(list(list_resize(edges, 1::BIGINT << depth, 'inf'::DOUBLE) ORDER BY feature_id ASC)) AS grid_edges
+    FROM (SELECT *, length(bin(max(len(edges)) OVER ())) AS depth FROM blend_numbers)), (SELECT
+        list(place ORDER BY feature_id ASC) AS block_places,
+        list(low ORDER BY feature_id ASC) AS block_lows,
+        list(centre ORDER BY feature_id ASC) AS block_centres,
+        list(high ORDER BY feature_id ASC) AS block_highs,
+        list(coalesce(3 / nullif(high - low, 0), 0) ORDER BY feature_id ASC) AS block_factors,
+    FROM blend_numbers)
 ),
-block_scales AS MATERIALIZED (
-    SELECT list({place: place, low: low, centre: centre, high: high} ORDER BY feature_id ASC) AS scales,
-        list(feature_id ORDER BY feature_id ASC) AS feature_ids
-    FROM blend_numbers WHERE centre IS NOT NULL HAVING count(*) > 0
+bin_tallies AS (
+    SELECT part, 'bin_count' AS statistic, feature_ids[slot // grid_width + 1] AS feature,
+        (slot % grid_width)::VARCHAR AS level, class, value
+    FROM number_plan, (
+        SELECT part, class, slot, fsum(w) AS value
+        FROM (
+            SELECT part, class, w,
+                unnest(list_transform(CASE WHEN are_numbers THEN list_select(numbers, places)
+            ELSE list_transform(places, lambda p: nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE)) END, lambda x, j: list_reduce(grid_strides, lambda slot, stride: slot + stride * (grid_edges[slot + stride] <= x)::BIGINT,
+            CASE WHEN isfinite(x) THEN (j - 1) * grid_width END)))
+                    AS slot
+            FROM parted_rows, number_plan)
+        GROUP BY ALL)
+    WHERE slot IS NOT NULL
 ),
 block_batches AS (
     SELECT part, class, any_value(len(zs)) AS width, flatten(list(zs)) AS cells
     FROM (
-        SELECT part, class, row_id // 1024 AS batch, [sqrt(w)] || list_transform(scales,
-            lambda s: sqrt(w) * CASE WHEN isfinite(nullif(coalesce(numbers[s.place], CASE WHEN NOT regexp_matches(texts[s.place], '_|[+]-')
-            THEN TRY_CAST(texts[s.place] AS DOUBLE) END), 'NaN'::DOUBLE)) AND s.high > s.low
-            THEN (least(greatest(nullif(coalesce(numbers[s.place], CASE WHEN NOT regexp_matches(texts[s.place], '_|[+]-')
-            THEN TRY_CAST(texts[s.place] AS DOUBLE) END), 'NaN'::DOUBLE), s.low), s.high) - s.centre) * 3
-                / (s.high - s.low) ELSE 0 END) AS zs
-        FROM parted_rows, block_scales)
+        SELECT part, class, row_id // 16384 AS batch, sqrt(w) AS root,
+            [root] || list_transform(CASE WHEN are_numbers THEN list_select(numbers, places)
+            ELSE list_transform(places, lambda p: nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE)) END, lambda x, j: CASE WHEN isfinite(x)
+            THEN (least(greatest(x, block_lows[j]), block_highs[j]) - block_centres[j]) * block_factors[j] * root
+            ELSE 0 END) AS zs
+        FROM parted_rows, (FROM number_plan WHERE has_blocks))
     GROUP BY part, class, batch
 ),
 block_tallies AS (
     SELECT part, CASE i WHEN 0 THEN 'block_sum' ELSE 'block_product' END AS statistic, class, value,
         feature_ids[CASE i WHEN 0 THEN j ELSE i END] AS feature, CASE WHEN i > 0 THEN feature_ids[j] END AS feature2
-    FROM block_scales, (
+    FROM number_plan, (
         SELECT part, class, product.i, product.j, fsum(product.total) AS value
         FROM (
             SELECT part, class, unnest(flatten(list_transform(by_column, lambda one, i: list_transform(
                 range(greatest(i, 2), len(by_column) + 1),
                 lambda j: {i: i - 1, j: j - 1, total: list_dot_product(one, by_column[j])})))) AS product
             FROM (
-                SELECT *, list_transform(range(1, width + 1), lambda j: cells[j:-1:width]) AS by_column
+                SELECT *, list_transform(range(1, width + 1),
+                    lambda j: list_transform(range(j, len(cells) + 1, width), lambda spot: cells[spot])) AS by_column
                 FROM block_batches))
         GROUP BY ALL)
 ),
@@ -19681,7 +20031,10 @@ number_lists AS (
         FROM number_parameters)
 ),
 block_numbers AS MATERIALIZED (
-    SELECT feature, feature_id, {place: place, low: max(value) FILTER (statistic = 'low'), centre: max(value) FILTER (statistic = 'centre'), high: max(value) FILTER (statistic = 'high')} AS scale
+    SELECT feature, feature_id, place,
+        max(value) FILTER (statistic = 'low') AS low,
+        max(value) FILTER (statistic = 'centre') AS centre,
+        max(value) FILTER (statistic = 'high') AS high,
     FROM parameters JOIN feature_columns USING (feature) WHERE statistic IN ('low', 'centre', 'high')
     GROUP BY feature, feature_id, place
 ),
@@ -19722,7 +20075,13 @@ block_polynomials AS (
     GROUP BY segment
 ),
 block_lists AS (
-    FROM (SELECT list(scale ORDER BY feature_id ASC) AS block_scales FROM block_numbers), (
+    FROM (SELECT
+        list(place ORDER BY feature_id ASC) AS block_places,
+        list(low ORDER BY feature_id ASC) AS block_lows,
+        list(centre ORDER BY feature_id ASC) AS block_centres,
+        list(high ORDER BY feature_id ASC) AS block_highs,
+        list(coalesce(3 / nullif(high - low, 0), 0) ORDER BY feature_id ASC) AS block_factors,
+    FROM block_numbers), (
         SELECT
             list(pooled ORDER BY segment ASC) AS pooled_by_segment,
             list(per_class ORDER BY segment ASC) AS per_class_by_segment,
@@ -19749,25 +20108,23 @@ lookup_tables AS MATERIALIZED (
         one.storage, one.sql_type, one.type IN ('text', 'word_presence', 'set') AS has_words,
         CASE WHEN other.feature IS NULL THEN one.feature_id
             ELSE (one.feature_id << 32) + other.feature_id END AS table_id,
-        row_number() OVER (ORDER BY has_words ASC, table_id ASC) AS table_number
+        row_number() OVER (ORDER BY has_words ASC, one.type = 'binned' ASC, table_id ASC) AS table_number
     FROM (SELECT DISTINCT feature, feature2 FROM table_weights) AS weighted
     JOIN feature_columns AS one USING (feature)
     LEFT JOIN feature_columns AS other ON other.feature = weighted.feature2
 ),
 level_readings AS MATERIALIZED (
-    SELECT feature, in_pair, row_number() OVER (ORDER BY feature_id ASC, in_pair ASC) AS reading_number, {
-        place: place, storage: storage, level_storage: level_storage, transform: transform,
-        is_binned: type = 'binned', edges: CASE WHEN in_pair THEN band_edges ELSE edges END,
-        specials: specials, special_levels: special_levels, missing_level: missing_level,
-        is_verbatim: type = 'categorical' AND transform IS NULL AND storage = 'text' AND level_storage = 'text'
-    } AS reading
+    SELECT feature, in_pair, place, storage, level_storage, transform, specials, special_levels, missing_level,
+        type = 'binned' AS is_binned, CASE WHEN in_pair THEN band_edges ELSE edges END AS edges,
+        type = 'categorical' AND transform IS NULL AND storage = 'text' AND level_storage = 'text' AS is_verbatim,
+        row_number() OVER (ORDER BY is_binned ASC, feature_id ASC, in_pair ASC) AS reading_number
     FROM (
         SELECT DISTINCT unnest([feature, feature2]) AS feature, feature2 IS NOT NULL AS in_pair
         FROM lookup_tables WHERE NOT has_words)
     JOIN feature_columns USING (feature)
 ),
 level_keys AS MATERIALIZED (
-    SELECT feature, level, missing_level,
+    SELECT feature, level,
         CASE WHEN fitted_type = 'set' THEN level WHEN type IN ('text', 'word_presence', 'set') THEN replace(lower(nfc_normalize(level)), chr(962), chr(963))
             ELSE CASE WHEN level = missing_level THEN level
             WHEN sql_type = 'TIMESTAMP WITH TIME ZONE' AND regexp_matches(level, ':\d\d[\d.]*[+-]\d')
@@ -19788,7 +20145,7 @@ level_keys AS MATERIALIZED (
 respellings AS (
     SELECT reading_number, replace(lower(nfc_normalize(trim(level))), chr(962), chr(963)) AS key, min(match_key) AS respelling
     FROM level_keys JOIN level_readings USING (feature)
-    WHERE reading.is_verbatim AND level IS DISTINCT FROM missing_level
+    WHERE is_verbatim AND level IS DISTINCT FROM missing_level
     GROUP BY reading_number, key HAVING count(*) = 1
 ),
 table_lines AS (
@@ -19803,11 +20160,26 @@ table_lines AS (
 ),
 table_lists AS (
     FROM (
-        SELECT coalesce(list(reading ORDER BY reading_number ASC), []) AS readings,
-            CASE WHEN bool_and(reading.is_verbatim AND reading.missing_level IS NULL)
-                THEN list(reading.place ORDER BY reading_number ASC) END AS verbatim_places,
-            bool_or(in_pair) AS has_pairs
+        SELECT bool_or(in_pair) AS has_pairs, list(missing_level ORDER BY reading_number ASC) AS missing_levels
         FROM level_readings
+    ), (
+        SELECT coalesce(list({
+                place: place, storage: storage, level_storage: level_storage, transform: transform,
+                is_verbatim: is_verbatim} ORDER BY reading_number ASC), []) AS readings,
+            CASE WHEN bool_and(is_verbatim) THEN list(place ORDER BY reading_number ASC) END AS verbatim_places
+        FROM level_readings WHERE NOT is_binned
+    ), (
+        SELECT
+            list(place ORDER BY reading_number ASC) AS bin_places,
+            list(specials ORDER BY reading_number ASC) AS bin_specials,
+            list(special_levels ORDER BY reading_number ASC) AS bin_special_levels,
+            bool_and(storage = 'number') AS bins_are_numbers, count(specials) > 0 AS has_specials,
+            range(max(len(edges)) + 1)::VARCHAR[] AS bin_names
+        FROM level_readings WHERE is_binned
+    ), (SELECT any_value(1::BIGINT << depth) AS grid_width,
+        any_value(list_transform(range(depth - 1, -1, -1), lambda power: 1::BIGINT << power)) AS grid_strides,
+        flatten(list(list_resize(edges, 1::BIGINT << depth, 'inf'::DOUBLE) ORDER BY reading_number ASC)) AS grid_edges
+    FROM (SELECT *, length(bin(max(len(edges)) OVER ())) AS depth FROM (FROM level_readings WHERE is_binned))
     ), (
         SELECT coalesce(list({one: one.reading_number, other: other.reading_number} ORDER BY table_number ASC), [])
             AS level_tables
@@ -20307,19 +20679,11 @@ row_segments AS (
      ELSE TRY_CAST(level AS DOUBLE)::VARCHAR END END END)[1]], lambda key: [encode(key), encode(replace(lower(nfc_normalize(trim(key))), chr(962), chr(963)))])[1] END AS segment_keys
         FROM source_rows, row_constants)
 ),
-row_values AS (
+row_cells AS (
     SELECT *,
         CASE WHEN verbatim_places IS NOT NULL THEN list_select(texts, verbatim_places)
-        ELSE list_transform(readings, lambda r: coalesce(CASE
+        ELSE list_transform(readings, lambda r: CASE
             WHEN r.is_verbatim THEN texts[r.place]
-            WHEN r.is_binned THEN list_transform([coalesce(nullif(coalesce(numbers[r.place], CASE WHEN NOT regexp_matches(texts[r.place], '_|[+]-')
-            THEN TRY_CAST(texts[r.place] AS DOUBLE) END), 'NaN'::DOUBLE), CASE
-            WHEN regexp_matches(texts[r.place], '\p{Nd}') AND NOT regexp_full_match(texts[r.place], '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
-            THEN error(regexp_replace(format('sqlbayes: Column "{}" holds "{}", which is not a number. Write it as in '
-                || '1234.5, or give read_csv the decimal_separator.', column_names[r.place], texts[r.place][:60]),
-                '\p{Cc}', '?', 'g')) END)], lambda x: coalesce(r.special_levels[list_position(r.specials, x)], (CASE WHEN NOT isfinite(x) OR x IS NULL THEN NULL
-     WHEN len(r.edges) > 31 THEN len(list_filter(r.edges, lambda edge: edge <= x))
-     ELSE if(r.edges[16] <= x, if(r.edges[24] <= x, if(r.edges[28] <= x, if(r.edges[30] <= x, if(r.edges[31] <= x, 31, 30), if(r.edges[29] <= x, 29, 28)), if(r.edges[26] <= x, if(r.edges[27] <= x, 27, 26), if(r.edges[25] <= x, 25, 24))), if(r.edges[20] <= x, if(r.edges[22] <= x, if(r.edges[23] <= x, 23, 22), if(r.edges[21] <= x, 21, 20)), if(r.edges[18] <= x, if(r.edges[19] <= x, 19, 18), if(r.edges[17] <= x, 17, 16)))), if(r.edges[8] <= x, if(r.edges[12] <= x, if(r.edges[14] <= x, if(r.edges[15] <= x, 15, 14), if(r.edges[13] <= x, 13, 12)), if(r.edges[10] <= x, if(r.edges[11] <= x, 11, 10), if(r.edges[9] <= x, 9, 8))), if(r.edges[4] <= x, if(r.edges[6] <= x, if(r.edges[7] <= x, 7, 6), if(r.edges[5] <= x, 5, 4)), if(r.edges[2] <= x, if(r.edges[3] <= x, 3, 2), if(r.edges[1] <= x, 1, 0))))) END)::VARCHAR))[1]
             WHEN r.transform IS NOT NULL THEN list_transform([CASE WHEN regexp_full_match(texts[r.place], '\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d([.]\d+)?)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)?)?') THEN TRY_CAST(texts[r.place][:16] AS TIMESTAMP) - to_minutes(
             coalesce(60 * TRY_CAST(regexp_extract(texts[r.place][17:], '[+-].*')[:3] AS INTEGER), 0)
             + coalesce(TRY_CAST(regexp_extract(texts[r.place][17:], '[+-].*')[1] || nullif(ltrim(regexp_extract(texts[r.place][17:], '[+-].*')[4:], ':'), '') AS INTEGER), 0)) END], lambda moment: CASE r.transform WHEN 'weekday' THEN isodow(moment) WHEN 'month' THEN month(moment)
@@ -20339,7 +20703,14 @@ row_values AS (
      ELSE CASE WHEN regexp_full_match(level, '-?[1-9]\d*') THEN level
      WHEN regexp_full_match(level, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(level AS DOUBLE)) THEN NULL
      WHEN TRY_CAST(level AS DOUBLE) = floor(TRY_CAST(level AS DOUBLE)) AND abs(TRY_CAST(level AS DOUBLE)) < 1e15 THEN TRY_CAST(level AS DOUBLE)::BIGINT::VARCHAR
-     ELSE TRY_CAST(level AS DOUBLE)::VARCHAR END END END)[1] END, r.missing_level)) END AS levels,
+     ELSE TRY_CAST(level AS DOUBLE)::VARCHAR END END END)[1] END) END AS named_levels,
+        CASE WHEN bins_are_numbers THEN list_select(numbers, bin_places)
+            ELSE list_transform(bin_places, lambda p: coalesce(nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE), CASE
+            WHEN regexp_matches(texts[p], '\p{Nd}') AND NOT regexp_full_match(texts[p], '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
+            THEN error(regexp_replace(format('sqlbayes: Column "{}" holds "{}", which is not a number. Write it as in '
+                || '1234.5, or give read_csv the decimal_separator.', column_names[p], texts[p][:60]),
+                '\p{Cc}', '?', 'g')) END)) END AS binned_xs,
         list_transform(word_tables, lambda t: CASE WHEN t.is_set THEN coalesce(list_distinct(list_transform(
         TRY_CAST(CASE WHEN ends_with(t.sql_type, ']') OR NOT contains(texts[t.place], '\') THEN texts[t.place]
             ELSE array_to_string(list_transform(
@@ -20382,6 +20753,18 @@ row_values AS (
                 || '1234.5, or give read_csv the decimal_separator.', column_names[p], texts[p][:60]),
                 '\p{Cc}', '?', 'g')) END)) END AS raw_xs
     FROM row_segments
+),
+row_values AS (
+    SELECT *, CASE WHEN has_gap_levels AND list_count(found_levels) < len(found_levels)
+        THEN list_transform(found_levels, lambda level, i: coalesce(level, missing_levels[i]))
+        ELSE found_levels END AS levels
+    FROM (
+        SELECT *, CASE WHEN bin_places IS NULL THEN named_levels
+            ELSE named_levels || list_transform(binned_xs, lambda x, j: coalesce(
+                CASE WHEN has_specials THEN bin_special_levels[j][list_position(bin_specials[j], x)] END,
+                bin_names[list_reduce(grid_strides, lambda slot, stride: slot + stride * (grid_edges[slot + stride] <= x)::BIGINT,
+            CASE WHEN isfinite(x) THEN (j - 1) * grid_width END) % grid_width + 1])) END AS found_levels
+        FROM row_cells)
 ),
 row_keys AS (
     SELECT *, CASE WHEN NOT has_pairs THEN list_transform(levels, lambda level: encode(level))
@@ -20457,12 +20840,12 @@ row_blocks AS (
                     THEN list_transform(per_class_by_segment[segment + 1], lambda matrix:
             list_dot_product(list_transform(matrix, lambda line: list_dot_product(line, zs)), zs)) END AS class_scores
             FROM (
-                SELECT *, CASE WHEN block_scales IS NOT NULL THEN [1e0] || list_transform(block_scales,
-                    lambda s: CASE WHEN isfinite(nullif(coalesce(numbers[s.place], CASE WHEN NOT regexp_matches(texts[s.place], '_|[+]-')
-            THEN TRY_CAST(texts[s.place] AS DOUBLE) END), 'NaN'::DOUBLE)) AND s.high > s.low
-            THEN (least(greatest(nullif(coalesce(numbers[s.place], CASE WHEN NOT regexp_matches(texts[s.place], '_|[+]-')
-            THEN TRY_CAST(texts[s.place] AS DOUBLE) END), 'NaN'::DOUBLE), s.low), s.high) - s.centre) * 3
-                / (s.high - s.low) ELSE 0 END) END AS zs
+                SELECT *, CASE WHEN block_places IS NOT NULL
+                    THEN [1e0] || list_transform(CASE WHEN bins_are_numbers THEN list_select(numbers, block_places)
+            ELSE list_transform(block_places, lambda p: nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE)) END, lambda x, j: CASE WHEN isfinite(x)
+            THEN (least(greatest(x, block_lows[j]), block_highs[j]) - block_centres[j]) * block_factors[j] * 1e0
+            ELSE 0 END) END AS zs
                 FROM row_entries)))
 ),
 row_scores AS (
@@ -20978,7 +21361,12 @@ label_column AS MATERIALIZED (
         (SELECT map(list(match_key), list(spelling)) FROM class_spellings) AS class_spelling
     FROM stored_label, needed_columns, skipping, columns_checked WHERE role = 'target' AND NOT is_skipped
 ),
-weighed_rows AS NOT MATERIALIZED (
+row_labels AS MATERIALIZED (
+    SELECT row_id, class, w, segment_text , CASE WHEN isinf(label_number) THEN 'an infinity'
+        WHEN class IS NULL AND NOT (coalesce(regexp_full_match(label, '(?i)\s*([+-]?nan)?\s*'), true)$steps$, CASE WHEN regexp_matches(source::VARCHAR, '(?i)\.(csv|tsv|json|jsonl|ndjson|parquet)(\.gz|\.zst)?$') AND NOT regexp_matches(source::VARCHAR, '(?i)^[\s(]*(select|from|with)\s') THEN concat($steps$
+OR regexp_full_match(label, '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
+$steps$) END, $steps$) THEN '"' || label || '"' END AS stray
+    FROM (
     SELECT row_id, texts, numbers, w, label, label_number, coalesce(class_spelling[label], CASE WHEN label_storage IN (source_storage, 'text') THEN label
      WHEN label_storage = 'boolean' THEN CASE WHEN lower(trim(label)) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN 'true'
      WHEN lower(trim(label)) IN ('false', 'f', 'no', 'n', '0', '0.0') THEN 'false' END
@@ -21007,14 +21395,7 @@ weighed_rows AS NOT MATERIALIZED (
      ELSE TRY_CAST(texts[label_place] AS DOUBLE)::VARCHAR END END END AS label,
             CASE WHEN weight_place IS NULL THEN 1 ELSE nullif(coalesce(numbers[weight_place], CASE WHEN NOT regexp_matches(texts[weight_place], '_|[+]-')
             THEN TRY_CAST(texts[weight_place] AS DOUBLE) END), 'NaN'::DOUBLE) END AS w
-        FROM source_rows, label_column)
-),
-row_labels AS MATERIALIZED (
-    SELECT row_id, class, w, segment_text , CASE WHEN isinf(label_number) THEN 'an infinity'
-        WHEN class IS NULL AND NOT (coalesce(regexp_full_match(label, '(?i)\s*([+-]?nan)?\s*'), true)$steps$, CASE WHEN regexp_matches(source::VARCHAR, '(?i)\.(csv|tsv|json|jsonl|ndjson|parquet)(\.gz|\.zst)?$') AND NOT regexp_matches(source::VARCHAR, '(?i)^[\s(]*(select|from|with)\s') THEN concat($steps$
-OR regexp_full_match(label, '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
-$steps$) END, $steps$) THEN '"' || label || '"' END AS stray
-    FROM weighed_rows
+        FROM source_rows, label_column))
 ),
 labels_checked AS MATERIALIZED (
     SELECT true AS labels_checked
@@ -21038,9 +21419,39 @@ labels_checked AS MATERIALIZED (
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
         concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, encode(message))), '\p{Cc}', '?', 'g'))) END
 ),
+label_constants AS MATERIALIZED (FROM label_column, labels_checked),
 counted_rows AS NOT MATERIALIZED (
     SELECT row_id, class, w, texts, numbers, segment_text
-    FROM weighed_rows, labels_checked
+    FROM (
+    SELECT row_id, texts, numbers, w, label, label_number, coalesce(class_spelling[label], CASE WHEN label_storage IN (source_storage, 'text') THEN label
+     WHEN label_storage = 'boolean' THEN CASE WHEN lower(trim(label)) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN 'true'
+     WHEN lower(trim(label)) IN ('false', 'f', 'no', 'n', '0', '0.0') THEN 'false' END
+     WHEN source_storage = 'boolean' THEN (label = 'true')::INTEGER::VARCHAR
+     ELSE CASE WHEN regexp_full_match(label, '-?[1-9]\d*') THEN label
+     WHEN regexp_full_match(label, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(label AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(label AS DOUBLE) = floor(TRY_CAST(label AS DOUBLE)) AND abs(TRY_CAST(label AS DOUBLE)) < 1e15 THEN TRY_CAST(label AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(label AS DOUBLE)::VARCHAR END END END) AS class
+, CASE WHEN by_storage <> 'number' THEN texts[by_place]
+     WHEN texts[by_place] IS NULL THEN CASE WHEN NOT isfinite(numbers[by_place]) THEN NULL
+     WHEN numbers[by_place] = floor(numbers[by_place]) AND abs(numbers[by_place]) < 1e15 THEN numbers[by_place]::BIGINT::VARCHAR
+     ELSE numbers[by_place]::VARCHAR END
+     ELSE CASE WHEN regexp_full_match(texts[by_place], '-?[1-9]\d*') THEN texts[by_place]
+     WHEN regexp_full_match(texts[by_place], '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(texts[by_place] AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(texts[by_place] AS DOUBLE) = floor(TRY_CAST(texts[by_place] AS DOUBLE)) AND abs(TRY_CAST(texts[by_place] AS DOUBLE)) < 1e15 THEN TRY_CAST(texts[by_place] AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(texts[by_place] AS DOUBLE)::VARCHAR END END END AS segment_text
+    FROM (
+        SELECT *, numbers[label_place] AS label_number,
+            CASE WHEN source_storage <> 'number' THEN texts[label_place]
+     WHEN texts[label_place] IS NULL THEN CASE WHEN NOT isfinite(numbers[label_place]) THEN NULL
+     WHEN numbers[label_place] = floor(numbers[label_place]) AND abs(numbers[label_place]) < 1e15 THEN numbers[label_place]::BIGINT::VARCHAR
+     ELSE numbers[label_place]::VARCHAR END
+     ELSE CASE WHEN regexp_full_match(texts[label_place], '-?[1-9]\d*') THEN texts[label_place]
+     WHEN regexp_full_match(texts[label_place], '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(texts[label_place] AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(texts[label_place] AS DOUBLE) = floor(TRY_CAST(texts[label_place] AS DOUBLE)) AND abs(TRY_CAST(texts[label_place] AS DOUBLE)) < 1e15 THEN TRY_CAST(texts[label_place] AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(texts[label_place] AS DOUBLE)::VARCHAR END END END AS label,
+            CASE WHEN weight_place IS NULL THEN 1 ELSE nullif(coalesce(numbers[weight_place], CASE WHEN NOT regexp_matches(texts[weight_place], '_|[+]-')
+            THEN TRY_CAST(texts[weight_place] AS DOUBLE) END), 'NaN'::DOUBLE) END AS w
+        FROM source_rows, label_constants))
     WHERE class IS NOT NULL AND w > 0
 ),
 counted_labels AS NOT MATERIALIZED (FROM row_labels WHERE class IS NOT NULL AND w > 0),
@@ -21289,9 +21700,7 @@ level_tallies AS (
     SELECT part, 'count' AS statistic, feature_id AS feature, counted_as AS level, class, fsum(n) AS value
     FROM (
         SELECT part, feature_id, class, n,
-            CASE WHEN type = 'binned' THEN (CASE WHEN NOT isfinite(x) OR x IS NULL THEN NULL
-     WHEN len(edges) > 31 THEN len(list_filter(edges, lambda edge: edge <= x))
-     ELSE if(edges[16] <= x, if(edges[24] <= x, if(edges[28] <= x, if(edges[30] <= x, if(edges[31] <= x, 31, 30), if(edges[29] <= x, 29, 28)), if(edges[26] <= x, if(edges[27] <= x, 27, 26), if(edges[25] <= x, 25, 24))), if(edges[20] <= x, if(edges[22] <= x, if(edges[23] <= x, 23, 22), if(edges[21] <= x, 21, 20)), if(edges[18] <= x, if(edges[19] <= x, 19, 18), if(edges[17] <= x, 17, 16)))), if(edges[8] <= x, if(edges[12] <= x, if(edges[14] <= x, if(edges[15] <= x, 15, 14), if(edges[13] <= x, 13, 12)), if(edges[10] <= x, if(edges[11] <= x, 11, 10), if(edges[9] <= x, 9, 8))), if(edges[4] <= x, if(edges[6] <= x, if(edges[7] <= x, 7, 6), if(edges[5] <= x, 5, 4)), if(edges[2] <= x, if(edges[3] <= x, 3, 2), if(edges[1] <= x, 1, 0))))) END)::VARCHAR ELSE stored_level END AS counted_as
+            CASE WHEN type = 'binned' THEN CASE WHEN isfinite(x) THEN len(list_filter(edges, lambda edge: edge <= x))::VARCHAR END ELSE stored_level END AS counted_as
         FROM tallies LEFT JOIN bin_edges USING (feature_id))
     WHERE counted_as IS NOT NULL GROUP BY ALL
 ),
@@ -21378,47 +21787,62 @@ number_tallies AS (
     FROM block_products,
         (SELECT list(feature_id ORDER BY feature_id ASC) AS feature_ids FROM feature_columns WHERE in_block)
 ),
-bin_tallies AS (
-    SELECT part, 'bin_count' AS statistic, feature_id AS feature, bin::VARCHAR AS level, class, value
+number_plan AS MATERIALIZED (
     FROM (
-        SELECT part, feature_id, class, CASE WHEN NOT isfinite(x) OR x IS NULL THEN NULL
-     WHEN len(edges) > 31 THEN len(list_filter(edges, lambda edge: edge <= x))
-     ELSE if(edges[16] <= x, if(edges[24] <= x, if(edges[28] <= x, if(edges[30] <= x, if(edges[31] <= x, 31, 30), if(edges[29] <= x, 29, 28)), if(edges[26] <= x, if(edges[27] <= x, 27, 26), if(edges[25] <= x, 25, 24))), if(edges[20] <= x, if(edges[22] <= x, if(edges[23] <= x, 23, 22), if(edges[21] <= x, 21, 20)), if(edges[18] <= x, if(edges[19] <= x, 19, 18), if(edges[17] <= x, 17, 16)))), if(edges[8] <= x, if(edges[12] <= x, if(edges[14] <= x, if(edges[15] <= x, 15, 14), if(edges[13] <= x, 13, 12)), if(edges[10] <= x, if(edges[11] <= x, 11, 10), if(edges[9] <= x, 9, 8))), if(edges[4] <= x, if(edges[6] <= x, if(edges[7] <= x, 7, 6), if(edges[5] <= x, 5, 4)), if(edges[2] <= x, if(edges[3] <= x, 3, 2), if(edges[1] <= x, 1, 0))))) END AS bin, fsum(w) AS value
-        FROM (
-            SELECT part, class, w, feature_id, edges, nullif(coalesce(numbers[place], CASE WHEN NOT regexp_matches(texts[place], '_|[+]-')
-            THEN TRY_CAST(texts[place] AS DOUBLE) END), 'NaN'::DOUBLE) AS x
-            FROM parted_rows, (SELECT feature_id, place, edges FROM blend_numbers))
-        GROUP BY part, feature_id, class, bin)
-    WHERE bin IS NOT NULL
+        SELECT list(place ORDER BY feature_id ASC) AS places, list(feature_id ORDER BY feature_id ASC) AS feature_ids,
+            bool_and(storage = 'number') AS are_numbers, bool_and(centre IS NOT NULL) AS has_blocks
+        FROM blend_numbers HAVING count(*) > 0
+    ), (SELECT any_value(1::BIGINT << depth) AS grid_width,
+        any_value(list_transform(range(depth - 1, -1, -1), lambda power: 1::BIGINT << power)) AS grid_strides,
+        flatten(list(list_resize(edges, 1::BIGINT << depth, 'inf'::DOUBLE) ORDER BY feature_id ASC)) AS grid_edges
+    FROM (SELECT *, length(bin(max(len(edges)) OVER ())) AS depth FROM blend_numbers)), (SELECT
+        list(place ORDER BY feature_id ASC) AS block_places,
+        list(low ORDER BY feature_id ASC) AS block_lows,
+        list(centre ORDER BY feature_id ASC) AS block_centres,
+        list(high ORDER BY feature_id ASC) AS block_highs,
+        list(coalesce(3 / nullif(high - low, 0), 0) ORDER BY feature_id ASC) AS block_factors,
+    FROM blend_numbers)
 ),
-block_scales AS MATERIALIZED (
-    SELECT list({place: place, low: low, centre: centre, high: high} ORDER BY feature_id ASC) AS scales,
-        list(feature_id ORDER BY feature_id ASC) AS feature_ids
-    FROM blend_numbers WHERE centre IS NOT NULL HAVING count(*) > 0
+bin_tallies AS (
+    SELECT part, 'bin_count' AS statistic, feature_ids[slot // grid_width + 1] AS feature,
+        (slot % grid_width)::VARCHAR AS level, class, value
+    FROM number_plan, (
+        SELECT part, class, slot, fsum(w) AS value
+        FROM (
+            SELECT part, class, w,
+                unnest(list_transform(CASE WHEN are_numbers THEN list_select(numbers, places)
+            ELSE list_transform(places, lambda p: nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE)) END, lambda x, j: list_reduce(grid_strides, lambda slot, stride: slot + stride * (grid_edges[slot + stride] <= x)::BIGINT,
+            CASE WHEN isfinite(x) THEN (j - 1) * grid_width END)))
+                    AS slot
+            FROM parted_rows, number_plan)
+        GROUP BY ALL)
+    WHERE slot IS NOT NULL
 ),
 block_batches AS (
     SELECT part, class, any_value(len(zs)) AS width, flatten(list(zs)) AS cells
     FROM (
-        SELECT part, class, row_id // 1024 AS batch, [sqrt(w)] || list_transform(scales,
-            lambda s: sqrt(w) * CASE WHEN isfinite(nullif(coalesce(numbers[s.place], CASE WHEN NOT regexp_matches(texts[s.place], '_|[+]-')
-            THEN TRY_CAST(texts[s.place] AS DOUBLE) END), 'NaN'::DOUBLE)) AND s.high > s.low
-            THEN (least(greatest(nullif(coalesce(numbers[s.place], CASE WHEN NOT regexp_matches(texts[s.place], '_|[+]-')
-            THEN TRY_CAST(texts[s.place] AS DOUBLE) END), 'NaN'::DOUBLE), s.low), s.high) - s.centre) * 3
-                / (s.high - s.low) ELSE 0 END) AS zs
-        FROM parted_rows, block_scales)
+        SELECT part, class, row_id // 16384 AS batch, sqrt(w) AS root,
+            [root] || list_transform(CASE WHEN are_numbers THEN list_select(numbers, places)
+            ELSE list_transform(places, lambda p: nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE)) END, lambda x, j: CASE WHEN isfinite(x)
+            THEN (least(greatest(x, block_lows[j]), block_highs[j]) - block_centres[j]) * block_factors[j] * root
+            ELSE 0 END) AS zs
+        FROM parted_rows, (FROM number_plan WHERE has_blocks))
     GROUP BY part, class, batch
 ),
 block_tallies AS (
     SELECT part, CASE i WHEN 0 THEN 'block_sum' ELSE 'block_product' END AS statistic, class, value,
         feature_ids[CASE i WHEN 0 THEN j ELSE i END] AS feature, CASE WHEN i > 0 THEN feature_ids[j] END AS feature2
-    FROM block_scales, (
+    FROM number_plan, (
         SELECT part, class, product.i, product.j, fsum(product.total) AS value
         FROM (
             SELECT part, class, unnest(flatten(list_transform(by_column, lambda one, i: list_transform(
                 range(greatest(i, 2), len(by_column) + 1),
                 lambda j: {i: i - 1, j: j - 1, total: list_dot_product(one, by_column[j])})))) AS product
             FROM (
-                SELECT *, list_transform(range(1, width + 1), lambda j: cells[j:-1:width]) AS by_column
+                SELECT *, list_transform(range(1, width + 1),
+                    lambda j: list_transform(range(j, len(cells) + 1, width), lambda spot: cells[spot])) AS by_column
                 FROM block_batches))
         GROUP BY ALL)
 ),

@@ -95,8 +95,8 @@ example_blocks AS (
         SELECT example, pooled_floor, class_floor, {{ pooled_scores('pooled') }} AS pooled_scores,
             {{ per_class_scores('per_class') }} AS class_scores
         FROM held_examples JOIN block_polynomials USING (segment) JOIN (
-            SELECT row_id, [1e0] || list_transform(scales, lambda s: {{ standardised(number_at('s.place'), 's') }}) AS zs
-            FROM sampled_rows, block_scales) USING (row_id)
+            SELECT row_id, {{ standardised(numbers_at('places', 'are_numbers')) }} AS zs
+            FROM sampled_rows, number_plan) USING (row_id)
     ), blend_terms WHERE feature_id IS NULL
 ),
 example_terms AS (FROM example_tables UNION ALL FROM example_owns UNION ALL FROM example_blocks),

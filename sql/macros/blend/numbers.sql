@@ -16,9 +16,10 @@ number_quantiles AS (
 -- The blocks clamp a number at one span of its edges beyond them, so that a wild value spoils nothing.
 -- Numbers that are too many to model together have no centre.
 blend_numbers AS MATERIALIZED (
-    SELECT feature_id, feature, place, edges, centre, first - (last - first) AS low, last + (last - first) AS high
+    SELECT feature_id, feature, place, storage, edges, centre, first - (last - first) AS low,
+        last + (last - first) AS high
     FROM (
-        SELECT feature_id, feature, place, coalesce(edges, []) AS edges, count(*) OVER () AS d,
+        SELECT feature_id, feature, place, storage, coalesce(edges, []) AS edges, count(*) OVER () AS d,
             CASE WHEN d <= {{ MAX_BLOCK_NUMBERS }} AND class_count * (d + 1) * (d + 2) <= 2 * {{ MAX_BLOCK_COEFFICIENTS }}
                 THEN coalesce(median, 0) END AS centre,
             CASE WHEN centre IS NOT NULL THEN least(edges[1], centre) END AS first,

@@ -2,19 +2,20 @@
 {% from 'fit/fragments.sql' import is_gap, planned_if, HAS_SEGMENTS with context %}
 {% set segment_text %}{% call planned_if(HAS_SEGMENTS) %}, segment_text {% endcall %}{% endset %}
 -- Reading the label again in each pass is cheaper than joining it to rows of lists.
-weighed_rows AS NOT MATERIALIZED (
+{% macro weighed_rows(columns) -%}
+(
     SELECT row_id, texts, numbers, w, label, label_number, {{ class_of_label | default('label') }} AS class
         {% call planned_if(HAS_SEGMENTS) %}, {{ level_at('by_place', 'by_storage') }} AS segment_text {% endcall %}
     FROM (
         SELECT *, numbers[label_place] AS label_number,
             {{ as_level('texts[label_place]', 'numbers[label_place]', 'source_storage') }} AS label,
             CASE WHEN weight_place IS NULL THEN 1 ELSE {{ number_at('weight_place') }} END AS w
-        FROM source_rows, label_column)
-),
+        FROM source_rows, {{ columns }}))
+{%- endmacro %}
 row_labels AS MATERIALIZED (
     SELECT row_id, class, w{{ segment_text }}, CASE WHEN isinf(label_number) THEN 'an infinity'
         WHEN class IS NULL AND NOT {{ is_gap('label') }} THEN '"' || label || '"' END AS stray
-    FROM weighed_rows
+    FROM {{ weighed_rows('label_column') }}
 ),
 {% call check('labels_checked', after='columns_checked') %}
     SELECT format('The target "{}" holds {}, which cannot be a class of this model. '
@@ -31,9 +32,11 @@ row_labels AS MATERIALIZED (
         || 'cut a measurement into bands with CASE.', label_name, size)
     FROM label_column, (SELECT count(DISTINCT class) AS size FROM row_labels WHERE w > 0) WHERE size > 2000;
 {% endcall %},
+-- The check is joined to one row, as the planner might hold all the rows in memory to join it to them.
+label_constants AS MATERIALIZED (FROM label_column, labels_checked),
 counted_rows AS NOT MATERIALIZED (
     SELECT row_id, class, w, texts, numbers{{ segment_text }}
-    FROM weighed_rows, labels_checked
+    FROM {{ weighed_rows('label_constants') }}
     WHERE class IS NOT NULL AND w > 0
 ),
 -- The same rows without their cells, which are slow to read.

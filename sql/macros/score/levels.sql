@@ -15,25 +15,24 @@ table_weights AS MATERIALIZED (
         FROM number_statistics)
     JOIN feature_columns USING (feature) WHERE type = 'bernoulli' AND coefficient IS NOT NULL
 ),
--- A column's table has the column's id, and pairs come after all else. Tables of words are numbered last.
+-- A column's table has the column's id, and pairs come after all else. They are numbered in the order in which a
+-- row's cells are read: levels, bins and then words.
 lookup_tables AS MATERIALIZED (
     SELECT one.feature, other.feature AS feature2, one.place, one.type, one.fitted_type,
         one.storage, one.sql_type, one.type IN {{ WORD_TYPES }} AS has_words,
         CASE WHEN other.feature IS NULL THEN one.feature_id
             ELSE (one.feature_id << 32) + other.feature_id END AS table_id,
-        row_number() OVER (ORDER BY has_words ASC, table_id ASC) AS table_number
+        row_number() OVER (ORDER BY has_words ASC, one.type = 'binned' ASC, table_id ASC) AS table_number
     FROM (SELECT DISTINCT feature, feature2 FROM table_weights) AS weighted
     JOIN feature_columns AS one USING (feature)
     LEFT JOIN feature_columns AS other ON other.feature = weighted.feature2
 ),
 -- The ways in which cells are read as levels. In a pair, a number's bins are its wider bands.
 level_readings AS MATERIALIZED (
-    SELECT feature, in_pair, row_number() OVER (ORDER BY feature_id ASC, in_pair ASC) AS reading_number, {
-        place: place, storage: storage, level_storage: level_storage, transform: transform,
-        is_binned: type = 'binned', edges: CASE WHEN in_pair THEN band_edges ELSE edges END,
-        specials: specials, special_levels: special_levels, missing_level: missing_level,
-        is_verbatim: type = 'categorical' AND transform IS NULL AND storage = 'text' AND level_storage = 'text'
-    } AS reading
+    SELECT feature, in_pair, place, storage, level_storage, transform, specials, special_levels, missing_level,
+        type = 'binned' AS is_binned, CASE WHEN in_pair THEN band_edges ELSE edges END AS edges,
+        type = 'categorical' AND transform IS NULL AND storage = 'text' AND level_storage = 'text' AS is_verbatim,
+        row_number() OVER (ORDER BY is_binned ASC, feature_id ASC, in_pair ASC) AS reading_number
     FROM (
         SELECT DISTINCT unnest([feature, feature2]) AS feature, feature2 IS NOT NULL AS in_pair
         FROM lookup_tables WHERE NOT has_words)
@@ -41,7 +40,7 @@ level_readings AS MATERIALIZED (
 ),
 -- The key by which a cell of the source names each level or word. An older model may hold words in another form.
 level_keys AS MATERIALIZED (
-    SELECT feature, level, missing_level,
+    SELECT feature, level,
         CASE WHEN fitted_type = 'set' THEN level WHEN type IN {{ WORD_TYPES }} THEN {{ one_case('level') }}
             ELSE {{ key_of_level() }} END AS match_key
     FROM (SELECT DISTINCT unnest([feature, feature2]) AS feature, unnest([level, level2]) AS level FROM table_weights)
@@ -52,7 +51,7 @@ level_keys AS MATERIALIZED (
 respellings AS (
     SELECT reading_number, {{ loose_key('level') }} AS key, min(match_key) AS respelling
     FROM level_keys JOIN level_readings USING (feature)
-    WHERE reading.is_verbatim AND level IS DISTINCT FROM missing_level
+    WHERE is_verbatim AND level IS DISTINCT FROM missing_level
     GROUP BY reading_number, key HAVING count(*) = 1
 ),
 -- A line per segment, table and key, with a term per class.
@@ -68,11 +67,22 @@ table_lines AS (
 ),
 table_lists AS (
     FROM (
-        SELECT coalesce(list(reading ORDER BY reading_number ASC), []) AS readings,
-            CASE WHEN bool_and(reading.is_verbatim AND reading.missing_level IS NULL)
-                THEN list(reading.place ORDER BY reading_number ASC) END AS verbatim_places,
-            bool_or(in_pair) AS has_pairs
+        SELECT bool_or(in_pair) AS has_pairs, list(missing_level ORDER BY reading_number ASC) AS missing_levels
         FROM level_readings
+    ), (
+        SELECT coalesce(list({
+                place: place, storage: storage, level_storage: level_storage, transform: transform,
+                is_verbatim: is_verbatim} ORDER BY reading_number ASC), []) AS readings,
+            CASE WHEN bool_and(is_verbatim) THEN list(place ORDER BY reading_number ASC) END AS verbatim_places
+        FROM level_readings WHERE NOT is_binned
+    ), (
+        SELECT {% for name, value in [('places', 'place'), ('specials', 'specials'), ('special_levels', 'special_levels')] %}
+            list({{ value }} ORDER BY reading_number ASC) AS bin_{{ name }},
+            {%- endfor %}
+            bool_and(storage = 'number') AS bins_are_numbers, count(specials) > 0 AS has_specials,
+            range(max(len(edges)) + 1)::VARCHAR[] AS bin_names
+        FROM level_readings WHERE is_binned
+    ), ({{ bin_grid('(FROM level_readings WHERE is_binned)', 'reading_number') }}
     ), (
         SELECT coalesce(list({one: one.reading_number, other: other.reading_number} ORDER BY table_number ASC), [])
             AS level_tables

@@ -26,21 +26,31 @@ row_segments AS (
 {% endif %}
 -- Each cell as the model reads it: a level, words or a number. A lambda costs far more than a selection, so cells that
 -- are ready as they stand are only selected.
-row_values AS (
+row_cells AS (
     SELECT *,
         CASE WHEN verbatim_places IS NOT NULL THEN list_select(texts, verbatim_places)
-        ELSE list_transform(readings, lambda r: coalesce(CASE
+        ELSE list_transform(readings, lambda r: CASE
             WHEN r.is_verbatim THEN texts[r.place]
-            WHEN r.is_binned THEN {% call let('x', checked_number_at('r.place')) %}
-                coalesce(r.special_levels[list_position(r.specials, x)], {{ as_bin('x', 'r.edges') }}){% endcall %}
             WHEN r.transform IS NOT NULL THEN {{ time_part('texts[r.place]', 'r.transform') }}
-            ELSE {{ key_of_cell('r') }} END, r.missing_level)) END AS levels,
+            ELSE {{ key_of_cell('r') }} END) END AS named_levels,
+        {{ numbers_at('bin_places', 'bins_are_numbers', is_checked=true) }} AS binned_xs,
         list_transform(word_tables, lambda t: CASE WHEN t.is_set THEN {{ elements_of('texts[t.place]', 't.sql_type') }}
             ELSE {% call let('body', level_at('t.place', 't.storage')) %}
                 {{ words_of('body', 'phrase_length', 'word_rule') }}{% endcall %} END) AS documents,
-        CASE WHEN are_numbers THEN list_select(numbers, number_places)
-            ELSE list_transform(number_places, lambda p: {{ checked_number_at('p') }}) END AS raw_xs
+        {{ numbers_at('number_places', 'are_numbers', is_checked=true) }} AS raw_xs
     FROM row_segments
+),
+-- The columns of bins come after the others. A gap has a level in the kinds that learn from gaps.
+row_values AS (
+    SELECT *, CASE WHEN has_gap_levels AND list_count(found_levels) < len(found_levels)
+        THEN list_transform(found_levels, lambda level, i: coalesce(level, missing_levels[i]))
+        ELSE found_levels END AS levels
+    FROM (
+        SELECT *, CASE WHEN bin_places IS NULL THEN named_levels
+            ELSE named_levels || list_transform(binned_xs, lambda x, j: coalesce(
+                CASE WHEN has_specials THEN bin_special_levels[j][list_position(bin_specials[j], x)] END,
+                bin_names[{{ grid_slot('x', 'j') }} % grid_width + 1])) END AS found_levels
+        FROM row_cells)
 ),
 row_keys AS (
     SELECT *, {{ keys_of('levels') }} AS cell_keys,
@@ -100,8 +110,8 @@ row_blocks AS (
                 CASE WHEN class_floor_by_segment[segment + 1] < 0
                     THEN {{ per_class_scores('per_class_by_segment[segment + 1]') }} END AS class_scores
             FROM (
-                SELECT *, CASE WHEN block_scales IS NOT NULL THEN [1e0] || list_transform(block_scales,
-                    lambda s: {{ standardised(number_at('s.place'), 's') }}) END AS zs
+                SELECT *, CASE WHEN block_places IS NOT NULL
+                    THEN {{ standardised(numbers_at('block_places', 'bins_are_numbers')) }} END AS zs
                 FROM row_entries)))
 ),
 row_scores AS (

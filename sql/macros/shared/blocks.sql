@@ -1,10 +1,19 @@
 -- A blend's blocks, which score its numbers together by a polynomial in their standardised values.
 
--- A number as the blocks take it, given a `scale` that has its low, centre and high. A gap is at the centre.
-{% macro standardised(x, scale) -%}
-CASE WHEN isfinite({{ x }}) AND {{ scale }}.high > {{ scale }}.low
-            THEN (least(greatest({{ x }}, {{ scale }}.low), {{ scale }}.high) - {{ scale }}.centre) * 3
-                / ({{ scale }}.high - {{ scale }}.low) ELSE 0 END
+-- A query of one row, from the `low`, `centre` and `high` of some numbers: what standardises them.
+{% macro block_scales(numbers) -%}
+SELECT {% for name, value in [('places', 'place'), ('lows', 'low'), ('centres', 'centre'), ('highs', 'high'),
+            ('factors', 'coalesce(3 / nullif(high - low, 0), 0)')] %}
+        list({{ value }} ORDER BY feature_id ASC) AS block_{{ name }},
+        {%- endfor %}
+    FROM {{ numbers }}
+{%- endmacro %}
+
+-- Beside those scales: 1, and then the standardised numbers `xs`, all times `unit`. A gap is at the centre.
+{% macro standardised(xs, unit='1e0') -%}
+[{{ unit }}] || list_transform({{ xs }}, lambda x, j: CASE WHEN isfinite(x)
+            THEN (least(greatest(x, block_lows[j]), block_highs[j]) - block_centres[j]) * block_factors[j] * {{ unit }}
+            ELSE 0 END)
 {%- endmacro %}
 
 -- The step `block_polynomials`, from the parameters of some models and the step `block_numbers` (feature, feature_id).

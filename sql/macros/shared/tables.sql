@@ -101,7 +101,13 @@ CASE WHEN {{ name }} IS NOT NULL
 {{ as_number('texts[' ~ place ~ ']', 'numbers[' ~ place ~ ']') }}
 {%- endmacro %}
 
--- The same beside `column_names`, where text that has a digit must be a number: 100,37 is no missing value.
+-- The numbers at a list of places. A selection is far cheaper than a lambda, and serves unless some are text.
+{% macro numbers_at(places, are_numbers, is_checked=false) -%}
+CASE WHEN {{ are_numbers }} THEN list_select(numbers, {{ places }})
+            ELSE list_transform({{ places }}, lambda p: {{ checked_number_at('p') if is_checked else number_at('p') }}) END
+{%- endmacro %}
+
+-- A number beside `column_names`, where text that has a digit must be a number: 100,37 is no missing value.
 {% macro checked_number_at(place) -%}
 {% set text = 'texts[' ~ place ~ ']' -%}
 coalesce({{ number_at(place) }}, CASE

@@ -55,26 +55,6 @@ CASE WHEN lower(trim({{ level }})) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN
      WHEN lower(trim({{ level }})) IN ('false', 'f', 'no', 'n', '0', '0.0') THEN 'false' END
 {%- endmacro %}
 
--- The number of the bin that holds x: how many of the edges are at or below it. Give both as names.
--- Up to 31 edges are searched by a tree of comparisons, which is several times as fast as a lambda.
-{% macro bin_number(x, edges) -%}
-CASE WHEN NOT isfinite({{ x }}) OR {{ x }} IS NULL THEN NULL
-     WHEN len({{ edges }}) > 31 THEN len(list_filter({{ edges }}, lambda edge: edge <= {{ x }}))
-     ELSE {{ _bin_among(x, edges, 0, 31) }} END
-{%- endmacro %}
-
-{% macro _bin_among(x, edges, first, last) -%}
-{% set middle = (first + last + 1) // 2 -%}
-{% if first == last %}{{ first }}{% else -%}
-if({{ edges }}[{{ middle }}] <= {{ x }}, {{ _bin_among(x, edges, middle, last) }}, {{ _bin_among(x, edges, first, middle - 1) }})
-{%- endif %}
-{%- endmacro %}
-
--- The same as a level.
-{% macro as_bin(x, edges) -%}
-({{ bin_number(x, edges) }})::VARCHAR
-{%- endmacro %}
-
 -- An argument that is one name or a list of names, as a list.
 {% macro as_list(argument) -%}
 {% set items -%}
