@@ -29,7 +29,7 @@ def test_the_examples_view_follows_the_costs_and_only_a_good_model(dbt, scratch_
     with duckdb.connect(project / "shop.duckdb") as shop:
         # A call costs 40 and saves a leaver's three months of fees.
         query = """
-            SELECT count(*), bool_and((action = 'call') = (probabilities['yes'] * 3 * monthly_fee > ?))
+            SELECT count(*), bool_and((action = 'call') = (probability * 3 * monthly_fee > ?))
             FROM decisions
         """
         assert shop.execute(query, [40]).fetchall() == [(2000, True)]

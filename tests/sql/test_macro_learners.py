@@ -164,7 +164,7 @@ def test_python_opens_a_scorecard_of_every_type(sql, classes):
 def test_a_weight_of_a_scorecards_row_is_a_frequency(sql):
     sql.store("t", mixed_rows(2)[["x", "shop", "y"]].assign(n=np.arange(300) % 4))
     sql("CREATE TABLE copies AS SELECT x, shop, y FROM t, range(3) AS r(i) WHERE i < n")
-    sql.fit("'t', 'y', kind := 'scorecard', weight := 'n'")
+    sql.fit("'t', 'y', kind := 'scorecard', weight := 'n', frequencies := true")
     sql.fit("'copies', 'y', kind := 'scorecard'", name="twin")
     assert probabilities(sql, "t") == approx(probabilities(sql, "t", "twin"), abs=1e-6)
 

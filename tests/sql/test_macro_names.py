@@ -44,7 +44,7 @@ def test_the_macros_work_from_an_attached_read_only_file(sql, macro_script, tmp_
     for name in ["fit", "predict", "explain", "evaluate"]:
         sql(f"DROP MACRO TABLE bayes_{name}")
     sql(f"ATTACH '{tmp_path / 'library.duckdb'}' AS tools (READ_ONLY)")
-    sql("CREATE TABLE again AS FROM tools.bayes_fit('shirts', 'y')")
+    sql("CREATE TABLE again AS FROM tools.bayes_fit('shirts', 'y', kind := 'naive_bayes')")
     assert sql("SELECT confidence FROM tools.bayes_predict('again', 'fresh')")[0] == (approx(2 / 3),)
     assert sql("SELECT count(*) FROM tools.bayes_explain('again', 'fresh')") == [(9,)]
     assert sql("SELECT accuracy FROM tools.bayes_evaluate('again', 'shirts')") == [(1,)]

@@ -28,7 +28,9 @@ INSERT INTO {name} BY NAME FROM {call}
 COLUMNS = "'y', exclude := ['id'], types := {body: 'text', seen: 'categorical', n: 'binned'}, positive := 'K'"
 MODELS = {
     "counted": f"bayes_fit('early', {COLUMNS}, kind := 'lda', smoothing := 0.5, priors := MAP {{'k': 0.4, 'K': 0.6}})",
-    "calibrated": f"bayes_fit('early', {COLUMNS}, calibrate := true)",
+    "calibrated": f"bayes_fit('early', {COLUMNS}, kind := 'naive_bayes', calibrate := true)",
+    "blend": f"bayes_fit('t', {COLUMNS}, entity := 'id')",
+    "smaller": "bayes_forget('blend', 'late')",
     "logistic": f"bayes_fit('early', {COLUMNS}, kind := 'logistic')",
     "card": f"bayes_fit('t', {COLUMNS}, kind := 'scorecard')",
     "updated": "bayes_update('counted', 'late', batch := 'late')",
@@ -37,6 +39,7 @@ MODELS = {
 }
 USES = [
     "bayes_predict('counted', 'FROM late ORDER BY id ASC', costs := 'c', reject_cost := 0.3, keep := ['id'])",
+    "bayes_predict('blend', 'SELECT * REPLACE (upper(shop) AS shop) FROM late ORDER BY id ASC', keep := 'id')",
     "bayes_explain('card', 'FROM late ORDER BY id ASC', top := 2, for_class := 'k')",
     "bayes_evaluate('logistic', 'late', costs := 'c')",
     f"bayes_cross_validate('t', {COLUMNS}, folds := 3)",

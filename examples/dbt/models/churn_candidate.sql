@@ -1,1 +1,1 @@
-FROM bayes_fit('{{ ref("customers") }}', 'churned', kind := 'scorecard', positive := 'yes', exclude := ['id'])
+FROM bayes_fit('{{ ref("customers") }}', 'churned', positive := 'yes', exclude := ['id'])
