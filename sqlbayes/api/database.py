@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from importlib import resources
 from typing import Any
 
@@ -16,6 +16,8 @@ from sqlbayes.api.model import Model
 from sqlbayes.api.result import Result
 from sqlbayes.engines import DuckDB, Engine, open_engine
 from sqlbayes.errors import Error, warn
+from sqlbayes.events.history import history
+from sqlbayes.events.snapshots import snapshots
 from sqlbayes.fit import lifecycle, racing, validation
 from sqlbayes.judge import comparing
 from sqlbayes.model.options import Options
@@ -182,6 +184,62 @@ class Database:
             )
         scorers = [model._scorer() for model in self._found(models, "compare(…, models=['live', 'challenger'])")]
         return comparing.compare(engine, scorers, source, str(target), pricing)
+
+    @public
+    def snapshots(
+        self,
+        events: Mapping[Any, str],
+        *,
+        key: str,
+        outcome: object,
+        within: object,
+        every: object,
+        label: str = "label",
+        until: object = None,
+        active: object = None,
+    ) -> Result:
+        """Each key at each cut-off after its first event: the key, `as_of`, and whether the outcome followed.
+
+        The label is NULL where that is not known yet, so the newest rows are the ones to decide on.
+
+        Args:
+            events: Each table, view or file of events, with its time column: `{"orders": "ordered_on"}`.
+            key: The column that says whose event it is.
+            outcome: One of `events`, or another `{source: time}`.
+            within: How far ahead of `as_of` the label looks, such as `"90 days"`.
+            every: The span between two cut-offs.
+            label: The name of the label's column.
+            until: The last cut-off. By default it is the day after the last event.
+            active: Keeps only the keys that had an event within this span before the cut-off.
+        """
+        query = snapshots(self._engine, events, key, outcome, within, every, label, until, active)
+        return Result._of_events(self._engine, query)
+
+    @public
+    def history(
+        self,
+        rows: object,
+        *,
+        key: str,
+        at: str,
+        events: Mapping[Any, str],
+        windows: Sequence[object] | None = None,
+        exclude: Sequence[str] | None = None,
+        like: Model | str | None = None,
+    ) -> Result:
+        """Each of `rows` once, with its own columns and then features of its key's events before its time.
+
+        Args:
+            rows: Any source, such as the result of `snapshots`.
+            key: The column that the rows and the events share.
+            at: The rows' time column. Only earlier events count.
+            events: Each table, view or file of events, with its time column: `{"orders": "ordered_on"}`.
+            windows: Spans such as `"12 hours"`, or numbers of days. By default 7, 30, 90 and 365 days.
+            exclude: Columns to leave out, as in `"orders.status"`: any that is filled in or changed after its event.
+            like: A model, or its name. Only the features that it reads are given.
+        """
+        wanted = None if like is None else [feature.column for feature in self._one(like)._current().spec.inputs]
+        return Result._of_events(self._engine, history(self._engine, rows, key, at, events, windows, exclude, wanted))
 
     @public
     def install(self) -> None:

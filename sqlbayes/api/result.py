@@ -14,10 +14,13 @@ import pandas as pd
 from sqlbayes.engines import DuckDB, Engine
 from sqlbayes.engines.base import Kind
 from sqlbayes.errors import Error
+from sqlbayes.events.logs import EventQuery
 from sqlbayes.io import outputs, streams
-from sqlbayes.io.sources import files_read, open_source
+from sqlbayes.io.sources import Composite, Computed, files_read, open_source, originals, query_relation, training_source
 from sqlbayes.model.checks import whole
 from sqlbayes.query import syntax as s
+from sqlbayes.query.dialects import dialect_named
+from sqlbayes.query.relation import Relation
 from sqlbayes.query.syntax import Query
 from sqlbayes.score.scorer import Compiled, Plan, Use
 from sqlbayes.store import tables
@@ -27,14 +30,41 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 
-class Result:
-    """Rows that are computed in the database each time they are read. `predict` and `explain` make one."""
+class Result(Computed):
+    """Rows that are computed in the database each time they are read. They can be the source of another call.
+
+    `predict`, `explain`, `snapshots` and `history` make one.
+    """
 
     def __init__(self, engine: Engine, plan: Plan, call: Call | None = None, fitted_on: str | None = None) -> None:
         self._engine = engine
         self._plan = plan
         self._call = call
         self._fitted_on = fitted_on
+        self._events: EventQuery | None = None
+
+    @classmethod
+    def _of_events(cls, engine: Engine, events: EventQuery) -> Result:
+        rows = events.rows or Relation(s.NULL, ())
+        lasting = all(relation.durable for relation in events.inputs)
+        # The columns are those that pass through, which `df` must fetch without loss.
+        passed = events.rows.columns if events.rows else tuple(c for own in events.inputs for c in own.columns)
+        source = Composite(
+            s.NULL,
+            passed,
+            events.description,
+            ordered=rows.ordered,
+            durable=lasting,
+            index=rows.index,
+            inputs=tuple(events.inputs),
+        )
+
+        def compile_for(use: Use) -> Compiled:
+            return Compiled(*events.build(engine.dialect, use is Use.RUN or (use is Use.TEXT and rows.ordered)))
+
+        result = cls(engine, Plan(compile_for, source))
+        result._events = events
+        return result
 
     @classmethod
     def from_frame(cls, frame: pd.DataFrame) -> Result:
@@ -53,6 +83,21 @@ class Result:
     def sql(self) -> str:
         """The query. For a named model it reads the model's table; otherwise the parameters are written in."""
         return self._engine.dialect.render(self._plan.compile(Use.TEXT).query, pretty=True)
+
+    def sql_for(self, dialect: str) -> str:
+        """The query of `snapshots` or `history`, for a warehouse that has the same tables and is not connected.
+
+        Args:
+            dialect: `duckdb`, `postgres`, `spark`, `sqlite`, `clickhouse`, `snowflake` or `bigquery`.
+        """
+        target = dialect_named(dialect)
+        if self._events is None:
+            raise Error("Only snapshots and history can be written for another engine. To score there, use export.")
+        self._require_lasting_sources("A query that runs elsewhere")
+        query, _ = self._events.build(target, False)
+        sql = target.render(query, pretty=True)
+        target.warn_of_limits(sql, query, "Give fewer windows, or leave columns of the events out with exclude.")
+        return sql
 
     def df(self) -> pd.DataFrame:
         """The rows as a pandas frame, with the source's index if that was one."""
@@ -92,12 +137,38 @@ class Result:
 
     def to_view(self, name: str, replace: bool = False) -> None:
         """Make a view, which follows the source, a cost table and a named model as they change."""
-        if not self._plan.source.durable:
-            raise Error(
-                f"A view cannot read {self._plan.source.description}, which the database cannot read by itself "
-                "once this connection closes. Use to_table, or load the rows into a table and use that."
-            )
+        self._require_lasting_sources("A view")
         self._create("VIEW", name, Use.VIEW, replace)
+
+    def _require_lasting_sources(self, reader: str) -> None:
+        for given in originals(self._plan.source) if not self._plan.source.durable else ():
+            if not given.durable:
+                raise Error(
+                    f"{reader} cannot read {given.description}, which the database cannot read by itself once this "
+                    "connection closes. Use to_table, or load the rows into a table and use that."
+                )
+        if not self._plan.source.durable:
+            raise Error(f"{reader} cannot read these rows, which last only as long as this connection. Use to_table.")
+
+    def _as_relation(self, engine: Engine) -> Composite:
+        if engine is not self._engine:
+            raise Error("This result belongs to another Database. Use that one, or give it the result's df().")
+        plan, source = self._plan, self._plan.source
+        query = query_relation(engine.dialect, self.sql)
+        trained_on = training_source(engine, self._fitted_on)
+        return Composite(
+            query.rows,
+            (),
+            source.description if self._events else f"the result of {source.description}",
+            query.reads,
+            ordered=source.ordered,
+            durable=source.durable,
+            read_once=True,
+            index=source.index if plan.row_for_row else None,
+            leases=(self,),
+            inputs=(*plan.relations, *filter(None, [trained_on]), Relation(s.NULL, (), paths=tuple(plan.paths))),
+            translate=lambda dialect: self.sql_for(dialect.name),
+        )
 
     def _indexed(self, rows: pd.DataFrame, first: int | None = None) -> pd.DataFrame:
         index = self._plan.source.index

@@ -3,8 +3,9 @@
 import os
 import re
 import tempfile
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -23,7 +24,19 @@ from sqlbayes.query.dialects import Dialect, verbatim
 from sqlbayes.query.relation import Relation
 from sqlbayes.query.table_names import parse_name, shown
 
-__all__ = ["Hints", "files_read", "is_in_database", "is_query", "open_source", "query_relation", "training_source"]
+__all__ = [
+    "Composite",
+    "Computed",
+    "Hints",
+    "files_read",
+    "in_dialect",
+    "is_in_database",
+    "is_query",
+    "open_source",
+    "originals",
+    "query_relation",
+    "training_source",
+]
 
 _QUERY = re.compile(r"(?:\s|--[^\n]*\n|/\*.*?\*/|\()*(select|with|from|values|table|pivot|unpivot)[\s(*]", re.I | re.S)
 # Words of a query whose rows may differ from scan to scan, or that parses a text file each time.
@@ -36,6 +49,31 @@ _UNREPEATABLE = {
 }
 _DOTTED = re.compile(r"\w+\.\w+(\.\w+)?")
 _NO_HINTS = Hints()
+
+
+@dataclass(frozen=True, eq=False)
+class Composite(Relation):
+    """A query that sqlbayes wrote over other relations."""
+
+    inputs: tuple[Relation, ...] = ()
+    translate: Callable[[Dialect], str] | None = None
+    """Writes it for another engine."""
+
+
+class Computed(ABC):
+    """A source that is the result of another call."""
+
+    @abstractmethod
+    def _as_relation(self, engine: Engine) -> Composite: ...
+
+
+def originals(relation: Relation) -> Iterator[Relation]:
+    """The sources that the user gave, from which this relation is made."""
+    given = relation.made_from or relation
+    if isinstance(given, Composite):
+        yield from (original for own in given.inputs for original in originals(own))
+    else:
+        yield given
 
 
 def is_query(source: object) -> bool:
@@ -59,7 +97,10 @@ def is_in_database(source: object, engine: Engine | None = None) -> bool:
 
 
 def open_source(engine: Engine, source: object, hints: Hints = _NO_HINTS) -> Relation:
-    if isinstance(source, str) and is_query(source):
+    relation: Relation
+    if isinstance(source, Computed):
+        relation = source._as_relation(engine)
+    elif isinstance(source, str) and is_query(source):
         relation = query_relation(engine.dialect, source)
         if isinstance(engine, DuckDB):
             written = engine.rows(f"DESCRIBE {engine.dialect.render(relation.rows)}")
@@ -98,8 +139,31 @@ def files_read(engine: Engine, relations: Iterable[Relation], fitted_on: str | N
     """The files that no output may overwrite: the database's own, and those of these sources and of the model's."""
     yield from engine.files()
     for relation in filter(None, [*relations, training_source(engine, fitted_on)]):
-        given = relation.made_from or relation
-        yield from (*given.paths, *engine.files_behind(given))
+        for given in originals(relation):
+            yield from (*given.paths, *engine.files_behind(given))
+
+
+def in_dialect(engine: Engine, relation: Relation, source: object, dialect: Dialect) -> Relation:
+    """The relation of this source, for an engine that has the same tables and columns."""
+    if dialect is engine.dialect:
+        return relation
+    if isinstance(relation, Composite) and relation.translate:
+        return replace(relation, rows=verbatim(relation.translate(dialect)))
+    if isinstance(source, str) and is_query(source):
+        try:
+            (sql,) = sqlglot.transpile(
+                relation.rows.name, engine.dialect.name, dialect.name, unsupported_level=sqlglot.ErrorLevel.RAISE
+            )
+        except sqlglot.errors.SqlglotError as failure:
+            raise Error(
+                f"The query {quoted(source)} cannot be written for {dialect.name}. Make it a view."
+            ) from failure
+        return replace(relation, rows=verbatim(sql))
+    if isinstance(source, str) and relation.table_name:
+        return replace(relation, rows=s.table(*parse_name(source, dialect)))
+    raise Error(
+        f"{dialect.name} cannot read {relation.description}. Load it into a table with the name that it has there."
+    )
 
 
 def _table(engine: Engine, source: str) -> Relation:

@@ -7,7 +7,7 @@ from functools import cache
 from sqlbayes.engines import Engine
 from sqlbayes.engines.base import Kind
 from sqlbayes.errors import Error, quoted
-from sqlbayes.io.sources import training_source
+from sqlbayes.io.sources import Composite, originals, training_source
 from sqlbayes.query.relation import Relation
 from sqlbayes.query.syntax import Query
 from sqlbayes.query.table_names import Name, parse_name
@@ -71,12 +71,14 @@ def write(
 def _query_names(engine: Engine, source: Relation, name: Name) -> bool:
     """Whether the source is a query that itself names the table, which is how users ask to rewrite one."""
     given = source.made_from or source
-    return bool(engine.query_of(given)) and engine.located(name) in map(engine.located, engine.tables_named_by(given))
+    is_query = not isinstance(given, Composite) and engine.query_of(given) is not None
+    return is_query and engine.located(name) in map(engine.located, engine.tables_named_by(given))
 
 
 def _reads(engine: Engine, relation: Relation, name: Name) -> bool:
     """Whether the relation reads the table or view, through any number of views."""
-    target = engine.located(name)
-    return any(
-        target in engine.read_through(own) for own in set(engine.tables_named_by(relation.made_from or relation))
+    target, named = (
+        engine.located(name),
+        {own for given in originals(relation) for own in engine.tables_named_by(given)},
     )
+    return any(target in engine.read_through(own) for own in named)

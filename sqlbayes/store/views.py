@@ -18,6 +18,7 @@ from sqlbayes.engines import Engine
 from sqlbayes.io.file import File, checked
 from sqlbayes.io.files import VIEW_CHECK
 from sqlbayes.io.files.paths import expanded
+from sqlbayes.io.sources import Composite, originals
 from sqlbayes.query import syntax as s
 from sqlbayes.query.relation import Relation
 from sqlbayes.query.syntax import Query
@@ -42,8 +43,8 @@ class Call:
     """The texts of the model's classes at the time."""
 
     def lasting(self, source: Relation, costs: Costs | None) -> "Call":
-        """The same call, as another process could make it: a file by its full path, and written costs as lines."""
-        call = self
+        """The same call, as another process could make it: a file by its full path, a result as SQL, costs as lines."""
+        call = replace(self, source=source.rows.name) if isinstance(source, Composite) else self
         if source.paths and isinstance(self.source, str | os.PathLike):
             file = checked(self.source)
             call = replace(call, source=replace(file, path=expanded(os.fspath(file)).absolute()))
@@ -63,7 +64,8 @@ def _lines(matrix: CostMatrix, classes: Sequence[str]) -> Iterator[dict[str, obj
 
 def create(engine: Engine, name: Name, query: Query, inputs: Sequence[Relation], call: Call | None) -> None:
     """Create or replace a view of a query that reads these inputs. It is called within `change`."""
-    if checks := [check for relation in inputs if (check := relation.rows.meta.get(VIEW_CHECK))]:
+    files = (given for relation in inputs for given in originals(relation))
+    if checks := [check for file in files if (check := file.rows.meta.get(VIEW_CHECK))]:
         query = s.select(s.STAR, source=s.subquery(query, "checked"), where=s.every(*checks))
     if call is None or not engine.has_transactions:  # Without them, a view cannot change together with its model.
         engine.create("VIEW", name, query)

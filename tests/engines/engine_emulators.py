@@ -5,6 +5,7 @@ Each line of standard input is a request in JSON, and each line of standard outp
 
 import json
 import sys
+from datetime import date, timedelta
 
 
 def snowflake(tables, sql):
@@ -62,6 +63,8 @@ def bigquery(tables, sql):
 
 
 def _plain(value):
+    if value.HasField("date_value"):  # Days since 1970.
+        return date(1970, 1, 1) + timedelta(value.date_value)
     return next((content for _, content in value.ListFields()), None)
 
 
@@ -73,4 +76,7 @@ if __name__ == "__main__":
             answer = {"columns": columns, "rows": rows}
         except Exception as failure:
             answer = {"error": f"{type(failure).__name__}: {failure}"}
-        print(json.dumps(answer, default=float), flush=True)
+        print(
+            json.dumps(answer, default=lambda value: str(value) if isinstance(value, date) else float(value)),
+            flush=True,
+        )

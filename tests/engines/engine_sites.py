@@ -40,6 +40,10 @@ class Site:
     def run(self, sql):
         self.connection.execute(sql)
 
+    def view(self, name, sql):
+        self.run(f"DROP VIEW IF EXISTS {name}")
+        self.run(f"CREATE VIEW {name} AS {sql}")
+
     def query(self, sql):
         cursor = self.connection.execute(sql)
         return pd.DataFrame(cursor.fetchall(), columns=[column[0] for column in cursor.description])
@@ -116,13 +120,19 @@ class ClickHouseSite(Site):
 
 class EmulatedSite:
     def __init__(self, dialect, process):
-        self.dialect, self._process, self._tables = dialect, process, {}
+        self.dialect, self._process, self._tables, self._views = dialect, process, {}, {}
 
     def put(self, name, columns):
         self._tables[name] = table_of(columns)
         return name
 
+    def view(self, name, sql):
+        """An emulator has only tables, so the view is a step around each query that names it."""
+        self._views[name] = sql
+
     def query(self, sql):
+        if steps := [f"{name} AS ({view})" for name, view in self._views.items() if name in sql.lower()]:
+            sql = f"WITH {', '.join(steps)} SELECT * FROM (\n{sql}\n) AS result"
         tables = {name: table for name, table in self._tables.items() if name in sql.lower()}
         print(json.dumps({"tables": tables, "sql": sql}), file=self._process.stdin, flush=True)
         answer = json.loads(self._process.stdout.readline())

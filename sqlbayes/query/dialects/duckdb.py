@@ -59,6 +59,10 @@ DUCKDB = Dialect(
         ),
         "has_hour": "(TYPEOF({0}) LIKE 'TIMESTAMP%' OR CAST({0} AS VARCHAR) LIKE '%:%')",
         "minutes_before": "(TRY_CAST({0} AS TIMESTAMP) - TO_MINUTES({1}))",  # Of text such as 2024-01-31 09:30:00.
+        # Microseconds since 1970, as a BIGINT: of a date or a timestamp without a zone, and of one with a zone.
+        **dict.fromkeys(("epoch", "zoned_epoch"), "EPOCH_US({0})"),
+        "from_epoch": "MAKE_TIMESTAMP({0})",  # A timestamp without a zone.
+        "add_months": "({0} + TO_MONTHS(CAST({1} AS INT)))",  # A day that the month lacks becomes its last.
         "hour": "HOUR({0})",
         "weekday": "ISODOW({0})",  # 1 is Monday.
         "month": "MONTH({0})",

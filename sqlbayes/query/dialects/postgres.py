@@ -116,6 +116,12 @@ POSTGRES = Dialect(
             "WHEN PG_TYPEOF({0}) IN ('date'::REGTYPE, 'timestamp'::REGTYPE) THEN CAST({0} AS TIMESTAMP) ELSE {1} END"
         ),
         "minutes_before": "(CAST({0} AS TIMESTAMP) - MAKE_INTERVAL(mins => {1}))",
+        **dict.fromkeys(
+            ("epoch", "zoned_epoch"),
+            "CASE WHEN ISFINITE({0}) THEN CAST(EXTRACT(EPOCH FROM {0}) * 1000000 AS BIGINT) END",
+        ),
+        "from_epoch": "(TIMESTAMP '1970-01-01' + {0} * INTERVAL '1 microsecond')",
+        "add_months": "({0} + {1} * INTERVAL '1 month')",
         "hour": "CAST(DATE_PART('hour', {0}) AS BIGINT)",
         "weekday": "CAST(DATE_PART('isodow', {0}) AS BIGINT)",
         "month": "CAST(DATE_PART('month', {0}) AS BIGINT)",

@@ -82,6 +82,16 @@ SQLITE = Dialect(
         "is_iso_time": _IS_ISO_TIME,  # Optional, in place of `matches` with the pattern {1}.
         "trim_start": "LTRIM({0}, {1})",
         "minutes_before": "DATETIME({0}, -{1} || ' minutes')",
+        # A time is ISO text, of which SQLite reads milliseconds.
+        **dict.fromkeys(
+            ("epoch", "zoned_epoch"), "(CAST(ROUND((JULIANDAY({0}) - 2440587.5) * 86400000) AS INTEGER) * 1000)"
+        ),
+        "from_epoch": "STRFTIME('%Y-%m-%d %H:%M:%f', {0} / 1e6, 'unixepoch')",
+        "add_months": (  # Its own would carry 31 February over into March.
+            "(MIN(DATE({0}, {1} || ' months'), DATE({0}, 'start of month', ({1} + 1) || ' months', '-1 day')) "
+            "|| SUBSTR({0}, 11))"
+        ),
+        "date_of": "DATE({0})",
         "hour": "CAST(STRFTIME('%H', {0}) AS INTEGER)",
         "weekday": "((STRFTIME('%w', {0}) + 6) % 7 + 1)",
         "month": "CAST(STRFTIME('%m', {0}) AS INTEGER)",
