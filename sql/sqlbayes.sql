@@ -3261,6 +3261,17 @@ row_scores AS (
         lambda score: CASE WHEN score < -1e190 THEN '-inf'::DOUBLE ELSE score END) AS scores
     FROM row_blocks
 ),
+base_rates AS MATERIALIZED (
+    SELECT DISTINCT class_id AS class, value AS rate FROM parameters JOIN classes USING (class)
+    WHERE statistic = 'given_prior'
+),
+class_priors AS MATERIALIZED (
+    SELECT class_id AS class, coalesce(rate, share / sum(share) OVER ()) AS prior
+    FROM (
+        SELECT class, CASE WHEN (SELECT priors::VARCHAR FROM arguments) = 'uniform' THEN 1 ELSE sum(w) END AS share
+        FROM placed_labels GROUP BY class
+    ) JOIN classes USING (class) LEFT JOIN base_rates ON base_rates.class = class_id
+),
 ranked_scores AS (
     SELECT *, list_position(list_transform(scores, lambda rival: rival >= highest - 1e-12), true) AS best_id,
         CASE WHEN highest IS NOT NULL THEN list_transform(scores, lambda score: exp(score - highest)) END AS likelihoods
@@ -3524,8 +3535,11 @@ cost_plan AS MATERIALIZED (
 label_places AS MATERIALIZED (
     SELECT CASE WHEN label_name IS NOT NULL
      THEN coalesce(list_position(names, ((label_name)::VARCHAR COLLATE C)), list_position(spellings, lower(((label_name)::VARCHAR COLLATE C)))) END AS label_place, CASE WHEN weight_name IS NOT NULL
-     THEN coalesce(list_position(names, ((weight_name)::VARCHAR COLLATE C)), list_position(spellings, lower(((weight_name)::VARCHAR COLLATE C)))) END AS weight_place
-    FROM label_column, settings, source_header
+     THEN coalesce(list_position(names, ((weight_name)::VARCHAR COLLATE C)), list_position(spellings, lower(((weight_name)::VARCHAR COLLATE C)))) END AS weight_place,
+        CASE WHEN entity_name IS NOT NULL
+     THEN coalesce(list_position(names, ((entity_name)::VARCHAR COLLATE C)), list_position(spellings, lower(((entity_name)::VARCHAR COLLATE C)))) END AS entity_place
+    FROM label_column, settings, source_header,
+        (SELECT max(text) AS entity_name FROM parameters WHERE statistic = 'option' AND level = 'entity')
 ),
 outcome_constants AS MATERIALIZED (FROM (FROM cost_plan, label_places) WHERE random() < 2 USING SAMPLE 100% (bernoulli)),
 undecided AS (
@@ -3539,7 +3553,22 @@ undecided AS (
      ELSE TRY_CAST(texts[label_place] AS DOUBLE)::VARCHAR END END END AS spelled, storages[label_place] AS storage,
         CASE WHEN weight_place IS NULL THEN 1 ELSE nullif(coalesce(numbers[weight_place], CASE WHEN NOT regexp_matches(texts[weight_place], '_|[+]-')
             THEN TRY_CAST(texts[weight_place] AS DOUBLE) END), 'NaN'::DOUBLE) END AS w,
-        '' AS group_key
+        CASE WHEN entity_place IS NOT NULL AND coalesce('=' || coalesce(CASE WHEN storages[entity_place] <> 'number' THEN texts[entity_place]
+     WHEN texts[entity_place] IS NULL THEN CASE WHEN NOT isfinite(numbers[entity_place]) THEN NULL
+     WHEN numbers[entity_place] = floor(numbers[entity_place]) AND abs(numbers[entity_place]) < 1e15 THEN numbers[entity_place]::BIGINT::VARCHAR
+     ELSE numbers[entity_place]::VARCHAR END
+     ELSE CASE WHEN regexp_full_match(texts[entity_place], '-?[1-9]\d*') THEN texts[entity_place]
+     WHEN regexp_full_match(texts[entity_place], '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(texts[entity_place] AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(texts[entity_place] AS DOUBLE) = floor(TRY_CAST(texts[entity_place] AS DOUBLE)) AND abs(TRY_CAST(texts[entity_place] AS DOUBLE)) < 1e15 THEN TRY_CAST(texts[entity_place] AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(texts[entity_place] AS DOUBLE)::VARCHAR END END END, nullif(numbers[entity_place], 'NaN'::DOUBLE)::VARCHAR), '') <> ''
+            THEN hash(coalesce('=' || coalesce(CASE WHEN storages[entity_place] <> 'number' THEN texts[entity_place]
+     WHEN texts[entity_place] IS NULL THEN CASE WHEN NOT isfinite(numbers[entity_place]) THEN NULL
+     WHEN numbers[entity_place] = floor(numbers[entity_place]) AND abs(numbers[entity_place]) < 1e15 THEN numbers[entity_place]::BIGINT::VARCHAR
+     ELSE numbers[entity_place]::VARCHAR END
+     ELSE CASE WHEN regexp_full_match(texts[entity_place], '-?[1-9]\d*') THEN texts[entity_place]
+     WHEN regexp_full_match(texts[entity_place], '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(texts[entity_place] AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(texts[entity_place] AS DOUBLE) = floor(TRY_CAST(texts[entity_place] AS DOUBLE)) AND abs(TRY_CAST(texts[entity_place] AS DOUBLE)) < 1e15 THEN TRY_CAST(texts[entity_place] AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(texts[entity_place] AS DOUBLE)::VARCHAR END END END, nullif(numbers[entity_place], 'NaN'::DOUBLE)::VARCHAR), '')) ELSE hash(row_id) END % 50 AS lot, '' AS group_key
     FROM posterior, outcome_constants
 ),
 risks AS (
@@ -3572,17 +3601,12 @@ free_decisions AS (
 ),
 decisions AS (FROM free_decisions),
 row_labels AS MATERIALIZED (
-    SELECT group_key, spelled, storage, w, highest, best_id, scores, chances, action_id, multipliers
+    SELECT group_key, lot, spelled, storage, w, highest, best_id, scores, chances, action_id, multipliers,
+        all_risks[action_id] AS expected_cost
     FROM decisions WHERE spelled IS NOT NULL
 ),
-outcomes AS MATERIALIZED (
-    SELECT group_key, w, class_id AS actual_id, highest, best_id, scores, chances, action_id, CASE
-        WHEN action_id IS NULL OR class_id IS NULL AND NOT covers_unseen THEN NULL
-        WHEN action_id = reject_id THEN rejection
-        WHEN cost_matrices IS NULL THEN (action_id IS DISTINCT FROM class_id)::DOUBLE
-        ELSE list_sum(list_transform(cost_matrices[action_id], lambda by_class, m: by_class[coalesce(class_id, -1)]
-            * CASE WHEN multipliers IS NULL THEN 1 WHEN isfinite(multipliers[m]) THEN multipliers[m]
-                ELSE 'NaN'::DOUBLE END)) END AS real_cost
+classed_rows AS MATERIALIZED (
+    SELECT * EXCLUDE (spelled, storage, match_key, class, class_id), class_id AS actual_id
     FROM (SELECT naming.*, CASE WHEN storage = label_storage OR storage = 'boolean' THEN spelled
      WHEN label_storage = 'boolean' THEN CASE WHEN lower(trim(spelled)) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN 'true'
      WHEN lower(trim(spelled)) IN ('false', 'f', 'no', 'n', '0', '0.0') THEN 'false' END
@@ -3593,7 +3617,7 @@ outcomes AS MATERIALIZED (
      WHEN TRY_CAST(spelled AS DOUBLE) = floor(TRY_CAST(spelled AS DOUBLE)) AND abs(TRY_CAST(spelled AS DOUBLE)) < 1e15 THEN TRY_CAST(spelled AS DOUBLE)::BIGINT::VARCHAR
      ELSE TRY_CAST(spelled AS DOUBLE)::VARCHAR END END END AS match_key
         FROM row_labels AS naming, label_column)
-    LEFT JOIN class_keys USING (storage, match_key) LEFT JOIN classes USING (class), cost_plan WHERE w > 0
+    LEFT JOIN class_keys USING (storage, match_key) LEFT JOIN classes USING (class) WHERE w > 0
 ),
 labels_checked AS MATERIALIZED (
     SELECT true AS labels_checked
@@ -3609,56 +3633,334 @@ labels_checked AS MATERIALIZED (
             SELECT format('No row of the source has one of the model''s classes in "{}". They are {}.', label_name,
                 concat('"', array_to_string(class_names[:20], '", "'), '"',
                     CASE WHEN len(class_names) > 20 THEN ' and more' END))
-            FROM label_column, settings WHERE NOT EXISTS (FROM outcomes WHERE actual_id IS NOT NULL))
+            FROM label_column, settings WHERE NOT EXISTS (FROM classed_rows WHERE actual_id IS NOT NULL))
     ) AS faults(priority, message)
     RIGHT JOIN outcome_constants ON true
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
         concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, encode(message))), '\p{Cc}', '?', 'g'))) END
 ),
-class_odds AS (
-    SELECT group_key, w, class_id, class_id IS NOT DISTINCT FROM actual_id AS is_actual, list_max(rivals) AS rival, CASE
+class_rows AS (SELECT actual_id AS class, sum(w) AS n FROM classed_rows GROUP BY actual_id),
+class_factors AS (
+    SELECT class, rate / NULLIF(SUM(rate) OVER (), 0) * SUM(n) OVER () / n AS factor
+    FROM class_rows JOIN base_rates USING (class)
+)
+,
+weighted_rows AS NOT MATERIALIZED (
+    SELECT classed_rows.*, w * coalesce(factor, 1) AS weight, coalesce(actual_id, 0) AS actual,
+        coalesce(best_id, 0) AS choice, coalesce(action_id, 0) AS action
+    FROM classed_rows LEFT JOIN (SELECT class, coalesce(factor, 0) AS factor FROM class_factors) ON class = actual_id
+    WHERE weight > 0
+),
+judging AS MATERIALIZED (
+    SELECT len(class_names) AS class_count, positive_id AS positive_class,
+        (EXISTS (FROM base_rates))::INTEGER AS has_base_rates
+    FROM settings, arguments
+),
+judged AS (
+    SELECT group_key, lot, actual, choice, action, weight, coalesce(chances[actual_id], 0) AS chance,
+        coalesce(list_sum(list_transform(chances, lambda p, k: CASE WHEN k = actual THEN 0 ELSE p * p END)), 0)
+            AS other_squares,
+        coalesce(chances[best_id], 0) AS confidence, coalesce(chances[positive_class], 0) AS positive_chance,
+        0 AS is_in_top, coalesce(expected_cost, 0) AS expected_cost
+    FROM weighted_rows, judging
+),
+ranked AS (
+    SELECT group_key, class_id AS class, lot, weight, (class_id = actual)::INTEGER AS is_hit, CASE
         WHEN highest IS NULL THEN 0
         WHEN isinf(rival) THEN 'inf'::DOUBLE
-        ELSE scores[class_id] - rival - ln(list_sum(list_transform(rivals, lambda score: exp(score - rival))))
-        END AS odds
+        ELSE scores[class_id] - rival - ln(list_sum(list_transform(rivals, lambda other: exp(other - rival))))
+        END AS score
     FROM (
-        SELECT *, list_transform(scores, lambda entry, k: CASE WHEN k = class_id THEN '-inf'::DOUBLE ELSE entry END) AS rivals
-        FROM outcomes, classes, settings WHERE len(class_names) > 2 OR class_id = positive_id)
+        SELECT *, list_transform(scores, lambda entry, k: CASE WHEN k = class_id THEN '-inf'::DOUBLE ELSE entry END) AS rivals, list_max(rivals) AS rival
+        FROM weighted_rows, (SELECT class_id FROM classes, judging WHERE class_count > 2 OR class_id = positive_class))
+),
+multiplied AS (
+    SELECT group_key, lot, actual, choice, action, times, sum(weight * multipliers[m]) AS amount
+    FROM weighted_rows, (
+        SELECT unnest(multiplier_places) AS times, generate_subscripts(multiplier_places, 1) AS m FROM cost_plan)
+    WHERE times > 0 GROUP BY ALL
+),
+action_facts AS MATERIALIZED (
+    SELECT action, action = reject_id AS is_reject, CASE WHEN NOT is_reject THEN class_id END AS named_class,
+        false AS is_scarce
+    FROM (SELECT naming.*, CASE WHEN storage = label_storage OR storage = 'boolean' THEN spelled
+     WHEN label_storage = 'boolean' THEN CASE WHEN lower(trim(spelled)) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN 'true'
+     WHEN lower(trim(spelled)) IN ('false', 'f', 'no', 'n', '0', '0.0') THEN 'false' END
+     WHEN 'true_false' IN (storage, label_storage) THEN lower(spelled)
+     WHEN storage = 'number' THEN spelled
+     ELSE CASE WHEN regexp_full_match(spelled, '-?[1-9]\d*') THEN spelled
+     WHEN regexp_full_match(spelled, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(spelled AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(spelled AS DOUBLE) = floor(TRY_CAST(spelled AS DOUBLE)) AND abs(TRY_CAST(spelled AS DOUBLE)) < 1e15 THEN TRY_CAST(spelled AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(spelled AS DOUBLE)::VARCHAR END END END AS match_key
+        FROM (SELECT unnest(actions) AS spelled, generate_subscripts(actions, 1) AS action, 'text' AS storage,
+        reject_id FROM cost_plan) AS naming, label_column)
+    LEFT JOIN class_keys USING (storage, match_key) LEFT JOIN classes USING (class)
+),
+action_costs AS MATERIALIZED (
+    SELECT action, class, coalesce(multiplier_places[m], 0) AS times, coalesce(CASE
+        WHEN is_reject THEN CASE WHEN times = 0 THEN rejection END
+        WHEN cost_matrices IS NULL THEN (action <> class)::DOUBLE
+        ELSE cost_matrices[action][m][CASE WHEN class = 0 THEN -1 ELSE class END] END, 0) AS cost
+    FROM cost_plan, action_facts,
+        (SELECT class_id AS class FROM classes UNION ALL SELECT 0 FROM cost_plan WHERE covers_unseen),
+        (SELECT generate_subscripts(list_distinct(multiplier_places || [0]), 1) AS m FROM cost_plan)
+),
+outcomes AS (
+    SELECT group_key, lot, actual, choice, action, CAST(SUM(weight) AS DOUBLE) AS n,
+        -SUM(weight * LN(LEAST(GREATEST(chance, 2.220446049250313e-16), 0.9999999999999998e0))) AS losses,
+        SUM(weight * ((1 - chance) * (1 - chance) + other_squares)) AS squares,
+        SUM(weight * confidence) AS confidences,
+        SUM(weight * positive_chance) AS positive_chances,
+        CAST(SUM(weight * is_in_top) AS DOUBLE) AS in_top,
+        CAST(SUM(weight * expected_cost) AS DOUBLE) AS expected_costs
+    FROM judged
+    GROUP BY group_key, lot, actual, choice, action
+)
+,
+placed AS (
+    SELECT group_key, class, lot, score, weight * is_hit AS hit, weight * (1 - is_hit) AS miss,
+        CAST(SUM(weight * is_hit) OVER (PARTITION BY group_key, class ORDER BY score DESC) AS DOUBLE) AS hits_reached,
+        CAST(SUM(weight) OVER (PARTITION BY group_key, class ORDER BY score DESC) AS DOUBLE) AS rows_reached,
+        CAST(SUM(weight * is_hit) OVER (PARTITION BY group_key, class) AS DOUBLE) AS all_hits,
+        CAST(SUM(weight) OVER (PARTITION BY group_key, class) AS DOUBLE) AS all_rows
+    FROM ranked
+),
+rank_cells AS (
+    SELECT group_key, class, lot, slice, MIN(score) AS lowest, MAX(score) AS highest,
+        CAST(SUM(hit) AS DOUBLE) AS hits, CAST(SUM(miss) AS DOUBLE) AS misses,
+        SUM(miss * hits_reached) AS pairs_won_or_tied, SUM(hit * (rows_reached - hits_reached)) AS pairs_lost_or_tied,
+        MAX(ABS(hits_reached * all_rows - rows_reached * all_hits)) AS widest_gap
+    FROM (SELECT *, FLOOR(rows_reached * (200 / all_rows)) AS slice FROM placed) AS sliced
+    GROUP BY group_key, class, lot, slice
+)
+,
+rank_slices AS (
+    SELECT group_key, class, slice, hits, misses, won, lost, widest_gap,
+        SUM(hits) OVER (PARTITION BY group_key, class ORDER BY slice ASC) AS hits_reached,
+        SUM(misses) OVER (PARTITION BY group_key, class ORDER BY slice ASC) AS misses_reached
+    FROM (
+        SELECT group_key, class, slice, SUM(hits) AS hits, SUM(misses) AS misses, SUM(pairs_won_or_tied) AS won,
+            SUM(pairs_lost_or_tied) AS lost, MAX(widest_gap) AS widest_gap
+        FROM rank_cells GROUP BY group_key, class, slice
+    ) AS slices
 ),
 class_areas AS (
-    SELECT group_key, sum(hits * (misses_so_far - misses / 2)) / nullif(sum(hits) * sum(misses), 0) AS area,
-        max(abs(hits_so_far / nullif(all_hits, 0) - misses_so_far / nullif(all_misses, 0))) AS distance
-    FROM (
-        SELECT *, sum(misses) OVER so_far AS misses_so_far, sum(hits) OVER so_far AS hits_so_far,
-            sum(misses) OVER curve AS all_misses, sum(hits) OVER curve AS all_hits
-        FROM (
-            SELECT group_key, class_id, odds, sum(w * is_actual::INTEGER) AS hits,
-                sum(w * (NOT is_actual)::INTEGER) AS misses
-            FROM class_odds GROUP BY ALL)
-        WINDOW curve AS (PARTITION BY group_key, class_id), so_far AS (curve ORDER BY odds ASC))
-    GROUP BY group_key, class_id
+    SELECT group_key, class, SUM(hits) AS all_hits, SUM(misses) AS all_misses,
+        COUNT(*) OVER (PARTITION BY group_key) AS areas,
+        LEAST(GREATEST(0.5e0 + (SUM(won) - SUM(lost)) / (2 * SUM(hits) * SUM(misses)), 0e0), 1e0) AS area,
+        LEAST(MAX(widest_gap) / (SUM(hits) * SUM(misses)), 1e0) AS distance
+    FROM rank_slices GROUP BY group_key, class
+    HAVING SUM(hits) > 0 AND SUM(misses) > 0
 ),
-group_means AS (
-    SELECT group_key, fsum(w) AS "rows",
-        weighted_avg(coalesce(best_id = actual_id, false)::DOUBLE, w) AS accuracy,
-        weighted_avg(-ln(least(greatest(coalesce(chance, 0), 2.220446049250313e-16), 1 - 2.220446049250313e-16)), w) AS log_loss,
-        weighted_avg(squared_error / CASE WHEN len(class_names) = 2 THEN 2 ELSE 1 END, w) AS brier,
-        weighted_avg(real_cost, w) AS mean_cost
-    FROM (
-        SELECT *, coalesce(chances[actual_id], 0) AS chance,
-            pow(1 - chance, 2) + coalesce(list_sum(list_transform(chances,
-                lambda p, k: CASE WHEN k = actual_id THEN 0 ELSE p * p END)), 0) AS squared_error
-        FROM outcomes, settings)
-    GROUP BY group_key
+slice_ties AS (
+    SELECT group_key, class, slice, hits AS slice_hits, misses AS slice_misses,
+        won + lost - (hits * misses_reached + misses * hits_reached - hits * misses) AS ties
+    FROM rank_slices
 ),
-group_metrics AS (
-    FROM group_means JOIN (
-        SELECT group_key, avg(area) AS auc, CASE WHEN count(*) = 1 THEN max(distance) END AS ks,
-            CASE WHEN count(*) = 1 THEN 2 * auc - 1 END AS gini
-        FROM class_areas GROUP BY group_key
-    ) USING (group_key)
+auc_deviations AS (
+    SELECT group_key, lot, SUM((
+        hits * all_misses * (1 - area) - pairs_lost_or_tied + pairs_won_or_tied - misses * all_hits * area
+        + COALESCE(ties / 2 * (hits / NULLIF(slice_hits, 0) - misses / NULLIF(slice_misses, 0)), 0)
+        ) / (all_hits * all_misses * areas)) AS deviation
+    FROM rank_cells JOIN slice_ties USING (group_key, class, slice) JOIN class_areas USING (group_key, class)
+    GROUP BY group_key, lot
+),
+auc_figures AS (
+    SELECT group_key, metric, CASE WHEN metric = 'class_auc' THEN class ELSE 0 END AS item,
+        AVG(CASE metric WHEN 'ks' THEN distance WHEN 'gini' THEN 2 * area - 1 ELSE area END) AS value
+    FROM class_areas CROSS JOIN judging CROSS JOIN (
+        SELECT 'class_auc' AS metric UNION ALL SELECT 'auc' UNION ALL SELECT 'ks' UNION ALL SELECT 'gini'
+    ) AS names
+    WHERE class_count = 2 OR metric IN ('class_auc', 'auc')
+    GROUP BY 1, 2, 3
 )
-SELECT "rows", accuracy, log_loss, brier, auc, mean_cost FROM (SELECT *, true AS is_line FROM group_metrics) RIGHT JOIN labels_checked ON true WHERE coalesce(is_line, NOT labels_checked)
+,
+quality_sums AS (
+    SELECT group_key, metric, actual, lot, n, CASE metric
+        WHEN 'accuracy' THEN CASE WHEN actual = choice AND actual > 0 THEN n ELSE 0 END
+        WHEN 'log_loss' THEN losses
+        WHEN 'brier' THEN CASE WHEN class_count = 2 THEN squares / 2 ELSE squares END
+        WHEN 'baseline_log_loss'
+            THEN -n * LN(LEAST(GREATEST(COALESCE(prior, 0e0), 2.220446049250313e-16), 0.9999999999999998e0))
+        WHEN 'top_accuracy' THEN in_top
+        WHEN 'predicted' THEN positive_chances
+        WHEN 'observed' THEN CASE WHEN actual = positive_class THEN n ELSE 0 END
+        END AS total
+    FROM outcomes CROSS JOIN judging CROSS JOIN (
+        SELECT 'accuracy' AS metric UNION ALL SELECT 'log_loss' UNION ALL SELECT 'brier'
+        UNION ALL SELECT 'baseline_log_loss' UNION ALL SELECT 'top_accuracy'
+        UNION ALL SELECT 'predicted' UNION ALL SELECT 'observed'
+    ) AS names
+    LEFT JOIN class_priors ON class_priors.class = outcomes.actual
+    WHERE class_count = 2 OR metric NOT IN ('predicted', 'observed')
+),
+quality_figures AS (
+    SELECT group_key, 'rows' AS metric, 0 AS item, SUM(n) AS value FROM outcomes GROUP BY group_key
+    UNION ALL
+    SELECT group_key, metric, item, value FROM auc_figures
+)
+,
+amounts AS (
+    SELECT * FROM (
+        SELECT group_key, lot, actual, choice, action, 0 AS times, n AS amount, n, expected_costs FROM outcomes
+        UNION ALL
+        SELECT group_key, lot, actual, choice, action, times, amount, 0, 0 FROM multiplied
+    ) AS amounts
+    WHERE action > 0 AND actual IN (SELECT class FROM action_costs)
+),
+single_actions AS (
+    SELECT group_key, action AS single_action FROM (
+        SELECT group_key, action,
+            ROW_NUMBER() OVER (PARTITION BY group_key ORDER BY SUM(amount * cost) ASC, action ASC) AS place
+        FROM (SELECT group_key, actual AS class, times, SUM(amount) AS amount FROM amounts GROUP BY 1, 2, 3) AS totals
+        JOIN action_costs USING (class, times) JOIN action_facts USING (action)
+        WHERE NOT is_scarce
+        GROUP BY group_key, action
+    ) AS ranking
+    WHERE place = 1
+),
+trusting_actions AS (
+    SELECT group_key, class AS choice, action AS trusting_action FROM (
+        SELECT group_key, class, action,
+            ROW_NUMBER() OVER (PARTITION BY group_key, class ORDER BY SUM(amount * cost) ASC, action ASC) AS place
+        FROM (SELECT group_key, choice AS class, times, SUM(amount) AS amount FROM amounts GROUP BY 1, 2, 3) AS totals
+        JOIN action_costs USING (class, times) JOIN action_facts USING (action) CROSS JOIN judging
+        CROSS JOIN (SELECT COUNT(DISTINCT named_class) AS named_classes FROM action_facts) AS named
+        WHERE NOT is_reject AND (named_class = class OR named_classes < class_count)
+        GROUP BY group_key, class, action
+    ) AS ranking
+    WHERE place = 1
+),
+payments AS (
+    SELECT amounts.group_key, lot, actual, amounts.action, n, expected_costs, amount * taken.cost AS paid,
+        amount * single.cost AS paid_by_single, amount * trusting.cost AS paid_by_trusting
+    FROM amounts JOIN single_actions USING (group_key) JOIN trusting_actions USING (group_key, choice)
+    JOIN action_costs AS taken ON (taken.action, taken.class, taken.times) = (amounts.action, actual, amounts.times)
+    JOIN action_costs AS single ON (single.action, single.class, single.times) = (single_action, actual, amounts.times)
+    JOIN action_costs AS trusting
+        ON (trusting.action, trusting.class, trusting.times) = (trusting_action, actual, amounts.times)
+),
+lot_sums AS (
+    SELECT group_key, metric, actual, lot, n, total FROM quality_sums
+    UNION ALL
+    SELECT group_key, metric, actual, lot, n, CASE metric
+        WHEN 'mean_cost' THEN paid
+        WHEN 'expected_cost' THEN expected_costs
+        WHEN 'mean_saving' THEN paid_by_single - paid
+        WHEN 'most_probable_cost' THEN paid_by_trusting
+        WHEN 'single_action_cost' THEN paid_by_single END
+    FROM payments CROSS JOIN (
+        SELECT 'mean_cost' AS metric UNION ALL SELECT 'expected_cost' UNION ALL SELECT 'mean_saving'
+        UNION ALL SELECT 'most_probable_cost' UNION ALL SELECT 'single_action_cost'
+    ) AS names
+),
+threshold AS (
+    SELECT MAX(-if_negative / NULLIF(if_positive, 0)) AS odds
+    FROM (
+        SELECT SUM(CASE WHEN class = positive_class THEN (2 * action - 3) * cost ELSE 0 END) AS if_positive,
+            SUM(CASE WHEN class <> positive_class THEN (2 * action - 3) * cost ELSE 0 END) AS if_negative
+        FROM action_costs CROSS JOIN judging
+        WHERE class > 0 AND class_count = 2
+            AND NOT EXISTS (SELECT 1 FROM action_facts WHERE action > 2 OR is_reject OR is_scarce)
+            AND EXISTS (SELECT 1 FROM action_facts WHERE action = 2)
+        GROUP BY times
+    ) AS differences
+    WHERE if_positive <> 0 OR if_negative <> 0
+    HAVING COUNT(*) = 1 AND MAX(if_positive * if_negative) < 0
+),
+other_figures AS (
+    SELECT group_key, metric, item, value FROM quality_figures
+    UNION ALL
+    SELECT group_key, 'single_action', 0, single_action FROM single_actions
+    UNION ALL
+    SELECT group_key, metric, action, SUM(CASE WHEN metric = 'action_rows' THEN n ELSE paid END)
+    FROM payments CROSS JOIN (SELECT 'action_rows' AS metric UNION ALL SELECT 'action_cost') AS names
+    GROUP BY group_key, metric, action
+    UNION ALL
+    SELECT group_key, metric, 0, CASE WHEN metric = 'probability_threshold' THEN odds / (1 + odds)
+        WHEN prior > 0 THEN odds * (1 - prior) / prior END
+    FROM single_actions CROSS JOIN threshold CROSS JOIN judging JOIN class_priors ON class = positive_class
+    CROSS JOIN (SELECT 'probability_threshold' AS metric UNION ALL SELECT 'likelihood_ratio_threshold') AS names
+)
+,
+figures AS (
+    SELECT group_key, metric, 0 AS item, SUM(total) / SUM(n) AS value FROM lot_sums GROUP BY group_key, metric
+    UNION ALL
+    SELECT group_key, metric, item, value FROM other_figures
+),
+deviations AS (
+    SELECT group_key, metric, lot, (total - n * (SUM(total) OVER (PARTITION BY group_key, metric, stratum)
+        / SUM(n) OVER (PARTITION BY group_key, metric, stratum)))
+        / SUM(n) OVER (PARTITION BY group_key, metric) AS deviation
+    FROM (
+        SELECT group_key, metric, lot, actual * has_base_rates AS stratum, SUM(n) AS n, SUM(total) AS total
+        FROM lot_sums CROSS JOIN judging
+        WHERE metric IN ('accuracy', 'log_loss', 'mean_cost', 'mean_saving')
+        GROUP BY 1, 2, 3, 4
+    ) AS strata
+    UNION ALL
+    SELECT group_key, 'auc', lot, deviation FROM auc_deviations
+)
+,
+standard_errors AS (
+    SELECT group_key, metric, CAST(COUNT(*) - 1 AS DOUBLE) AS freedom,
+        SQRT(SUM(deviation * deviation) * COUNT(*) / (COUNT(*) - 1)) AS standard_error
+    FROM (SELECT group_key, metric, SUM(deviation) AS deviation FROM deviations GROUP BY group_key, metric, lot) AS lots
+    GROUP BY group_key, metric
+    HAVING COUNT(*) > 1
+),
+margins AS (
+    SELECT group_key, metric, standard_error
+        * (1.95996e0 + (2.3723e0 + (2.8225e0 + (2.5558e0 + 1.5895e0 / freedom) / freedom) / freedom) / freedom) AS margin
+    FROM standard_errors
+),
+metrics AS (
+    SELECT group_key, metric, item, value,
+        CASE WHEN metric IN ('accuracy', 'auc', 'log_loss') AND value - margin < 0 THEN 0e0 ELSE value - margin END AS low,
+        CASE WHEN metric IN ('accuracy', 'auc') AND value + margin > 1 THEN 1e0 ELSE value + margin END AS high
+    FROM figures LEFT JOIN margins USING (group_key, metric)
+)
+,
+group_metrics AS (
+    SELECT pivoted.* REPLACE (decode(encode(actions[single_action::BIGINT])) AS single_action,
+        map(list_transform(actions, lambda name: decode(encode(name))), list_transform(actions,
+            lambda name, a: coalesce(shares[list_position(taken, a)], 0) / list_sum(shares))) AS shares)
+    FROM cost_plan, (
+        SELECT group_key,
+            max(value) FILTER (metric = 'rows') AS "rows",
+            max(value) FILTER (metric = 'accuracy') AS "accuracy",
+            max(value) FILTER (metric = 'log_loss') AS "log_loss",
+            max(value) FILTER (metric = 'brier') AS "brier",
+            max(value) FILTER (metric = 'auc') AS "auc",
+            max(value) FILTER (metric = 'mean_cost') AS "mean_cost",
+            max(value) FILTER (metric = 'baseline_log_loss') AS "baseline_log_loss",
+            max(value) FILTER (metric = 'ks') AS "ks",
+            max(value) FILTER (metric = 'gini') AS "gini",
+            max(value) FILTER (metric = 'predicted') AS "predicted",
+            max(value) FILTER (metric = 'observed') AS "observed",
+            max(value) FILTER (metric = 'expected_cost') AS "expected_cost",
+            max(value) FILTER (metric = 'mean_saving') AS "mean_saving",
+            max(value) FILTER (metric = 'most_probable_cost') AS "most_probable_cost",
+            max(value) FILTER (metric = 'single_action_cost') AS "single_action_cost",
+            max(value) FILTER (metric = 'single_action') AS "single_action",
+            max(value) FILTER (metric = 'probability_threshold') AS "probability_threshold",
+            max(value) FILTER (metric = 'likelihood_ratio_threshold') AS "likelihood_ratio_threshold",
+            max(value) FILTER (metric = 'top_accuracy') AS "top_accuracy",
+            max(low) FILTER (metric = 'accuracy') AS accuracy_low,
+            max(high) FILTER (metric = 'accuracy') AS accuracy_high,
+            max(low) FILTER (metric = 'log_loss') AS log_loss_low,
+            max(high) FILTER (metric = 'log_loss') AS log_loss_high,
+            max(low) FILTER (metric = 'auc') AS auc_low,
+            max(high) FILTER (metric = 'auc') AS auc_high,
+            max(low) FILTER (metric = 'mean_cost') AS mean_cost_low,
+            max(high) FILTER (metric = 'mean_cost') AS mean_cost_high,
+            max(low) FILTER (metric = 'mean_saving') AS mean_saving_low,
+            max(high) FILTER (metric = 'mean_saving') AS mean_saving_high,
+            list(item ORDER BY item ASC) FILTER (metric = 'action_rows') AS taken,
+            list(value ORDER BY item ASC) FILTER (metric = 'action_rows') AS shares
+        FROM metrics GROUP BY group_key) AS pivoted
+)
+SELECT "rows", "accuracy", "log_loss", "brier", "auc", "mean_cost", "baseline_log_loss", "ks", "gini", "predicted", "observed", "expected_cost", "mean_saving", "most_probable_cost", "single_action_cost", "single_action", "probability_threshold", "likelihood_ratio_threshold", "accuracy_low", "accuracy_high", "log_loss_low", "log_loss_high", "auc_low", "auc_high", "mean_cost_low", "mean_cost_high", "mean_saving_low", "mean_saving_high" FROM (SELECT *, true AS is_line FROM group_metrics) RIGHT JOIN labels_checked ON true WHERE coalesce(is_line, NOT labels_checked)
 $judgement$))
 FROM judgement
 $steps$));
@@ -4588,8 +4890,11 @@ class_keys AS MATERIALIZED (
 label_places AS MATERIALIZED (
     SELECT CASE WHEN label_name IS NOT NULL
      THEN coalesce(list_position(names, ((label_name)::VARCHAR COLLATE C)), list_position(spellings, lower(((label_name)::VARCHAR COLLATE C)))) END AS label_place, CASE WHEN weight_name IS NOT NULL
-     THEN coalesce(list_position(names, ((weight_name)::VARCHAR COLLATE C)), list_position(spellings, lower(((weight_name)::VARCHAR COLLATE C)))) END AS weight_place
-    FROM label_column, settings, source_header
+     THEN coalesce(list_position(names, ((weight_name)::VARCHAR COLLATE C)), list_position(spellings, lower(((weight_name)::VARCHAR COLLATE C)))) END AS weight_place,
+        CASE WHEN entity_name IS NOT NULL
+     THEN coalesce(list_position(names, ((entity_name)::VARCHAR COLLATE C)), list_position(spellings, lower(((entity_name)::VARCHAR COLLATE C)))) END AS entity_place
+    FROM label_column, settings, source_header,
+        (SELECT max(text) AS entity_name FROM parameters WHERE statistic = 'option' AND level = 'entity')
 ),
 row_labels AS MATERIALIZED (
     FROM (SELECT log_odds, CASE WHEN storages[label_place] <> 'number' THEN texts[label_place]
@@ -4601,9 +4906,25 @@ row_labels AS MATERIALIZED (
      WHEN TRY_CAST(texts[label_place] AS DOUBLE) = floor(TRY_CAST(texts[label_place] AS DOUBLE)) AND abs(TRY_CAST(texts[label_place] AS DOUBLE)) < 1e15 THEN TRY_CAST(texts[label_place] AS DOUBLE)::BIGINT::VARCHAR
      ELSE TRY_CAST(texts[label_place] AS DOUBLE)::VARCHAR END END END AS spelled, storages[label_place] AS storage,
         CASE WHEN weight_place IS NULL THEN 1 ELSE nullif(coalesce(numbers[weight_place], CASE WHEN NOT regexp_matches(texts[weight_place], '_|[+]-')
-            THEN TRY_CAST(texts[weight_place] AS DOUBLE) END), 'NaN'::DOUBLE) END AS w FROM posterior, label_places) WHERE spelled IS NOT NULL
+            THEN TRY_CAST(texts[weight_place] AS DOUBLE) END), 'NaN'::DOUBLE) END AS w,
+        CASE WHEN entity_place IS NOT NULL AND coalesce('=' || coalesce(CASE WHEN storages[entity_place] <> 'number' THEN texts[entity_place]
+     WHEN texts[entity_place] IS NULL THEN CASE WHEN NOT isfinite(numbers[entity_place]) THEN NULL
+     WHEN numbers[entity_place] = floor(numbers[entity_place]) AND abs(numbers[entity_place]) < 1e15 THEN numbers[entity_place]::BIGINT::VARCHAR
+     ELSE numbers[entity_place]::VARCHAR END
+     ELSE CASE WHEN regexp_full_match(texts[entity_place], '-?[1-9]\d*') THEN texts[entity_place]
+     WHEN regexp_full_match(texts[entity_place], '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(texts[entity_place] AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(texts[entity_place] AS DOUBLE) = floor(TRY_CAST(texts[entity_place] AS DOUBLE)) AND abs(TRY_CAST(texts[entity_place] AS DOUBLE)) < 1e15 THEN TRY_CAST(texts[entity_place] AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(texts[entity_place] AS DOUBLE)::VARCHAR END END END, nullif(numbers[entity_place], 'NaN'::DOUBLE)::VARCHAR), '') <> ''
+            THEN hash(coalesce('=' || coalesce(CASE WHEN storages[entity_place] <> 'number' THEN texts[entity_place]
+     WHEN texts[entity_place] IS NULL THEN CASE WHEN NOT isfinite(numbers[entity_place]) THEN NULL
+     WHEN numbers[entity_place] = floor(numbers[entity_place]) AND abs(numbers[entity_place]) < 1e15 THEN numbers[entity_place]::BIGINT::VARCHAR
+     ELSE numbers[entity_place]::VARCHAR END
+     ELSE CASE WHEN regexp_full_match(texts[entity_place], '-?[1-9]\d*') THEN texts[entity_place]
+     WHEN regexp_full_match(texts[entity_place], '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(texts[entity_place] AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(texts[entity_place] AS DOUBLE) = floor(TRY_CAST(texts[entity_place] AS DOUBLE)) AND abs(TRY_CAST(texts[entity_place] AS DOUBLE)) < 1e15 THEN TRY_CAST(texts[entity_place] AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(texts[entity_place] AS DOUBLE)::VARCHAR END END END, nullif(numbers[entity_place], 'NaN'::DOUBLE)::VARCHAR), '')) ELSE hash(row_id) END % 50 AS lot FROM posterior, label_places) WHERE spelled IS NOT NULL
 ),
-outcomes AS MATERIALIZED (
+classed_rows AS MATERIALIZED (
     SELECT log_odds, w, class_id AS actual_id FROM (SELECT naming.*, CASE WHEN storage = label_storage OR storage = 'boolean' THEN spelled
      WHEN label_storage = 'boolean' THEN CASE WHEN lower(trim(spelled)) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN 'true'
      WHEN lower(trim(spelled)) IN ('false', 'f', 'no', 'n', '0', '0.0') THEN 'false' END
@@ -4631,19 +4952,35 @@ labels_checked AS MATERIALIZED (
             SELECT format('No row of the source has one of the model''s classes in "{}". They are {}.', label_name,
                 concat('"', array_to_string(class_names[:20], '", "'), '"',
                     CASE WHEN len(class_names) > 20 THEN ' and more' END))
-            FROM label_column, settings WHERE NOT EXISTS (FROM outcomes WHERE actual_id IS NOT NULL))
+            FROM label_column, settings WHERE NOT EXISTS (FROM classed_rows WHERE actual_id IS NOT NULL))
     ) AS faults(priority, message)
     RIGHT JOIN (FROM card_checked, source_checked) ON true
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
         concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, encode(message))), '\p{Cc}', '?', 'g'))) END
 ),
-slices AS (
-    SELECT max(log_odds) AS riskiest, fsum(w) AS size,
-        fsum(CASE WHEN actual_id = positive_id THEN w ELSE 0 END) AS bad
-    FROM settings, (
-        SELECT *, floor(sum(w) OVER (ORDER BY log_odds DESC) * (200 / sum(w) OVER ())) AS slice FROM outcomes)
-    GROUP BY slice
+ranked AS (
+    SELECT 0 AS group_key, 0 AS class, 0 AS lot, log_odds AS score, w AS weight,
+        (actual_id IS NOT DISTINCT FROM positive_id)::INTEGER AS is_hit
+    FROM classed_rows, settings
 ),
+placed AS (
+    SELECT group_key, class, lot, score, weight * is_hit AS hit, weight * (1 - is_hit) AS miss,
+        CAST(SUM(weight * is_hit) OVER (PARTITION BY group_key, class ORDER BY score DESC) AS DOUBLE) AS hits_reached,
+        CAST(SUM(weight) OVER (PARTITION BY group_key, class ORDER BY score DESC) AS DOUBLE) AS rows_reached,
+        CAST(SUM(weight * is_hit) OVER (PARTITION BY group_key, class) AS DOUBLE) AS all_hits,
+        CAST(SUM(weight) OVER (PARTITION BY group_key, class) AS DOUBLE) AS all_rows
+    FROM ranked
+),
+rank_cells AS (
+    SELECT group_key, class, lot, slice, MIN(score) AS lowest, MAX(score) AS highest,
+        CAST(SUM(hit) AS DOUBLE) AS hits, CAST(SUM(miss) AS DOUBLE) AS misses,
+        SUM(miss * hits_reached) AS pairs_won_or_tied, SUM(hit * (rows_reached - hits_reached)) AS pairs_lost_or_tied,
+        MAX(ABS(hits_reached * all_rows - rows_reached * all_hits)) AS widest_gap
+    FROM (SELECT *, FLOOR(rows_reached * (200 / all_rows)) AS slice FROM placed) AS sliced
+    GROUP BY group_key, class, lot, slice
+)
+,
+slices AS (SELECT highest AS riskiest, hits + misses AS size, hits AS bad FROM rank_cells),
 cutoffs AS (
     SELECT even_points - per_log_odds * riskiest AS points, sum(size) OVER safer / sum(size) OVER () AS approved,
         sum(bad) OVER safer / sum(size) OVER safer AS bad_rate
@@ -6461,8 +6798,13 @@ spellings AS (
     GROUP BY feature_id, level) JOIN feature_columns USING (feature_id) WHERE type IN ('categorical', 'bernoulli')
     QUALIFY match_key = level OR count(*) OVER (PARTITION BY feature_id, match_key) = 1
 ),
+loose_spellings AS (
+    SELECT feature_id, replace(lower(nfc_normalize(trim(level))), chr(962), chr(963)) AS loose_key, min(level) AS respelling
+    FROM spellings JOIN feature_columns USING (feature_id) WHERE level_storage = 'text' AND storage = 'text'
+    GROUP BY feature_id, loose_key HAVING count(*) = 1
+),
 drift_cells AS MATERIALIZED (
-    SELECT group_key, feature_id, coalesce(level, match_key) AS level, NULL::DOUBLE AS x, n
+    SELECT group_key, feature_id, coalesce(level, respelling, match_key) AS level, NULL::DOUBLE AS x, n
     FROM (
         SELECT group_key, feature_id, n, CASE WHEN transform IS NOT NULL THEN list_transform([CASE WHEN regexp_full_match(text, '\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d([.]\d+)?)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)?)?') THEN TRY_CAST(text[:16] AS TIMESTAMP) - to_minutes(
             coalesce(60 * TRY_CAST(regexp_extract(text[17:], '[+-].*')[:3] AS INTEGER), 0)
@@ -6476,9 +6818,10 @@ drift_cells AS MATERIALIZED (
      ELSE CASE WHEN regexp_full_match(spelled, '-?[1-9]\d*') THEN spelled
      WHEN regexp_full_match(spelled, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(spelled AS DOUBLE)) THEN NULL
      WHEN TRY_CAST(spelled AS DOUBLE) = floor(TRY_CAST(spelled AS DOUBLE)) AND abs(TRY_CAST(spelled AS DOUBLE)) < 1e15 THEN TRY_CAST(spelled AS DOUBLE)::BIGINT::VARCHAR
-     ELSE TRY_CAST(spelled AS DOUBLE)::VARCHAR END END END END AS match_key
+     ELSE TRY_CAST(spelled AS DOUBLE)::VARCHAR END END END END AS match_key,
+            replace(lower(nfc_normalize(trim(match_key))), chr(962), chr(963)) AS loose_key
         FROM read_cells WHERE type IN ('categorical', 'bernoulli')
-    ) LEFT JOIN spellings USING (feature_id, match_key)
+    ) LEFT JOIN spellings USING (feature_id, match_key) LEFT JOIN loose_spellings USING (feature_id, loose_key)
     UNION ALL
     SELECT group_key, feature_id, unnest(CASE WHEN fitted_type = 'set' THEN coalesce(list_distinct(list_transform(
         TRY_CAST(CASE WHEN ends_with(sql_type, ']') OR NOT contains(text, '\') THEN text
@@ -6509,45 +6852,117 @@ drift_cells AS MATERIALIZED (
             ELSE regexp_replace(replace(lower(nfc_normalize(spelled)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0) END END, CASE WHEN false THEN ['' COLLATE C] END)) END), NULL, n
     FROM read_cells, settings WHERE fitted_type IN ('text', 'word_presence', 'set')
     UNION ALL
-    SELECT group_key, feature_id, NULL, nullif(coalesce(number, CASE WHEN NOT regexp_matches(text, '_|[+]-')
-            THEN TRY_CAST(text AS DOUBLE) END), 'NaN'::DOUBLE), n FROM read_cells WHERE fitted_type IN ('gaussian', 'poisson', 'multinomial', 'binned', 'number')
+    SELECT group_key, feature_id, NULL, coalesce(nullif(coalesce(numbers[1], CASE WHEN NOT regexp_matches(texts[1], '_|[+]-')
+            THEN TRY_CAST(texts[1] AS DOUBLE) END), 'NaN'::DOUBLE), CASE
+            WHEN regexp_matches(texts[1], '\p{Nd}') AND NOT regexp_full_match(texts[1], '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
+            THEN error(regexp_replace(format('sqlbayes: Column "{}" holds "{}", which is not a number. Write it as in '
+                || '1234.5, or give read_csv the decimal_separator.', column_names[1], texts[1][:60]),
+                '\p{Cc}', '?', 'g')) END), n
+    FROM (
+        SELECT group_key, feature_id, n, [text] AS texts, [number] AS numbers, [feature] AS column_names
+        FROM read_cells WHERE fitted_type IN ('gaussian', 'poisson', 'multinomial', 'binned', 'number'))
 $steps$, CASE WHEN (against IS NULL) IS NOT TRUE THEN concat($steps$
  UNION ALL FROM score_cells
 $steps$) END, $steps$
 ),
 $steps$, CASE WHEN against IS NULL THEN concat($steps$
-counted_levels AS MATERIALIZED (SELECT feature_id, level, sum(value) AS n FROM parameters JOIN feature_columns USING (feature)
+counted_levels AS MATERIALIZED (FROM (SELECT feature_id, level, sum(value) AS n FROM parameters JOIN feature_columns USING (feature)
     WHERE level IS NOT NULL AND statistic = CASE WHEN fitted_type IN ('text', 'word_presence', 'set') THEN 'rows_with'
         WHEN fitted_type IN ('gaussian', 'poisson', 'multinomial', 'number') THEN 'histogram' ELSE 'count' END
-    GROUP BY feature_id, level),
-level_bins AS MATERIALIZED (
-    SELECT feature_id, level, n,
-        CASE WHEN fitted_type = 'binned' THEN level
-             WHEN fitted_type IN ('gaussian', 'poisson', 'multinomial', 'number') THEN (row_number() OVER (
-                 PARTITION BY feature_id ORDER BY TRY_CAST(level AS DOUBLE) ASC) - 1)::VARCHAR
-             ELSE CASE WHEN row_number() OVER (PARTITION BY feature_id ORDER BY n DESC, encode(level) ASC) <= 50
-            THEN '=' || level ELSE 'other' END END AS bin
-    FROM counted_levels JOIN feature_columns USING (feature_id)
+    GROUP BY feature_id, level) JOIN feature_columns USING (feature_id)),
+drift_features AS MATERIALIZED (
+    SELECT feature_id AS feature, feature AS name, fitted_type IN ('text', 'word_presence', 'set') AS has_words, all_rows, is_unchanged,
+        NOT has_words AND NOT (fitted_type = 'gaussian' AND model_kind IN ('lda', 'qda')) AS has_missing_bin
+    FROM feature_columns, settings, (
+        SELECT sum(value) FILTER (statistic = 'count' AND feature IS NULL) AS all_rows,
+            max(value) FILTER (statistic = 'version') = 0 AS is_unchanged
+        FROM parameters)
 ),
-drift_columns AS MATERIALIZED (
-    SELECT feature_id, feature, fitted_type IN ('gaussian', 'poisson', 'multinomial', 'binned', 'number') AS is_number,
-        fitted_type IN ('text', 'word_presence', 'set') AS has_words,
-        CASE WHEN fitted_type = 'binned' THEN edges ELSE coalesce(lows[2:], []) END AS edges,
-        NOT has_words AND NOT (fitted_type = 'gaussian' AND model_kind IN ('lda', 'qda')) AS has_missing_bin,
-        coalesce(counted, 0) AS counted
-    FROM feature_columns LEFT JOIN (
-        SELECT feature_id, sum(n) AS counted,
-            list_sort(list(TRY_CAST(level AS DOUBLE)) FILTER (fitted_type IN ('gaussian', 'poisson', 'multinomial', 'number')), 'ASC') AS lows
-        FROM counted_levels JOIN feature_columns USING (feature_id) GROUP BY feature_id
-    ) USING (feature_id), settings
-),
-expected AS (
-    SELECT feature_id, bin, n FROM level_bins
+reference_levels AS (SELECT feature_id AS feature, level, n FROM counted_levels WHERE fitted_type NOT IN ('gaussian', 'poisson', 'multinomial', 'binned', 'number')),
+reference_ranges AS (
+    SELECT feature_id AS feature, TRY_CAST(level AS DOUBLE) AS low, n FROM counted_levels
+    WHERE fitted_type IN ('gaussian', 'poisson', 'multinomial', 'number')
     UNION ALL
-    SELECT feature_id, 'missing', greatest(size - counted, 0)
-    FROM drift_columns, (SELECT sum(value) AS size FROM parameters WHERE statistic = 'count' AND feature IS NULL)
-    WHERE has_missing_bin
+    SELECT feature_id, low, coalesce(n, 0) FROM (SELECT feature_id, unnest([NULL] || edges) AS low, unnest(range(len(edges) + 1))::VARCHAR AS level
+    FROM feature_columns WHERE fitted_type = 'binned') LEFT JOIN counted_levels USING (feature_id, level)
 ),
+reference_moments AS (
+    SELECT feature_id AS feature, max(value) FILTER (statistic = 'count') AS n,
+        coalesce(max(value) FILTER (statistic = 'mean'), max(value) FILTER (statistic = 'sum') / n, 0) AS mean,
+        CASE WHEN fitted_type NOT IN ('poisson', 'multinomial')
+            THEN coalesce(max(value) FILTER (statistic = 'scatter' AND feature2 = parameters.feature), 0) END AS scatter
+    FROM parameters JOIN feature_columns USING (feature)
+    WHERE fitted_type IN ('gaussian', 'poisson', 'multinomial', 'number') AND statistic IN ('count', 'mean', 'sum', 'scatter')
+    GROUP BY feature_id, fitted_type, class
+),
+pooled_moments AS (
+    SELECT feature, mean, SQRT(SUM(scatter + n * (class_mean - mean) * (class_mean - mean)) / SUM(n)) AS deviation
+    FROM (
+        SELECT feature, n, mean AS class_mean, scatter,
+            SUM(n * mean) OVER (PARTITION BY feature) / SUM(n) OVER (PARTITION BY feature) AS mean
+        FROM reference_moments WHERE n > 0
+    ) AS class_moments
+    GROUP BY feature, mean
+),
+reference_bounds AS (
+    SELECT feature, mean - reach AS lowest, mean + reach AS highest
+    FROM (
+        SELECT feature, mean,
+            CASE WHEN ABS(mean - mean_low) <= 1e-12 * ABS(mean) THEN 0 ELSE COALESCE(10 * deviation, 99 * mean) END AS reach
+        FROM pooled_moments JOIN (
+            SELECT feature, SUM(n * low) / NULLIF(SUM(n), 0) AS mean_low FROM reference_ranges GROUP BY feature
+        ) AS lows USING (feature)
+    ) AS reaches
+)
+,
+level_bins AS (
+    SELECT feature, CASE WHEN place <= 50 THEN place ELSE 0 END AS bin, level, n
+    FROM (
+        SELECT feature, level, n, ROW_NUMBER() OVER (PARTITION BY feature ORDER BY n DESC, level ASC) AS place
+        FROM reference_levels
+    ) AS places
+),
+numbered_ranges AS (
+    SELECT feature, low, n, ROW_NUMBER() OVER (PARTITION BY feature ORDER BY low ASC NULLS FIRST) AS bin,
+        COUNT(*) OVER (PARTITION BY feature) AS bins, n / NULLIF(SUM(n) OVER (PARTITION BY feature), 0) AS share,
+        FLOOR(10 * (SUM(n) OVER (PARTITION BY feature ORDER BY low ASC NULLS FIRST) - n / 2)
+            / NULLIF(SUM(n) OVER (PARTITION BY feature), 0) + 1e-9) AS tenth
+    FROM reference_ranges
+),
+fences AS (
+    SELECT feature, bins, lowest - 1e-9 * ABS(lowest) AS lowest, highest + 1e-9 * ABS(highest) + 1e-300 AS highest
+    FROM (
+        SELECT feature, bins,
+            CASE WHEN are_deciles AND first_share >= 0.2e0 THEN first_low ELSE LEAST(lowest, first_low) END AS lowest,
+            CASE WHEN are_deciles AND last_share >= 0.2e0 THEN last_low ELSE GREATEST(highest, last_low) END AS highest
+        FROM (
+            SELECT feature, bins, MIN(low) AS first_low, MAX(low) AS last_low,
+                MAX(CASE WHEN bin = 1 THEN share END) AS first_share, MAX(CASE WHEN bin = bins THEN share END) AS last_share,
+                is_unchanged AND COUNT(DISTINCT tenth) = bins AS are_deciles
+            FROM numbered_ranges JOIN drift_features USING (feature) GROUP BY feature, bins, is_unchanged
+        ) AS ends JOIN reference_bounds USING (feature)
+    ) AS bounds
+),
+range_bins AS (
+    SELECT feature, bin, CASE WHEN bin = 1 THEN COALESCE(lowest, -1.7976931348623157e308) ELSE low END AS low, n,
+        bin AS neighbour
+    FROM numbered_ranges LEFT JOIN fences USING (feature)
+    UNION ALL SELECT feature, 0, NULL, 0, 1 FROM fences
+    UNION ALL SELECT feature, bins + 1, highest, 0, bins FROM fences
+),
+drift_bins AS (
+    SELECT feature, bin, low, NULL AS level, n, neighbour FROM range_bins
+    UNION ALL
+    SELECT feature, bin, NULL, CASE WHEN bin > 0 THEN MIN(level) END, SUM(n), bin FROM level_bins GROUP BY feature, bin
+    UNION ALL
+    SELECT feature, -1, NULL, NULL, GREATEST(all_rows - COALESCE(SUM(n), 0), 0), -1
+    FROM drift_features LEFT JOIN (
+        SELECT feature, n FROM reference_levels UNION ALL SELECT feature, n FROM reference_ranges
+    ) AS counted USING (feature)
+    GROUP BY feature, all_rows
+)
+,
+expected AS (SELECT feature, bin, n FROM drift_bins),
 $steps$) END, $steps$
 $steps$, CASE WHEN (against IS NULL) IS NOT TRUE THEN concat($steps$
 $steps$, CASE WHEN regexp_matches(against::VARCHAR, '(?i)\.(csv|tsv|json|jsonl|ndjson)(\.gz|\.zst)?$') AND NOT regexp_matches(against::VARCHAR, '(?i)^[\s(]*(select|from|with)\s') THEN concat($steps$
@@ -7499,8 +7914,13 @@ spellings AS (
     GROUP BY feature_id, level) JOIN feature_columns USING (feature_id) WHERE type IN ('categorical', 'bernoulli')
     QUALIFY match_key = level OR count(*) OVER (PARTITION BY feature_id, match_key) = 1
 ),
+loose_spellings AS (
+    SELECT feature_id, replace(lower(nfc_normalize(trim(level))), chr(962), chr(963)) AS loose_key, min(level) AS respelling
+    FROM spellings JOIN feature_columns USING (feature_id) WHERE level_storage = 'text' AND storage = 'text'
+    GROUP BY feature_id, loose_key HAVING count(*) = 1
+),
 drift_cells AS MATERIALIZED (
-    SELECT group_key, feature_id, coalesce(level, match_key) AS level, NULL::DOUBLE AS x, n
+    SELECT group_key, feature_id, coalesce(level, respelling, match_key) AS level, NULL::DOUBLE AS x, n
     FROM (
         SELECT group_key, feature_id, n, CASE WHEN transform IS NOT NULL THEN list_transform([CASE WHEN regexp_full_match(text, '\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d([.]\d+)?)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)?)?') THEN TRY_CAST(text[:16] AS TIMESTAMP) - to_minutes(
             coalesce(60 * TRY_CAST(regexp_extract(text[17:], '[+-].*')[:3] AS INTEGER), 0)
@@ -7514,9 +7934,10 @@ drift_cells AS MATERIALIZED (
      ELSE CASE WHEN regexp_full_match(spelled, '-?[1-9]\d*') THEN spelled
      WHEN regexp_full_match(spelled, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(spelled AS DOUBLE)) THEN NULL
      WHEN TRY_CAST(spelled AS DOUBLE) = floor(TRY_CAST(spelled AS DOUBLE)) AND abs(TRY_CAST(spelled AS DOUBLE)) < 1e15 THEN TRY_CAST(spelled AS DOUBLE)::BIGINT::VARCHAR
-     ELSE TRY_CAST(spelled AS DOUBLE)::VARCHAR END END END END AS match_key
+     ELSE TRY_CAST(spelled AS DOUBLE)::VARCHAR END END END END AS match_key,
+            replace(lower(nfc_normalize(trim(match_key))), chr(962), chr(963)) AS loose_key
         FROM read_cells WHERE type IN ('categorical', 'bernoulli')
-    ) LEFT JOIN spellings USING (feature_id, match_key)
+    ) LEFT JOIN spellings USING (feature_id, match_key) LEFT JOIN loose_spellings USING (feature_id, loose_key)
     UNION ALL
     SELECT group_key, feature_id, unnest(CASE WHEN fitted_type = 'set' THEN coalesce(list_distinct(list_transform(
         TRY_CAST(CASE WHEN ends_with(sql_type, ']') OR NOT contains(text, '\') THEN text
@@ -7547,8 +7968,15 @@ drift_cells AS MATERIALIZED (
             ELSE regexp_replace(replace(lower(nfc_normalize(spelled)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0) END END, CASE WHEN false THEN ['' COLLATE C] END)) END), NULL, n
     FROM read_cells, settings WHERE fitted_type IN ('text', 'word_presence', 'set')
     UNION ALL
-    SELECT group_key, feature_id, NULL, nullif(coalesce(number, CASE WHEN NOT regexp_matches(text, '_|[+]-')
-            THEN TRY_CAST(text AS DOUBLE) END), 'NaN'::DOUBLE), n FROM read_cells WHERE fitted_type IN ('gaussian', 'poisson', 'multinomial', 'binned', 'number')
+    SELECT group_key, feature_id, NULL, coalesce(nullif(coalesce(numbers[1], CASE WHEN NOT regexp_matches(texts[1], '_|[+]-')
+            THEN TRY_CAST(texts[1] AS DOUBLE) END), 'NaN'::DOUBLE), CASE
+            WHEN regexp_matches(texts[1], '\p{Nd}') AND NOT regexp_full_match(texts[1], '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
+            THEN error(regexp_replace(format('sqlbayes: Column "{}" holds "{}", which is not a number. Write it as in '
+                || '1234.5, or give read_csv the decimal_separator.', column_names[1], texts[1][:60]),
+                '\p{Cc}', '?', 'g')) END), n
+    FROM (
+        SELECT group_key, feature_id, n, [text] AS texts, [number] AS numbers, [feature] AS column_names
+        FROM read_cells WHERE fitted_type IN ('gaussian', 'poisson', 'multinomial', 'binned', 'number'))
 $steps$, CASE WHEN (against IS NULL) IS NOT TRUE THEN concat($steps$
  UNION ALL FROM score_cells
 $steps$) END, $steps$
@@ -7556,67 +7984,141 @@ $steps$) END, $steps$
     checked_cells AS (FROM (SELECT *, true AS is_line FROM drift_cells) RIGHT JOIN rows_checked ON true WHERE coalesce(is_line, NOT rows_checked))
     SELECT feature_id, level, x, n FROM checked_cells
 $reference_cells$)),
-level_bins AS MATERIALIZED (
-    SELECT feature_id, level, CASE WHEN row_number() OVER (PARTITION BY feature_id ORDER BY n DESC, encode(level) ASC) <= 50
-            THEN '=' || level ELSE 'other' END AS bin
-    FROM (SELECT feature_id, level, sum(n) AS n FROM reference_cells WHERE level IS NOT NULL GROUP BY ALL)
-),
-drift_columns AS MATERIALIZED (
-    SELECT feature_id, feature, fitted_type IN ('gaussian', 'poisson', 'multinomial', 'binned', 'number') AS is_number,
-        fitted_type IN ('text', 'word_presence', 'set') AS has_words, NOT has_words AS has_missing_bin,
-        CASE WHEN fitted_type = 'binned' THEN edges ELSE coalesce(lows[2:], []) END AS edges
+drift_features AS MATERIALIZED (
+    SELECT *, NOT has_words AS has_missing_bin, 0 AS all_rows, true AS is_unchanged
     FROM (
-        SELECT feature_id, feature, fitted_type, edges FROM feature_columns
-        UNION ALL SELECT -1, '(score)', 'gaussian', NULL
-        UNION ALL SELECT -2, '(score)', 'categorical', NULL FROM settings WHERE len(class_names) > 2
-    ) LEFT JOIN (
-        SELECT feature_id, list(low ORDER BY low ASC) AS lows
-        FROM (
+        SELECT feature_id AS feature, feature AS name, fitted_type IN ('text', 'word_presence', 'set') AS has_words FROM feature_columns
+        UNION ALL SELECT -1, '(score)', false
+        UNION ALL SELECT -2, '(score)', false FROM settings WHERE len(class_names) > 2)
+),
+reference_numbers AS (FROM reference_cells WHERE isfinite(x)),
+reference_levels AS (SELECT feature_id AS feature, level, sum(n) AS n FROM reference_cells WHERE level IS NOT NULL GROUP BY ALL),
+reference_ranges AS MATERIALIZED (
+    SELECT feature_id AS feature, low, share AS n
+    FROM (FROM (
         SELECT feature_id, min(x) AS low, sum(n) / any_value(whole) AS share
         FROM (
             SELECT *, sum(n) OVER (PARTITION BY feature_id) AS whole,
                 floor(10 * (sum(n) OVER (PARTITION BY feature_id ORDER BY x ASC) - n / 2) / whole) AS quantile
-            FROM (SELECT feature_id, x, fsum(n) AS n FROM (FROM reference_cells WHERE isfinite(x)) WHERE x IS NOT NULL GROUP BY ALL), settings)
-        GROUP BY feature_id, quantile) GROUP BY feature_id
-    ) USING (feature_id)
+            FROM (SELECT feature_id, x, fsum(n) AS n FROM reference_numbers WHERE x IS NOT NULL GROUP BY ALL), settings)
+        GROUP BY feature_id, quantile)) ANTI JOIN (SELECT feature_id, unnest([NULL] || edges) AS low, unnest(range(len(edges) + 1))::VARCHAR AS level
+    FROM feature_columns WHERE fitted_type = 'binned') USING (feature_id)
+    UNION ALL SELECT feature_id, low, 0 FROM (SELECT feature_id, unnest([NULL] || edges) AS low, unnest(range(len(edges) + 1))::VARCHAR AS level
+    FROM feature_columns WHERE fitted_type = 'binned')
 ),
-expected AS (SELECT feature_id, bin, n FROM (
-        SELECT own.* EXCLUDE (level, x), coalesce(CASE
-            WHEN is_number THEN CASE WHEN isfinite(x) THEN len(list_filter(edges, lambda edge: edge <= x))::VARCHAR END
-            WHEN level IS NOT NULL THEN coalesce(bin, 'other') END, 'missing') AS bin, has_missing_bin
-        FROM reference_cells AS own JOIN drift_columns USING (feature_id) LEFT JOIN level_bins USING (feature_id, level))
-    WHERE bin <> 'missing' OR has_missing_bin),
+reference_extremes AS (
+    SELECT feature_id AS feature, min(x) AS least_value, max(x) AS greatest_value FROM reference_numbers GROUP BY ALL
+),
+reference_bounds AS (
+    SELECT feature, least_value - (greatest_value - least_value) AS lowest,
+        greatest_value + LEAST(10 * ABS(greatest_value - COALESCE(top_low, least_value)), greatest_value - least_value)
+            AS highest
+    FROM reference_extremes
+    JOIN (SELECT feature, MAX(low) AS top_low FROM reference_ranges GROUP BY feature) AS tops USING (feature)
+)
+,
+level_bins AS (
+    SELECT feature, CASE WHEN place <= 50 THEN place ELSE 0 END AS bin, level, n
+    FROM (
+        SELECT feature, level, n, ROW_NUMBER() OVER (PARTITION BY feature ORDER BY n DESC, level ASC) AS place
+        FROM reference_levels
+    ) AS places
+),
+numbered_ranges AS (
+    SELECT feature, low, n, ROW_NUMBER() OVER (PARTITION BY feature ORDER BY low ASC NULLS FIRST) AS bin,
+        COUNT(*) OVER (PARTITION BY feature) AS bins, n / NULLIF(SUM(n) OVER (PARTITION BY feature), 0) AS share,
+        FLOOR(10 * (SUM(n) OVER (PARTITION BY feature ORDER BY low ASC NULLS FIRST) - n / 2)
+            / NULLIF(SUM(n) OVER (PARTITION BY feature), 0) + 1e-9) AS tenth
+    FROM reference_ranges
+),
+fences AS (
+    SELECT feature, bins, lowest - 1e-9 * ABS(lowest) AS lowest, highest + 1e-9 * ABS(highest) + 1e-300 AS highest
+    FROM (
+        SELECT feature, bins,
+            CASE WHEN are_deciles AND first_share >= 0.2e0 THEN first_low ELSE LEAST(lowest, first_low) END AS lowest,
+            CASE WHEN are_deciles AND last_share >= 0.2e0 THEN last_low ELSE GREATEST(highest, last_low) END AS highest
+        FROM (
+            SELECT feature, bins, MIN(low) AS first_low, MAX(low) AS last_low,
+                MAX(CASE WHEN bin = 1 THEN share END) AS first_share, MAX(CASE WHEN bin = bins THEN share END) AS last_share,
+                is_unchanged AND COUNT(DISTINCT tenth) = bins AS are_deciles
+            FROM numbered_ranges JOIN drift_features USING (feature) GROUP BY feature, bins, is_unchanged
+        ) AS ends JOIN reference_bounds USING (feature)
+    ) AS bounds
+),
+range_bins AS (
+    SELECT feature, bin, CASE WHEN bin = 1 THEN COALESCE(lowest, -1.7976931348623157e308) ELSE low END AS low, n,
+        bin AS neighbour
+    FROM numbered_ranges LEFT JOIN fences USING (feature)
+    UNION ALL SELECT feature, 0, NULL, 0, 1 FROM fences
+    UNION ALL SELECT feature, bins + 1, highest, 0, bins FROM fences
+),
+drift_bins AS (
+    SELECT feature, bin, low, NULL AS level, n, neighbour FROM range_bins
+    UNION ALL
+    SELECT feature, bin, NULL, CASE WHEN bin > 0 THEN MIN(level) END, SUM(n), bin FROM level_bins GROUP BY feature, bin
+    UNION ALL
+    SELECT feature, -1, NULL, NULL, GREATEST(all_rows - COALESCE(SUM(n), 0), 0), -1
+    FROM drift_features LEFT JOIN (
+        SELECT feature, n FROM reference_levels UNION ALL SELECT feature, n FROM reference_ranges
+    ) AS counted USING (feature)
+    GROUP BY feature, all_rows
+)
+,
+expected AS (SELECT feature, bin, sum(n) AS n FROM (
+        SELECT own.* EXCLUDE (feature_id, level, x), feature_id AS feature, CASE
+            WHEN isfinite(x) THEN len(list_filter(coalesce(lows, []), lambda low: low <= x))
+            WHEN level IS NOT NULL THEN coalesce(bin, 0) ELSE -1 END AS bin
+        FROM reference_cells AS own
+        LEFT JOIN (
+            SELECT feature AS feature_id, list(low) AS lows FROM drift_bins WHERE low IS NOT NULL GROUP BY feature
+        ) USING (feature_id)
+        LEFT JOIN (SELECT feature AS feature_id, level, bin FROM drift_bins) USING (feature_id, level)) GROUP BY ALL),
 $steps$) END, $steps$
 drift_groups AS MATERIALIZED (SELECT DISTINCT group_key FROM distinct_cells),
-bin_shares AS (
-    SELECT group_key, feature_id,
-        greatest(coalesce(sum(before) / nullif(sum(sum(before)) OVER (PARTITION BY group_key, feature_id), 0), 0),
-            1e-4) AS share_before,
-        greatest(coalesce(sum(after) / nullif(sum(sum(after)) OVER (PARTITION BY group_key, feature_id), 0), 0),
-            1e-4) AS share_after,
+observed AS (SELECT group_key, feature, bin, sum(n) AS n FROM (
+        SELECT own.* EXCLUDE (feature_id, level, x), feature_id AS feature, CASE
+            WHEN isfinite(x) THEN len(list_filter(coalesce(lows, []), lambda low: low <= x))
+            WHEN level IS NOT NULL THEN coalesce(bin, 0) ELSE -1 END AS bin
+        FROM drift_cells AS own
+        LEFT JOIN (
+            SELECT feature AS feature_id, list(low) AS lows FROM drift_bins WHERE low IS NOT NULL GROUP BY feature
+        ) USING (feature_id)
+        LEFT JOIN (SELECT feature AS feature_id, level, bin FROM drift_bins) USING (feature_id, level)) GROUP BY ALL),
+compared_bins AS (
+    SELECT group_key, feature, bin, COALESCE(neighbour, bin) AS neighbour, n_before, n_after,
+        SUM(CASE WHEN neighbour <> bin THEN n_after ELSE 0 END) OVER (PARTITION BY group_key, feature)
+            / NULLIF(SUM(n_after) OVER (PARTITION BY group_key, feature), 0) AS outside
     FROM (
-        SELECT group_key, feature_id, bin, n AS before, 0 AS after
-        FROM drift_groups, (SELECT feature_id, bin, sum(n) AS n FROM expected GROUP BY ALL)
-        UNION ALL SELECT group_key, feature_id, bin, 0, n FROM (
-        SELECT own.* EXCLUDE (level, x), coalesce(CASE
-            WHEN is_number THEN CASE WHEN isfinite(x) THEN len(list_filter(edges, lambda edge: edge <= x))::VARCHAR END
-            WHEN level IS NOT NULL THEN coalesce(bin, 'other') END, 'missing') AS bin, has_missing_bin
-        FROM drift_cells AS own JOIN drift_columns USING (feature_id) LEFT JOIN level_bins USING (feature_id, level))
-    WHERE bin <> 'missing' OR has_missing_bin)
-    GROUP BY group_key, feature_id, bin
+        SELECT group_key, feature, bin, n AS n_before, 0 AS n_after FROM drift_groups CROSS JOIN expected
+        UNION ALL
+        SELECT group_key, feature, bin, 0, n FROM observed
+    ) AS cells JOIN drift_features USING (feature) LEFT JOIN drift_bins USING (feature, bin)
+    WHERE bin >= 0 OR has_missing_bin
+),
+bin_shares AS (
+    SELECT group_key, feature,
+        GREATEST(COALESCE(n_before / NULLIF(SUM(n_before) OVER (PARTITION BY group_key, feature), 0), 0), 1e-4) AS share_before,
+        GREATEST(COALESCE(n_after / NULLIF(SUM(n_after) OVER (PARTITION BY group_key, feature), 0), 0), 1e-4) AS share_after
+    FROM (
+        SELECT group_key, feature, SUM(n_before) AS n_before, SUM(n_after) AS n_after
+        FROM compared_bins GROUP BY group_key, feature, CASE WHEN outside > 3e-2 THEN bin ELSE neighbour END
+    ) AS merged
 ),
 indexes AS (
-    SELECT group_key, feature_id, feature, has_words,
-        coalesce(sum((share_after - share_before) * ln(share_after / share_before)), 0) AS psi
-    FROM drift_groups CROSS JOIN drift_columns LEFT JOIN bin_shares USING (group_key, feature_id)
-    GROUP BY group_key, feature_id, feature, has_words
-    QUALIFY row_number() OVER (PARTITION BY group_key, greatest(feature_id, 0) ORDER BY psi DESC) = 1
-),
+    SELECT group_key, feature, psi,
+        CASE WHEN psi < 0.1e0 THEN 'stable' WHEN psi < 0.25e0 THEN 'moderate' ELSE 'major' END AS shift
+    FROM (
+        SELECT group_key, feature, COALESCE(SUM((share_after - share_before) * LN(share_after / share_before)), 0) AS psi
+        FROM drift_groups CROSS JOIN drift_features LEFT JOIN bin_shares USING (group_key, feature)
+        GROUP BY group_key, feature
+    ) AS sums
+)
+,
 outputs AS (
-    SELECT group_key, decode(encode(feature)) AS feature, psi,
-        CASE WHEN psi < 0.1 THEN 'stable' WHEN psi < 0.25 THEN 'moderate' ELSE 'major' END AS shift,
-        row_number() OVER (ORDER BY round(psi, 12) DESC, feature_id < 0 ASC, has_words ASC, feature_id ASC) AS position
-    FROM indexes
+    SELECT group_key, decode(encode(name)) AS feature, psi, shift,
+        row_number() OVER (ORDER BY round(psi, 12) DESC, id < 0 ASC, has_words ASC, id ASC) AS position
+    FROM (SELECT * RENAME (feature AS id) FROM (FROM indexes JOIN drift_features USING (feature)))
+    QUALIFY row_number() OVER (PARTITION BY group_key, greatest(id, 0) ORDER BY psi DESC) = 1
 )
 $steps$, CASE WHEN "by" IS NULL
         THEN concat('SELECT ', 'outputs.feature, outputs.psi, outputs.shift', ' FROM (FROM (SELECT *, true AS is_line FROM outputs) RIGHT JOIN rows_checked ON true WHERE coalesce(is_line, NOT rows_checked)) AS outputs ORDER BY position ASC')
@@ -7631,7 +8133,7 @@ $steps$, CASE WHEN "by" IS NULL
             ') = ''VARCHAR'' THEN encode(group_key) END ASC, group_values.', '"' || replace(coalesce(nullif("by"::VARCHAR, ''), ' '), '"', '""') || '"',
             ' ASC, outputs.position ASC') END));
 
-CREATE OR REPLACE MACRO bayes_evaluate(model, source, costs := NULL, reject_cost := NULL, reject_action := 'reject', "by" := NULL, top := NULL, capacity := NULL, per := NULL, all_metrics := false) AS TABLE
+CREATE OR REPLACE MACRO bayes_evaluate(model, source, costs := NULL, reject_cost := NULL, reject_action := 'reject', "by" := NULL, top := NULL, capacity := NULL, per := NULL, priors := NULL) AS TABLE
 WITH
 "sqlbayes source" AS MATERIALIZED (
     SELECT row_number() OVER () AS "sqlbayes row", * FROM query(CASE
@@ -7673,7 +8175,7 @@ WITH
         ELSE 'FROM query_table(''' || replace(costs::VARCHAR, '''', '''''') || ''')' END)
 ),
 "sqlbayes arguments" AS (
-    SELECT model AS "model", source AS "source", costs AS "costs", reject_cost AS "reject_cost", reject_action AS "reject_action", "by" AS "by", top AS "top", capacity AS "capacity", per AS "per", all_metrics AS "all_metrics"
+    SELECT model AS "model", source AS "source", costs AS "costs", reject_cost AS "reject_cost", reject_action AS "reject_action", "by" AS "by", top AS "top", capacity AS "capacity", per AS "per", priors AS "priors"
 )
 FROM query(concat($steps$
 WITH arguments AS MATERIALIZED (FROM "sqlbayes arguments"),
@@ -7990,9 +8492,80 @@ segment_keys AS MATERIALIZED (
 segment_numbers AS MATERIALIZED (
     SELECT unnest(range(max(segment)::BIGINT + 1)) AS segment FROM segment_models WHERE statistic = 'intercept'
 ),
+$steps$, CASE WHEN priors IS NOT NULL THEN concat($steps$
+given_rates AS MATERIALIZED (FROM query($given_rates$
+WITH
+    spelled_priors AS MATERIALIZED (
+    SELECT ((key)::VARCHAR COLLATE C) AS spelled, TRY_CAST(value AS DOUBLE) AS prior
+    FROM json_each((SELECT to_json(priors) FROM arguments)) WHERE key IS NOT NULL
+),
+    class_keys AS MATERIALIZED (
+    SELECT class, storage, CASE WHEN label_storage = storage OR label_storage = 'boolean' THEN class
+     WHEN storage = 'boolean' THEN CASE WHEN lower(trim(class)) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN 'true'
+     WHEN lower(trim(class)) IN ('false', 'f', 'no', 'n', '0', '0.0') THEN 'false' END
+     WHEN 'true_false' IN (label_storage, storage) THEN lower(class)
+     WHEN label_storage = 'number' THEN class
+     ELSE CASE WHEN regexp_full_match(class, '-?[1-9]\d*') THEN class
+     WHEN regexp_full_match(class, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(class AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(class AS DOUBLE) = floor(TRY_CAST(class AS DOUBLE)) AND abs(TRY_CAST(class AS DOUBLE)) < 1e15 THEN TRY_CAST(class AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(class AS DOUBLE)::VARCHAR END END END AS match_key
+    FROM classes, label_column, (VALUES ('boolean'), ('number'), ('text')) AS storages(storage)
+    QUALIFY match_key = class OR count(*) OVER (PARTITION BY storage, match_key) = 1
+),
+    named_classes AS MATERIALIZED (
+        SELECT spelled, prior AS rate, class FROM (SELECT naming.*, CASE WHEN storage = label_storage OR storage = 'boolean' THEN spelled
+     WHEN label_storage = 'boolean' THEN CASE WHEN lower(trim(spelled)) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN 'true'
+     WHEN lower(trim(spelled)) IN ('false', 'f', 'no', 'n', '0', '0.0') THEN 'false' END
+     WHEN 'true_false' IN (storage, label_storage) THEN lower(spelled)
+     WHEN storage = 'number' THEN spelled
+     ELSE CASE WHEN regexp_full_match(spelled, '-?[1-9]\d*') THEN spelled
+     WHEN regexp_full_match(spelled, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(spelled AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(spelled AS DOUBLE) = floor(TRY_CAST(spelled AS DOUBLE)) AND abs(TRY_CAST(spelled AS DOUBLE)) < 1e15 THEN TRY_CAST(spelled AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(spelled AS DOUBLE)::VARCHAR END END END AS match_key
+        FROM (SELECT *, 'text' AS storage FROM spelled_priors) AS naming, label_column)
+    LEFT JOIN class_keys USING (storage, match_key)
+    ),
+    rates AS MATERIALIZED (
+        SELECT class, value AS prior,
+            CASE CASE WHEN json_type(to_json(priors)) = 'OBJECT' THEN 'given' WHEN priors IS NULL THEN 'learned'
+            WHEN ((priors)::VARCHAR COLLATE C) IN ('learned', 'uniform') THEN priors::VARCHAR END WHEN 'uniform' THEN 1e0 / len(class_names) WHEN 'learned' THEN value ELSE rate END
+                AS rate
+        FROM parameters LEFT JOIN named_classes USING (class), arguments, settings WHERE statistic = 'prior'
+    ),
+rates_checked AS MATERIALIZED (
+    SELECT true AS rates_checked
+    FROM (
+        SELECT 1, * FROM (
+            SELECT 'priors must be ''uniform'' or a probability by class, as in {yes: 0.1, no: 0.9}.'
+            FROM arguments WHERE CASE WHEN json_type(to_json(priors)) = 'OBJECT' THEN 'given' WHEN priors IS NULL THEN 'learned'
+                    WHEN ((priors)::VARCHAR COLLATE C) IN ('learned', 'uniform') THEN priors::VARCHAR END IS NULL
+            UNION ALL
+            SELECT 'priors must be probabilities that sum to 1.' FROM spelled_priors
+            HAVING count(prior) < count(*) OR min(prior) < 0 OR abs(sum(prior) - 1) > 1e-6)
+        UNION ALL SELECT 2, * FROM (
+            SELECT format('priors names "{}", which is not a class. The classes are {}.', spelled,
+                    concat('"', array_to_string(class_names[:20], '", "'), '"',
+                    CASE WHEN len(class_names) > 20 THEN ' and more' END))
+                FROM named_classes, settings WHERE class IS NULL)
+        UNION ALL SELECT 3, * FROM (
+            SELECT format('priors must give the class "{}" exactly one probability.', class)
+                FROM rates GROUP BY class HAVING count(rate) <> 1)
+        UNION ALL SELECT 4, * FROM (
+            SELECT format('The model was fitted with a prior of 0 for "{}", which priors cannot raise. Fit it again.', class)
+                FROM rates WHERE prior = 0 AND rate > 0)
+    ) AS faults(priority, message)
+    HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
+        concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, encode(message))), '\p{Cc}', '?', 'g'))) END
+)
+    SELECT class, rate, CASE WHEN rate > 0 AND prior > 0 THEN ln(rate) - ln(prior) ELSE -1e200 END AS shift
+    FROM rates, rates_checked
+$given_rates$)),
+$steps$) END, $steps$
 class_lists AS (
     SELECT count(DISTINCT class_id) AS class_count, range(1, class_count + 1) AS class_numbers,
-        list(coalesce(intercept, -1e200) ORDER BY segment ASC, class_id ASC) AS intercepts,
+        list(coalesce(intercept, -1e200)$steps$, CASE WHEN priors IS NOT NULL THEN concat($steps$
+            + (SELECT shift FROM given_rates WHERE given_rates.class = classes.class)
+$steps$) END, $steps$ ORDER BY segment ASC, class_id ASC) AS intercepts,
         list(coalesce(block_offset, 0) ORDER BY segment ASC, class_id ASC) AS block_offsets
     FROM segment_numbers CROSS JOIN classes LEFT JOIN (
         SELECT segment, class, max(value) FILTER (statistic = 'intercept') AS intercept,
@@ -8544,11 +9117,8 @@ groups_checked AS MATERIALIZED (
         UNION ALL SELECT 2, * FROM (
             SELECT format('The by column "{}" would clash with a column of the result. Rename it in a query.', name)
             FROM grouping_plan JOIN source_columns ON place = by_place, arguments
-            WHERE list_contains(list_concat(['rows', 'accuracy', 'log_loss', 'brier', 'auc', 'mean_cost'],
-                CASE WHEN all_metrics::VARCHAR = 'true' THEN ['baseline_log_loss', 'ks', 'gini'] END,
-                CASE WHEN top IS NOT NULL THEN ['top_accuracy'] END,
-                CASE WHEN "by" IS NOT NULL THEN ['predicted', 'observed'] END,
-                CASE WHEN "by" IS NOT NULL AND all_metrics::VARCHAR = 'true' THEN ['shares'] END), lower(name)))
+            WHERE list_contains(list_concat(['rows', 'accuracy', 'log_loss', 'brier', 'auc', 'mean_cost', 'baseline_log_loss', 'ks', 'gini', 'predicted', 'observed', 'expected_cost', 'mean_saving', 'most_probable_cost', 'single_action_cost', 'single_action', 'probability_threshold', 'likelihood_ratio_threshold', 'accuracy_low', 'accuracy_high', 'log_loss_low', 'log_loss_high', 'auc_low', 'auc_high', 'mean_cost_low', 'mean_cost_high', 'mean_saving_low', 'mean_saving_high'],
+                CASE WHEN top IS NOT NULL THEN ['top_accuracy'] END, CASE WHEN "by" IS NOT NULL THEN ['shares'] END), lower(name)))
         UNION ALL SELECT 3, * FROM (
             SELECT format('The column "{}" has over 10,000 values, and by gives a group for each. '
                 || 'Coarsen it in a query, as a time to its month.', "by"::VARCHAR)
@@ -8559,6 +9129,20 @@ groups_checked AS MATERIALIZED (
         concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, encode(message))), '\p{Cc}', '?', 'g'))) END
 ),
 $steps$) END, $steps$
+base_rates AS MATERIALIZED (
+    SELECT class_id AS class, rate
+$steps$, CASE WHEN priors::VARCHAR <> 'learned' THEN concat($steps$
+FROM given_rates JOIN classes USING (class)
+$steps$) END, $steps$
+$steps$, CASE WHEN (priors::VARCHAR <> 'learned') IS NOT TRUE THEN concat($steps$
+FROM classes, (SELECT 1e0 AS rate) WHERE false
+$steps$) END, $steps$
+),
+class_priors AS MATERIALIZED (
+    SELECT class_id AS class, coalesce(rate, value) AS prior
+    FROM parameters JOIN classes USING (class) LEFT JOIN base_rates ON base_rates.class = class_id
+    WHERE statistic = 'prior'
+),
 ranked_scores AS (
     SELECT *, list_position(list_transform(scores, lambda rival: rival >= highest - 1e-12), true) AS best_id,
         CASE WHEN highest IS NOT NULL THEN list_transform(scores, lambda score: exp(score - highest)) END AS likelihoods
@@ -8823,8 +9407,11 @@ cost_plan AS MATERIALIZED (
 label_places AS MATERIALIZED (
     SELECT CASE WHEN label_name IS NOT NULL
      THEN coalesce(list_position(names, ((label_name)::VARCHAR COLLATE C)), list_position(spellings, lower(((label_name)::VARCHAR COLLATE C)))) END AS label_place, CASE WHEN weight_name IS NOT NULL
-     THEN coalesce(list_position(names, ((weight_name)::VARCHAR COLLATE C)), list_position(spellings, lower(((weight_name)::VARCHAR COLLATE C)))) END AS weight_place
-    FROM label_column, settings, source_header
+     THEN coalesce(list_position(names, ((weight_name)::VARCHAR COLLATE C)), list_position(spellings, lower(((weight_name)::VARCHAR COLLATE C)))) END AS weight_place,
+        CASE WHEN entity_name IS NOT NULL
+     THEN coalesce(list_position(names, ((entity_name)::VARCHAR COLLATE C)), list_position(spellings, lower(((entity_name)::VARCHAR COLLATE C)))) END AS entity_place
+    FROM label_column, settings, source_header,
+        (SELECT max(text) AS entity_name FROM parameters WHERE statistic = 'option' AND level = 'entity')
 ),
 $steps$, CASE WHEN capacity IS NOT NULL OR per IS NOT NULL THEN concat($steps$
 given_capacity AS MATERIALIZED (
@@ -8887,7 +9474,22 @@ undecided AS (
      ELSE TRY_CAST(texts[label_place] AS DOUBLE)::VARCHAR END END END AS spelled, storages[label_place] AS storage,
         CASE WHEN weight_place IS NULL THEN 1 ELSE nullif(coalesce(numbers[weight_place], CASE WHEN NOT regexp_matches(texts[weight_place], '_|[+]-')
             THEN TRY_CAST(texts[weight_place] AS DOUBLE) END), 'NaN'::DOUBLE) END AS w,
-        $steps$, CASE WHEN "by" IS NULL THEN concat($steps$
+        CASE WHEN entity_place IS NOT NULL AND coalesce('=' || coalesce(CASE WHEN storages[entity_place] <> 'number' THEN texts[entity_place]
+     WHEN texts[entity_place] IS NULL THEN CASE WHEN NOT isfinite(numbers[entity_place]) THEN NULL
+     WHEN numbers[entity_place] = floor(numbers[entity_place]) AND abs(numbers[entity_place]) < 1e15 THEN numbers[entity_place]::BIGINT::VARCHAR
+     ELSE numbers[entity_place]::VARCHAR END
+     ELSE CASE WHEN regexp_full_match(texts[entity_place], '-?[1-9]\d*') THEN texts[entity_place]
+     WHEN regexp_full_match(texts[entity_place], '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(texts[entity_place] AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(texts[entity_place] AS DOUBLE) = floor(TRY_CAST(texts[entity_place] AS DOUBLE)) AND abs(TRY_CAST(texts[entity_place] AS DOUBLE)) < 1e15 THEN TRY_CAST(texts[entity_place] AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(texts[entity_place] AS DOUBLE)::VARCHAR END END END, nullif(numbers[entity_place], 'NaN'::DOUBLE)::VARCHAR), '') <> ''
+            THEN hash(coalesce('=' || coalesce(CASE WHEN storages[entity_place] <> 'number' THEN texts[entity_place]
+     WHEN texts[entity_place] IS NULL THEN CASE WHEN NOT isfinite(numbers[entity_place]) THEN NULL
+     WHEN numbers[entity_place] = floor(numbers[entity_place]) AND abs(numbers[entity_place]) < 1e15 THEN numbers[entity_place]::BIGINT::VARCHAR
+     ELSE numbers[entity_place]::VARCHAR END
+     ELSE CASE WHEN regexp_full_match(texts[entity_place], '-?[1-9]\d*') THEN texts[entity_place]
+     WHEN regexp_full_match(texts[entity_place], '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(texts[entity_place] AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(texts[entity_place] AS DOUBLE) = floor(TRY_CAST(texts[entity_place] AS DOUBLE)) AND abs(TRY_CAST(texts[entity_place] AS DOUBLE)) < 1e15 THEN TRY_CAST(texts[entity_place] AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(texts[entity_place] AS DOUBLE)::VARCHAR END END END, nullif(numbers[entity_place], 'NaN'::DOUBLE)::VARCHAR), '')) ELSE hash(row_id) END % 50 AS lot, $steps$, CASE WHEN "by" IS NULL THEN concat($steps$
 ''
 $steps$) END, $steps$$steps$, CASE WHEN ("by" IS NULL) IS NOT TRUE THEN concat($steps$
 coalesce('=' || coalesce(CASE WHEN storages[by_place] <> 'number' THEN texts[by_place]
@@ -8958,17 +9560,12 @@ $steps$, CASE WHEN capacity IS NULL THEN concat($steps$
 decisions AS (FROM free_decisions),
 $steps$) END, $steps$
 row_labels AS MATERIALIZED (
-    SELECT group_key, spelled, storage, w, highest, best_id, scores, chances, action_id, multipliers
+    SELECT group_key, lot, spelled, storage, w, highest, best_id, scores, chances, action_id, multipliers,
+        all_risks[action_id] AS expected_cost
     FROM decisions WHERE spelled IS NOT NULL
 ),
-outcomes AS MATERIALIZED (
-    SELECT group_key, w, class_id AS actual_id, highest, best_id, scores, chances, action_id, CASE
-        WHEN action_id IS NULL OR class_id IS NULL AND NOT covers_unseen THEN NULL
-        WHEN action_id = reject_id THEN rejection
-        WHEN cost_matrices IS NULL THEN (action_id IS DISTINCT FROM class_id)::DOUBLE
-        ELSE list_sum(list_transform(cost_matrices[action_id], lambda by_class, m: by_class[coalesce(class_id, -1)]
-            * CASE WHEN multipliers IS NULL THEN 1 WHEN isfinite(multipliers[m]) THEN multipliers[m]
-                ELSE 'NaN'::DOUBLE END)) END AS real_cost
+classed_rows AS MATERIALIZED (
+    SELECT * EXCLUDE (spelled, storage, match_key, class, class_id), class_id AS actual_id
     FROM (SELECT naming.*, CASE WHEN storage = label_storage OR storage = 'boolean' THEN spelled
      WHEN label_storage = 'boolean' THEN CASE WHEN lower(trim(spelled)) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN 'true'
      WHEN lower(trim(spelled)) IN ('false', 'f', 'no', 'n', '0', '0.0') THEN 'false' END
@@ -8979,7 +9576,7 @@ outcomes AS MATERIALIZED (
      WHEN TRY_CAST(spelled AS DOUBLE) = floor(TRY_CAST(spelled AS DOUBLE)) AND abs(TRY_CAST(spelled AS DOUBLE)) < 1e15 THEN TRY_CAST(spelled AS DOUBLE)::BIGINT::VARCHAR
      ELSE TRY_CAST(spelled AS DOUBLE)::VARCHAR END END END AS match_key
         FROM row_labels AS naming, label_column)
-    LEFT JOIN class_keys USING (storage, match_key) LEFT JOIN classes USING (class), cost_plan WHERE w > 0
+    LEFT JOIN class_keys USING (storage, match_key) LEFT JOIN classes USING (class) WHERE w > 0
 ),
 labels_checked AS MATERIALIZED (
     SELECT true AS labels_checked
@@ -8995,18 +9592,356 @@ labels_checked AS MATERIALIZED (
             SELECT format('No row of the source has one of the model''s classes in "{}". They are {}.', label_name,
                 concat('"', array_to_string(class_names[:20], '", "'), '"',
                     CASE WHEN len(class_names) > 20 THEN ' and more' END))
-            FROM label_column, settings WHERE NOT EXISTS (FROM outcomes WHERE actual_id IS NOT NULL))
+            FROM label_column, settings WHERE NOT EXISTS (FROM classed_rows WHERE actual_id IS NOT NULL))
     ) AS faults(priority, message)
     RIGHT JOIN outcome_constants ON true
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
         concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, encode(message))), '\p{Cc}', '?', 'g'))) END
 ),
+class_rows AS (SELECT actual_id AS class, sum(w) AS n FROM classed_rows GROUP BY actual_id),
+class_factors AS (
+    SELECT class, rate / NULLIF(SUM(rate) OVER (), 0) * SUM(n) OVER () / n AS factor
+    FROM class_rows JOIN base_rates USING (class)
+)
+,
+weighted_rows AS NOT MATERIALIZED (
+    SELECT classed_rows.*, w * coalesce(factor, 1) AS weight, coalesce(actual_id, 0) AS actual,
+        coalesce(best_id, 0) AS choice, coalesce(action_id, 0) AS action
+    FROM classed_rows LEFT JOIN (SELECT class, coalesce(factor, 0) AS factor FROM class_factors) ON class = actual_id
+    WHERE weight > 0
+),
+judging AS MATERIALIZED (
+    SELECT len(class_names) AS class_count, positive_id AS positive_class,
+        (EXISTS (FROM base_rates) AND "by" IS NULL)::INTEGER AS has_base_rates
+    FROM settings, arguments
+),
+judged AS (
+    SELECT group_key, lot, actual, choice, action, weight, coalesce(chances[actual_id], 0) AS chance,
+        coalesce(list_sum(list_transform(chances, lambda p, k: CASE WHEN k = actual THEN 0 ELSE p * p END)), 0)
+            AS other_squares,
+        coalesce(chances[best_id], 0) AS confidence, coalesce(chances[positive_class], 0) AS positive_chance,
+$steps$, CASE WHEN top IS NOT NULL THEN concat($steps$
+        coalesce(list_position(CASE WHEN highest IS NOT NULL THEN list_transform(list_sort(list_transform(scores,
+            lambda score, k: {is_behind: k <> best_id, gap: round(highest - score, 11), position: k}), 'ASC'),
+            lambda entry: entry.position) END, actual_id)
+            <= (SELECT TRY_CAST(top AS DOUBLE) FROM arguments), false)::INTEGER +
+$steps$) END, $steps$
+        0 AS is_in_top, coalesce(expected_cost, 0) AS expected_cost
+    FROM weighted_rows, judging
+),
+ranked AS (
+    SELECT group_key, class_id AS class, lot, weight, (class_id = actual)::INTEGER AS is_hit, CASE
+        WHEN highest IS NULL THEN 0
+        WHEN isinf(rival) THEN 'inf'::DOUBLE
+        ELSE scores[class_id] - rival - ln(list_sum(list_transform(rivals, lambda other: exp(other - rival))))
+        END AS score
+    FROM (
+        SELECT *, list_transform(scores, lambda entry, k: CASE WHEN k = class_id THEN '-inf'::DOUBLE ELSE entry END) AS rivals, list_max(rivals) AS rival
+        FROM weighted_rows, (SELECT class_id FROM classes, judging WHERE class_count > 2 OR class_id = positive_class))
+),
+multiplied AS (
+    SELECT group_key, lot, actual, choice, action, times, sum(weight * multipliers[m]) AS amount
+    FROM weighted_rows, (
+        SELECT unnest(multiplier_places) AS times, generate_subscripts(multiplier_places, 1) AS m FROM cost_plan)
+    WHERE times > 0 GROUP BY ALL
+),
+action_facts AS MATERIALIZED (
+    SELECT action, action = reject_id AS is_reject, CASE WHEN NOT is_reject THEN class_id END AS named_class,
+$steps$, CASE WHEN capacity IS NOT NULL THEN concat($steps$
+        action = (SELECT limited_id FROM capacity_plan) AND EXISTS (
+            FROM source_rows, capacity_plan, source_header
+            SELECT 1 GROUP BY coalesce('=' || coalesce(CASE WHEN storages[per_place] <> 'number' THEN texts[per_place]
+     WHEN texts[per_place] IS NULL THEN CASE WHEN NOT isfinite(numbers[per_place]) THEN NULL
+     WHEN numbers[per_place] = floor(numbers[per_place]) AND abs(numbers[per_place]) < 1e15 THEN numbers[per_place]::BIGINT::VARCHAR
+     ELSE numbers[per_place]::VARCHAR END
+     ELSE CASE WHEN regexp_full_match(texts[per_place], '-?[1-9]\d*') THEN texts[per_place]
+     WHEN regexp_full_match(texts[per_place], '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(texts[per_place] AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(texts[per_place] AS DOUBLE) = floor(TRY_CAST(texts[per_place] AS DOUBLE)) AND abs(TRY_CAST(texts[per_place] AS DOUBLE)) < 1e15 THEN TRY_CAST(texts[per_place] AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(texts[per_place] AS DOUBLE)::VARCHAR END END END, nullif(numbers[per_place], 'NaN'::DOUBLE)::VARCHAR), ''), room HAVING count(*) > room) OR
+$steps$) END, $steps$
+        false AS is_scarce
+    FROM (SELECT naming.*, CASE WHEN storage = label_storage OR storage = 'boolean' THEN spelled
+     WHEN label_storage = 'boolean' THEN CASE WHEN lower(trim(spelled)) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN 'true'
+     WHEN lower(trim(spelled)) IN ('false', 'f', 'no', 'n', '0', '0.0') THEN 'false' END
+     WHEN 'true_false' IN (storage, label_storage) THEN lower(spelled)
+     WHEN storage = 'number' THEN spelled
+     ELSE CASE WHEN regexp_full_match(spelled, '-?[1-9]\d*') THEN spelled
+     WHEN regexp_full_match(spelled, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(spelled AS DOUBLE)) THEN NULL
+     WHEN TRY_CAST(spelled AS DOUBLE) = floor(TRY_CAST(spelled AS DOUBLE)) AND abs(TRY_CAST(spelled AS DOUBLE)) < 1e15 THEN TRY_CAST(spelled AS DOUBLE)::BIGINT::VARCHAR
+     ELSE TRY_CAST(spelled AS DOUBLE)::VARCHAR END END END AS match_key
+        FROM (SELECT unnest(actions) AS spelled, generate_subscripts(actions, 1) AS action, 'text' AS storage,
+        reject_id FROM cost_plan) AS naming, label_column)
+    LEFT JOIN class_keys USING (storage, match_key) LEFT JOIN classes USING (class)
+),
+action_costs AS MATERIALIZED (
+    SELECT action, class, coalesce(multiplier_places[m], 0) AS times, coalesce(CASE
+        WHEN is_reject THEN CASE WHEN times = 0 THEN rejection END
+        WHEN cost_matrices IS NULL THEN (action <> class)::DOUBLE
+        ELSE cost_matrices[action][m][CASE WHEN class = 0 THEN -1 ELSE class END] END, 0) AS cost
+    FROM cost_plan, action_facts,
+        (SELECT class_id AS class FROM classes UNION ALL SELECT 0 FROM cost_plan WHERE covers_unseen),
+        (SELECT generate_subscripts(list_distinct(multiplier_places || [0]), 1) AS m FROM cost_plan)
+),
+outcomes AS (
+    SELECT group_key, lot, actual, choice, action, CAST(SUM(weight) AS DOUBLE) AS n,
+        -SUM(weight * LN(LEAST(GREATEST(chance, 2.220446049250313e-16), 0.9999999999999998e0))) AS losses,
+        SUM(weight * ((1 - chance) * (1 - chance) + other_squares)) AS squares,
+        SUM(weight * confidence) AS confidences,
+        SUM(weight * positive_chance) AS positive_chances,
+        CAST(SUM(weight * is_in_top) AS DOUBLE) AS in_top,
+        CAST(SUM(weight * expected_cost) AS DOUBLE) AS expected_costs
+    FROM judged
+    GROUP BY group_key, lot, actual, choice, action
+)
+,
+placed AS (
+    SELECT group_key, class, lot, score, weight * is_hit AS hit, weight * (1 - is_hit) AS miss,
+        CAST(SUM(weight * is_hit) OVER (PARTITION BY group_key, class ORDER BY score DESC) AS DOUBLE) AS hits_reached,
+        CAST(SUM(weight) OVER (PARTITION BY group_key, class ORDER BY score DESC) AS DOUBLE) AS rows_reached,
+        CAST(SUM(weight * is_hit) OVER (PARTITION BY group_key, class) AS DOUBLE) AS all_hits,
+        CAST(SUM(weight) OVER (PARTITION BY group_key, class) AS DOUBLE) AS all_rows
+    FROM ranked
+),
+rank_cells AS (
+    SELECT group_key, class, lot, slice, MIN(score) AS lowest, MAX(score) AS highest,
+        CAST(SUM(hit) AS DOUBLE) AS hits, CAST(SUM(miss) AS DOUBLE) AS misses,
+        SUM(miss * hits_reached) AS pairs_won_or_tied, SUM(hit * (rows_reached - hits_reached)) AS pairs_lost_or_tied,
+        MAX(ABS(hits_reached * all_rows - rows_reached * all_hits)) AS widest_gap
+    FROM (SELECT *, FLOOR(rows_reached * (200 / all_rows)) AS slice FROM placed) AS sliced
+    GROUP BY group_key, class, lot, slice
+)
+,
+rank_slices AS (
+    SELECT group_key, class, slice, hits, misses, won, lost, widest_gap,
+        SUM(hits) OVER (PARTITION BY group_key, class ORDER BY slice ASC) AS hits_reached,
+        SUM(misses) OVER (PARTITION BY group_key, class ORDER BY slice ASC) AS misses_reached
+    FROM (
+        SELECT group_key, class, slice, SUM(hits) AS hits, SUM(misses) AS misses, SUM(pairs_won_or_tied) AS won,
+            SUM(pairs_lost_or_tied) AS lost, MAX(widest_gap) AS widest_gap
+        FROM rank_cells GROUP BY group_key, class, slice
+    ) AS slices
+),
+class_areas AS (
+    SELECT group_key, class, SUM(hits) AS all_hits, SUM(misses) AS all_misses,
+        COUNT(*) OVER (PARTITION BY group_key) AS areas,
+        LEAST(GREATEST(0.5e0 + (SUM(won) - SUM(lost)) / (2 * SUM(hits) * SUM(misses)), 0e0), 1e0) AS area,
+        LEAST(MAX(widest_gap) / (SUM(hits) * SUM(misses)), 1e0) AS distance
+    FROM rank_slices GROUP BY group_key, class
+    HAVING SUM(hits) > 0 AND SUM(misses) > 0
+),
+slice_ties AS (
+    SELECT group_key, class, slice, hits AS slice_hits, misses AS slice_misses,
+        won + lost - (hits * misses_reached + misses * hits_reached - hits * misses) AS ties
+    FROM rank_slices
+),
+auc_deviations AS (
+    SELECT group_key, lot, SUM((
+        hits * all_misses * (1 - area) - pairs_lost_or_tied + pairs_won_or_tied - misses * all_hits * area
+        + COALESCE(ties / 2 * (hits / NULLIF(slice_hits, 0) - misses / NULLIF(slice_misses, 0)), 0)
+        ) / (all_hits * all_misses * areas)) AS deviation
+    FROM rank_cells JOIN slice_ties USING (group_key, class, slice) JOIN class_areas USING (group_key, class)
+    GROUP BY group_key, lot
+),
+auc_figures AS (
+    SELECT group_key, metric, CASE WHEN metric = 'class_auc' THEN class ELSE 0 END AS item,
+        AVG(CASE metric WHEN 'ks' THEN distance WHEN 'gini' THEN 2 * area - 1 ELSE area END) AS value
+    FROM class_areas CROSS JOIN judging CROSS JOIN (
+        SELECT 'class_auc' AS metric UNION ALL SELECT 'auc' UNION ALL SELECT 'ks' UNION ALL SELECT 'gini'
+    ) AS names
+    WHERE class_count = 2 OR metric IN ('class_auc', 'auc')
+    GROUP BY 1, 2, 3
+)
+,
+quality_sums AS (
+    SELECT group_key, metric, actual, lot, n, CASE metric
+        WHEN 'accuracy' THEN CASE WHEN actual = choice AND actual > 0 THEN n ELSE 0 END
+        WHEN 'log_loss' THEN losses
+        WHEN 'brier' THEN CASE WHEN class_count = 2 THEN squares / 2 ELSE squares END
+        WHEN 'baseline_log_loss'
+            THEN -n * LN(LEAST(GREATEST(COALESCE(prior, 0e0), 2.220446049250313e-16), 0.9999999999999998e0))
+        WHEN 'top_accuracy' THEN in_top
+        WHEN 'predicted' THEN positive_chances
+        WHEN 'observed' THEN CASE WHEN actual = positive_class THEN n ELSE 0 END
+        END AS total
+    FROM outcomes CROSS JOIN judging CROSS JOIN (
+        SELECT 'accuracy' AS metric UNION ALL SELECT 'log_loss' UNION ALL SELECT 'brier'
+        UNION ALL SELECT 'baseline_log_loss' UNION ALL SELECT 'top_accuracy'
+        UNION ALL SELECT 'predicted' UNION ALL SELECT 'observed'
+    ) AS names
+    LEFT JOIN class_priors ON class_priors.class = outcomes.actual
+    WHERE class_count = 2 OR metric NOT IN ('predicted', 'observed')
+),
+quality_figures AS (
+    SELECT group_key, 'rows' AS metric, 0 AS item, SUM(n) AS value FROM outcomes GROUP BY group_key
+    UNION ALL
+    SELECT group_key, metric, item, value FROM auc_figures
+)
+,
+amounts AS (
+    SELECT * FROM (
+        SELECT group_key, lot, actual, choice, action, 0 AS times, n AS amount, n, expected_costs FROM outcomes
+        UNION ALL
+        SELECT group_key, lot, actual, choice, action, times, amount, 0, 0 FROM multiplied
+    ) AS amounts
+    WHERE action > 0 AND actual IN (SELECT class FROM action_costs)
+),
+single_actions AS (
+    SELECT group_key, action AS single_action FROM (
+        SELECT group_key, action,
+            ROW_NUMBER() OVER (PARTITION BY group_key ORDER BY SUM(amount * cost) ASC, action ASC) AS place
+        FROM (SELECT group_key, actual AS class, times, SUM(amount) AS amount FROM amounts GROUP BY 1, 2, 3) AS totals
+        JOIN action_costs USING (class, times) JOIN action_facts USING (action)
+        WHERE NOT is_scarce
+        GROUP BY group_key, action
+    ) AS ranking
+    WHERE place = 1
+),
+trusting_actions AS (
+    SELECT group_key, class AS choice, action AS trusting_action FROM (
+        SELECT group_key, class, action,
+            ROW_NUMBER() OVER (PARTITION BY group_key, class ORDER BY SUM(amount * cost) ASC, action ASC) AS place
+        FROM (SELECT group_key, choice AS class, times, SUM(amount) AS amount FROM amounts GROUP BY 1, 2, 3) AS totals
+        JOIN action_costs USING (class, times) JOIN action_facts USING (action) CROSS JOIN judging
+        CROSS JOIN (SELECT COUNT(DISTINCT named_class) AS named_classes FROM action_facts) AS named
+        WHERE NOT is_reject AND (named_class = class OR named_classes < class_count)
+        GROUP BY group_key, class, action
+    ) AS ranking
+    WHERE place = 1
+),
+payments AS (
+    SELECT amounts.group_key, lot, actual, amounts.action, n, expected_costs, amount * taken.cost AS paid,
+        amount * single.cost AS paid_by_single, amount * trusting.cost AS paid_by_trusting
+    FROM amounts JOIN single_actions USING (group_key) JOIN trusting_actions USING (group_key, choice)
+    JOIN action_costs AS taken ON (taken.action, taken.class, taken.times) = (amounts.action, actual, amounts.times)
+    JOIN action_costs AS single ON (single.action, single.class, single.times) = (single_action, actual, amounts.times)
+    JOIN action_costs AS trusting
+        ON (trusting.action, trusting.class, trusting.times) = (trusting_action, actual, amounts.times)
+),
+lot_sums AS (
+    SELECT group_key, metric, actual, lot, n, total FROM quality_sums
+    UNION ALL
+    SELECT group_key, metric, actual, lot, n, CASE metric
+        WHEN 'mean_cost' THEN paid
+        WHEN 'expected_cost' THEN expected_costs
+        WHEN 'mean_saving' THEN paid_by_single - paid
+        WHEN 'most_probable_cost' THEN paid_by_trusting
+        WHEN 'single_action_cost' THEN paid_by_single END
+    FROM payments CROSS JOIN (
+        SELECT 'mean_cost' AS metric UNION ALL SELECT 'expected_cost' UNION ALL SELECT 'mean_saving'
+        UNION ALL SELECT 'most_probable_cost' UNION ALL SELECT 'single_action_cost'
+    ) AS names
+),
+threshold AS (
+    SELECT MAX(-if_negative / NULLIF(if_positive, 0)) AS odds
+    FROM (
+        SELECT SUM(CASE WHEN class = positive_class THEN (2 * action - 3) * cost ELSE 0 END) AS if_positive,
+            SUM(CASE WHEN class <> positive_class THEN (2 * action - 3) * cost ELSE 0 END) AS if_negative
+        FROM action_costs CROSS JOIN judging
+        WHERE class > 0 AND class_count = 2
+            AND NOT EXISTS (SELECT 1 FROM action_facts WHERE action > 2 OR is_reject OR is_scarce)
+            AND EXISTS (SELECT 1 FROM action_facts WHERE action = 2)
+        GROUP BY times
+    ) AS differences
+    WHERE if_positive <> 0 OR if_negative <> 0
+    HAVING COUNT(*) = 1 AND MAX(if_positive * if_negative) < 0
+),
+other_figures AS (
+    SELECT group_key, metric, item, value FROM quality_figures
+    UNION ALL
+    SELECT group_key, 'single_action', 0, single_action FROM single_actions
+    UNION ALL
+    SELECT group_key, metric, action, SUM(CASE WHEN metric = 'action_rows' THEN n ELSE paid END)
+    FROM payments CROSS JOIN (SELECT 'action_rows' AS metric UNION ALL SELECT 'action_cost') AS names
+    GROUP BY group_key, metric, action
+    UNION ALL
+    SELECT group_key, metric, 0, CASE WHEN metric = 'probability_threshold' THEN odds / (1 + odds)
+        WHEN prior > 0 THEN odds * (1 - prior) / prior END
+    FROM single_actions CROSS JOIN threshold CROSS JOIN judging JOIN class_priors ON class = positive_class
+    CROSS JOIN (SELECT 'probability_threshold' AS metric UNION ALL SELECT 'likelihood_ratio_threshold') AS names
+)
+,
+figures AS (
+    SELECT group_key, metric, 0 AS item, SUM(total) / SUM(n) AS value FROM lot_sums GROUP BY group_key, metric
+    UNION ALL
+    SELECT group_key, metric, item, value FROM other_figures
+),
+deviations AS (
+    SELECT group_key, metric, lot, (total - n * (SUM(total) OVER (PARTITION BY group_key, metric, stratum)
+        / SUM(n) OVER (PARTITION BY group_key, metric, stratum)))
+        / SUM(n) OVER (PARTITION BY group_key, metric) AS deviation
+    FROM (
+        SELECT group_key, metric, lot, actual * has_base_rates AS stratum, SUM(n) AS n, SUM(total) AS total
+        FROM lot_sums CROSS JOIN judging
+        WHERE metric IN ('accuracy', 'log_loss', 'mean_cost', 'mean_saving')
+        GROUP BY 1, 2, 3, 4
+    ) AS strata
+    UNION ALL
+    SELECT group_key, 'auc', lot, deviation FROM auc_deviations
+)
+,
+standard_errors AS (
+    SELECT group_key, metric, CAST(COUNT(*) - 1 AS DOUBLE) AS freedom,
+        SQRT(SUM(deviation * deviation) * COUNT(*) / (COUNT(*) - 1)) AS standard_error
+    FROM (SELECT group_key, metric, SUM(deviation) AS deviation FROM deviations GROUP BY group_key, metric, lot) AS lots
+    GROUP BY group_key, metric
+    HAVING COUNT(*) > 1
+),
+margins AS (
+    SELECT group_key, metric, standard_error
+        * (1.95996e0 + (2.3723e0 + (2.8225e0 + (2.5558e0 + 1.5895e0 / freedom) / freedom) / freedom) / freedom) AS margin
+    FROM standard_errors
+),
+metrics AS (
+    SELECT group_key, metric, item, value,
+        CASE WHEN metric IN ('accuracy', 'auc', 'log_loss') AND value - margin < 0 THEN 0e0 ELSE value - margin END AS low,
+        CASE WHEN metric IN ('accuracy', 'auc') AND value + margin > 1 THEN 1e0 ELSE value + margin END AS high
+    FROM figures LEFT JOIN margins USING (group_key, metric)
+)
+,
+group_metrics AS (
+    SELECT pivoted.* REPLACE (decode(encode(actions[single_action::BIGINT])) AS single_action,
+        map(list_transform(actions, lambda name: decode(encode(name))), list_transform(actions,
+            lambda name, a: coalesce(shares[list_position(taken, a)], 0) / list_sum(shares))) AS shares)
+    FROM cost_plan, (
+        SELECT group_key,
+            max(value) FILTER (metric = 'rows') AS "rows",
+            max(value) FILTER (metric = 'accuracy') AS "accuracy",
+            max(value) FILTER (metric = 'log_loss') AS "log_loss",
+            max(value) FILTER (metric = 'brier') AS "brier",
+            max(value) FILTER (metric = 'auc') AS "auc",
+            max(value) FILTER (metric = 'mean_cost') AS "mean_cost",
+            max(value) FILTER (metric = 'baseline_log_loss') AS "baseline_log_loss",
+            max(value) FILTER (metric = 'ks') AS "ks",
+            max(value) FILTER (metric = 'gini') AS "gini",
+            max(value) FILTER (metric = 'predicted') AS "predicted",
+            max(value) FILTER (metric = 'observed') AS "observed",
+            max(value) FILTER (metric = 'expected_cost') AS "expected_cost",
+            max(value) FILTER (metric = 'mean_saving') AS "mean_saving",
+            max(value) FILTER (metric = 'most_probable_cost') AS "most_probable_cost",
+            max(value) FILTER (metric = 'single_action_cost') AS "single_action_cost",
+            max(value) FILTER (metric = 'single_action') AS "single_action",
+            max(value) FILTER (metric = 'probability_threshold') AS "probability_threshold",
+            max(value) FILTER (metric = 'likelihood_ratio_threshold') AS "likelihood_ratio_threshold",
+            max(value) FILTER (metric = 'top_accuracy') AS "top_accuracy",
+            max(low) FILTER (metric = 'accuracy') AS accuracy_low,
+            max(high) FILTER (metric = 'accuracy') AS accuracy_high,
+            max(low) FILTER (metric = 'log_loss') AS log_loss_low,
+            max(high) FILTER (metric = 'log_loss') AS log_loss_high,
+            max(low) FILTER (metric = 'auc') AS auc_low,
+            max(high) FILTER (metric = 'auc') AS auc_high,
+            max(low) FILTER (metric = 'mean_cost') AS mean_cost_low,
+            max(high) FILTER (metric = 'mean_cost') AS mean_cost_high,
+            max(low) FILTER (metric = 'mean_saving') AS mean_saving_low,
+            max(high) FILTER (metric = 'mean_saving') AS mean_saving_high,
+            list(item ORDER BY item ASC) FILTER (metric = 'action_rows') AS taken,
+            list(value ORDER BY item ASC) FILTER (metric = 'action_rows') AS shares
+        FROM metrics GROUP BY group_key) AS pivoted
+)
+,
 request_checked AS MATERIALIZED (
     SELECT true AS request_checked
     FROM (
         SELECT 1, * FROM (
-            SELECT 'all_metrics must be true or false.' FROM arguments WHERE all_metrics::VARCHAR NOT IN ('true', 'false'))
-        UNION ALL SELECT 2, * FROM (
             SELECT format('top must be a whole number from 1 to {}, which is how many classes the model has.', len(class_names))
             FROM arguments, settings WHERE top IS NOT NULL AND CASE WHEN coalesce(isfinite(TRY_CAST(top::VARCHAR AS DOUBLE)) AND TRY_CAST(top::VARCHAR AS DOUBLE) >= 1 AND TRY_CAST(top::VARCHAR AS DOUBLE) = floor(TRY_CAST(top::VARCHAR AS DOUBLE)), false) AND TRY_CAST(top::VARCHAR AS DOUBLE) <= len(class_names)
                 THEN TRY_CAST(top::VARCHAR AS DOUBLE)::BIGINT ELSE 0 END = 0)
@@ -9015,89 +9950,12 @@ request_checked AS MATERIALIZED (
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
         concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, encode(message))), '\p{Cc}', '?', 'g'))) END
 ),
-request AS (
-    SELECT priors, TRY_CAST(top AS DOUBLE) AS top_count
-    FROM arguments, (
-        SELECT list(value ORDER BY class_id ASC) AS priors
-        FROM parameters JOIN classes USING (class) WHERE statistic = 'prior')
-),
-class_odds AS (
-    SELECT group_key, w, class_id, class_id IS NOT DISTINCT FROM actual_id AS is_actual, list_max(rivals) AS rival, CASE
-        WHEN highest IS NULL THEN 0
-        WHEN isinf(rival) THEN 'inf'::DOUBLE
-        ELSE scores[class_id] - rival - ln(list_sum(list_transform(rivals, lambda score: exp(score - rival))))
-        END AS odds
-    FROM (
-        SELECT *, list_transform(scores, lambda entry, k: CASE WHEN k = class_id THEN '-inf'::DOUBLE ELSE entry END) AS rivals
-        FROM outcomes, classes, settings WHERE len(class_names) > 2 OR class_id = positive_id)
-),
-class_areas AS (
-    SELECT group_key, sum(hits * (misses_so_far - misses / 2)) / nullif(sum(hits) * sum(misses), 0) AS area,
-        max(abs(hits_so_far / nullif(all_hits, 0) - misses_so_far / nullif(all_misses, 0))) AS distance
-    FROM (
-        SELECT *, sum(misses) OVER so_far AS misses_so_far, sum(hits) OVER so_far AS hits_so_far,
-            sum(misses) OVER curve AS all_misses, sum(hits) OVER curve AS all_hits
-        FROM (
-            SELECT group_key, class_id, odds, sum(w * is_actual::INTEGER) AS hits,
-                sum(w * (NOT is_actual)::INTEGER) AS misses
-            FROM class_odds GROUP BY ALL)
-        WINDOW curve AS (PARTITION BY group_key, class_id), so_far AS (curve ORDER BY odds ASC))
-    GROUP BY group_key, class_id
-),
-group_means AS (
-    SELECT group_key, fsum(w) AS "rows",
-        weighted_avg(coalesce(best_id = actual_id, false)::DOUBLE, w) AS accuracy,
-        weighted_avg(-ln(least(greatest(coalesce(chance, 0), 2.220446049250313e-16), 1 - 2.220446049250313e-16)), w) AS log_loss,
-        weighted_avg(squared_error / CASE WHEN len(class_names) = 2 THEN 2 ELSE 1 END, w) AS brier,
-        weighted_avg(-ln(least(greatest(coalesce(priors[actual_id], 0), 2.220446049250313e-16), 1 - 2.220446049250313e-16)), w) AS baseline_log_loss,
-        weighted_avg(coalesce(list_position(CASE WHEN highest IS NOT NULL THEN list_transform(list_sort(list_transform(scores,
-            lambda score, k: {is_behind: k <> best_id, gap: round(highest - score, 11), position: k}), 'ASC'),
-            lambda entry: entry.position) END, actual_id) <= top_count, false)::DOUBLE, w)
-            AS top_accuracy,
-        weighted_avg(CASE WHEN len(class_names) = 2 THEN coalesce(chances[positive_id], 0) END, w) AS predicted,
-        weighted_avg(CASE WHEN len(class_names) = 2 THEN (actual_id IS NOT DISTINCT FROM positive_id)::DOUBLE END, w)
-            AS observed,
-        weighted_avg(real_cost, w) AS mean_cost
-    FROM (
-        SELECT *, coalesce(chances[actual_id], 0) AS chance,
-            pow(1 - chance, 2) + coalesce(list_sum(list_transform(chances,
-                lambda p, k: CASE WHEN k = actual_id THEN 0 ELSE p * p END)), 0) AS squared_error
-        FROM outcomes, settings, request)
-    GROUP BY group_key
-),
-group_metrics AS (
-    FROM group_means JOIN (
-        SELECT group_key, avg(area) AS auc, CASE WHEN count(*) = 1 THEN max(distance) END AS ks,
-            CASE WHEN count(*) = 1 THEN 2 * auc - 1 END AS gini
-        FROM class_areas GROUP BY group_key
-    ) USING (group_key)
-)
-,
-$steps$, CASE WHEN "by" IS NOT NULL AND all_metrics::VARCHAR = 'true' THEN concat($steps$
-action_shares AS (
-    SELECT group_key, map(list_transform(actions, lambda action: decode(encode(action))),
-        list_transform(actions, lambda action, a: coalesce(sizes[list_position(taken, a)], 0) / list_sum(sizes))) AS shares
-    FROM cost_plan, (
-        SELECT group_key, list(action_id) AS taken, list(size) AS sizes
-        FROM (SELECT group_key, action_id, fsum(w) AS size FROM outcomes WHERE real_cost IS NOT NULL GROUP BY ALL)
-        GROUP BY group_key)
-),
-outputs AS (SELECT *, 1 AS position FROM group_metrics LEFT JOIN action_shares USING (group_key))
-$steps$) END, $steps$
-$steps$, CASE WHEN ("by" IS NOT NULL AND all_metrics::VARCHAR = 'true') IS NOT TRUE THEN concat($steps$
 outputs AS (SELECT *, 1 AS position FROM group_metrics)
-$steps$) END, $steps$
 $steps$, CASE WHEN "by" IS NULL
-        THEN concat('SELECT ', list_aggregate(list_transform(list_concat(['rows', 'accuracy', 'log_loss', 'brier', 'auc', 'mean_cost'],
-        CASE WHEN all_metrics::VARCHAR = 'true' THEN ['baseline_log_loss', 'ks', 'gini'] END,
-        CASE WHEN top IS NOT NULL THEN ['top_accuracy'] END,
-        CASE WHEN "by" IS NOT NULL THEN ['predicted', 'observed'] END,
-        CASE WHEN "by" IS NOT NULL AND all_metrics::VARCHAR = 'true' THEN ['shares'] END), lambda name: 'outputs."' || name || '"'), 'string_agg', ', '), ' FROM (FROM (SELECT *, true AS is_line FROM outputs) RIGHT JOIN request_checked ON true WHERE coalesce(is_line, NOT request_checked)) AS outputs ORDER BY position ASC')
-        ELSE concat('SELECT group_values.* EXCLUDE ("sqlbayes row"), ', list_aggregate(list_transform(list_concat(['rows', 'accuracy', 'log_loss', 'brier', 'auc', 'mean_cost'],
-        CASE WHEN all_metrics::VARCHAR = 'true' THEN ['baseline_log_loss', 'ks', 'gini'] END,
-        CASE WHEN top IS NOT NULL THEN ['top_accuracy'] END,
-        CASE WHEN "by" IS NOT NULL THEN ['predicted', 'observed'] END,
-        CASE WHEN "by" IS NOT NULL AND all_metrics::VARCHAR = 'true' THEN ['shares'] END), lambda name: 'outputs."' || name || '"'), 'string_agg', ', '),
+        THEN concat('SELECT ', list_aggregate(list_transform(list_concat(['rows', 'accuracy', 'log_loss', 'brier', 'auc', 'mean_cost', 'baseline_log_loss', 'ks', 'gini', 'predicted', 'observed', 'expected_cost', 'mean_saving', 'most_probable_cost', 'single_action_cost', 'single_action', 'probability_threshold', 'likelihood_ratio_threshold', 'accuracy_low', 'accuracy_high', 'log_loss_low', 'log_loss_high', 'auc_low', 'auc_high', 'mean_cost_low', 'mean_cost_high', 'mean_saving_low', 'mean_saving_high'],
+        CASE WHEN top IS NOT NULL THEN ['top_accuracy'] END, CASE WHEN "by" IS NOT NULL THEN ['shares'] END), lambda name: 'outputs."' || name || '"'), 'string_agg', ', '), ' FROM (FROM (SELECT *, true AS is_line FROM outputs) RIGHT JOIN request_checked ON true WHERE coalesce(is_line, NOT request_checked)) AS outputs ORDER BY position ASC')
+        ELSE concat('SELECT group_values.* EXCLUDE ("sqlbayes row"), ', list_aggregate(list_transform(list_concat(['rows', 'accuracy', 'log_loss', 'brier', 'auc', 'mean_cost', 'baseline_log_loss', 'ks', 'gini', 'predicted', 'observed', 'expected_cost', 'mean_saving', 'most_probable_cost', 'single_action_cost', 'single_action', 'probability_threshold', 'likelihood_ratio_threshold', 'accuracy_low', 'accuracy_high', 'log_loss_low', 'log_loss_high', 'auc_low', 'auc_high', 'mean_cost_low', 'mean_cost_high', 'mean_saving_low', 'mean_saving_high'],
+        CASE WHEN top IS NOT NULL THEN ['top_accuracy'] END, CASE WHEN "by" IS NOT NULL THEN ['shares'] END), lambda name: 'outputs."' || name || '"'), 'string_agg', ', '),
             ' FROM (FROM (SELECT *, true AS is_line FROM outputs) RIGHT JOIN request_checked ON true WHERE coalesce(is_line, NOT request_checked)) AS outputs JOIN group_rows USING (group_key)',
             ' LEFT JOIN (SELECT "sqlbayes row", kept.', '"' || replace(coalesce(nullif("by"::VARCHAR, ''), ' '), '"', '""') || '"', ' FROM ', concat('(FROM "sqlbayes source"', ' UNION ALL BY NAME SELECT ' || list_aggregate(
         list_transform(list_distinct(list_transform([coalesce(nullif("by"::VARCHAR, ''), ' ')],

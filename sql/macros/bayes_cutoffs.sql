@@ -1,6 +1,5 @@
 -- A row per cut-off of a scorecard's points, from the lowest: the share of rows at or above it, and their bad rate.
 {% from 'evaluate/labels.sql' import label_cells, label_places, labels_checked with context %}
-{% set SLICES = 200 %}
 {% call frame('bayes_cutoffs', tables=['source', 'model'],
     parameters=['model', 'source', 'base := 600', 'odds := 50', '"double" := 20']) %}
 {% include 'score/inputs.sql' %}
@@ -13,19 +12,18 @@
 row_labels AS MATERIALIZED (
     FROM (SELECT log_odds, {{ label_cells() }} FROM posterior, label_places) WHERE spelled IS NOT NULL
 ),
-outcomes AS MATERIALIZED (
+classed_rows AS MATERIALIZED (
     SELECT log_odds, w, class_id AS actual_id FROM {{ with_class('row_labels') }} LEFT JOIN classes USING (class)
     WHERE w > 0
 ),
 {{ labels_checked(after='(FROM card_checked, source_checked)') }},
--- Rows that tie share a slice.
-slices AS (
-    SELECT max(log_odds) AS riskiest, fsum(w) AS size,
-        fsum(CASE WHEN actual_id = positive_id THEN w ELSE 0 END) AS bad
-    FROM settings, (
-        SELECT *, floor(sum(w) OVER (ORDER BY log_odds DESC) * ({{ SLICES }} / sum(w) OVER ())) AS slice FROM outcomes)
-    GROUP BY slice
+ranked AS (
+    SELECT 0 AS group_key, 0 AS class, 0 AS lot, log_odds AS score, w AS weight,
+        (actual_id IS NOT DISTINCT FROM positive_id)::INTEGER AS is_hit
+    FROM classed_rows, settings
 ),
+{% filter replace(':slices', '200') %}{% include 'metrics/ranks.sql' %}{% endfilter %},
+slices AS (SELECT highest AS riskiest, hits + misses AS size, hits AS bad FROM rank_cells),
 cutoffs AS (
     SELECT even_points - per_log_odds * riskiest AS points, sum(size) OVER safer / sum(size) OVER () AS approved,
         sum(bad) OVER safer / sum(size) OVER safer AS bad_rate

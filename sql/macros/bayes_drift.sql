@@ -1,6 +1,7 @@
 -- A row per feature: the population stability index between the source's rows and those that the model counted, or
 -- those of `against`. With `by`, it has these rows for each group.
 {% from 'fit/fragments.sql' import scoped with context %}
+{% from 'drift/fragments.sql' import binned with context %}
 {% set names = "['feature', 'psi', 'shift']" %}
 {% call frame('bayes_drift', tables=['source', 'model', 'against'],
     parameters=['model', 'source', '"by" := NULL', 'against := NULL'],
@@ -23,5 +24,14 @@
 {% endcall %},
 {% include 'drift/reference.sql' %}
 {% endcall %}
-{% include 'drift/indexes.sql' %}
+drift_groups AS MATERIALIZED (SELECT DISTINCT group_key FROM distinct_cells),
+observed AS (SELECT group_key, feature, bin, sum(n) AS n FROM {{ binned('drift_cells') }} GROUP BY ALL),
+{% include 'drift/indexes.sql' %},
+-- The score has the greater of its two indexes.
+outputs AS (
+    SELECT group_key, {{ uncollated('name') }} AS feature, psi, shift,
+        row_number() OVER (ORDER BY round(psi, 12) DESC, id < 0 ASC, has_words ASC, id ASC) AS position
+    FROM (SELECT * RENAME (feature AS id) FROM (FROM indexes JOIN drift_features USING (feature)))
+    QUALIFY row_number() OVER (PARTITION BY group_key, greatest(id, 0) ORDER BY psi DESC) = 1
+)
 {% endcall %}

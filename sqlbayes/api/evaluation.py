@@ -12,6 +12,8 @@ from sqlbayes.report.display import MAX_SHOWN, Page, Table
 
 _MEANINGS = {
     "mean_cost": "per row, of the actions chosen",
+    "expected_cost": "what the model promised that they would cost",
+    "mean_saving": "per row, over the best single action",
     "most_probable_cost": "of acting on the most probable class",
     "single_action_cost": "of the best single action for all",
     "probability_threshold": "of the positive class, where the action changes",
@@ -33,6 +35,7 @@ class Evaluation:
     def __init__(self, judgement: Judgement, predictions: Callable[[], Result]) -> None:
         self._predictions = predictions
         self.metrics: dict[str, Any] = judgement.metrics
+        self.intervals: pd.DataFrame = judgement.frames["intervals"]
         self.confusion: pd.DataFrame = judgement.frames["confusion"]
         self.per_class: pd.DataFrame = judgement.frames["per_class"]
         self.roc: pd.DataFrame = judgement.frames["roc"]
@@ -55,10 +58,13 @@ class Evaluation:
         return self._page().html()
 
     def _page(self) -> Page:
+        ranges = {name: f"{low:,.4f} to {high:,.4f}" for name, _, low, high in self.intervals.dropna().to_numpy()}
         figures = [
-            [name, _shown(value), _MEANINGS.get(name, "")] for name, value in self.metrics.items() if name != "rows"
+            [name, _shown(value), ranges.get(name, ""), _MEANINGS.get(name, "")]
+            for name, value in self.metrics.items()
+            if name != "rows"
         ]
-        tables = [Table(["metric", "value", ""], figures, {1})]
+        tables = [Table(["metric", "value", "95% interval", ""], figures, {1, 2})]
         groups = self.groups.iloc[:, :1].join(self.groups.iloc[:, 1:].filter(_SHOWN_BY_GROUP))
         for frame in (self.per_class, self.actions, groups):
             head = frame.head(MAX_SHOWN).astype(dict.fromkeys(frame.columns[:1], str))

@@ -19,7 +19,8 @@ from sqlbayes.errors import Error, quoted, warn
 from sqlbayes.fit import lifecycle
 from sqlbayes.fit.export import training_query
 from sqlbayes.io.sampling import repeatable
-from sqlbayes.judge import drift, groups
+from sqlbayes.judge import drift, groups, judging
+from sqlbayes.judge.judging import JudgeOptions
 from sqlbayes.model import checks
 from sqlbayes.model.spec import Fitted
 from sqlbayes.model.statistics import Statistics
@@ -28,10 +29,10 @@ from sqlbayes.query.table_names import shown
 from sqlbayes.report import summary, writing
 from sqlbayes.report.points import points
 from sqlbayes.score import predict
-from sqlbayes.score.asked import Asked, checked_top
 from sqlbayes.score.decide.pricing import Pricing
 from sqlbayes.score.export import Exporter
 from sqlbayes.score.families.stored import ModelTable
+from sqlbayes.score.options import PredictOptions, checked_top
 from sqlbayes.score.scorer import Plan, Scorer
 from sqlbayes.store import catalog, saved
 from sqlbayes.store.views import Call
@@ -123,6 +124,7 @@ class Model:
         per: str | None = None,
         points: bool | Mapping[str, float] = False,
         reasons: int | None = None,
+        priors: Mapping[Any, float] | str | None = None,
     ) -> Result:
         """Score each row, and with costs choose its action.
 
@@ -139,9 +141,10 @@ class Model:
             per: A column. The capacity then holds for each of its values.
             points: Adds a two-class scorecard's `points`. True, or a dict of the options of `points()`.
             reasons: Adds `reason_1` and so on: the tables of that card in which the row lost most points.
+            priors: `{class: rate}`, or `"uniform"`. It predicts and decides under these base rates, with no refit.
         """
         pricing = Pricing(costs, reject_cost, reject_action, capacity, per)
-        asked = Asked(pricing, keep, prefix, scores, top, points, reasons)
+        asked = PredictOptions(pricing, keep, prefix, scores, top, points, reasons, priors)
         scorer = self._scorer()
         return _result(scorer, scorer.predicted(source, asked), "predict", source, asked.keywords())
 
@@ -175,6 +178,7 @@ class Model:
         per: str | None = None,
         points: bool | Mapping[str, float] = False,
         reasons: int | None = None,
+        priors: Mapping[Any, float] | str | None = None,
     ) -> str:
         """`predict` as one SELECT, to run where sqlbayes is not.
 
@@ -187,7 +191,7 @@ class Model:
                 and so follows a refit. Without it they are written in.
         """
         pricing = Pricing(costs, reject_cost, reject_action, capacity, per)
-        asked = Asked(pricing, keep, prefix, scores, top, points, reasons)
+        asked = PredictOptions(pricing, keep, prefix, scores, top, points, reasons, priors)
         return Exporter(self._scorer(), dialect_named(dialect)).sql(table, asked, model_table)
 
     @public
@@ -239,6 +243,7 @@ class Model:
         top: int | None = None,
         capacity: Mapping[Any, int] | None = None,
         per: str | None = None,
+        priors: Mapping[Any, float] | str | None = None,
     ) -> Evaluation:
         """Judge the model on labelled rows. Those with no label are left out.
 
@@ -246,14 +251,17 @@ class Model:
             by: A column. `.groups` then has the metrics for each of its values.
             top: Adds `top_accuracy`: how often the class is among this many of the likeliest.
             capacity: As for `predict`. Rows with no label compete for it too.
+            priors: As for `predict`. The rows of each class are also weighted to its rate.
         """
         scorer = self._scorer()
         relation, classes = scorer.open(source), scorer.fitted.classes
-        asked = Asked(Pricing(costs, reject_cost, reject_action, capacity, per), top=top)
+        asked = PredictOptions(Pricing(costs, reject_cost, reject_action, capacity, per), top=top, priors=priors)
         priced = scorer.costs(asked.pricing, relation)
         wanted = predict.unclashing(self._engine.dialect, classes, asked.wanted(scorer.fitted, relation, priced))
+        entity = judging.entity_column(scorer.fitted, relation)
+        options = JudgeOptions(groups.column(relation, by), checked_top(top, classes), wanted.rates, entity)
         return Evaluation(
-            scorer.judge(relation, priced, groups.column(relation, by), checked_top(top, classes)),
+            judging.evaluate(scorer, relation, priced, options),
             lambda: _result(scorer, scorer.prediction(relation, wanted), "predict", source, asked.keywords()),
         )
 
@@ -269,6 +277,7 @@ class Model:
         by: str | None = None,
         capacity: Mapping[Any, int] | None = None,
         per: str | None = None,
+        priors: Mapping[Any, float] | str | None = None,
     ) -> None:
         """Judge the model on labelled rows, in one HTML file with charts that opens with no network.
 
@@ -276,7 +285,7 @@ class Model:
             by: A column such as a month. It adds a section that follows the model over its values.
         """
         pricing = Pricing(costs, reject_cost, reject_action, capacity, per)
-        writing.write(self._scorer(), self.name, source, path, pricing, by)
+        writing.write(self._scorer(), source, path, pricing, by, priors)
 
     @public
     def drift(self, source: object, *, by: str | None = None, against: object = None) -> pd.DataFrame:
@@ -359,4 +368,4 @@ def _result(scorer: Scorer, plan: Plan, method: str, source: object, options: Ma
     """A named model's result knows its call, so that a view of it can be made again for another model."""
     options = {**options, "keep": [column.name for column in plan.kept]}
     call = Call(scorer.table.parts, method, source, options, scorer.fitted.classes.texts) if scorer.table else None
-    return Result(scorer.engine, plan, call)
+    return Result(scorer.engine, plan, call, fitted_on=scorer.fitted.spec.source)

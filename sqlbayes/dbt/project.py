@@ -1,4 +1,4 @@
-"""The text of each file: a template, around a query that the compiler wrote."""
+"""The text of each file: a template, around a query that sqlbayes generates."""
 
 import re
 import uuid
@@ -7,18 +7,18 @@ from dataclasses import dataclass, replace
 from importlib.resources import files
 from string import Template
 
+from sqlbayes.dbt import holdout
 from sqlbayes.errors import Error, quoted
 from sqlbayes.fit.export import training_query
-from sqlbayes.judge import holdout
 from sqlbayes.query import syntax as s
 from sqlbayes.query.dialects import Dialect
 from sqlbayes.query.naming import plain
 from sqlbayes.query.relation import Relation
 from sqlbayes.query.syntax import Sql
-from sqlbayes.score.asked import Asked
 from sqlbayes.score.decide.pricing import Pricing
 from sqlbayes.score.export import Exporter
 from sqlbayes.score.families.stored import ModelTable
+from sqlbayes.score.options import PredictOptions
 from sqlbayes.score.scorer import Scorer
 
 _PARTS = ("split.sql", "candidate.sql", "metrics.sql", "gate.sql", "model.sql", "decisions.sql", "schema.yml")
@@ -36,13 +36,16 @@ def models(scorer: Scorer, dialect: Dialect, train: str, score: str, costs: str 
         return _InProject(scorer, dialect, rows)
 
     split = _ref(f"{name}_split")
-    every_row = holdout.labelled(dialect, fitted, reading().source(train))
+    source, entity = reading().source(train), getattr(fitted.spec, "entity", None)
+    every_row = holdout.labelled(dialect, fitted, source)
     held_out = replace(every_row, source=replace(every_row.source, rows=holdout.side(split, held_out=True)))
     queries = {
-        "split.sql": dialect.render(holdout.split(every_row, _CUTOFF), pretty=True),
+        "split.sql": dialect.render(
+            holdout.split(every_row, source.column(entity) if entity else None, _CUTOFF), pretty=True
+        ),
         "candidate.sql": training_query(reading(**{train: holdout.side(split, held_out=False)}), train),
         "metrics.sql": dialect.render(holdout.metrics(held_out, fitted, _stored(f"{name}_candidate")), pretty=True),
-        "decisions.sql": reading().sql(score, Asked(Pricing(costs)), f"{name}_model"),
+        "decisions.sql": reading().sql(score, PredictOptions(Pricing(costs)), f"{name}_model"),
     }
     # PostgreSQL would take longer to compile these queries than to run them.
     settings = ", sql_header='SET LOCAL jit = off;'" if dialect.name == "postgres" else ""

@@ -1,38 +1,77 @@
-"""Judging several models on the same rows."""
+"""Judging several models on the same rows, and ranking them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import pandas as pd
 
 from sqlbayes.engines import Engine
 from sqlbayes.errors import Error, held_warnings, quoted, warn
-from sqlbayes.io.sampling import repeatable
 from sqlbayes.io.sources import is_in_database, open_source
-from sqlbayes.query.relation import Relation
+from sqlbayes.judge import judging
+from sqlbayes.judge.judging import Judgement, JudgeOptions
+from sqlbayes.query import syntax as s
+from sqlbayes.query.relation import Column, Relation
 from sqlbayes.query.table_names import shown
-from sqlbayes.score import matching
+from sqlbayes.score import base_rates, embedded, matching
 from sqlbayes.score.decide.pricing import Pricing
 from sqlbayes.score.scorer import Scorer
 
 
-def compare(engine: Engine, scorers: Sequence[Scorer], source: object, target: str, pricing: Pricing) -> pd.DataFrame:
-    """A row per model: least `mean_cost` first, or without costs least `log_loss`."""
+def ranking(heading: str, judgements: Mapping[str, Judgement]) -> pd.DataFrame:
+    """A row per model, the best first, with how far each is behind that. They were judged on the same lots."""
+    frame = pd.DataFrame([{heading: name, **judgement.metrics} for name, judgement in judgements.items()])
+    order = [name for name in ("mean_cost", "log_loss") if name in frame]
+    frame = frame.sort_values(order, ignore_index=True)
+    own = [judgements[name].deviations(order[0]) for name in frame[heading]]
+    best = own[0].assign(deviation=-own[0]["deviation"])
+    # The same rows are easy or hard for both models, and that part of the noise cancels in each lot.
+    differences = pd.concat(part.assign(group_key=place) for place, lots in enumerate(own) for part in (lots, best))
+    behind = pd.DataFrame({"group_key": frame.index, "item": 0, "value": frame[order[0]] - frame[order[0]][0]})
+    inputs = {"figures": behind.assign(metric="behind"), "deviations": differences.assign(metric="behind")}
+    found = embedded.run(["metrics/intervals"], "metrics", **inputs).set_index("group_key")
+    return frame.assign(behind=found["value"], behind_low=found["low"], behind_high=found["high"])
+
+
+def numbered(engine: Engine, relation: Relation) -> tuple[Relation, Column]:
+    """The rows in a table, with a column that numbers them."""
+    row = Column.typed(relation.fresh_name("_row"), "BIGINT")
+    query = s.select(s.STAR, s.named(engine.dialect.call("row_number"), row.name), source=relation.named())
+    return engine.hold(relation.derived(query, [*relation.columns, row])), row
+
+
+def compare(
+    engine: Engine,
+    scorers: Sequence[Scorer],
+    source: object,
+    target: str,
+    pricing: Pricing,
+    priors: object = None,
+    entity: object = None,
+) -> pd.DataFrame:
+    """Judge stored models. `entity` names a column, or is False. By default it is the first that a model has."""
     if not scorers:
         raise Error("models is empty. Name at least one model.")
     # A query that samples must give every model the same rows. A file is read by each model's own types.
-    shared = repeatable(engine, open_source(engine, source)) if is_in_database(source, engine) else None
-    lines, weights = {}, set()
+    shared = numbered(engine, open_source(engine, source)) if is_in_database(source, engine) else None
+    with_entity = next((own.fitted for own in scorers if getattr(own.fitted.spec, "entity", None)), scorers[0].fitted)
+    judgements, weights = {}, set()
     for place, given in enumerate(scorers, 1):
         name = shown(given.table.parts) if given.table else f"(unnamed {place})"
-        if name in lines:
+        if name in judgements:
             raise Error(f"models has {quoted(name)} twice. Name each model once.")
         scorer = Scorer(engine, replace(given.fitted, spec=replace(given.fitted.spec, target=target)), None)
         with held_warnings() as remarks:
             try:
-                relation = shared or scorer.open(source)
+                relation, row = shared or numbered(engine, scorer.open(source))
                 _check_target(given.fitted.spec.target, target, relation)
-                lines[name] = scorer.judge(relation, scorer.costs(pricing, relation)).metrics
+                unit = judging.entity_column(with_entity, relation) if entity is None else None
+                options = JudgeOptions(
+                    rates=base_rates.checked(priors, scorer.fitted),
+                    entity=relation.column(str(entity), "entity") if entity else unit,
+                    row=row,
+                )
+                judgements[name] = judging.evaluate(scorer, relation, scorer.costs(pricing, relation), options)
             except Error as failure:
                 raise Error(f"Cannot judge the model {quoted(name)}. {failure}") from failure
         weights.add(matching.weight_column(scorer.fitted, relation))
@@ -43,8 +82,7 @@ def compare(engine: Engine, scorers: Sequence[Scorer], source: object, target: s
             )
         for remark in remarks:
             warn(f"{name}: {remark}")
-    frame = pd.DataFrame([{"model": name, **metrics} for name, metrics in lines.items()])
-    return frame.sort_values([name for name in ("mean_cost", "log_loss") if name in frame], ignore_index=True)
+    return ranking("model", judgements)
 
 
 def _check_target(own: str, target: str, rows: Relation) -> None:

@@ -1,4 +1,4 @@
-"""The population stability index of each feature, between some rows and the training rows or other reference rows."""
+"""Drift: counting rows in the bins of sql/steps/drift, which compares them with the training rows or other rows."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,41 +9,56 @@ import pandas as pd
 from sqlbayes.engines import Engine
 from sqlbayes.errors import Error
 from sqlbayes.io.sampling import sample
-from sqlbayes.judge import drift_queries as queries
-from sqlbayes.judge import grouping
-from sqlbayes.judge.drift_queries import WEIGHT, Bins
-from sqlbayes.judge.groups import Groups, refuse_clash
+from sqlbayes.judge import groups
+from sqlbayes.judge.groups import KEY, Groups
 from sqlbayes.model import histograms
 from sqlbayes.model.features import Feature
 from sqlbayes.model.spec import Fitted
-from sqlbayes.model.statistics import Floats, Key, ratio
+from sqlbayes.model.statistics import Key, ratio
 from sqlbayes.model.words import Splitter
 from sqlbayes.query import profile
 from sqlbayes.query import syntax as s
+from sqlbayes.query.dialects import Dialect
 from sqlbayes.query.pipeline import Pipeline
+from sqlbayes.query.profile import POSITION, VALUE
 from sqlbayes.query.reader import Reader
 from sqlbayes.query.relation import Column, Relation
+from sqlbayes.query.steps import Steps
 from sqlbayes.query.syntax import Query, Sql
-from sqlbayes.score import matching
+from sqlbayes.score import embedded, matching
 from sqlbayes.score import posterior as score
 from sqlbayes.score.families.parameters import Written
 
 SCORE = "(score)"
-VERDICTS = {"stable": 0.1, "moderate": 0.25, "major": np.inf}
-"""Each holds below its bound."""
-_COLUMNS = ("feature", "psi", "shift")
-_MAX_LEVELS = 50  # Rarer ones share a bin, as each alone would add its noise.
-_LEAST_SHARE = 1e-4  # An empty bin would make the index infinite.
-_MAX_CUT_ROWS = 20_000  # The bins of more reference rows are those of a sample. All the rows are counted in them.
+_COLUMNS = ["feature", "psi", "shift"]
+_MAX_CUT_ROWS = 20_000  # More reference rows than this are cut by a sample, and then all counted in its bins.
+_WEIGHT = s.column("weight")
+_INPUTS = {
+    "reference_levels": {"feature": int, "level": object, "n": float},
+    "reference_ranges": {"feature": int, "low": float, "n": float},
+    "reference_moments": {"feature": int, "n": float, "mean": float, "scatter": float},
+    "reference_extremes": {"feature": int, "least_value": float, "greatest_value": float},
+}
+
+
+@dataclass(frozen=True)
+class _Value:
+    """Something whose drift is measured."""
+
+    name: str
+    is_number: bool
+    edges: Sequence[float] | None = None
+    """Those of a `binned` column."""
+    is_words: bool = False
 
 
 @dataclass(frozen=True)
 class _Cells:
-    """Values to count: a query of `x0`, `x1` and so on, with `weight` and `group` where there are such."""
+    """Rows with `x0`, `x1` and so on, a `weight` and a `group_key`."""
 
     rows: Relation
-    weighted: bool
-    by: Column | None
+    values: list[_Value]
+    is_weighted: bool
 
 
 @dataclass(frozen=True)
@@ -64,22 +79,20 @@ class _Rows:
 
     def select(self, values: Sequence[Sql], rows: Sql | None = None) -> Query:
         named = [s.named(value, f"x{place}") for place, value in enumerate(values)]
-        named += grouping.carried(self.engine.dialect, self.by)
-        if self.weight is None:
-            return s.select(*named, source=rows or self.source.named())
-        counts = s.compare(self.weight, ">", s.integer(0))
-        return s.select(*named, s.named(self.weight, "weight"), source=rows or self.source.named(), where=counts)
+        named += [groups.key(self.engine.dialect, self.by), s.named(self.weight or s.integer(1), "weight")]
+        counts = self.weight and s.compare(self.weight, ">", s.integer(0))
+        return s.select(*named, source=rows or self.source.named(), where=counts)
 
-    def _cells(self, query: Query) -> _Cells:
-        return _Cells(self.source.derived(query, ()), self.weight is not None, self.by)
-
-    def values(self, features: Sequence[Feature]) -> _Cells:
-        """The levels or numbers of some features, or the distinct words of one."""
+    def cells(self, features: Sequence[Feature]) -> _Cells:
+        """The levels or numbers of some features, the distinct words of one, or without features the scores."""
+        if not features:
+            return self._scores()
         query = self.select([self._value(feature) for feature in features])
         if features[0].is_text:
             is_word = s.compare(s.column("x0"), "<>", s.text(""))
             query = s.select(s.STAR, source=s.subquery(query, "split"), where=is_word)
-        return self._cells(query)
+        values = [_Value(f.name, f.is_number, f.edges if _has_own_bins(f) else None, f.is_text) for f in features]
+        return _Cells(self.source.derived(query, ()), values, self.weight is not None)
 
     def _value(self, feature: Feature) -> Sql:
         reader = Reader(self.engine.dialect)
@@ -87,22 +100,26 @@ class _Rows:
         if feature.is_text:
             return Splitter.of(reader.dialect, self.fitted.spec).each(feature, reader.text(column), distinct=True)
         if feature.is_level:
-            levels = self.fitted.counts.grid(Key("count", feature.name)).levels
-            return reader.level(column, feature.level_origin, levels)
+            return reader.level(column, feature.level_origin, self.fitted.levels(feature))
         return reader.finite_number(column)
 
-    def scores(self) -> _Cells:
-        """Each row's log odds, and the position of its prediction as a level."""
-        pipeline = Pipeline(self.engine.dialect, self.source)
+    def _scores(self) -> _Cells:
+        """Each row's log odds. Of more than two classes those say only how sure it is, so also its prediction."""
+        dialect, pipeline = self.engine.dialect, Pipeline(self.engine.dialect, self.source)
         pipeline.start()
         posterior = score.scored(Written(pipeline, self.fitted, self.engine.hold_frame))
-        # In billionths, lest rounding error put equal scores on two sides of an edge.
-        dialect = self.engine.dialect
+        # In billionths, so that rounding error cannot put equal scores on two sides of an edge.
         whole = dialect.call("floor", s.add(s.multiply(posterior.log_odds, dialect.number(1e9)), dialect.number(0.5)))
-        log_odds = s.case((s.not_null(posterior.choice), whole))
-        query = self.select([log_odds, s.cast(posterior.choice, "VARCHAR")], s.table(pipeline.last))
-        cells = self._cells(pipeline.finish(query))
-        return replace(cells, rows=self.engine.hold(replace(cells.rows, leases=tuple(pipeline.leases))))
+        values = {_Value(SCORE, is_number=True): s.case((s.not_null(posterior.choice), whole))}
+        if len(self.fitted.classes) > 2:
+            values[_Value(SCORE, is_number=False)] = s.cast(posterior.choice, "VARCHAR")
+        query = pipeline.finish(self.select(list(values.values()), s.table(pipeline.last)))
+        held = self.engine.hold(replace(self.source.derived(query, ()), leases=tuple(pipeline.leases)))
+        return _Cells(held, list(values), self.weight is not None)
+
+
+def _has_own_bins(feature: Feature) -> bool:
+    return feature.type.name == "binned"
 
 
 def drift(
@@ -110,107 +127,115 @@ def drift(
 ) -> pd.DataFrame:
     """A line per group and feature. In each group, the worst feature comes first."""
     if by:
-        refuse_clash(by, _COLUMNS)
-    found = indexes(engine, fitted, source, by, against)
-    order = np.argsort(-found.to_numpy(), axis=1, kind="stable")
-    psi = np.take_along_axis(found.to_numpy(), order, axis=1).ravel()
-    verdicts = np.array(list(VERDICTS))[np.digitize(psi, list(VERDICTS.values()))]
-    frame = pd.DataFrame(dict(zip(_COLUMNS, (found.columns[order.ravel()], psi, verdicts.tolist()), strict=True)))
-    if by:
-        frame.insert(0, by.name, found.index.repeat(found.shape[1]))
-    return frame
-
-
-def indexes(
-    engine: Engine, fitted: Fitted, source: Relation, by: Column | None, against: Relation | None = None
-) -> pd.DataFrame:
-    """A line per group, under its value, and a column per feature."""
-    now = _Rows.of(engine, fitted, source, by)
-    then = against and _Rows.of(engine, fitted, against)
-    groups = Groups.of(engine, s.subquery(now.select([]), "grouped"), by) if by else None
-
+        groups.refuse_clash(by, _COLUMNS)
+    now, then = _Rows.of(engine, fitted, source, by), _Rows.of(engine, fitted, against) if against else None
+    found = Groups.of(engine, s.subquery(now.select([]), "grouped"), by) if by else None
     plain = [feature for feature in fitted.spec.features if not feature.is_text]
-    found: list[tuple[str, Floats]] = []
-    for features in filter(None, [plain, *([feature] for feature in fitted.spec.features if feature.is_text)]):
-        if then:
-            some = replace(then, source=sample(engine, then.source, _MAX_CUT_ROWS))
-            bins = _cut_features(engine, some.values(features), features)
-            expected = _count(engine, then.values(features), bins)
-        else:
-            bins, expected = map(list, zip(*(_trained(fitted, feature) for feature in features), strict=True))
-        observed = _count(engine, now.values(features), bins, groups)
-        found += zip((feature.name for feature in features), map(_psi, expected, observed), strict=True)
-    if then:
-        found.append((SCORE, _drift_of_scores(now, then, groups)))
-    names, psi = zip(*found, strict=True)
-    return pd.DataFrame(np.column_stack(psi), groups.values if groups else None, names)
+    batches = [*filter(None, [plain]), *([f] for f in fitted.spec.features if f.is_text), *[[]] * bool(then)]
+    frame: pd.DataFrame = pd.concat([_indexes(now, then, features, found) for features in batches], ignore_index=True)
+    frame = frame.sort_values([KEY.name, "psi"], ascending=[True, False], key=lambda numbers: numbers.round(12))
+    frame = frame.drop_duplicates([KEY.name, "feature"], ignore_index=True)  # The greater of the score's two indexes.
+    if found is None:
+        return frame[_COLUMNS]
+    return pd.concat([found.values.iloc[frame[KEY.name]].reset_index(drop=True), frame[_COLUMNS]], axis=1)
 
 
-def _drift_of_scores(now: _Rows, then: _Rows, groups: Groups | None) -> Floats:
-    """Of more than two classes, log odds tell only how sure a prediction is, so its class is compared too."""
-    engine, reference, size = now.engine, then.scores(), len(now.fitted.classes)
-    some = replace(reference, rows=sample(engine, reference.rows, _MAX_CUT_ROWS))
-    bins = _cut(engine, some, [0], [1] if size > 2 else [])
-    expected = _count(engine, reference, list(bins.values()))
-    observed = _count(engine, now.scores(), list(bins.values()), groups)
-    return np.asarray(np.max(list(map(_psi, expected, observed)), axis=0))
-
-
-def _trained(fitted: Fitted, feature: Feature) -> tuple[Bins, Floats]:
-    """The model's bins, and the rows that it counted in each, but for the missing where their share is not known."""
-    grid = fitted.counts.grid(Key("rows_with" if feature.is_text else "count", feature.name))
-    if feature.is_binned:
-        bins, rows = Bins(edges=feature.edges), grid.at(pd.RangeIndex(len(feature.edges) + 1).astype(str)).sum(axis=1)
-    elif feature.is_number:
-        histogram = fitted.counts.grids.get(Key("histogram", feature.name))
-        lows, rows = histograms.bins_of(histogram) if histogram else (np.zeros(1), np.zeros(1))
-        bins = Bins(edges=lows[1:].tolist())
-    else:
-        top = grid.commonest(_MAX_LEVELS)
-        bins, rows = Bins(list(map(str, top.index))), np.append(top.to_numpy(), max(grid.values.sum() - top.sum(), 0))
-    if feature.is_text or feature in fitted.spec.block:  # Rows with a gap in the block were not counted.
-        return bins, rows
-    return bins, np.append(rows, max(fitted.counts.vector(Key("count")).sum() - rows.sum(), 0))
-
-
-def _cut_features(engine: Engine, cells: _Cells, features: Sequence[Feature]) -> list[Bins]:
-    numbers = [place for place, feature in enumerate(features) if feature.is_number and not feature.is_binned]
-    bins = _cut(engine, cells, numbers, [place for place, feature in enumerate(features) if not feature.is_number])
-    return [bins.get(place, Bins(edges=feature.edges)) for place, feature in enumerate(features)]
-
-
-def _cut(engine: Engine, cells: _Cells, numbers: Sequence[int], texts: Sequence[int]) -> dict[int, Bins]:
-    """Bins of reference rows as a fit would make them, for the values at these positions."""
-    dialect, rows, weight = engine.dialect, cells.rows.named(), WEIGHT if cells.weighted else None
-    lows: dict[int, list[float]] = {place: [] for place in numbers}
-    levels: dict[int, list[str]] = {place: [] for place in texts}
-    if numbers:
-        values = [s.column(f"x{place}") for place in numbers]
-        for position, low, _ in engine.rows(profile.quantile_bins(dialect, rows, values, weight, histograms.BINS)):
-            lows[numbers[position]].append(low)
-    if texts:
-        values = [s.column(f"x{place}") for place in texts]
-        for position, level in engine.rows(queries.commonest(dialect, rows, values, weight, _MAX_LEVELS)):
-            levels[texts[position]].append(level)
-    ranges = {place: Bins(edges=sorted(own)[1:]) for place, own in lows.items()}
-    return ranges | {place: Bins(sorted(own)) for place, own in levels.items()}
-
-
-def _count(engine: Engine, cells: _Cells, bins: Sequence[Bins], groups: Groups | None = None) -> list[Floats]:
-    """For each value, its rows by group and bin."""
-    places = [own.place(engine.dialect, s.column(f"x{position}")) for position, own in enumerate(bins)]
-    lines = engine.frame(queries.counts(engine.dialect, cells.rows.named(), places, cells.weighted, cells.by))
-    starts = np.cumsum([0, *(own.size for own in bins)])
-    rows = np.zeros((len(groups) if groups else 1, starts[-1]))
-    columns = starts[lines["position"].to_numpy(dtype=np.intp)] + lines["value"].to_numpy(dtype=np.intp)
-    rows[groups.places(lines["key"]) if groups else 0, columns] = lines["rows"]
-    return np.split(rows, starts[1:-1], axis=1)
-
-
-def _psi(expected: Floats, observed: Floats) -> Floats:
-    """For each group, over the bins that `expected` has."""
-    before, after = (
-        np.maximum(ratio(rows, rows.sum(axis=-1, keepdims=True)), _LEAST_SHARE)
-        for rows in (expected, observed[:, : expected.shape[-1]])
+def _indexes(now: _Rows, then: _Rows | None, features: Sequence[Feature], found: Groups | None) -> pd.DataFrame:
+    engine, fitted, cells = now.engine, now.fitted, now.cells(features)
+    # A model counted the rows that have a gap in a covariance block nowhere, so it does not know their share.
+    in_block = {feature.name for feature in fitted.spec.block if not then}
+    facts = pd.DataFrame(
+        {
+            "feature": range(len(cells.values)),
+            "all_rows": fitted.counts.vector(Key("count")).sum(),
+            "has_missing_bin": [not (value.is_words or value.name in in_block) for value in cells.values],
+            "is_unchanged": bool(then) or fitted.version == 0,
+        }
     )
-    return np.asarray(((after - before) * np.log(after / before)).sum(axis=1))
+    if then:
+        reference = then.cells(features)
+        some = replace(then, source=sample(engine, then.source, _MAX_CUT_ROWS)).cells(features) if features else None
+        inputs = _cut(engine, some or replace(reference, rows=sample(engine, reference.rows, _MAX_CUT_ROWS)))
+        bins = embedded.run(["drift/extremes", "drift/bins"], "drift_bins", drift_features=facts, **inputs)
+        expected = _count(engine, reference, bins, None)
+    else:
+        inputs = _trained(fitted, features)
+        expected = bins = embedded.run(["drift/moments", "drift/bins"], "drift_bins", drift_features=facts, **inputs)
+    indexes = embedded.run(
+        ["drift/indexes"],
+        "indexes",
+        drift_features=facts,
+        drift_groups=pd.DataFrame({KEY.name: range(len(found.values) if found else 1)}),
+        drift_bins=bins,
+        expected=expected[["feature", "bin", "n"]],
+        observed=_count(engine, cells, bins, found),
+    ).sort_values("feature")
+    return indexes.assign(feature=[cells.values[place].name for place in indexes["feature"]])
+
+
+def _inputs(**lines: Sequence[Sequence[object]]) -> dict[str, pd.DataFrame]:
+    return {
+        name: pd.DataFrame(own, columns=list(_INPUTS[name]), dtype=object).astype(_INPUTS[name])
+        for name, own in lines.items()
+    }
+
+
+def _trained(fitted: Fitted, features: Sequence[Feature]) -> dict[str, pd.DataFrame]:
+    """What the model counted of these features."""
+    counts, levels, ranges, moments = fitted.counts, [], [], []
+    for place, feature in enumerate(features):
+        name, grid = feature.name, counts.grid(Key("rows_with" if feature.is_text else "count", feature.name))
+        if _has_own_bins(feature):
+            rows = grid.at(pd.RangeIndex(len(feature.edges) + 1).astype(str)).sum(axis=1)
+            ranges += [(place, low, n) for low, n in zip([np.nan, *feature.edges], rows, strict=True)]
+        elif feature.is_number:
+            if histogram := counts.grids.get(Key("histogram", name)):
+                ranges += [(place, low, n) for low, n in zip(*histograms.bins_of(histogram), strict=True)]
+            rows, is_count = counts.vector(Key("count", name)), feature.distribution != "gaussian"
+            scatter = counts.vector(Key("scatter", name, name)) * (np.nan if is_count else 1)
+            moments += [(place, *own) for own in zip(rows, ratio(counts.sums(name), rows), scatter, strict=True)]
+        else:
+            levels += [(place, level, n) for level, n in zip(grid.levels, grid.values.sum(axis=1), strict=True)]
+    return _inputs(reference_levels=levels, reference_ranges=ranges, reference_moments=moments)
+
+
+def _cut(engine: Engine, cells: _Cells) -> dict[str, pd.DataFrame]:
+    """What a fit would count of these rows."""
+    dialect, rows, weight = engine.dialect, cells.rows.named(), _WEIGHT if cells.is_weighted else None
+    numbers = [place for place, value in enumerate(cells.values) if value.is_number]
+    texts = [place for place, value in enumerate(cells.values) if not value.is_number]
+    columns = {place: s.column(f"x{place}") for place in range(len(cells.values))}
+    levels, ranges = [], []
+    if texts:
+        found = engine.rows(profile.value_counts(dialect, rows, [columns[place] for place in texts], weight))
+        levels = [(texts[position], level, n) for position, level, n in found]
+    if uncut := [place for place in numbers if cells.values[place].edges is None]:
+        found = engine.rows(profile.quantile_bins(dialect, rows, [columns[p] for p in uncut], weight, histograms.BINS))
+        ranges = [(uncut[position], low, n) for position, low, n in found]
+    for place in set(numbers) - set(uncut):
+        ranges += [(place, low, 0) for low in (np.nan, *(cells.values[place].edges or ()))]
+    ends = engine.aggregates([s.function(end, columns[place]) for place in numbers for end in ("MIN", "MAX")], rows)
+    extremes = list(zip(numbers, ends[::2], ends[1::2], strict=True))
+    return _inputs(reference_levels=levels, reference_ranges=ranges, reference_extremes=extremes)
+
+
+def _count(engine: Engine, cells: _Cells, bins: pd.DataFrame, found: Groups | None) -> pd.DataFrame:
+    """The rows, `n`, of each `group_key`, `feature` and `bin`."""
+    dialect, steps = engine.dialect, Steps(engine.dialect, cells.rows.reads)
+    places = [
+        _bin(dialect, s.column(f"x{place}"), own.sort_values("bin"))
+        for place, (_, own) in enumerate(bins.groupby("feature"))
+    ]
+    unpivoted = profile.unpivot(dialect, cells.rows.named(), places, KEY, _WEIGHT)
+    columns = s.named(POSITION, "feature"), s.named(VALUE, "bin"), s.named(s.cast(s.total(_WEIGHT), "DOUBLE"), "n")
+    steps.add("binned", s.select(KEY, *columns, source=unpivoted, group=[KEY, POSITION, VALUE]))
+    return groups.fetch(engine, steps, "binned", found)
+
+
+def _bin(dialect: Dialect, value: Sql, bins: pd.DataFrame) -> Sql:
+    """The number of a value's bin, among those of its feature."""
+    missing, lows, levels = (s.is_null(value), s.integer(-1)), bins["low"].dropna(), bins.dropna(subset="level")
+    lows = lows.clip(-np.finfo(float).max, np.finfo(float).max)
+    below = ((s.compare(value, "<", dialect.number(low)), s.integer(passed)) for passed, low in enumerate(lows))
+    known = ((s.text(level), s.integer(number)) for level, number in zip(levels["level"], levels["bin"], strict=True))
+    return s.case(missing, *below, otherwise=s.case(*known, of=value, otherwise=s.integer(len(lows))))

@@ -1,50 +1,81 @@
-"""Judging scored rows: one pass to score them, then a few small aggregates."""
+"""Judging scored rows: one pass scores them into a narrow table, and a few aggregates of that give every figure."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from sqlglot import exp
 
 from sqlbayes.count.queries import Labelled
 from sqlbayes.engines import Engine
-from sqlbayes.errors import Error, counted, listed, quoted, warn
-from sqlbayes.judge import evaluate, metrics, ranking
-from sqlbayes.judge.groups import Groups, refuse_clash
-from sqlbayes.judge.metrics import Outcomes, Prices
-from sqlbayes.model.statistics import Floats, whole_if_possible
-from sqlbayes.query.pipeline import Pipeline
-from sqlbayes.query.relation import Column
-from sqlbayes.query.values import Classes
+from sqlbayes.errors import Error, counted, quoted, warn
+from sqlbayes.judge import curves, groups, remarks
+from sqlbayes.judge import rows as judged_rows
+from sqlbayes.judge.groups import Groups
+from sqlbayes.judge.metrics import Metrics, Prices
+from sqlbayes.judge.rows import ACTUAL, LOT, WEIGHT, Scored
+from sqlbayes.judge.sums import MAX_OUTCOMES, Judged, lot_of
+from sqlbayes.model.spec import Fitted
+from sqlbayes.model.statistics import Floats, Key
+from sqlbayes.query import syntax as s
+from sqlbayes.query.relation import Column, Relation
+from sqlbayes.query.syntax import Sql
+from sqlbayes.score import base_rates, embedded, matching, points
+from sqlbayes.score import posterior as score
 from sqlbayes.score.decide.costs import Costs
-from sqlbayes.score.posterior import Posterior
+from sqlbayes.score.decide.decision import needs_row_numbers
+from sqlbayes.score.scorer import Scorer, Use
 
-_MAX_OUTCOMES = 5_000_000
-_OVERCONFIDENT = 0.1
-_ROUNDING = 1e-9
+
+@dataclass(frozen=True)
+class JudgeOptions:
+    by: Column | None = None
+    top: int | None = None
+    rates: Floats | None = None
+    """The base rates to weight the classes to."""
+    entity: Column | None = None
+    """The rows that share a value of it count as one observation in an interval."""
+    row: Column | None = None
+    """A column that numbers the rows. Two models that are judged with it get the same lots."""
 
 
 @dataclass(frozen=True)
 class Judgement:
     metrics: dict[str, Any]
     frames: dict[str, pd.DataFrame]
+    deviations: Callable[[str], pd.DataFrame]
 
 
-@dataclass(frozen=True)
-class Scored:
-    """A pipeline that has reached the posterior, and what it says about the classes."""
+def labelled(scorer: Scorer, source: Relation) -> Labelled:
+    """The rows to judge a model by. They are weighted if they have its weight column."""
+    target, weight = source.column(scorer.fitted.spec.target, "target"), matching.weight_column(scorer.fitted, source)
+    return Labelled(scorer.engine.dialect, source, target, weight)
 
-    pipeline: Pipeline
-    posterior: Posterior
-    classes: Classes
-    positive: int
-    priors: Floats
-    has_points: bool
 
-    @property
-    def ranked(self) -> list[int]:
-        """The classes that have curves."""
-        return [self.positive] if len(self.classes) == 2 else list(range(len(self.classes)))
+def entity_column(fitted: Fitted, source: Relation) -> Column | None:
+    entity = getattr(fitted.spec, "entity", None)
+    if entity and not source.has(entity):
+        warn(
+            f"The model's entity {quoted(entity)} is not in {source.description}, so intervals count rows. "
+            "They are too narrow if an entity has several rows. Add that column."
+        )
+    return source.column(entity) if entity and source.has(entity) else None
+
+
+def evaluate(scorer: Scorer, source: Relation, costs: Costs | None, options: JudgeOptions) -> Judgement:
+    """Judge a fitted model. With `rates`, it also predicts under those."""
+    engine, fitted, rows = scorer.engine, scorer.fitted, labelled(scorer, source)
+    matching.warn_of_unseen_values(engine, fitted, source)
+    matching.checked_weight(engine, fitted, source)
+    parameters = scorer.parameters(source, Use.RUN)
+    parameters.pipeline.start(numbered=needs_row_numbers(engine.dialect, costs))
+    posterior = score.scored(parameters, rebase=base_rates.rebasing(parameters, options.rates))
+    priors = fitted.parameters.vector(Key("prior")) if options.rates is None else options.rates
+    has_points = points.has_points(fitted.spec, fitted.classes)
+    scored = Scored(parameters.pipeline, posterior, fitted.classes, fitted.positive, priors, has_points)
+    return judge(engine, scored, rows, costs, options)
 
 
 def judge(
@@ -52,142 +83,110 @@ def judge(
     scored: Scored,
     rows: Labelled,
     costs: Costs | None,
-    by: Column | None = None,
-    top: int | None = None,
+    options: JudgeOptions = JudgeOptions(),
 ) -> Judgement:
-    dialect, classes, ranked, weighted = engine.dialect, scored.classes, scored.ranked, rows.weight is not None
-    judged = evaluate.judged(scored.pipeline, rows, classes, scored.posterior, costs, ranked, by, top)
-    held = engine.hold(rows.source.derived(judged.query, ()))
-    table = held.named("judged")
-    groups = Groups.of(engine, table, by) if by else None
-
-    lines = engine.frame(evaluate.outcomes(dialect, table, judged.summed, by, _MAX_OUTCOMES))
-    outcomes = _outcomes(lines, rows, classes, costs)
-    unknown = lines.assign(choice=outcomes["choice"])[outcomes["actual"] == len(classes)]
-    sizes = metrics.class_rows(outcomes, len(classes))
-    slices = engine.frame(ranking.slices(dialect, table, {k: sizes[k] for k in ranked}, sizes.sum(), weighted=weighted))
-    (ranks,) = _rank_sums(slices, ranked)
+    classes, priors, held = scored.classes, scored.priors, _held(engine, scored, rows, costs, options)
+    if options.rates is not None:
+        held = _at_base_rates(held, options.rates)
     prices = Prices.of(costs, classes, is_scarce=_is_scarce(engine, rows, costs)) if costs else None
-    figures, actions = _figures(scored, outcomes, ranks, prices)
 
-    labels = {k: classes.value_of(classes.texts[k]) for k in ranked}
-    matrix, (areas, _) = metrics.confusion_matrix(outcomes, len(classes)), metrics.separation(sizes, ranked, ranks)
-    roc, lift = metrics.curves(slices, labels)
+    def measured(judged: Judged) -> Metrics:
+        sums = {"outcomes": _checked(judged.outcomes(), rows), "rank_cells": judged.rank_cells()}
+        if prices:
+            none = sums["outcomes"].head(0).assign(times=0, amount=0.0)
+            sums["multiplied"] = pd.concat([*map(judged.multiplied, range(1, len(prices.matrix.times)))] or [none])
+        has_rates = options.rates is not None
+        return Metrics.of(scored, prices, sums, has_top=bool(options.top), has_base_rates=has_rates)
+
+    whole = held.with_values(group_key=s.integer(0))
+    metrics, bins = measured(whole), whole.calibration()
+    outcomes, slices = metrics.inputs["outcomes"], curves.slices(metrics.inputs["rank_cells"])
+    known = outcomes[outcomes["actual"] > 0]
+    unknown = _checked(whole.unknown_classes(), rows) if len(known) < len(outcomes) else None
+    matrix, (roc, lift) = curves.confusion_matrix(outcomes, len(classes)), curves.roc_and_lift(slices, classes)
     frames = {
-        "confusion": metrics.confusion(matrix, unknown, classes),
-        "per_class": metrics.per_class(matrix, classes, np.broadcast_to(areas, len(classes))),
+        "intervals": metrics.intervals(),
+        "confusion": curves.confusion(matrix, unknown, classes),
+        "per_class": curves.per_class(matrix, classes, metrics.class_areas()),
         "roc": roc,
         "lift": lift,
-        "calibration": metrics.calibration(engine.frame(evaluate.calibration(dialect, table, ranked)), labels),
-        "reject_curve": metrics.reject_curve(engine.frame(evaluate.confidences(dialect, table))),
-        "actions": pd.DataFrame(actions or None, columns=["action", "rows", "share", "cost"]),
+        "calibration": curves.calibration(bins, classes),
+        "reject_curve": curves.reject_curve(whole.confidences()),
+        "actions": metrics.actions(),
         "groups": pd.DataFrame(),
-        "cutoffs": metrics.cutoffs(slices) if scored.has_points else pd.DataFrame(columns=metrics.CUTOFFS),
+        "cutoffs": curves.cutoffs(slices) if scored.has_points else pd.DataFrame(columns=curves.CUTOFFS),
     }
-    if by and groups:
-        refuse_clash(by, _group_line(scored, outcomes, ranks, prices))
-        sums = engine.frame(ranking.by_group(dialect, table, ranked, by, weighted=weighted))
-        each = zip(groups.split(outcomes, lines["key"]), _rank_sums(sums, ranked, groups), strict=True)
-        frames["groups"] = pd.DataFrame([_group_line(scored, *own, prices) for own in each])
-        frames["groups"].insert(0, by.name, groups.values)
-    _remark(scored, outcomes, unknown, prices)
-    return Judgement(figures, frames)
+    if by := options.by:
+        groups.refuse_clash(by, metrics.table(shares=True).columns)
+        found = Groups.of(engine, held.source, by)
+        frames["groups"] = measured(replace(held, groups=found).with_values(lot=s.integer(0))).table(shares=True)
+        frames["groups"].insert(0, by.name, found.values)
+
+    if unknown is not None:
+        remarks.on_unknown_classes(unknown, are_all=known.empty)
+    if len(known):
+        remarks.on_fit(known, priors)
+        remarks.on_base_rates(bins, classes, priors, lambda: _observations(whole, rows, options.entity))
+    if prices and (left_out := outcomes["n"].sum() - frames["actions"]["rows"].sum()) > 1e-9 * outcomes["n"].sum():
+        warn(f"The costs leave out {counted(left_out, 'row')} with no decision, or of a class that has no cost.")
+    return Judgement(metrics.overall(), frames, metrics.deviations)
 
 
-def _outcomes(lines: pd.DataFrame, rows: Labelled, classes: Classes, costs: Costs | None) -> Outcomes:
+def _held(engine: Engine, scored: Scored, rows: Labelled, costs: Costs | None, options: JudgeOptions) -> Judged:
+    dialect, values = engine.dialect, judged_rows.columns(scored, rows, costs, options.top)
+    values[groups.KEY.name] = groups.key(dialect, options.by).this
+    if units := [rows.reader.grouping(column) for column in (options.entity, options.row) if column]:
+        values["lot"] = s.case(*((s.not_null(unit), lot_of(dialect, unit)) for unit in units))
+    varying = {name: value for name, value in values.items() if not isinstance(value, exp.Literal)}
+    query = scored.pipeline.finish(judged_rows.query(scored.pipeline, rows, varying))
+    table = engine.hold(rows.source.derived(query, ()))
+    # Rows are numbered only now, as DuckDB would score them on one thread if that query numbered them.
+    key = engine.row_key(table)
+    row_lot = lot_of(
+        dialect, s.column(key) if key else dialect.call("row_key" if dialect.can("row_key") else "row_number")
+    )
+    values |= {name: s.column(name) for name in varying}
+    return Judged(engine, scored, table, values | {"lot": s.coalesce(LOT, row_lot) if units else row_lot})
+
+
+def _at_base_rates(judged: Judged, rates: Floats) -> Judged:
+    """The same rows, weighted so that each class has its rate. A class that the model lacks keeps its weights."""
+    dialect, given = judged.engine.dialect, pd.DataFrame({"class": np.arange(1, len(rates) + 1), "rate": rates})
+    found = embedded.run(["metrics/weights"], "class_factors", class_rows=judged.class_rows(), base_rates=given)
+    factors = [(s.integer(k), dialect.number(factor)) for k, factor in found.fillna(0).itertuples(index=False)]
+    weight: Sql = s.multiply(WEIGHT, s.case(*factors, of=ACTUAL, otherwise=dialect.number(1)))
+    kept = s.select(s.STAR, source=judged.source, where=s.compare(weight, ">", s.integer(0)))
+    columns = {name: s.column(name) for name in judged.values}
+    return replace(judged, table=judged.table.derived(kept), values=columns | {"weight": weight})
+
+
+def _checked(sums: pd.DataFrame, rows: Labelled) -> pd.DataFrame:
     target = f"The column {quoted(rows.target.name)} in {rows.source.description}"
-    if lines.empty:
+    if sums.empty:
         raise Error(f"{target} holds no labels to judge by. Give labelled rows.")
-    if len(lines) == _MAX_OUTCOMES:
+    if len(sums) == MAX_OUTCOMES:
         raise Error(
-            f"{target} gives over {_MAX_OUTCOMES:,} combinations of class, prediction, action and group. "
-            "Check that it holds the labels, or judge fewer groups at a time."
+            f"{target} gives too many combinations of class, prediction, action and group. "
+            "Check that it holds the labels, or judge fewer rows or groups at a time."
         )
-    return metrics.outcomes_of(lines, len(classes))
-
-
-def _rank_sums(lines: pd.DataFrame, ranked: list[int], groups: Groups | None = None) -> Floats:
-    """By group and ranked class: the whole `depth`, and the widest `gap`."""
-    sums = np.zeros(((len(groups) if groups else 1) * len(ranked), 2))
-    cells = np.searchsorted(ranked, lines["position"].to_numpy())
-    cells += len(ranked) * groups.places(lines["key"]) if groups else 0
-    np.add.at(sums[:, 0], cells, lines["depth"].to_numpy(dtype=np.float64))
-    if "gap" in lines:
-        np.maximum.at(sums[:, 1], cells, lines["gap"].to_numpy(dtype=np.float64))
-    return sums.reshape(-1, len(ranked), 2)
+    return sums
 
 
 def _is_scarce(engine: Engine, rows: Labelled, costs: Costs) -> bool:
     """Whether a capacity is too small for its action to go to every row."""
     if costs.capacity is None:
         return False
-    ((rivals,),) = engine.rows(evaluate.most_rivals(engine.dialect, rows.source, costs.capacity.per))
-    return bool(rivals > costs.capacity.rows)
+    name, group = (
+        rows.source.fresh_name("rivals"),
+        [rows.reader.grouping(costs.capacity.per)] if costs.capacity.per else [],
+    )
+    sizes = s.select(s.named(s.count(), name), source=rows.source.named(), group=group)
+    (most,) = engine.aggregates([s.function("MAX", s.column(name))], s.subquery(sizes, "sizes"))
+    return bool((most or 0) > costs.capacity.rows)
 
 
-def _figures(
-    scored: Scored, outcomes: Outcomes, ranks: Floats, prices: Prices | None
-) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The metrics of some outcomes, and the columns of a frame of their actions."""
-    size = len(scored.classes)
-    sizes = metrics.class_rows(outcomes, size)
-    areas, gaps = metrics.separation(sizes, scored.ranked, ranks)
-    figures = {
-        "rows": whole_if_possible(sizes.sum()).item(),
-        "accuracy": metrics.accuracy(outcomes, size),
-        "log_loss": metrics.mean(outcomes, "log_loss"),
-        "brier": metrics.mean(outcomes, "brier") / (2 if size == 2 else 1),
-        "auc": float(np.nanmean(areas)) if np.isfinite(areas).any() else float("nan"),
-    }
-    actions: dict[str, Any] = {}
-    if prices:
-        paid, actions = metrics.real_costs(outcomes, prices)
-        figures |= paid
-        if not prices.rejects and prices.scarce is None:
-            figures |= metrics.thresholds(prices.matrix, scored.positive, scored.priors)
-    figures["baseline_log_loss"] = metrics.baseline_log_loss(sizes, scored.priors)
-    if size == 2:
-        figures |= {"ks": gaps.item(), "gini": 2 * figures["auc"] - 1}
-    if "top_accuracy" in (outcomes.dtype.names or ()):
-        figures["top_accuracy"] = metrics.mean(outcomes, "top_accuracy")
-    return figures, actions
-
-
-def _group_line(scored: Scored, outcomes: Outcomes, ranks: Floats, prices: Prices | None) -> dict[str, Any]:
-    line, actions = _figures(scored, outcomes, ranks, prices)
-    if len(scored.classes) == 2:
-        sizes = metrics.class_rows(outcomes, 2)
-        line |= {"predicted": metrics.mean(outcomes, "predicted"), "observed": sizes[scored.positive] / sizes.sum()}
-    if actions:
-        line |= {f"share_{action}": share for action, share in zip(actions["action"], actions["share"], strict=True)}
-    return line
-
-
-def _remark(scored: Scored, outcomes: Outcomes, unknown: pd.DataFrame, prices: Prices | None) -> None:
-    known = outcomes[outcomes["actual"] < len(scored.classes)]
-    if len(unknown):
-        remedy = "" if len(known) else " No label here is one that it knows: check how the target is spelled or coded."
-        warn(
-            f"The model has never seen the class {listed(sorted(set(unknown['unknown_class'].astype(str))))}. "
-            f"It counts as wrong, in {counted(unknown['rows'].sum(), 'row')}.{remedy}"
-        )
-    if len(known):  # Neither calibration nor the priors would mend a class that the model lacks.
-        _remark_on_fit(scored, known)
-    if prices and (left_out := outcomes["rows"][~prices.covers(outcomes)].sum()):
-        warn(f"The costs leave out {counted(left_out, 'row')} with no decision, or of a class that has no cost.")
-
-
-def _remark_on_fit(scored: Scored, known: Outcomes) -> None:
-    sizes = metrics.class_rows(known, len(scored.classes))
-    confidence, accuracy = metrics.mean(known, "confidence"), metrics.accuracy(known, len(scored.classes))
-    loss, baseline = metrics.mean(known, "log_loss"), metrics.baseline_log_loss(sizes, scored.priors)
-    worse = f"does worse than its priors alone: its log loss is {loss:.4g}, against a baseline of {baseline:.4g}."
-    is_worse = bool(loss > baseline + _ROUNDING)
-    if confidence - accuracy > max(_OVERCONFIDENT, 1.5 / np.sqrt(sizes.sum())):
-        warn(
-            f"The model is overconfident: its mean confidence is {confidence:.0%}, but {accuracy:.0%} of its "
-            f"predictions are right, so costs will be misjudged. {f'It {worse} ' * is_worse}"
-            "Fit with calibrate=True, or compare other kinds."
-        )
-    elif is_worse:
-        warn(f"The model {worse} Check the rows with drift, fit with calibrate=True, or compare other kinds.")
+def _observations(judged: Judged, rows: Labelled, entity: Column | None) -> float:
+    """How many independent observations there are: the entities, or else the rows."""
+    if entity:
+        return float(judged.engine.aggregates([s.count_distinct(rows.reader.grouping(entity))], rows.rows())[0])
+    return float(judged.engine.aggregates([s.count()], judged.source)[0])

@@ -1,223 +1,143 @@
-"""Metrics and curves, from the aggregates that `compiler.evaluate` gives."""
+"""Running sql/steps/metrics over the sums of the judged rows, and reading its figures."""
 
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from sqlbayes.judge.evaluate import CALIBRATION_BINS, EPSILON
+from sqlbayes.judge.rows import Scored
 from sqlbayes.model.statistics import Floats, ratio, whole_if_possible
 from sqlbayes.query.values import Classes
+from sqlbayes.score import embedded
 from sqlbayes.score.decide.costs import CostMatrix, Costs, zero_one
-from sqlbayes.score.points import Scale
 
-Outcomes: TypeAlias = NDArray[np.void]
-"""The lines of `evaluate.outcomes` as a structured array, which is quick to split into thousands of groups."""
-
-NO_ACTION = -1
-CUTOFFS = ("points", "approved", "bad_rate")
-
-
-def outcomes_of(frame: pd.DataFrame, size: int) -> Outcomes:
-    """A class that the model lacks, and no prediction, take the position `size`."""
-    gaps = {"actual": size, "choice": size, "action": NO_ACTION}
-    columns = {
-        name: frame[name].to_numpy(dtype=np.float64, na_value=gaps.get(name, np.nan))
-        for name in frame.columns.drop(["key", "unknown_class"], errors="ignore")
-    }
-    types = [(name, np.intp if name in gaps else np.float64) for name in columns]
-    return np.asarray(np.rec.fromarrays(list(columns.values()), dtype=types))
-
-
-def class_rows(outcomes: Outcomes, size: int) -> Floats:
-    """The weight of each class, and last of those that the model lacks."""
-    return np.bincount(outcomes["actual"], outcomes["rows"], size + 1).astype(np.float64)
-
-
-def mean(outcomes: Outcomes, name: str) -> float:
-    return float(outcomes[name].sum() / outcomes["rows"].sum())
-
-
-def accuracy(outcomes: Outcomes, size: int) -> float:
-    is_right = (outcomes["actual"] == outcomes["choice"]) & (outcomes["actual"] < size)
-    return float(outcomes["rows"][is_right].sum() / outcomes["rows"].sum())
-
-
-def baseline_log_loss(sizes: Floats, priors: Floats) -> float:
-    """Of giving every row the priors, clipped as `evaluate.log_loss` is. `sizes` are `class_rows`."""
-    return float(-np.log(np.append(priors, 0).clip(EPSILON, 1 - EPSILON)) @ sizes / sizes.sum())
-
-
-def separation(sizes: Floats, ranked: list[int], sums: Floats) -> tuple[Floats, Floats]:
-    """Each ranked class's AUC and Kolmogorov–Smirnov statistic. `sums` has a line of `depth` and `gap` for each."""
-    hits = sizes[ranked]
-    pairs, (depth, gap) = hits * (sizes.sum() - hits), sums.T
-    inverted = depth - hits**2 / 2  # Less the pairs of two hits.
-    return 1 - ratio(inverted, pairs, np.nan), ratio(gap, pairs, np.nan).clip(max=1)
-
-
-def confusion_matrix(outcomes: Outcomes, size: int) -> Floats:
-    """Actual by predicted. The last of each axis is a class that the model lacks, and no prediction."""
-    matrix = np.zeros((size + 1, size + 1))
-    np.add.at(matrix, (outcomes["actual"], outcomes["choice"]), outcomes["rows"])
-    return matrix
-
-
-def confusion(matrix: Floats, unknown: pd.DataFrame, classes: Classes) -> pd.DataFrame:
-    """Every pair of the model's classes, then any cell of a row that it cannot score or of an `unknown` class."""
-    size, labels = len(classes), [*classes.values, None]
-    cells = [
-        (labels[a], labels[p], matrix[a, p]) for a in range(size) for p in range(size + 1) if p < size or matrix[a, p]
-    ]
-    sums = unknown.groupby(["unknown_class", "choice"], as_index=False)[["rows"]].sum()
-    cells += [(classes.value_of(text), labels[choice], rows) for text, choice, rows in sums.to_numpy().tolist()]
-    frame = pd.DataFrame(cells, columns=["actual", "prediction", "rows"])
-    return frame.assign(rows=whole_if_possible(frame["rows"]))
-
-
-def per_class(matrix: Floats, classes: Classes, auc: Floats) -> pd.DataFrame:
-    right, actual, predicted = matrix.diagonal()[:-1], matrix.sum(axis=1)[:-1], matrix.sum(axis=0)[:-1]
-    return pd.DataFrame(
-        {
-            "class": classes.values,
-            "rows": whole_if_possible(actual),
-            "precision": ratio(right, predicted, np.nan),
-            "recall": ratio(right, actual, np.nan),
-            "f1": ratio(2 * right, actual + predicted, np.nan),
-            "auc": auc,
-        }
-    )
-
-
-def curves(slices: pd.DataFrame, labels: dict[int, Any]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The ROC curve and the lift curve of each ranked class."""
-    rocs, lifts = [], []
-    for position, label in labels.items():
-        own = slices[slices["position"] == position].sort_values("log_odds", ascending=False)
-        rows, hits = (np.cumsum(np.append(0.0, own[name].to_numpy(dtype=np.float64))) for name in ("rows", "hits"))
-        log_odds = np.append(np.inf, own["log_odds"].to_numpy(dtype=np.float64))
-        threshold = {
-            "class": [label] * len(rows),
-            "threshold": np.exp(-np.logaddexp(0, -log_odds)),
-            "log_odds": log_odds,
-        }
-        recall, misses = ratio(hits, hits[-1], np.nan), rows - hits
-        rocs.append(
-            pd.DataFrame(
-                {**threshold, "false_positive_rate": ratio(misses, misses[-1], np.nan), "true_positive_rate": recall}
-            )
-        )
-        share = rows / rows[-1]
-        gains = {"share": share, "recall": recall, "precision": ratio(hits, rows), "lift": ratio(recall, share)}
-        lifts.append(pd.DataFrame({**threshold, "rows": whole_if_possible(rows), **gains}).iloc[1:])
-    return pd.concat(rocs, ignore_index=True), pd.concat(lifts, ignore_index=True)
-
-
-def cutoffs(slices: pd.DataFrame) -> pd.DataFrame:
-    """For the least points of each slice: the share of rows that reach them, and of positives among those."""
-    safest_first = slices.astype(np.float64).sort_values("greatest")
-    rows, hits = (safest_first[name].to_numpy().cumsum() for name in ("rows", "hits"))
-    points = Scale().points(safest_first["greatest"].to_numpy())
-    frame = pd.DataFrame(dict(zip(CUTOFFS, (points, rows / rows[-1], hits / rows), strict=True)))
-    return frame.iloc[::-1].reset_index(drop=True)
-
-
-def calibration(bins: pd.DataFrame, labels: dict[int, Any]) -> pd.DataFrame:
-    bins = bins.astype(np.float64).sort_values(["position", "bin"], ignore_index=True)
-    return pd.DataFrame(
-        {
-            "class": [labels[int(position)] for position in bins["position"]],
-            "low": bins["bin"] / CALIBRATION_BINS,
-            "high": (bins["bin"] + 1) / CALIBRATION_BINS,
-            "rows": whole_if_possible(bins["rows"]),
-            "predicted": bins["predicted"] / bins["rows"],
-            "observed": bins["observed"] / bins["rows"],
-        }
-    )
-
-
-def reject_curve(bins: pd.DataFrame) -> pd.DataFrame:
-    """For each least confidence: the share of rows that reach it, and the accuracy on those."""
-    bins = bins.astype(np.float64).sort_values("threshold", ascending=False)
-    rows = bins["rows"].cumsum()
-    coverage = rows / rows.iloc[-1]
-    columns = {"threshold": bins["threshold"], "rows": whole_if_possible(rows), "coverage": coverage}
-    curve = pd.DataFrame({**columns, "rejected": 1 - coverage, "accuracy": bins["right"].cumsum() / rows})
-    return curve.iloc[::-1].reset_index(drop=True)
+_QUALITY = ("rows", "accuracy", "log_loss", "brier", "auc")
+_COSTS = ("mean_cost", "expected_cost", "mean_saving", "most_probable_cost", "single_action_cost", "single_action")
+_THRESHOLDS = ("probability_threshold", "likelihood_ratio_threshold")
+_WITH_INTERVALS = ("accuracy", "log_loss", "auc", "mean_cost", "mean_saving")
 
 
 @dataclass(frozen=True)
 class Prices:
-    """The costs as the metrics need them. The reject action, if there is one, is the matrix's last."""
+    """The costs as a full matrix, whose last action is the reject action if there is one."""
 
     matrix: CostMatrix
-    rejects: bool
-    namesakes: list[int] | None
-    """For each class the action of its name, if all have one."""
-    scarce: int | None
-    """The action that a capacity keeps from some rows."""
+    inputs: dict[str, pd.DataFrame]
 
     @classmethod
     def of(cls, costs: Costs, classes: Classes, *, is_scarce: bool) -> "Prices":
         matrix = costs.matrix or zero_one(classes)
-        named = {classes.find(action): place for place, action in enumerate(matrix.actions)}
-        namesakes = [named[k] for k in range(len(classes)) if k in named]
-        if costs.reject_cost is not None:
-            matrix = matrix.with_action(costs.reject_action, costs.reject_cost)
-        scarce = matrix.actions.index(costs.capacity.action) if costs.capacity and is_scarce else None
-        return cls(matrix, costs.reject_cost is not None, namesakes if len(namesakes) == len(classes) else None, scarce)
-
-    def covers(self, outcomes: Outcomes) -> NDArray[np.bool_]:
-        """Which outcomes have a decision, and a cost for their class."""
-        is_priced = np.asarray(np.isfinite(self.matrix.values).all(axis=(0, 1)))
-        return np.asarray((outcomes["action"] != NO_ACTION) & is_priced[outcomes["actual"]])
-
-
-def real_costs(outcomes: Outcomes, prices: Prices) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Metrics of cost, and the columns of a frame of the actions taken."""
-    outcomes, matrix = outcomes[prices.covers(outcomes)], prices.matrix
-    rows, actual, choice, action = (outcomes[name] for name in ("rows", "actual", "choice", "action"))
-    amounts = np.column_stack([rows, *(outcomes[f"times{t}"] for t in range(len(matrix.times) - 1))])
-
-    def cost(actions: Any, of_class: Any) -> Floats:
-        return np.asarray((matrix.values[actions, :, of_class] * amounts).sum(axis=1))
-
-    # To act on the most probable class is to take the action named for it, or else the best if it were certain.
-    if prices.namesakes:
-        trusting = np.array(prices.namesakes, dtype=np.intp)[choice]
-    else:
-        trusting = np.argmin([cost(a, choice) for a in range(len(matrix.actions) - prices.rejects)], axis=0)
-    single = np.array([np.inf if a == prices.scarce else cost(a, actual).sum() for a in range(len(matrix.actions))])
-    paid, everyone = cost(action, actual), rows.sum()
-    figures = {
-        "mean_cost": float(ratio(paid.sum(), everyone, np.nan)),
-        "most_probable_cost": float(ratio(cost(trusting, actual).sum(), everyone, np.nan)),
-        "single_action_cost": float(ratio(single.min(), everyone, np.nan)),
-        "single_action": matrix.actions[int(single.argmin())],
-    }
-    taken = np.bincount(action, rows, len(matrix.actions)).astype(np.float64)
-    spent = np.bincount(action, paid, len(matrix.actions))
-    return figures, {
-        "action": matrix.actions,
-        "rows": whole_if_possible(taken),
-        "share": ratio(taken, everyone),
-        "cost": spent,
-    }
+        named = [np.nan if (k := classes.find(action)) is None else k + 1 for action in matrix.actions]
+        if rejects := costs.reject_cost is not None:
+            matrix = matrix.with_action(costs.reject_action, costs.reject_cost or 0)
+        actions = np.arange(1, len(matrix.actions) + 1)
+        scarce = costs.capacity.action if costs.capacity and is_scarce else None
+        facts = {
+            "action": actions,
+            "is_reject": rejects & (actions == len(actions)),
+            "is_scarce": [name == scarce for name in matrix.actions],
+            "named_class": np.array(named + [np.nan] * rejects, dtype=np.float64),
+        }
+        # The matrix has the class that the model lacks last, and the steps number it 0.
+        is_priced = np.broadcast_to(np.isfinite(matrix.values).all(axis=(0, 1)), matrix.values.shape)
+        action, times, position = cells = np.nonzero(is_priced)
+        number = (position + 1) % (len(classes) + 1)
+        lines = {"action": action + 1, "class": number, "times": times, "cost": matrix.values[cells]}
+        return cls(matrix, {"action_costs": pd.DataFrame(lines), "action_facts": pd.DataFrame(facts)})
 
 
-def thresholds(matrix: CostMatrix, positive: int, priors: Floats) -> dict[str, Any]:
-    """For two classes and two actions: the probability, and the likelihood ratio, at which the action changes."""
-    varying = (
-        [part for part in (matrix.values[1] - matrix.values[0])[:, :-1] if part.any()]
-        if len(matrix.actions) == 2
-        else []
-    )
-    if len(priors) != 2 or len(varying) != 1 or varying[0].prod() >= 0:
-        return {}  # Nothing to choose, or a threshold that differs from row to row.
-    odds = -varying[0][1 - positive] / varying[0][positive]
-    return {
-        "probability_threshold": float(odds / (1 + odds)),
-        "likelihood_ratio_threshold": float(odds * ratio(priors[1 - positive], priors[positive], np.inf)),
-    }
+@dataclass(frozen=True)
+class Metrics:
+    """The figures of some groups of rows. Without `by` there is one group."""
+
+    classes: Classes
+    prices: Prices | None
+    has_top: bool
+    inputs: dict[str, pd.DataFrame]
+
+    @classmethod
+    def of(
+        cls,
+        scored: Scored,
+        prices: Prices | None,
+        sums: dict[str, pd.DataFrame],
+        *,
+        has_top: bool,
+        has_base_rates: bool,
+    ) -> "Metrics":
+        priors = scored.priors
+        facts = {"class_count": len(priors), "positive_class": scored.positive + 1, "has_base_rates": +has_base_rates}
+        inputs = {
+            "judging": pd.DataFrame([facts]),
+            "class_priors": pd.DataFrame({"class": np.arange(1, len(priors) + 1), "prior": priors}),
+        }
+        return cls(scored.classes, prices, has_top, inputs | sums | (prices.inputs if prices else {}))
+
+    def _run(self, step: str) -> pd.DataFrame:
+        files = ("auc", "quality", "costs" if self.prices else "no_costs", "means", "intervals")
+        return embedded.run([f"metrics/{file}" for file in files], step, **self.inputs)
+
+    @cached_property
+    def _figures(self) -> pd.DataFrame:
+        return self._run("metrics")
+
+    def _by_item(self, metric: str, items: int) -> Floats:
+        """By group, a figure of each class or action."""
+        own = self._figures[self._figures["metric"] == metric]
+        values = np.full((self._figures["group_key"].max() + 1, items), np.nan)
+        values[own["group_key"], own["item"] - 1] = own["value"]
+        return values
+
+    @cached_property
+    def _wide(self) -> pd.DataFrame:
+        return self._figures.query("item == 0").pivot(index="group_key", columns="metric", values="value")
+
+    def table(self, *, shares: bool = False) -> pd.DataFrame:
+        """A line per group. With `shares` it also has those of the positive class, and of each action."""
+        is_binary = len(self.classes) == 2
+        names = [
+            *_QUALITY,
+            *_COSTS * bool(self.prices),
+            *(name for name in _THRESHOLDS if name in self._wide),
+            "baseline_log_loss",
+            *["ks", "gini"] * is_binary,
+            *["top_accuracy"] * self.has_top,
+            *["predicted", "observed"] * (shares and is_binary),
+        ]
+        table = self._wide.reindex(columns=names).rename_axis(index=None, columns=None)
+        table["rows"] = whole_if_possible(table["rows"].round(9))
+        if self.prices is None:
+            return table
+        actions = self.prices.matrix.actions
+        table["single_action"] = table["single_action"].map(dict(enumerate(actions, 1)))
+        taken = np.nan_to_num(self._by_item("action_rows", len(actions)))
+        parts = pd.DataFrame(ratio(taken, taken.sum(axis=1, keepdims=True)), columns=[f"share_{a}" for a in actions])
+        return table.join(parts) if shares else table
+
+    def overall(self) -> dict[str, Any]:
+        return {str(name): value for name, value in self.table().to_dict("records")[0].items()}
+
+    def intervals(self) -> pd.DataFrame:
+        names = [name for name in _WITH_INTERVALS if self.prices or name in _QUALITY]
+        figures = self._figures.query("item == 0").set_index("metric")
+        return figures.reindex(names)[["value", "low", "high"]].reset_index()
+
+    def class_areas(self) -> Floats:
+        """Each class's AUC against the rest. Two classes have the same."""
+        (areas,) = self._by_item("class_auc", len(self.classes))
+        return np.full(2, np.fmax(*areas)) if len(areas) == 2 else np.asarray(areas)
+
+    def actions(self) -> pd.DataFrame:
+        if self.prices is None:
+            return pd.DataFrame(columns=["action", "rows", "share", "cost"])
+        names = self.prices.matrix.actions
+        rows, cost = (np.nan_to_num(self._by_item(metric, len(names))[0]) for metric in ("action_rows", "action_cost"))
+        share = ratio(rows, rows.sum())
+        return pd.DataFrame({"action": names, "rows": whole_if_possible(rows), "share": share, "cost": cost})
+
+    def deviations(self, metric: str) -> pd.DataFrame:
+        """How far each `lot` pulls the metric from its value."""
+        found = self._run("deviations")
+        return found[found["metric"] == metric]

@@ -13,15 +13,25 @@ from sqlbayes.query.syntax import COMMENT, Sql
 
 _WIDTH = 110
 _MARK = f"mark_{uuid.uuid4().hex}"  # No name or value of a user's holds this.
-# Some clients pair quotes, split at semicolons or fill in variables, even within a comment.
+# Some clients pair quotes, split at semicolons or fill in variables even within a comment, so those are replaced.
 _UNFIT_IN_COMMENTS = r"[^\w .,()|=*/+:×−½²⁻’-]|:(?! )|\*/|/\*"
+_SHORT_DOUBLE = re.compile(r"'?(-?[0-9.]{3,16})(?:e0|D|::FLOAT8|'::DOUBLE)")
 _MATERIALIZED = {True: "MATERIALIZED ", False: "NOT MATERIALIZED ", None: ""}
 
 
 def formatted(query: Sql, flat: Callable[[Sql], str]) -> str:
     """`flat` writes a node on one line."""
+    _simplify_bounds(query)
     heading = _comment(query).lstrip()
     return (heading and f"{heading}\n") + _Layout(flat).query(query, "")
+
+
+def _simplify_bounds(query: Sql) -> None:
+    """Write `x < 5.5` for `x < 5.5::FLOAT8`. A decimal of up to 15 digits converts to the same double."""
+    for comparison in list(query.find_all(exp.LT, exp.LTE, exp.GT, exp.GTE)):
+        bound = comparison.expression
+        if isinstance(bound, exp.Var) and (short := _SHORT_DOUBLE.fullmatch(bound.name)):
+            comparison.set("expression", exp.Var(this=short[1]))
 
 
 def _comment(node: Sql) -> str:

@@ -70,9 +70,12 @@ class Steps:
     def has(self, name: str) -> bool:
         return name in self._names
 
+    def query(self, name: str) -> Query:
+        query: Query = self._steps[self._names[name]].this
+        return query
+
     def columns(self, name: str) -> Sequence[str]:
-        unique = self._names[name]
-        return self._columns[unique] or self._steps[unique].this.named_selects
+        return self._columns[self._names[name]] or self.query(name).named_selects
 
     def compute_at_each_use(self, name: str) -> None:
         """For a step as large as the source, which an engine should not keep in memory."""

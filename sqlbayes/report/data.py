@@ -54,7 +54,7 @@ class ReportData:
     warnings: list[str]
     by: Column | None
     drift: pd.DataFrame | None
-    """With `by`, its `drift.indexes`."""
+    """With `by`, the drift of each `group`."""
 
     def commonest_classes(self, limit: int) -> list[int]:
         """The positions of the commonest classes, ascending."""

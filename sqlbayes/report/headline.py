@@ -1,6 +1,7 @@
 """The summary at the top of the page: what the model decides, and what that saves."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,6 +20,7 @@ class Card:
     title: str
     figure: str
     note: str
+    interval: str = ""
 
 
 @dataclass(frozen=True)
@@ -48,36 +50,51 @@ def verdict(data: ReportData) -> str:
             f"The model is right for {percent(metrics['accuracy'])} of the rows. "
             f"Always answering “{name}” would be right for {percent(share)}."
         )
-    model_cost, baseline_cost = metrics["mean_cost"], metrics["single_action_cost"]
+    saving, (low, high) = metrics["mean_saving"], _interval(data, "mean_saving")
     baseline = f"choosing “{label(metrics['single_action'])}” every time, the best that can be done without a model"
-    if math.isclose(model_cost, baseline_cost):
+    if math.isclose(metrics["mean_cost"], metrics["single_action_cost"]):
         return f"Following the model costs the same as {baseline}."
-    gap = (
-        percent(abs(baseline_cost - model_cost) / baseline_cost)
-        if min(model_cost, baseline_cost) > 0
-        else f"{number(abs(baseline_cost - model_cost))} a row"
-    )
-    return f"Following the model costs {gap} {'less' if model_cost < baseline_cost else 'more'} than {baseline}."
+    verb, ends = ("saves", (low, high)) if saving > 0 else ("loses", (-high, -low))
+    span = f" (95% interval: {number(ends[0])} to {number(ends[1])})" if math.isfinite(low) else ""
+    doubt = "" if low > 0 or high < 0 else " With so few rows, that could be chance."
+    return f"Following the model {verb} {number(abs(saving))} a row{span}, against {baseline}.{doubt}"
+
+
+def _interval(data: ReportData, metric: str) -> tuple[float, float]:
+    low, high = data.judgement.frames["intervals"].set_index("metric")[["low", "high"]].T[metric]
+    return float(low), float(high)
+
+
+def _span(data: ReportData, metric: str, write: Callable[[float], str], times: float = 1) -> str:
+    """A metric's interval, to stand beside its figure."""
+    low, high = sorted(end * times for end in _interval(data, metric))
+    return f"{write(low)} to {write(high)}" if math.isfinite(low) else ""
 
 
 def cards(data: ReportData) -> list[Card]:
     metrics, (name, share) = data.judgement.metrics, _majority_class(data)
+    majority = f"{percent(share)} by always saying “{name}”"
     quality = [
-        Card("Right predictions", percent(metrics["accuracy"]), f"{percent(share)} by always saying “{name}”"),
-        Card("Ranking (AUC)", score(metrics["auc"]), "0.5 is chance, and 1 is perfect"),
+        Card("Right predictions", percent(metrics["accuracy"]), majority, _span(data, "accuracy", percent)),
+        Card("Ranking (AUC)", score(metrics["auc"]), "0.5 is chance, and 1 is perfect", _span(data, "auc", score)),
     ]
     if not has_costs(data):
         rows = Card("Rows judged", number(metrics["rows"]), f"in {counted(len(data.fitted.classes), 'class')}")
         return [*quality, rows]
-    model_cost, baseline_cost = metrics["mean_cost"], metrics["single_action_cost"]
-    priced_rows = float(data.judgement.frames["actions"]["rows"].sum())
+    saving, priced_rows = metrics["mean_saving"], float(data.judgement.frames["actions"]["rows"].sum())
     return [
         Card(
-            "Saved" if model_cost <= baseline_cost else "Lost",
-            number(abs(baseline_cost - model_cost) * priced_rows),
-            f"on {counted(priced_rows, 'row')}, or {number(abs(baseline_cost - model_cost))} each",
+            "Saved" if saving >= 0 else "Lost",
+            number(abs(saving) * priced_rows),
+            f"on {counted(priced_rows, 'row')}, or {number(abs(saving))} each",
+            _span(data, "mean_saving", number, math.copysign(priced_rows, saving)),
         ),
-        Card("Cost per row", number(model_cost), f"{number(baseline_cost)} without a model"),
+        Card(
+            "Real cost per row",
+            number(metrics["mean_cost"]),
+            f"{number(metrics['expected_cost'])} promised; {number(metrics['single_action_cost'])} without a model",
+            _span(data, "mean_cost", number),
+        ),
         *quality,
     ]
 
@@ -87,6 +104,7 @@ def policy_costs(data: ReportData) -> dict[str, float]:
     metrics = data.judgement.metrics
     return {
         "The model, weighing costs": metrics["mean_cost"],
+        "What it promised": metrics["expected_cost"],
         "Its likeliest class alone": metrics["most_probable_cost"],
         f"Always “{label(metrics['single_action'], 20)}”": metrics["single_action_cost"],
     }
@@ -118,7 +136,12 @@ def threshold_note(data: ReportData) -> str | None:
 
 
 def cautions(data: ReportData) -> list[str]:
-    notes = list(data.warnings)
+    notes = [
+        f"The column “{label(name)}” all but gives the label away. If it is filled in only once the outcome is known, "
+        "it is a leak, and every figure here is too good: fit again without it."
+        for name in getattr(data.fitted.spec, "leaks", ())
+    ]
+    notes += data.warnings
     class_sizes = data.judgement.frames["per_class"]["rows"].to_numpy(dtype=np.float64)
     if np.allclose(class_sizes, data.fitted.counts.vector(Key("count")), rtol=1e-9):
         notes.append(

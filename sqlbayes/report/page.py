@@ -75,7 +75,7 @@ def _policies(data: ReportData) -> Markup | None:
     if not headline.has_costs(data):
         return None
     costs = list(headline.policy_costs(data).items())
-    return charts.bars("The cost per row of three ways to decide", costs, [COLOURS[2], GREY, GREY])
+    return charts.bars("The cost per row of each way to decide", costs, [COLOURS[2], COLOURS[5], GREY, GREY])
 
 
 def _regions(data: ReportData) -> RegionsPanel | None:

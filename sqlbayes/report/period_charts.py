@@ -11,12 +11,11 @@ from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.ticker import PercentFormatter
 
-from sqlbayes.judge.drift import VERDICTS
 from sqlbayes.report.data import Panel
 from sqlbayes.report.formatting import label
 from sqlbayes.report.svg import FULL_WIDTH, HALF_WIDTH, INK, to_svg
 
-DRIFT_COLOURS = dict(zip(VERDICTS, ("#edf0f4", "#f6d488", "#e8935a"), strict=True))
+DRIFT_COLOURS = {"stable": "#edf0f4", "moderate": "#f6d488", "major": "#e8935a"}
 _SIZE = HALF_WIDTH, 2.5
 _LETTERS_PER_INCH = 12
 _MAX_WRITTEN = 26  # With more periods, a cell is too narrow for its figure.
@@ -81,14 +80,14 @@ def stacked(title: str, periods: Periods, layers: Sequence[Line], *, are_shares:
     return Panel(title, to_svg(title, _SIZE, draw), keys=[(layer.name, layer.colour) for layer in layers])
 
 
-def drift(periods: Periods, psi: pd.DataFrame) -> Markup:
+def drift(periods: Periods, psi: pd.DataFrame, shifts: pd.DataFrame) -> Markup:
     """A cell for each period and feature, in the colour of its verdict."""
-    values = psi.to_numpy().T
+    values, verdicts = psi.to_numpy().T, shifts.map(list(DRIFT_COLOURS).index).to_numpy().T
 
     def draw(axes: Axes) -> None:
-        verdicts, colours = np.digitize(values, list(VERDICTS.values())), ListedColormap(list(DRIFT_COLOURS.values()))
+        colours = ListedColormap(list(DRIFT_COLOURS.values()))
         sides = (np.arange(size + 1) - 0.5 for size in psi.shape)
-        axes.pcolormesh(*sides, verdicts, cmap=colours, vmin=0, vmax=len(VERDICTS) - 1, edgecolors="white")
+        axes.pcolormesh(*sides, verdicts, cmap=colours, vmin=0, vmax=len(DRIFT_COLOURS) - 1, edgecolors="white")
         if len(periods.names) <= _MAX_WRITTEN:
             for (line, place), value in np.ndenumerate(values):
                 axes.text(place, line, f"{value:.2f}", ha="center", va="center", fontsize=8)

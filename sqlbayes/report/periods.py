@@ -99,12 +99,15 @@ def _decisions(data: ReportData, periods: Periods, groups: pd.DataFrame) -> list
     ]
 
 
-def _drift(data: ReportData, by: Column, psi: pd.DataFrame) -> Markup | None:
+def _drift(data: ReportData, by: Column, drift: pd.DataFrame) -> Markup | None:
     """The features that shifted most. The column itself differs from period to period, so it is left out."""
-    source, psi = data.rows.source, psi.tail(_MAX_PERIODS)
-    psi = psi.drop(columns=[f.name for f in data.fitted.spec.features if source.column(f.column) == by])
-    worst = psi.max().sort_values(ascending=False, kind="stable").index[:_MAX_FEATURES]
-    return period_charts.drift(_periods(psi.index), psi[worst]) if len(worst) else None
+    features = [f.name for f in data.fitted.spec.features if data.rows.source.column(f.column) != by]
+    places, values = pd.factorize(drift["group"], use_na_sentinel=False)
+    wide = drift.assign(group=places).pivot(index="group", columns="feature").tail(_MAX_PERIODS)
+    psi, shifts = (pd.DataFrame(wide[name]) for name in ("psi", "shift"))
+    worst = psi[features].max().sort_values(ascending=False, kind="stable").index[:_MAX_FEATURES]
+    periods = _periods(pd.Index(values)[-_MAX_PERIODS:])
+    return period_charts.drift(periods, psi[worst], shifts[worst]) if len(worst) else None
 
 
 def _figures(by: Column, periods: Periods, groups: pd.DataFrame) -> Table:

@@ -1,22 +1,30 @@
 """A model as one SELECT in any dialect, for tables that need not exist on the connected engine."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+
+from sqlglot import exp
 
 from sqlbayes.errors import Error, quoted
 from sqlbayes.io.sources import is_in_database, is_query, query_relation
 from sqlbayes.query import syntax as s
 from sqlbayes.query.dialects import Dialect
+from sqlbayes.query.pipeline import MACRO_PREFIX, Pipeline
 from sqlbayes.query.relation import Column, Relation, Storage
+from sqlbayes.query.syntax import Query
 from sqlbayes.query.table_names import parse_name
-from sqlbayes.score import predict, standalone
-from sqlbayes.score.asked import Asked
+from sqlbayes.score import predict
 from sqlbayes.score.decide.costs import Costs, CostTable, can_multiply
 from sqlbayes.score.decide.pricing import Pricing
-from sqlbayes.score.families.stored import ModelTable
+from sqlbayes.score.families.parameters import Written
+from sqlbayes.score.families.stored import Live, ModelTable
+from sqlbayes.score.options import PredictOptions
 from sqlbayes.score.predict import Wanted
 from sqlbayes.score.scorer import Scorer
 
+_ROWS, _WHOLE_ROW = f"{MACRO_PREFIX}rows", f"{MACRO_PREFIX}whole_row"
+_TIE = Column.typed(f"{MACRO_PREFIX}tie", "VARCHAR")
 _USE_A_TABLE = "Keep the model in a table there, and name it as model_table."
 _FEWER_COLUMNS = "With model_table its size follows from the columns and classes, so fit a model with fewer."
 
@@ -35,6 +43,14 @@ def _per(costs: Costs | None) -> list[Column]:
     return [costs.capacity.per] if costs and costs.capacity and costs.capacity.per else []
 
 
+def _with_ties(wanted: Wanted, columns: Sequence[Column]) -> Wanted:
+    """The same, with a hash of these columns to break ties under any capacity."""
+    if not (wanted.costs and wanted.costs.capacity):
+        return wanted
+    capacity = replace(wanted.costs.capacity, tie_columns=tuple(dict.fromkeys(columns)))
+    return replace(wanted, costs=replace(wanted.costs, capacity=capacity))
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class _Unseen(Relation):
     """A table elsewhere, which is taken to have any column that the user names."""
@@ -50,7 +66,7 @@ class Exporter:
     scorer: Scorer
     dialect: Dialect
 
-    def sql(self, table: object, asked: Asked, model_table: object = None) -> str:
+    def sql(self, table: object, asked: PredictOptions, model_table: object = None) -> str:
         fitted, dialect = self.scorer.fitted, self.dialect
         stored = None if model_table is None else self.model_table(model_table)
         source = self.source(table)
@@ -59,22 +75,56 @@ class Exporter:
         wanted = asked.wanted(fitted, source, costs)
         predict.refuse_clashes(wanted.keep, predict.output_names(dialect, fitted.classes, wanted))
         if not isinstance(source, _Unseen) or asked.keep is not None:
-            _, query = standalone.kept_only(dialect, fitted, stored, source, self._with_kept_as_ties(wanted))
+            # Of a table elsewhere, the kept columns are known to exist too. They often hold its key.
+            ties = [c for c in (*source.columns, *wanted.keep) if c.name.lower() != fitted.spec.target.lower()]
+            _, query = self._kept_only(stored, source, _with_ties(wanted, ties))
         elif costs and costs.capacity and not (dialect.can("all_except") or dialect.can("whole_row")):
             raise Error(f"With a capacity, a query for {dialect.name} must be told the columns to give back. Set keep.")
         else:
-            query = standalone.with_every_column(dialect, fitted, stored, self._as_read(source, costs), wanted)
+            query = self._with_every_column(stored, self._as_read(source, costs), replace(wanted, keep=()))
         sql = dialect.render(query, pretty=True)
         dialect.warn_of_limits(sql, query, _FEWER_COLUMNS if stored else _USE_A_TABLE)
         return sql
 
-    def _with_kept_as_ties(self, wanted: Wanted) -> Wanted:
-        """Of a table elsewhere, the kept columns are known to exist too. They often hold its key."""
-        if not (wanted.costs and (capacity := wanted.costs.capacity)):
-            return wanted
-        kept = (column for column in wanted.keep if column.name.lower() != self.scorer.fitted.spec.target.lower())
-        capacity = replace(capacity, tie_columns=tuple(dict.fromkeys([*capacity.tie_columns, *kept])))
-        return replace(wanted, costs=replace(wanted.costs, capacity=capacity))
+    def _kept_only(self, table: ModelTable | None, source: Relation, wanted: Wanted) -> tuple[Pipeline, Query]:
+        """The parameters are read from `table`, or without one are written in."""
+        fitted, costs = self.scorer.fitted, wanted.costs and wanted.costs.table
+        # On some engines a step hides a column of the same name.
+        names = [column.name for column in (*source.columns, *wanted.keep)]
+        reads = [*names, *(costs.relation.reads if costs else ()), *(table.parts if table else ())]
+        pipeline = Pipeline(self.dialect, source, reads=reads)
+        parameters = Live(pipeline, fitted, table) if table else Written(pipeline, fitted)
+        return pipeline, predict.predict(parameters, wanted, self.scorer.name, ordered=False)
+
+    def _with_every_column(self, table: ModelTable | None, source: Relation, wanted: Wanted) -> Query:
+        """`source.columns` are those that the query reads. Each engine has its own way to give back the rest."""
+        dialect, given, tie = self.dialect, source.named(_ROWS), []
+        if wanted.costs and wanted.costs.capacity:
+            target = self.scorer.fitted.spec.target
+            hashed = dialect.call("hash_without", s.identifier(_ROWS), s.text(target), s.identifier(target))
+            tie, wanted = [s.named(s.cast(hashed, "VARCHAR"), _TIE.name)], _with_ties(wanted, [_TIE])
+
+        if dialect.can("all_except"):
+            rows = source.derived(s.select(s.STAR, *tie, source=given)) if tie else source
+            pipeline, query = self._kept_only(table, rows, wanted)
+            theirs = dialect.call("all_except", [*map(s.column, pipeline.added), *[_TIE.sql] * len(tie)])
+        elif dialect.can("whole_row"):
+            whole = s.named(dialect.call("whole_row", s.identifier(_ROWS)), _WHOLE_ROW)
+            packed = s.select(*(column.sql for column in source.columns), whole, *tie, source=given)
+            _, query = self._kept_only(table, source.derived(packed), wanted)
+            theirs = dialect.call("unpacked", s.column(_WHOLE_ROW))
+        else:  # Each distinct combination of inputs is scored once, and the table's rows look theirs up.
+            exact = [s.named(dialect.call("by_code_point", c.sql), c.name) for c in source.columns]
+            pipeline, query = self._kept_only(
+                table, source.derived(s.select(*exact, source=given, distinct=True)), wanted
+            )
+            pairs = ((s.column(c.name, pipeline.last), s.column(c.name, _ROWS)) for c in source.columns)
+            same = s.every(*(dialect.call("same", *pair) for pair in pairs))
+            query.set("from_", exp.From(this=given))
+            query.set("joins", [s.join(s.table(pipeline.last), same, left=True)])
+            theirs = s.all_of(_ROWS)
+        query.set("expressions", [theirs, *query.expressions])
+        return query
 
     def source(self, table: object) -> Relation:
         """The rows that the query reads. Their columns are known only if the connected engine will run it."""

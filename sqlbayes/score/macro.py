@@ -8,6 +8,8 @@ import re
 import uuid
 from dataclasses import replace
 
+from sqlbayes.errors import listed
+from sqlbayes.model import layout
 from sqlbayes.model.spec import Fitted
 from sqlbayes.query import syntax as s
 from sqlbayes.query.dialects import verbatim
@@ -17,8 +19,8 @@ from sqlbayes.query.reader import Reader
 from sqlbayes.query.relation import Column, Relation, Storage
 from sqlbayes.query.syntax import Query, Sql
 from sqlbayes.query.values import Classes, aliases
+from sqlbayes.score import base_rates, predict
 from sqlbayes.score import posterior as score
-from sqlbayes.score import predict
 from sqlbayes.score.decide import cost_table
 from sqlbayes.score.decide.cost_table import Lines, Reject
 from sqlbayes.score.decide.costs import ANY_CLASS, Costs
@@ -35,6 +37,7 @@ _HOLE = f"hole_{uuid.uuid4().hex}_"  # No name or value of a user's holds this.
 _SOURCE, _COSTS, _REJECT_COST, _REJECT_ACTION = (
     verbatim(_HOLE + name) for name in ("source", "costs", "reject_cost", "reject_action")
 )
+_PRIORS, _RATES = verbatim(f"{_HOLE}priors"), verbatim(f"CAST({_HOLE}rates AS MAP(VARCHAR, VARCHAR))")
 _THEIRS = f"COLUMNS(lambda name: NOT STARTS_WITH(name, '{MACRO_PREFIX}'))"
 _NUMERIC = "'^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL.*)$'"
 _SOURCE_COLUMNS = f"(DESCRIBE SELECT * FROM ({_HOLE}source))"
@@ -77,12 +80,13 @@ def definition(name: tuple[str, ...], fitted: Fitted, table: ModelTable, home: s
         "model": f"CASE WHEN model IS NULL THEN {found} ELSE {_rows_of('model')} END",
         # Without costs, a table of one free action stands in.
         "cost_rows": f"""CASE WHEN costs IS NULL THEN 'SELECT 0 AS action, 0 AS "*"' ELSE {_rows_of("costs")} END""",
-        **{argument: _literal(argument) for argument in ("costs", "reject_cost", "reject_action")},
+        **{argument: _literal(argument) for argument in ("costs", "reject_cost", "reject_action", "priors")},
+        "rates": _literal("TRY_CAST(priors AS MAP(VARCHAR, VARCHAR))"),
     }
     stored = replace(table, rows=s.subquery(verbatim(f"{_HOLE}model")))
     pieces = re.split(rf"{_HOLE}([a-z_]+)", DUCKDB.render(_body(fitted, stored)))
     joined = ", ".join(fillings[piece] if i % 2 else DUCKDB.render(s.text(piece)) for i, piece in enumerate(pieces))
-    signature = "source, costs := NULL, reject_cost := NULL, reject_action := 'reject', model := NULL"
+    signature = "source, costs := NULL, reject_cost := NULL, reject_action := 'reject', model := NULL, priors := NULL"
     return f"CREATE OR REPLACE MACRO {DUCKDB.render(s.table(*name))}({signature}) AS TABLE FROM QUERY(CONCAT({joined}))"
 
 
@@ -93,7 +97,8 @@ def _body(fitted: Fitted, table: ModelTable) -> Query:
     classes, wanted = fitted.classes, Wanted((), Costs())
     reject = Reject(s.cast(_REJECT_COST, "DOUBLE"), s.cast(_REJECT_ACTION, "VARCHAR"))
     lines = _cost_lines(pipeline, classes, reject)  # First, or every column would pass through every join.
-    posterior = score.scored(Live(pipeline, fitted, table))
+    parameters = Live(pipeline, fitted, table)
+    posterior = score.scored(parameters, rebase=_rebasing(parameters))
 
     # The engine folds the test of `costs` away, and with it the steps of the side that is not taken.
     never = Reject(s.coalesce(reject.cost, DUCKDB.number(-LOWEST)), reject.action)
@@ -108,6 +113,40 @@ def _body(fitted: Fitted, table: ModelTable) -> Query:
     return pipeline.finish(
         s.select(verbatim(_THEIRS), *added, source=s.table(pipeline.last), joins=[s.join(s.table(check))])
     )
+
+
+def _rebasing(parameters: Live) -> base_rates.Rebase:
+    """Move the scores to the rates of the argument `priors`. Without it, the engine folds each shift to zero."""
+    pipeline, classes = parameters.pipeline, parameters.fitted.classes
+    key, rate = Column("key", Storage.TEXT), s.column("rate")
+    entries = s.select(s.function("UNNEST", s.function("MAP_ENTRIES", _RATES), verbatim("recursive := true")))
+    named = (
+        s.named(_class_named(key, classes, s.FALSE), "class"),
+        s.named(DUCKDB.call("any_number", s.column("value")), "rate"),
+    )
+    given = s.table(pipeline.add("given_rates", s.select(*named, source=s.subquery(entries))))
+    by_class = [layout.cell(layout.where(class_=text), "rate") for text in classes.texts]
+    are_rates = s.every(
+        s.equal(s.count(), s.integer(len(classes))),
+        s.compare(s.function("MIN", rate), ">=", s.integer(0)),
+        s.compare(DUCKDB.call("abs", s.subtract(s.add(*by_class), s.integer(1))), "<=", DUCKDB.number(1e-6)),
+    )
+    is_uniform, is_learned = (
+        s.equal(s.coalesce(_PRIORS, s.text("learned")), s.text(rule)) for rule in ("uniform", "learned")
+    )
+    complaint = f"priors must be 'uniform', or give each of {listed(classes.texts)} a probability. They must sum to 1."
+    problem = s.case((s.either(is_uniform, is_learned, are_rates), s.NULL), otherwise=s.text(complaint))
+    names = [pipeline.names.like("rate", text) for text in classes.texts]
+    joins = [
+        s.join(s.table(pipeline.add("rates", s.select(*map(s.named, by_class, names), source=given)))),
+        s.join(s.table(pipeline.check("rates_check", problem, given))),
+    ]
+    uniform = DUCKDB.number(1 / len(classes))
+    rates = [s.case((is_uniform, uniform), otherwise=s.column(name)) for name in names]
+    priors, join = base_rates.stored_priors(parameters)
+    one = DUCKDB.number(1)
+    rates, priors = ([s.case((is_learned, one), otherwise=share) for share in shares] for shares in (rates, priors))
+    return base_rates.shifted(pipeline, classes, rates, priors, [*joins, join])
 
 
 def _call_check(classes: Classes, outputs: list[str], reject: Reject) -> Query:
@@ -176,16 +215,20 @@ def _entries(classes: Classes) -> Query:
     is_cost = s.case((is_long, s.equal(place, place_of("cost"))), otherwise=s.negation(is_own))
     read = s.select(*map(s.named, values.values(), values), source=s.subquery(cells), where=is_cost)
 
-    written, cost = Column("written", Storage.TEXT), s.column("cost")
-    actual = cost_table.class_named(reader, written, classes)
-    if classes.storage.origin == "text":
-        loose = ((s.text(spelling), s.text(text)) for spelling, text in _loose_spellings(classes).items())
-        exact = s.either(
-            s.equal(s.column("type"), s.text("VARCHAR")), s.one_of(actual, map(s.text, (*classes.texts, ANY_CLASS)))
-        )
-        actual = s.case((exact, actual), otherwise=s.case(*loose, of=DUCKDB.call("lower", actual), otherwise=actual))
+    cost, is_text = s.column("cost"), s.equal(s.column("type"), s.text("VARCHAR"))
+    actual = _class_named(Column("written", Storage.TEXT), classes, is_text)
     finite = s.named(s.case((reader.is_finite(cost), cost)), "cost")
     return s.select(cost_table.ACTION, s.named(actual, "actual"), finite, cost_table.TIMES, source=s.subquery(read))
+
+
+def _class_named(written: Column, classes: Classes, is_exact: Sql) -> Sql:
+    """The class that a text names, or else the text. Unless it `is_exact`, it may be one of the `_loose_spellings`."""
+    actual = cost_table.class_named(Reader(DUCKDB), written, classes)
+    if classes.storage.origin != "text":
+        return actual
+    loose = ((s.text(spelling), s.text(text)) for spelling, text in _loose_spellings(classes).items())
+    is_known = s.either(is_exact, s.one_of(actual, map(s.text, (*classes.texts, ANY_CLASS))))
+    return s.case((is_known, actual), otherwise=s.case(*loose, of=DUCKDB.call("lower", actual), otherwise=actual))
 
 
 def _loose_spellings(classes: Classes) -> dict[str, str]:

@@ -14,6 +14,7 @@ from sqlbayes.query.dialects import Dialect
 from sqlbayes.query.syntax import Sql
 from sqlbayes.query.values import Classes
 from sqlbayes.score import posterior as score
+from sqlbayes.score.base_rates import Rebase
 from sqlbayes.score.families.learned import Span
 from sqlbayes.score.families.parameters import Parameters
 from sqlbayes.score.families.scope import Scope
@@ -104,10 +105,12 @@ def names(scale: Scale | None, reasons: int) -> list[str]:
     return [*(["points"] if scale else []), *(f"reason_{rank}" for rank in range(1, reasons + 1))]
 
 
-def scored(parameters: Parameters, scale: Scale | None, reasons: int) -> tuple[Posterior, list[Sql]]:
+def scored(
+    parameters: Parameters, scale: Scale | None, reasons: int, rebase: Rebase | None
+) -> tuple[Posterior, list[Sql]]:
     """`score.scored`, and the columns that `names` names."""
     if not (scale or reasons):
-        return score.scored(parameters), []
+        return score.scored(parameters, rebase=rebase), []
     check(parameters.fitted)
     if isinstance(parameters, Live):
         positive = layout.cell(layout.where(statistic="option", level="positive"), "text")
@@ -115,7 +118,7 @@ def scored(parameters: Parameters, scale: Scale | None, reasons: int) -> tuple[P
     scope, spec = Scope(parameters), parameters.fitted.spec
     spans = list(Scorecard(spec, spec.features).spans(scope)) if reasons else []
     weights = {parameters.pipeline.names.like(span.name, "weight"): span.weight for span in spans}
-    posterior = score.scored(parameters, scope, weights)
+    posterior = score.scored(parameters, scope, weights, rebase)
     points = [scale.sql(parameters.dialect, posterior.log_odds)] if scale else []
     return posterior, [*points, *_reasons(scope, spans, list(map(s.column, weights)), reasons)]
 

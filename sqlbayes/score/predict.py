@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from sqlbayes.errors import Error, counted, listed
-from sqlbayes.model.statistics import Key
+from sqlbayes.model.statistics import Floats, Key
 from sqlbayes.query import syntax as s
 from sqlbayes.query.dialects import Dialect
 from sqlbayes.query.naming import Names
@@ -13,14 +13,14 @@ from sqlbayes.query.pipeline import Pipeline
 from sqlbayes.query.relation import Column
 from sqlbayes.query.syntax import Query, Sql
 from sqlbayes.query.values import Classes
-from sqlbayes.score import points, runners_up
+from sqlbayes.score import base_rates, points
 from sqlbayes.score import posterior as score
 from sqlbayes.score.decide.costs import Costs
 from sqlbayes.score.decide.decision import Decision, decide, needs_row_numbers
 from sqlbayes.score.decide.risks import risks_of
 from sqlbayes.score.families.parameters import Parameters
 from sqlbayes.score.points import Scale
-from sqlbayes.score.posterior import Posterior
+from sqlbayes.score.posterior import LOWEST, Posterior
 
 CLASH_REMEDY = "Set prefix, as in prefix='new_', or choose the columns to keep."
 
@@ -36,19 +36,31 @@ class Wanted:
     top: int = 1
     points: Scale | None = None
     reasons: int = 0
+    rates: Floats | None = None
+    """The base rates to predict under, in place of the priors."""
 
 
-def predict(parameters: Parameters, wanted: Wanted, *, ordered: bool) -> Query:
+def predict(parameters: Parameters, wanted: Wanted, name: str | None, *, ordered: bool) -> Query:
+    """`name` is that of the model, if it has one."""
     pipeline = parameters.pipeline
     if not (parameters.is_unread or ordered):
         pipeline.pass_filters(wanted.keep)
     row = pipeline.start(numbered=ordered or needs_row_numbers(pipeline.dialect, wanted.costs))
-    posterior, card = points.scored(parameters, wanted.points, wanted.reasons)
+    posterior, card = points.scored(
+        parameters, wanted.points, wanted.reasons, base_rates.rebasing(parameters, wanted.rates)
+    )
     query = finish(pipeline, parameters.fitted.classes, posterior, wanted, row if ordered else None, card)
-    spec, rows = parameters.fitted.spec, counted(parameters.fitted.counts.vector(Key("count")).sum(), "row")
-    fitted_on = "" if parameters.is_live else f", fitted on {rows}"
-    query.meta[s.COMMENT] = f"{'calibrated ' * spec.options.calibrate}{spec.kind.title} for {spec.target}{fitted_on}"
+    query.meta[s.COMMENT] = _heading(parameters, name)
     return query
+
+
+def _heading(parameters: Parameters, name: str | None) -> str:
+    fitted, spec = parameters.fitted, parameters.fitted.spec
+    model = f"{name or 'Unnamed'}: {'calibrated ' * spec.options.calibrate}{spec.kind.title} for {spec.target}"
+    version = f"version {fitted.version}, fitted {fitted.fitted_at:%Y-%m-%d}"
+    if parameters.is_live:
+        return f"{model}, as its table is when this runs. Written by sqlbayes for {version}"
+    return f"{model}, {version} on {counted(fitted.counts.vector(Key('count')).sum(), 'row')}. Written by sqlbayes"
 
 
 def finish(
@@ -62,7 +74,8 @@ def finish(
     """From the posterior to the result, in the order of `row`. `card` are the points and reasons."""
     costs = wanted.costs
     decision = decide(risks_of(pipeline, classes, posterior, costs), costs.capacity) if costs else None
-    further = [*runners_up.values(pipeline, classes, posterior, wanted.top), *card]
+    places = runners_up(pipeline, posterior, wanted.top)
+    further = [*(s.pick(k, values) for k in places for values in (classes.literals(), posterior.probabilities)), *card]
     added = outputs(pipeline.dialect, classes, posterior, decision, wanted, further)
     if decision or len(classes) > 2:
         pipeline.prevent_inlining()
@@ -71,13 +84,27 @@ def finish(
     return pipeline.finish(s.select(*columns, source=s.table(pipeline.last), order=[] if row is None else [row]))
 
 
+def runners_up(pipeline: Pipeline, posterior: Posterior, top: int) -> list[Sql]:
+    """The positions of the classes after the most probable one, in order, up to `top` classes in all."""
+    dialect, taken = pipeline.dialect, [posterior.choice]
+    for _ in range(1, top):
+        are_free = (
+            s.every(*(s.compare(own, "<>", s.integer(k)) for own in taken)) for k in range(len(posterior.scores))
+        )
+        left = [s.case(pair, otherwise=dialect.number(LOWEST)) for pair in zip(are_free, posterior.scores, strict=True)]
+        (best,) = pipeline.compute("runner_up", next_score=dialect.greatest(*left))
+        position = s.case((s.not_null(posterior.choice), score.first_at(dialect, left, best)))
+        taken += pipeline.compute("runner_up", next_choice=position)
+    return taken[1:]
+
+
 def output_names(dialect: Dialect, classes: Classes, wanted: Wanted) -> list[str]:
     families = ("p", "score") if wanted.scores else ("p",)
     plain = [
         *("prediction", "confidence", "log_odds"),
         *(f"{family}_{text}" for family in families for text in classes.texts),
         *(("action", "expected_cost", "saving") if wanted.costs else ()),
-        *runners_up.names(wanted.top),
+        *(f"{name}_{place}" for place in range(2, wanted.top + 1) for name in ("prediction", "confidence")),
         *points.names(wanted.points, wanted.reasons),
     ]
     names = Names()

@@ -5,27 +5,23 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 from pathlib import Path
 
-from sqlbayes.count.queries import Labelled
 from sqlbayes.engines import Engine
 from sqlbayes.errors import Error
 from sqlbayes.io.sources import open_source
-from sqlbayes.judge import judging
-from sqlbayes.judge.judging import Judgement, Scored
 from sqlbayes.model import checks
 from sqlbayes.model.spec import Fitted
-from sqlbayes.model.statistics import Key
 from sqlbayes.query.pipeline import Pipeline
 from sqlbayes.query.reader import Reader
 from sqlbayes.query.relation import Column, Relation
 from sqlbayes.query.syntax import Query
-from sqlbayes.score import explain, hints, matching, points, predict
-from sqlbayes.score import posterior as score
-from sqlbayes.score.asked import Asked, kept_columns
+from sqlbayes.query.table_names import shown
+from sqlbayes.score import explain, hints, matching, predict
 from sqlbayes.score.decide import decision, pricing
 from sqlbayes.score.decide.costs import Costs
 from sqlbayes.score.explain import Question
 from sqlbayes.score.families.parameters import Parameters, Written
 from sqlbayes.score.families.stored import Live, ModelTable
+from sqlbayes.score.options import PredictOptions, kept_columns
 from sqlbayes.score.predict import Wanted
 
 
@@ -55,7 +51,7 @@ class Plan:
 
     @property
     def relations(self) -> list[Relation]:
-        return [self.source, *([self.costs.table.relation] if self.costs and self.costs.table else [])]
+        return [self.source, *([self.costs.relation] if self.costs and self.costs.relation else [])]
 
     @property
     def paths(self) -> list[Path]:
@@ -70,6 +66,10 @@ class Scorer:
     fitted: Fitted
     table: ModelTable | None
 
+    @property
+    def name(self) -> str | None:
+        return shown(self.table.parts) if self.table else None
+
     def open(self, source: object) -> Relation:
         """The source, which must have the model's columns in forms that it can read."""
         relation = open_source(self.engine, source, hints.for_model(self.fitted.spec))
@@ -81,7 +81,7 @@ class Scorer:
     def costs(self, given: pricing.Pricing, source: Relation) -> Costs | None:
         return given.read(self.engine, self.fitted.classes, source, self.fitted.spec.target)
 
-    def predicted(self, source: object, asked: Asked) -> Plan:
+    def predicted(self, source: object, asked: PredictOptions) -> Plan:
         relation = self.open(source)
         costs = self.costs(asked.pricing, relation)
         return self.prediction(relation, asked.wanted(self.fitted, relation, costs))
@@ -99,7 +99,9 @@ class Scorer:
             if use is Use.RUN:
                 costs = pricing.for_one_run(self.engine, costs, self.fitted.classes, source)
             has_order = source.ordered or decision.needs_row_numbers(self.engine.dialect, costs)
-            query = predict.predict(numbers, replace(wanted, costs=costs), ordered=has_order and use is not Use.VIEW)
+            query = predict.predict(
+                numbers, replace(wanted, costs=costs), self.name, ordered=has_order and use is not Use.VIEW
+            )
             return Compiled(query, numbers.pipeline.leases)
 
         return Plan(compile_for, source, wanted.costs, kept=wanted.keep)
@@ -135,25 +137,6 @@ class Scorer:
                 checked = True
 
         return check
-
-    def labelled(self, source: Relation) -> Labelled:
-        """The rows to judge by. They are weighted if they have the model's weight column."""
-        weight = matching.weight_column(self.fitted, source)
-        return Labelled(self.engine.dialect, source, source.column(self.fitted.spec.target, "target"), weight)
-
-    def judge(
-        self, source: Relation, costs: Costs | None, by: Column | None = None, top: int | None = None
-    ) -> Judgement:
-        rows, fitted = self.labelled(source), self.fitted
-        matching.warn_of_unseen_values(self.engine, fitted, source)
-        matching.checked_weight(self.engine, fitted, source)
-        numbers = self.parameters(source, Use.RUN)
-        numbers.pipeline.start(numbered=decision.needs_row_numbers(self.engine.dialect, costs))
-        posterior = score.scored(numbers)
-        priors = fitted.parameters.vector(Key("prior"))
-        has_points = points.has_points(fitted.spec, fitted.classes)
-        scored = Scored(numbers.pipeline, posterior, fitted.classes, fitted.positive, priors, has_points)
-        return judging.judge(self.engine, scored, rows, costs, by, top)
 
     def parameters(self, source: Relation, use: Use, reads: frozenset[str] = frozenset()) -> Parameters:
         pipeline = Pipeline(

@@ -5,7 +5,7 @@ import pytest
 from engine_cases import FEW, PLANS_LOOK_ALIKE, assert_same
 from pytest import approx
 
-pytestmark = [PLANS_LOOK_ALIKE, pytest.mark.filterwarnings("ignore:The model is overconfident")]
+pytestmark = [PLANS_LOOK_ALIKE, pytest.mark.filterwarnings("ignore:.*The model is overconfident")]
 DAYS = "CASE part WHEN 0 THEN CAST('2024-02-01' AS DATE) WHEN 1 THEN CAST('2023-12-01' AS DATE) END"
 DATED = f"SELECT *, CASE WHEN id > 40 THEN {DAYS} END AS value FROM labelled"
 
@@ -19,8 +19,18 @@ def test_dates_as_groups_with_weights_and_a_capacity(there, weighted, carried):
     options = {"by": "value", "reject_cost": 0.1, "capacity": {"reject": 5}, "per": "part"}
     found, expected = (model.evaluate(DATED, **options) for model in (carried(weighted, there), weighted))
     assert found.metrics == approx(expected.metrics, abs=1e-9)
+    assert (found.intervals.low <= found.intervals.value).all() and len(found.intervals) == 5
     assert_same(found.groups, expected.groups, by=())
     assert found.groups.value[0] == pd.Timestamp("2023-12-01") and len(found.groups) == 3
+
+
+def test_other_base_rates_and_a_paired_comparison(here, there, weighted, carried):
+    options = {"priors": {False: 0.8, True: 0.2}, "reject_cost": 0.1}
+    found, expected = (model.evaluate("labelled", **options) for model in (carried(weighted, there), weighted))
+    assert found.metrics == approx(expected.metrics, abs=1e-9)
+    twins = [carried(weighted, there), carried(weighted, there)]
+    ranked = there.compare("labelled", "two", models=twins)
+    assert ranked.behind_high.tolist() == approx([0, 0], abs=1e-9)
 
 
 @pytest.mark.parametrize("by", ["level", "x_is_high"])

@@ -75,3 +75,53 @@ def test_times_sets_and_phrases_in_a_model_with_segments(db, against):
     found = model.drift(later, against=rows if against else None).set_index("feature").psi
     expected = {"sent.hour": psi([1, 1], [1, 0]), "tags": psi([2, 1], [1, 0]), "body": psi([1, 1, 1, 0], [1, 1, 0, 1])}
     assert found[list(expected)].to_dict() == approx(expected) and found["sent.month"] == 0
+
+
+@pytest.fixture(params=["python", "macro"])
+def shift_of(request, db, con):
+    """The verdict on the column x of some later rows, against the model or against the rows that it was fitted on."""
+    if request.param == "macro":
+        db.install()
+
+    def shift(before, after, against=False, **options):
+        for name, values in {"before": before, "after": after}.items():
+            rows = pd.DataFrame({"x": values, "y": np.resize(["a", "b"], len(values))})  # noqa: F841
+            con.execute(f"CREATE OR REPLACE TABLE {name} AS FROM rows")
+        model, reference = db.fit("before", "y", name="m", replace=True, **options), "before" if against else None
+        if request.param == "python":
+            return model.drift("after", against=reference).set_index("feature")["shift"]["x"]
+        return con.execute("FROM bayes_drift('m', 'after', against := ?) WHERE feature = 'x'", [reference]).df()[
+            "shift"
+        ][0]
+
+    return shift
+
+
+SPREAD = np.random.default_rng(0).normal(size=400)
+
+
+@pytest.mark.parametrize("against", [False, True])
+@pytest.mark.parametrize(
+    ("before", "value", "moved"),
+    [
+        (np.full(400, 5.0), 5, 500),
+        (np.full(400, 5.0), 5, 4),
+        (np.repeat([1.0, 2, 3, 4, 5], [100, 100, 100, 70, 30]), 5, 500),
+        (np.minimum(SPREAD + 4.5, 5), 5, 6),
+        (np.maximum(SPREAD, 0), 0, -1),
+    ],
+    ids=["constant", "constant down", "rare top value", "cap", "floor"],
+)
+def test_a_value_that_moves_past_the_outer_bins(shift_of, before, value, moved, against):
+    assert shift_of(before, np.where(before == value, moved, before), against) == "major"
+
+
+def test_the_top_count_moves(shift_of):
+    counts = np.arange(400) % 6
+    assert shift_of(counts, np.where(counts == 5, 500, counts), types={"x": "poisson"}) == "major"
+
+
+def test_a_heavy_tail_and_a_few_outliers_are_no_drift(shift_of):
+    before, after = np.random.default_rng(1).pareto(1, (2, 2000))
+    assert shift_of(before, after) == "stable"
+    assert shift_of(np.full(400, 0.1), np.append(np.full(396, 0.1), [500] * 4)) == "stable"

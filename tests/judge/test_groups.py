@@ -10,7 +10,7 @@ from textbook import random_table
 
 import sqlbayes
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*worse than its priors")
+pytestmark = pytest.mark.filterwarnings("ignore:.*(worse than its priors|base rate has shifted)")
 FEATURES = ["level", "flag", "u"]
 COSTS = {"act": {"*": 1}, "wait": {"*": 0, "b": 3}}
 

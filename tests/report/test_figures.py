@@ -86,8 +86,8 @@ def test_words_by_their_log_odds(db, data_of):
     ("act", "wait", "verdict", "saved"),
     [
         # It acts where 2x + y > 0: on three of the four b, and one of the four a.
-        ({"a": 4, "b": 0}, {"a": 0, "b": 4}, "costs 50.0% less than choosing “act”", "8"),
-        ({"a": 4, "b": -4}, {"a": 0, "b": 0}, "costs 1 a row less than choosing “act”", "8"),
+        ({"a": 4, "b": 0}, {"a": 0, "b": 4}, "saves 1 a row (95% interval: ", "8"),
+        ({"a": 4, "b": -4}, {"a": 0, "b": 0}, "against choosing “act” every time", "8"),
         ({"a": 0, "b": 0}, {"a": 1, "b": 1}, "costs the same as choosing “act”", "0"),
     ],
 )
@@ -101,7 +101,7 @@ def test_a_loss_is_called_one(db, data_of, mirrored):
     swapped = mirrored.assign(label=mirrored.label[::-1].to_numpy())
     with pytest.warns(sqlbayes.DataWarning, match="overconfident"):
         data = data_of(db.fit(mirrored, "label"), swapped, reject_cost=0.5)
-    assert "50.0% more than" in headline.verdict(data) and headline.cards(data)[0].title == "Lost"
+    assert "loses 0.25 a row" in headline.verdict(data) and headline.cards(data)[0].title == "Lost"
 
 
 def test_confusion_has_a_line_for_an_unseen_class(db, data_of, mirrored):

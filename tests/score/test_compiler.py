@@ -39,6 +39,7 @@ def fit(db, con):
 def assert_as_expected(name, query):
     """The last digits of a parameter differ from machine to machine."""
     rounded = re.sub(r"\d+\.\d{5,}(?=e)", lambda number: f"{float(number[0]):.3g}".replace("e+", "E"), query) + "\n"
+    rounded = re.sub(r"fitted \d{4}-\d\d-\d\d", "fitted 2026-01-31", rounded)
     if os.environ.get("SQLBAYES_REWRITE"):
         (EXPECTED / f"{name}.sql").write_text(rounded, encoding="utf-8")
     assert rounded == (EXPECTED / f"{name}.sql").read_text(encoding="utf-8")

@@ -51,18 +51,27 @@ spellings AS (
     FROM ({{ COUNTED_LEVELS }}) JOIN feature_columns USING (feature_id) WHERE type IN ('categorical', 'bernoulli')
     QUALIFY {{ is_unambiguous('level', 'feature_id') }}
 ),
+loose_spellings AS (
+    SELECT feature_id, {{ loose_key('level') }} AS loose_key, min(level) AS respelling
+    FROM spellings JOIN feature_columns USING (feature_id) WHERE level_storage = 'text' AND storage = 'text'
+    GROUP BY feature_id, loose_key HAVING count(*) = 1
+),
 drift_cells AS MATERIALIZED (
-    SELECT group_key, feature_id, coalesce(level, match_key) AS level, NULL::DOUBLE AS x, n
+    SELECT group_key, feature_id, coalesce(level, respelling, match_key) AS level, NULL::DOUBLE AS x, n
     FROM (
         SELECT group_key, feature_id, n, CASE WHEN transform IS NOT NULL THEN {{ time_part('text', 'transform') }}
-            ELSE {{ match_key('spelled', 'storage', 'level_storage') }} END AS match_key
+            ELSE {{ match_key('spelled', 'storage', 'level_storage') }} END AS match_key,
+            {{ loose_key('match_key') }} AS loose_key
         FROM read_cells WHERE type IN ('categorical', 'bernoulli')
-    ) LEFT JOIN spellings USING (feature_id, match_key)
+    ) LEFT JOIN spellings USING (feature_id, match_key) LEFT JOIN loose_spellings USING (feature_id, loose_key)
     UNION ALL
     SELECT group_key, feature_id, unnest(CASE WHEN fitted_type = 'set' THEN {{ elements_of('text', 'sql_type') }}
         ELSE list_distinct({{ words_of('spelled', 'phrase_length', 'word_rule') }}) END), NULL, n
     FROM read_cells, settings WHERE fitted_type IN {{ WORD_TYPES }}
     UNION ALL
-    SELECT group_key, feature_id, NULL, {{ as_number() }}, n FROM read_cells WHERE fitted_type IN {{ NUMBER_TYPES }}
+    SELECT group_key, feature_id, NULL, {{ checked_number_at(1) }}, n
+    FROM (
+        SELECT group_key, feature_id, n, [text] AS texts, [number] AS numbers, [feature] AS column_names
+        FROM read_cells WHERE fitted_type IN {{ NUMBER_TYPES }})
     {% call unless('against IS NULL') %} UNION ALL FROM score_cells {% endcall %}
 ),

@@ -8,18 +8,21 @@ SELECT feature_id, level, sum(value) AS n FROM parameters JOIN feature_columns U
     GROUP BY feature_id, level
 {%- endset %}
 
--- Beside a level and its rows, `n`: its bin. Rarer levels and words share one, as each alone would add its noise.
-{% set LEVEL_BIN -%}
-CASE WHEN row_number() OVER (PARTITION BY feature_id ORDER BY n DESC, encode(level) ASC) <= 50
-            THEN '=' || level ELSE 'other' END
-{%- endset %}
-
--- Some cells, in the bins of `drift_columns` and `level_bins`.
+-- Some cells, each with its `feature` and its `bin` among the `drift_bins`.
 {% macro binned(cells) -%}
 (
-        SELECT own.* EXCLUDE (level, x), coalesce(CASE
-            WHEN is_number THEN {{ as_bin('x', 'edges') }}
-            WHEN level IS NOT NULL THEN coalesce(bin, 'other') END, 'missing') AS bin, has_missing_bin
-        FROM {{ cells }} AS own JOIN drift_columns USING (feature_id) LEFT JOIN level_bins USING (feature_id, level))
-    WHERE bin <> 'missing' OR has_missing_bin
+        SELECT own.* EXCLUDE (feature_id, level, x), feature_id AS feature, CASE
+            WHEN isfinite(x) THEN len(list_filter(coalesce(lows, []), lambda low: low <= x))
+            WHEN level IS NOT NULL THEN coalesce(bin, 0) ELSE -1 END AS bin
+        FROM {{ cells }} AS own
+        LEFT JOIN (
+            SELECT feature AS feature_id, list(low) AS lows FROM drift_bins WHERE low IS NOT NULL GROUP BY feature
+        ) USING (feature_id)
+        LEFT JOIN (SELECT feature AS feature_id, level, bin FROM drift_bins) USING (feature_id, level))
 {%- endmacro %}
+
+-- The ranges of the `binned` columns, without their rows.
+{% set BINNED_RANGES -%}
+SELECT feature_id, unnest([NULL] || edges) AS low, unnest(range(len(edges) + 1))::VARCHAR AS level
+    FROM feature_columns WHERE fitted_type = 'binned'
+{%- endset %}

@@ -8,7 +8,7 @@ models:
     description: A model fitted on the rows that are not held out. Nothing is decided by it until it passes the gate.
 
   - name: "${name}_metrics"
-    description: One row that measures the candidate on the held-out rows.
+    description: One row that measures the candidate on the held-out rows. Columns that end in _low and _high are 95% intervals.
     columns:
       - name: held_out_rows
         description: Their number, or the sum of their weights.
@@ -20,7 +20,9 @@ models:
       - name: baseline_log_loss
         description: That of the candidate's priors alone.
       - name: brier
-        description: The mean squared error of the probabilities, summed over the classes.
+        description: The mean squared error of the probabilities, summed over the classes, or of two classes for one.
+      - name: auc
+        description: The area under the ROC curve. With more than two classes, the mean of each against the rest.
       - name: fitted_at
         description: When the candidate was fitted.
 

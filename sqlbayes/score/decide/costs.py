@@ -1,8 +1,9 @@
 """What costs are: a table in either form, the matrix that it gives, a capacity, and a reject option."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,15 @@ from sqlbayes.query.relation import Column, Relation, Storage, find
 from sqlbayes.query.values import Classes
 
 ANY_CLASS = "*"
+
+
+class Line(NamedTuple):
+    """A line of the long form, as it was given."""
+
+    action: object
+    actual: Hashable
+    cost: float | None
+    times: str | None
 
 
 @dataclass(frozen=True)
@@ -96,7 +106,9 @@ class Costs:
     reject_action: str = "reject"
     paths: tuple[Path, ...] = ()
     """The files that the matrix was read from."""
-    lines: Sequence[object] = ()
+    relation: Relation | None = None
+    """The rows in the connected database that it was read from, which no output may replace."""
+    lines: Sequence[Line] = ()
     """What the matrix was made of. They need no second check while they stay the same."""
     capacity: Capacity | None = None
 

@@ -4,8 +4,7 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,18 +18,20 @@ from sqlbayes.query.reader import Reader
 from sqlbayes.query.relation import Column, Relation, Storage
 from sqlbayes.query.values import Classes
 from sqlbayes.score import embedded
-from sqlbayes.score.decide.costs import ANY_CLASS, Capacity, CostMatrix, Costs, CostTable, can_multiply, heading_class
+from sqlbayes.score.decide.costs import (
+    ANY_CLASS,
+    Capacity,
+    CostMatrix,
+    Costs,
+    CostTable,
+    Line,
+    can_multiply,
+    heading_class,
+)
 
 _MAX_LINES = 2_000_000
 _MAX_WRITTEN_COSTS, _MAX_WRITTEN_ACTIONS = 2_000, 100
 _MAX_CAPACITY = 2**62  # More than any table has, and still a whole number on every engine.
-
-
-class _Line(NamedTuple):
-    action: object
-    actual: Hashable
-    cost: float | None
-    times: str | None
 
 
 @dataclass(frozen=True)
@@ -76,8 +77,8 @@ class Pricing:
             return None
         costs = Costs(None, None, *self.rejection(), capacity=capacity)
         if self.costs is not None:
-            lines, table, paths = _lines(engine, self.costs, classes)
-            costs = replace(costs, matrix=_matrix(lines, classes, scored), table=table, paths=paths, lines=lines)
+            costs = _with_lines(costs, engine, self.costs, classes)
+            costs = replace(costs, matrix=_matrix(costs.lines, classes, scored))
         _check_actions(costs.matrix.actions if costs.matrix else classes.texts, costs)
         return costs
 
@@ -97,7 +98,7 @@ def _is_small(matrix: CostMatrix) -> bool:
     return matrix.values.size <= _MAX_WRITTEN_COSTS and len(matrix.actions) <= _MAX_WRITTEN_ACTIONS
 
 
-def _matrix(lines: Sequence[_Line], classes: Classes, scored: Relation) -> CostMatrix:
+def _matrix(lines: Sequence[Line], classes: Classes, scored: Relation) -> CostMatrix:
     """The lines, checked by sql/steps/costs against the classes and the scored rows' columns."""
     columns: dict[str, Column] = {}
 
@@ -162,29 +163,34 @@ def _text(name: object) -> str | None:
     return None if name is None else str(name).lower() if isinstance(name, bool) else str(name)
 
 
-def _dict_lines(costs: Mapping[Any, Any]) -> Iterator[_Line]:
+def _dict_lines(costs: Mapping[Any, Any]) -> Iterator[Line]:
     for action, row in costs.items():
         if not isinstance(row, Mapping):
             raise Error(f"The costs of the action {quoted(action)} must map each class to a cost, as in {{'yes': 5}}.")
         for actual, cost in row.items():
             role = f"The cost of the action {quoted(action)} and the class {quoted(actual)}"
-            yield _Line(action, actual, None if cost is None else finite(cost, role), None)
+            yield Line(action, actual, None if cost is None else finite(cost, role), None)
 
 
-def _lines(engine: Engine, costs: object, classes: Classes) -> tuple[list[_Line], CostTable | None, tuple[Path, ...]]:
-    """The lines; the table, if they came from the database; and the files that they came from."""
-    if isinstance(costs, Mapping):
-        return list(_dict_lines(costs)), None, ()
-    is_live = is_in_database(costs, engine)
+def _with_lines(costs: Costs, engine: Engine, given: object, classes: Classes) -> Costs:
+    """The same, with the lines of what was given, and where they came from."""
+    if isinstance(given, Mapping):
+        return replace(costs, lines=list(_dict_lines(given)))
+    is_live = is_in_database(given, engine)
     with ExitStack() as stack:
-        if not (is_live or isinstance(engine, DuckDB)):
-            engine = stack.enter_context(closing(DuckDB.open()))
+        own = engine if is_live or isinstance(engine, DuckDB) else stack.enter_context(closing(DuckDB.open()))
         hints = Hints(numbers=["cost", *classes.texts], texts=["action", "actual", "times"])
-        table = CostTable.of(open_source(engine, costs, hints), classes)
-        return _table_lines(engine, table, classes), table if is_live else None, table.relation.paths
+        table = CostTable.of(open_source(own, given, hints), classes)
+        return replace(
+            costs,
+            lines=_table_lines(own, table, classes),
+            table=table if is_live else None,
+            relation=table.relation if own is engine else None,
+            paths=table.relation.paths,
+        )
 
 
-def _table_lines(engine: Engine, table: CostTable, classes: Classes) -> list[_Line]:
+def _table_lines(engine: Engine, table: CostTable, classes: Classes) -> list[Line]:
     reader = Reader(engine.dialect)
     actual = table.actual.sql if table.actual else s.NULL
     values = [reader.level(table.action), actual, reader.text(table.times) if table.times else s.NULL]
@@ -195,7 +201,7 @@ def _table_lines(engine: Engine, table: CostTable, classes: Classes) -> list[_Li
         raise Error(f"The costs have over {_MAX_LINES:,} lines. Is {table.relation.description} a cost table?")
     headings = [heading_class(column.name, classes) for column in table.costs]
     return [
-        _Line(action, own if table.actual else heading, cost, times)
+        Line(action, own if table.actual else heading, cost, times)
         for action, own, times, *prices in found
         for heading, cost in zip(headings, prices, strict=True)
     ]

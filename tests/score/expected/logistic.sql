@@ -1,5 +1,5 @@
--- logistic regression for y, fitted on 200 rows
-WITH "inputs" AS (  -- what the model reads. NaN and infinity are missing, and a wild number is clamped to its limit
+-- m: logistic regression for y, version 0, fitted 2026-01-31 on 200 rows. Written by sqlbayes
+WITH "inputs" AS (  -- the values that the model reads. The test against 1.8e308 makes NaN and infinity missing, and any lower limit keeps a wild number from overflowing
   SELECT *,
     "sky" COLLATE "C" AS "_sky_level",
     CASE WHEN ABS("wind") <= 2157260994876.862e0 THEN "wind"
@@ -12,7 +12,7 @@ WITH "inputs" AS (  -- what the model reads. NaN and infinity are missing, and a
       WHEN 'sun' THEN 1.87e0
       ELSE 0.0e0 END AS "_sky_term"
   FROM "inputs"
-), "scores" AS (  -- the intercept (ln prior) + a term per column. A gap or an unseen value adds nothing
+), "scores" AS (  -- each class’s score = its intercept + a term per column. COALESCE makes a gap or an unseen value add 0
   SELECT *,
     0.0e0 AS "_score_stay",
     -0.679e0 + "_sky_term" + COALESCE(-0.518e0 * ("_wind" - 3.965e0), 0) AS "_score_walk"

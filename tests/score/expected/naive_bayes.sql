@@ -1,15 +1,15 @@
--- naive Bayes for y, fitted on 200 rows
+-- m: naive Bayes for y, version 0, fitted 2026-01-31 on 200 rows. Written by sqlbayes
 WITH "sky_terms" AS (  -- ln P(sky | class), a column per class
   SELECT * FROM (VALUES
     ('rain', -0.257e0, -2.14e0),
     ('sun', -1.48e0, -0.125e0)) AS "cells"("level", "stay", "walk")
-), "inputs" AS (  -- what the model reads. NaN and infinity are missing, and a wild number is clamped to its limit
+), "inputs" AS (  -- the values that the model reads. The test against 1.8e308 makes NaN and infinity missing, and any lower limit keeps a wild number from overflowing
   SELECT *,
     CASE WHEN ABS("wind") <= 2157260994876.8616e0 THEN "wind"
       WHEN ABS("wind") <= 1.8e+308 THEN SIGN("wind") * 2157260994876.8616e0 END AS "_wind",
     "sky" COLLATE "C" AS "_sky_level"
   FROM "days" AS "given"
-), "scores" AS (  -- the intercept (ln prior) + a term per column. A gap or an unseen value adds nothing
+), "scores" AS (  -- each class’s score = its intercept + a term per column. COALESCE makes a gap or an unseen value add 0
   SELECT "inputs".*,
     -0.536e0
       + COALESCE("sky_terms"."stay", 0)

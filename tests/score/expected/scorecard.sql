@@ -1,5 +1,5 @@
--- scorecard for y, fitted on 200 rows
-WITH "inputs" AS (  -- what the model reads. NaN and infinity are missing, and a wild number is clamped to its limit
+-- m: scorecard for y, version 0, fitted 2026-01-31 on 200 rows. Written by sqlbayes
+WITH "inputs" AS (  -- the values that the model reads. The test against 1.8e308 makes NaN and infinity missing, and any lower limit keeps a wild number from overflowing
   SELECT *,
     "sky" COLLATE "C" AS "_sky_level",
     CASE WHEN ABS("wind") <= 1.8e+308 THEN "wind" END AS "_wind"
@@ -11,11 +11,11 @@ WITH "inputs" AS (  -- what the model reads. NaN and infinity are missing, and a
       WHEN 'sun' THEN 1.97e0
       ELSE 0.0e0 END AS "_sky_term",
     CASE WHEN "_wind" IS NULL THEN 0.0e0
-      WHEN "_wind" < 3.0e0 THEN 1.07e0
-      WHEN "_wind" < 6.0e0 THEN 0.489e0
+      WHEN "_wind" < 3.0 THEN 1.07e0
+      WHEN "_wind" < 6.0 THEN 0.489e0
       ELSE -1.86e0 END AS "_wind_term"
   FROM "inputs"
-), "scores" AS (  -- the intercept (ln prior) + a term per column. A gap or an unseen value adds nothing
+), "scores" AS (  -- each class’s score = its intercept + a term per column. COALESCE makes a gap or an unseen value add 0
   SELECT *, 0.0e0 AS "_score_stay", -0.702e0 + "_sky_term" + "_wind_term" AS "_score_walk"
   FROM "terms"
 ), "posterior" AS (  -- softmax, shifted by the highest score so that exp cannot overflow. A tie goes to the first class

@@ -1,4 +1,4 @@
--- naive Bayes for y
+-- m: naive Bayes for y, as its table is when this runs. Written by sqlbayes for version 0, fitted 2026-01-31
 WITH "model" AS (  -- the table of the model, as it is now
   SELECT "statistic" COLLATE "C" AS "statistic",
     "feature" COLLATE "C" AS "feature",
@@ -20,7 +20,7 @@ WITH "model" AS (  -- the table of the model, as it is now
   SELECT MAX(CASE WHEN ("statistic" = 'limit' AND "feature" = 'wind') THEN "value" END) AS "_limit_wind"
   FROM "model"
   WHERE "level" IS NULL OR "statistic" = 'option'
-), "inputs" AS (  -- what the model reads. NaN and infinity are missing, and a wild number is clamped to its limit
+), "inputs" AS (  -- the values that the model reads. The test against 1.8e308 makes NaN and infinity missing, and any lower limit keeps a wild number from overflowing
   SELECT "given".*,
     CASE WHEN ABS("wind") <= "_limit_wind" THEN "wind"
       WHEN ABS("wind") <= 1.8e+308 THEN SIGN("wind") * "_limit_wind" END AS "_wind",
@@ -40,7 +40,7 @@ WITH "model" AS (  -- the table of the model, as it is now
     MAX(CASE WHEN "statistic" = 'temperature' THEN "value" END) AS "_temperature"
   FROM "model"
   WHERE "level" IS NULL OR "statistic" = 'option'
-), "model_check" AS (  -- fails unless that table is whole, and has the kind, columns and classes that this query expects
+), "model_check" AS (  -- fails unless that table is intact, and has the kind, columns and classes that this query expects
   SELECT 1 AS "_model_check_passed"
   FROM (
     SELECT CASE WHEN NOT COALESCE((MAX(CASE WHEN "statistic" = 'shape' THEN "text" END) = 'affdb969f10c3f9460aa0e6d34e472bf' OR (MAX(CASE WHEN "statistic" = 'shape' THEN "text" END) = '9f75536743514e7becda534e2dcd18c4' AND SUM(CASE WHEN "statistic" = 'class' THEN 1 ELSE 0 END) = 2 AND SUM(CASE WHEN "statistic" = 'class' AND "class" IN ('stay', 'walk') THEN 1 ELSE 0 END) = 2)) AND MAX(CASE WHEN "statistic" = 'format' THEN "value" END) <= 2, FALSE) THEN 'The model ''m'' has changed since this was made from it. Make the view or macro again.'
@@ -48,7 +48,7 @@ WITH "model" AS (  -- the table of the model, as it is now
     FROM "model"
   ) AS "checked"
   WHERE CASE WHEN "complaint" IS NULL THEN TRUE ELSE ERROR(('sqlbayes: ' || "complaint")) END
-), "scores" AS (  -- the intercept (ln prior) + a term per column. A gap or an unseen value adds nothing
+), "scores" AS (  -- each class’s score = its intercept + a term per column. COALESCE makes a gap or an unseen value add 0
   SELECT "inputs".*,
     "_intercept_stay"
       + "_temperature" * (COALESCE("sky_terms"."stay", 0)
@@ -61,7 +61,7 @@ WITH "model" AS (  -- the table of the model, as it is now
   LEFT JOIN "sky_terms" ON "sky_terms"."level" = "_sky_level"
   CROSS JOIN "scores_parameters"
   CROSS JOIN "model_check"
-), "best" AS (  -- the highest score. It is NULL if every class is ruled out, by the -1e200 that stands for ln 0
+), "best" AS (  -- the highest score, or NULL if every class is ruled out. A score near -1e200 stands for ln 0
   SELECT *,
     CASE WHEN GREATEST("_score_stay", "_score_walk") > -1e+190 THEN GREATEST("_score_stay", "_score_walk") END AS "_best"
   FROM "scores"
@@ -134,7 +134,7 @@ WITH "model" AS (  -- the table of the model, as it is now
     NULL,
     NULL
   FROM "missing_cells"
-), "cost_options" AS (  -- the names of the reject action and of the action with a capacity, if there are such
+), "cost_options" AS (  -- the names of the reject action and of the action with a capacity, or NULL
   SELECT CAST(NULL AS TEXT) AS "reject_name", CAST(NULL AS TEXT) AS "limited_name"
 ), "cost_actions" AS (  -- the actions in the cost table
   SELECT DISTINCT "action" FROM "cost_entries"
@@ -185,14 +185,14 @@ WITH "model" AS (  -- the table of the model, as it is now
     FROM "cost_cells"
     GROUP BY "action", "times"
   ) AS "lines"
-), "cost_spans" AS (  -- where the lines of each action start and end
+), "cost_spans" AS (  -- the first and the last line of each action
   SELECT "rank" AS "place", "action", MIN("place") AS "first", MAX("place") AS "final"
   FROM "cost_lines"
   GROUP BY "rank", "action"
-), "cost_lines_folded" AS (  -- the lines as one row, which every scored row joins
+), "cost_lines_folded" AS (  -- the lines as a list in one row, so that joining them does not multiply the scored rows
   SELECT LIST("_line_" ORDER BY "_line_"."place" ASC) AS "_cost_lines", MAX("times") <> '' AS "_cost_scaled"
   FROM "cost_lines" AS "_line_"
-), "cost_spans_folded" AS (  -- the actions as one row
+), "cost_spans_folded" AS (  -- the actions as a list in one row
   SELECT LIST("_line_" ORDER BY "_line_"."place" ASC) AS "_cost_lines_2",
     LIST("action" ORDER BY "place" ASC) AS "_cost_actions"
   FROM "cost_spans" AS "_line_"
@@ -203,14 +203,14 @@ WITH "model" AS (  -- the table of the model, as it is now
   CROSS JOIN "cost_check"
   CROSS JOIN "cost_lines_folded"
   CROSS JOIN "cost_spans_folded"
-), "least_risk" AS (  -- the least of those. It is NULL if a multiplier is missing
+), "least_risk" AS (  -- the least expected cost. It is NULL if a multiplier is missing
   SELECT *, CASE WHEN ("_odds_stay" + "_odds_walk") IS NOT NULL THEN LIST_MIN("_risks") END AS "_least"
   FROM "risk"
-), "decision" AS (  -- the first action that costs the least, but for rounding
+), "decision" AS (  -- the first action that costs the least. Costs within a relative 1e-12 differ only by rounding, and tie
   SELECT *,
     LIST_POSITION(LIST_TRANSFORM("_risks", lambda risk: risk <= ("_least" + 1e-12 * ABS("_least"))), TRUE) AS "_action"
   FROM "least_risk"
-), "action" AS (  -- its name, and what the next best action would cost
+), "action" AS (  -- its name, and the expected cost of the next best action. 1e300 stands for an action that is left out
   SELECT "decision".*,
     "_cost_actions"["_action"] AS "_action_name",
     LIST_MIN(LIST_FILTER("_risks", lambda risk, place: place <> "_action")) AS "_next_risk"

@@ -7,14 +7,14 @@ from sqlbayes.model import checks
 from sqlbayes.model.spec import Fitted
 from sqlbayes.query.relation import Column, Relation
 from sqlbayes.query.values import Classes
-from sqlbayes.score import points
+from sqlbayes.score import base_rates, points
 from sqlbayes.score.decide.costs import Costs
 from sqlbayes.score.decide.pricing import Pricing
 from sqlbayes.score.predict import Wanted
 
 
 @dataclass(frozen=True)
-class Asked:
+class PredictOptions:
     pricing: Pricing = field(default_factory=Pricing)
     keep: object = None
     prefix: str = ""
@@ -22,6 +22,7 @@ class Asked:
     top: int | None = None
     points: object = False
     reasons: int | None = None
+    priors: object = None
 
     def keywords(self) -> dict[str, object]:
         """As `predict` takes them."""
@@ -34,7 +35,8 @@ class Asked:
         scale, reasons = points.Scale.of(self.points), points.checked_reasons(self.reasons)
         if scale or reasons:
             points.check(fitted)
-        return Wanted(kept, costs, str(self.prefix), self.scores, top, scale, reasons)
+        rates = base_rates.checked(self.priors, fitted)
+        return Wanted(kept, costs, str(self.prefix), self.scores, top, scale, reasons, rates)
 
 
 def kept_columns(source: Relation, keep: object) -> tuple[Column, ...]:
