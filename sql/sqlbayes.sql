@@ -1673,7 +1673,7 @@ known_levels AS (
     WHERE distribution = 'categorical'
 ),
 level_counts AS (
-    SELECT segment, feature, level, class, SUM(value) AS n, 1 AS copies
+    SELECT segment, feature, level, class, SUM(value) AS n
     FROM (
         SELECT segment, feature, level, class, value FROM counts WHERE statistic = 'count' AND level IS NOT NULL
         UNION ALL
@@ -1684,7 +1684,7 @@ level_counts AS (
 )
 ,
 level_totals AS (
-    SELECT segment, feature, class, SUM(n * copies) AS total, SUM(copies) AS v
+    SELECT segment, feature, class, SUM(n) AS total, COUNT(*) AS v
     FROM level_counts GROUP BY segment, feature, class
 ),
 level_probabilities AS (
@@ -2005,7 +2005,8 @@ pooled_covariances AS (
 ),
 block_covariances AS (
     SELECT segment, CASE term WHEN 'pooled' THEN '' ELSE '=' || class END AS owner, feature, feature2,
-        CASE term WHEN 'pooled' THEN pooled ELSE (scatter + borrowed_rows * pooled) / (n + borrowed_rows) END AS value
+        CASE term WHEN 'pooled' THEN pooled ELSE (scatter + borrowed_rows * pooled) / (n + borrowed_rows) END
+            + CASE WHEN feature = feature2 THEN 1e-6 ELSE 0e0 END AS value
     FROM pooled_covariances
     CROSS JOIN (SELECT term FROM term_weights WHERE term IN ('pooled', 'per class') AND weight > 0) AS blocks
     WHERE term = 'per class' OR place = 1
@@ -5249,7 +5250,7 @@ known_levels AS (
     WHERE distribution = 'categorical'
 ),
 level_counts AS (
-    SELECT segment, feature, level, class, SUM(value) AS n, 1 AS copies
+    SELECT segment, feature, level, class, SUM(value) AS n
     FROM (
         SELECT segment, feature, level, class, value FROM counts WHERE statistic = 'count' AND level IS NOT NULL
         UNION ALL
@@ -5260,7 +5261,7 @@ level_counts AS (
 )
 ,
 level_totals AS (
-    SELECT segment, feature, class, SUM(n * copies) AS total, SUM(copies) AS v
+    SELECT segment, feature, class, SUM(n) AS total, COUNT(*) AS v
     FROM level_counts GROUP BY segment, feature, class
 ),
 level_probabilities AS (
@@ -12586,7 +12587,7 @@ known_levels AS (
     WHERE distribution = 'categorical'
 ),
 level_counts AS (
-    SELECT segment, feature, level, class, SUM(value) AS n, 1 AS copies
+    SELECT segment, feature, level, class, SUM(value) AS n
     FROM (
         SELECT segment, feature, level, class, value FROM counts WHERE statistic = 'count' AND level IS NOT NULL
         UNION ALL
@@ -12597,7 +12598,7 @@ level_counts AS (
 )
 ,
 level_totals AS (
-    SELECT segment, feature, class, SUM(n * copies) AS total, SUM(copies) AS v
+    SELECT segment, feature, class, SUM(n) AS total, COUNT(*) AS v
     FROM level_counts GROUP BY segment, feature, class
 ),
 level_probabilities AS (
@@ -12918,7 +12919,8 @@ pooled_covariances AS (
 ),
 block_covariances AS (
     SELECT segment, CASE term WHEN 'pooled' THEN '' ELSE '=' || class END AS owner, feature, feature2,
-        CASE term WHEN 'pooled' THEN pooled ELSE (scatter + borrowed_rows * pooled) / (n + borrowed_rows) END AS value
+        CASE term WHEN 'pooled' THEN pooled ELSE (scatter + borrowed_rows * pooled) / (n + borrowed_rows) END
+            + CASE WHEN feature = feature2 THEN 1e-6 ELSE 0e0 END AS value
     FROM pooled_covariances
     CROSS JOIN (SELECT term FROM term_weights WHERE term IN ('pooled', 'per class') AND weight > 0) AS blocks
     WHERE term = 'per class' OR place = 1
@@ -15229,7 +15231,7 @@ known_levels AS (
     WHERE distribution = 'categorical'
 ),
 level_counts AS (
-    SELECT segment, feature, level, class, SUM(value) AS n, 1 AS copies
+    SELECT segment, feature, level, class, SUM(value) AS n
     FROM (
         SELECT segment, feature, level, class, value FROM counts WHERE statistic = 'count' AND level IS NOT NULL
         UNION ALL
@@ -15240,7 +15242,7 @@ level_counts AS (
 )
 ,
 level_totals AS (
-    SELECT segment, feature, class, SUM(n * copies) AS total, SUM(copies) AS v
+    SELECT segment, feature, class, SUM(n) AS total, COUNT(*) AS v
     FROM level_counts GROUP BY segment, feature, class
 ),
 level_probabilities AS (
@@ -15561,7 +15563,8 @@ pooled_covariances AS (
 ),
 block_covariances AS (
     SELECT segment, CASE term WHEN 'pooled' THEN '' ELSE '=' || class END AS owner, feature, feature2,
-        CASE term WHEN 'pooled' THEN pooled ELSE (scatter + borrowed_rows * pooled) / (n + borrowed_rows) END AS value
+        CASE term WHEN 'pooled' THEN pooled ELSE (scatter + borrowed_rows * pooled) / (n + borrowed_rows) END
+            + CASE WHEN feature = feature2 THEN 1e-6 ELSE 0e0 END AS value
     FROM pooled_covariances
     CROSS JOIN (SELECT term FROM term_weights WHERE term IN ('pooled', 'per class') AND weight > 0) AS blocks
     WHERE term = 'per class' OR place = 1
@@ -18322,7 +18325,7 @@ known_levels AS (
     WHERE distribution = 'categorical'
 ),
 level_counts AS (
-    SELECT segment, feature, level, class, SUM(value) AS n, 1 AS copies
+    SELECT segment, feature, level, class, SUM(value) AS n
     FROM (
         SELECT segment, feature, level, class, value FROM counts WHERE statistic = 'count' AND level IS NOT NULL
         UNION ALL
@@ -18333,7 +18336,7 @@ level_counts AS (
 )
 ,
 level_totals AS (
-    SELECT segment, feature, class, SUM(n * copies) AS total, SUM(copies) AS v
+    SELECT segment, feature, class, SUM(n) AS total, COUNT(*) AS v
     FROM level_counts GROUP BY segment, feature, class
 ),
 level_probabilities AS (
@@ -18642,7 +18645,8 @@ pooled_covariances AS (
 ),
 block_covariances AS (
     SELECT segment, CASE term WHEN 'pooled' THEN '' ELSE '=' || class END AS owner, feature, feature2,
-        CASE term WHEN 'pooled' THEN pooled ELSE (scatter + borrowed_rows * pooled) / (n + borrowed_rows) END AS value
+        CASE term WHEN 'pooled' THEN pooled ELSE (scatter + borrowed_rows * pooled) / (n + borrowed_rows) END
+            + CASE WHEN feature = feature2 THEN 1e-6 ELSE 0e0 END AS value
     FROM pooled_covariances
     CROSS JOIN (SELECT term FROM term_weights WHERE term IN ('pooled', 'per class') AND weight > 0) AS blocks
     WHERE term = 'per class' OR place = 1
@@ -19479,7 +19483,7 @@ known_levels AS (
     WHERE distribution = 'categorical'
 ),
 level_counts AS (
-    SELECT segment, feature, level, class, SUM(value) AS n, 1 AS copies
+    SELECT segment, feature, level, class, SUM(value) AS n
     FROM (
         SELECT segment, feature, level, class, value FROM counts WHERE statistic = 'count' AND level IS NOT NULL
         UNION ALL
@@ -19490,7 +19494,7 @@ level_counts AS (
 )
 ,
 level_totals AS (
-    SELECT segment, feature, class, SUM(n * copies) AS total, SUM(copies) AS v
+    SELECT segment, feature, class, SUM(n) AS total, COUNT(*) AS v
     FROM level_counts GROUP BY segment, feature, class
 ),
 level_probabilities AS (
@@ -19799,7 +19803,8 @@ pooled_covariances AS (
 ),
 block_covariances AS (
     SELECT segment, CASE term WHEN 'pooled' THEN '' ELSE '=' || class END AS owner, feature, feature2,
-        CASE term WHEN 'pooled' THEN pooled ELSE (scatter + borrowed_rows * pooled) / (n + borrowed_rows) END AS value
+        CASE term WHEN 'pooled' THEN pooled ELSE (scatter + borrowed_rows * pooled) / (n + borrowed_rows) END
+            + CASE WHEN feature = feature2 THEN 1e-6 ELSE 0e0 END AS value
     FROM pooled_covariances
     CROSS JOIN (SELECT term FROM term_weights WHERE term IN ('pooled', 'per class') AND weight > 0) AS blocks
     WHERE term = 'per class' OR place = 1
@@ -23014,7 +23019,7 @@ known_levels AS (
     WHERE distribution = 'categorical'
 ),
 level_counts AS (
-    SELECT segment, feature, level, class, SUM(value) AS n, 1 AS copies
+    SELECT segment, feature, level, class, SUM(value) AS n
     FROM (
         SELECT segment, feature, level, class, value FROM counts WHERE statistic = 'count' AND level IS NOT NULL
         UNION ALL
@@ -23025,7 +23030,7 @@ level_counts AS (
 )
 ,
 level_totals AS (
-    SELECT segment, feature, class, SUM(n * copies) AS total, SUM(copies) AS v
+    SELECT segment, feature, class, SUM(n) AS total, COUNT(*) AS v
     FROM level_counts GROUP BY segment, feature, class
 ),
 level_probabilities AS (
@@ -23334,7 +23339,8 @@ pooled_covariances AS (
 ),
 block_covariances AS (
     SELECT segment, CASE term WHEN 'pooled' THEN '' ELSE '=' || class END AS owner, feature, feature2,
-        CASE term WHEN 'pooled' THEN pooled ELSE (scatter + borrowed_rows * pooled) / (n + borrowed_rows) END AS value
+        CASE term WHEN 'pooled' THEN pooled ELSE (scatter + borrowed_rows * pooled) / (n + borrowed_rows) END
+            + CASE WHEN feature = feature2 THEN 1e-6 ELSE 0e0 END AS value
     FROM pooled_covariances
     CROSS JOIN (SELECT term FROM term_weights WHERE term IN ('pooled', 'per class') AND weight > 0) AS blocks
     WHERE term = 'per class' OR place = 1

@@ -14,15 +14,15 @@ import numpy as np
 import pandas as pd
 
 from sqlbayes.api.model import Model
-from sqlbayes.count import adding
+from sqlbayes.count import combining, estimation
 from sqlbayes.engines import DuckDB
 from sqlbayes.errors import Error, counted, listed, require, warn
-from sqlbayes.fit import lifecycle, racing, specifying
+from sqlbayes.fit import lifecycle, racing, specifying, training
 from sqlbayes.io.sources import open_source
 from sqlbayes.model import checks
 from sqlbayes.model.options import FIT_OPTIONS, Options
 from sqlbayes.model.spec import Fitted
-from sqlbayes.model.statistics import IMPOSSIBLE, Floats, Key, Statistics, log
+from sqlbayes.model.statistics import IMPOSSIBLE, Floats, Key, log
 from sqlbayes.query.values import Classes, level_text
 from sqlbayes.score import families
 from sqlbayes.store import pickles
@@ -34,6 +34,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted, column_or_1d, validate_data
+
+from sqlbayes.count.counting import Census
 
 __all__ = ["BayesClassifier"]
 
@@ -63,8 +65,8 @@ def _adds_up(estimator: BayesClassifier) -> bool:
         adds_up = kind != checks.AUTO and families.kind(kind).adds_up
     except Error:
         adds_up = False
-    if not adds_up or estimator.calibrate:
-        raise AttributeError("partial_fit needs counts that add up: naive_bayes, lda or qda, uncalibrated.")
+    if not adds_up or (estimator.calibrate and kind != "blend"):
+        raise AttributeError("partial_fit needs counts that add up: a blend, or uncalibrated naive_bayes, lda or qda.")
     return True
 
 
@@ -91,9 +93,11 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         priors: str | Mapping[Any, float] | None = None,
         positive: object = None,
         weight: str | int | None = None,
+        frequencies: bool | None = None,
+        entity: str | int | bool | None = None,
         unbiased: bool = False,
         shrinkage: float = Options.shrinkage,
-        bins: int | Mapping[Any, Sequence[float]] = Options.bins,
+        bins: int | Mapping[Any, Sequence[float]] | None = None,
         vocabulary: int | Sequence[str] = Options.vocabulary,
         calibrate: bool = False,
         l2: float = Options.l2,
@@ -113,6 +117,8 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.priors = priors
         self.positive = positive
         self.weight = weight
+        self.frequencies = frequencies
+        self.entity = entity
         self.unbiased = unbiased
         self.shrinkage = shrinkage
         self.bins = bins
@@ -162,7 +168,7 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     @available_if(_adds_up)  # type: ignore[untyped-decorator]
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> BayesClassifier:
-        """Learn from more rows, as one fit on all of them would.
+        """Learn from more rows. Their counts add up, and a blend's weights are refined until they rest on 1,000 rows.
 
         The first call needs `classes`, and its rows settle the columns' types and bin edges.
         """
@@ -177,15 +183,18 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         with _private_engine() as engine:
             rows = self._labelled(rows, labels, sample_weight)
             options = self._options(rows)
-            if is_first:
-                spec = specifying.specify(engine, open_source(engine, rows), _LABEL, options)
-            else:  # Some batches may be weighted, and others not.
+            if not is_first:  # Some batches may be weighted, and others not.
                 spec = self._fitted.spec
-                spec = replace(spec, options=replace(spec.options, weight=options.weight))
-            counts = lifecycle.count_batch(engine, Fitted(spec, Statistics(()), Statistics(())), rows)
-            counts = counts if is_first else adding.add(spec, self._fitted.counts, counts)
-        # Parameters are derived at `predict`, as the rows so far may be too few for any.
-        return self._keep(Fitted(spec, counts, Statistics(())))
+                fitted = replace(self._fitted, spec=replace(spec, options=replace(spec.options, weight=options.weight)))
+                batch = lifecycle.count_batch(engine, fitted, rows, is_added=True)
+                spec, learned = fitted.spec, batch.learned or fitted.parameters.only(*estimation.LEARNED)
+                (counts,) = combining.combine(spec, [fitted.counts, batch.counts], [[1, 1]])
+            else:
+                spec = specifying.specify(engine, source := open_source(engine, rows), _LABEL, options)
+                first = specifying.labelled(engine, source, spec)
+                spec, counts, learned = training.counted(engine, spec, first, Census.take(engine, spec, first))
+        # The other parameters are derived at `predict`, as the rows so far may be too few for any.
+        return self._keep(Fitted(spec, counts, replace(learned, classes=counts.classes)))
 
     def predict(self, X: Any) -> Any:
         """Each row's most probable class."""
@@ -253,7 +262,9 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             return texts[Classes(tuple(texts), "VARCHAR").position(label, role)]
 
         given = self.get_params() | {"weight": _WEIGHT if _WEIGHT in rows else column(self.weight)}
-        given["by"] = column(self.by)
+        given |= {"by": column(self.by), "entity": False if self.entity is False else column(self.entity)}
+        if _WEIGHT in rows and self.frequencies is None and given["kind"] in ("blend", "scorecard", checks.AUTO):
+            given["frequencies"] = True
         for name in (option.name for option in FIT_OPTIONS if option.takes in _NAMING_COLUMNS):
             if isinstance(given[name], Mapping):
                 given[name] = {column(key): value for key, value in given[name].items()}
@@ -265,8 +276,7 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             given["priors"] = {text(label, "priors"): p for label, p in self.priors.items()}
             if missing := [name for name in texts if name not in given["priors"]]:
                 raise Error(f"priors has no probability for the class {listed(missing)}. Give one for each.")
-        checked = Options.checked(given)
-        return replace(checked, named=frozenset(checked.given))  # Here a default cannot be told from a choice.
+        return Options.checked(given)
 
 
 def _labels(y: Any) -> Any:

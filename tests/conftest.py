@@ -1,3 +1,5 @@
+import functools
+
 import duckdb
 import pytest
 
@@ -59,3 +61,12 @@ def model(db, weather, make):
     """The weather model, stored as `m`, beside a table `days` to score."""
     make("days(id, sky, guests, line)", "(1,'sun',10,0), (2,'rain',2,0), (3,'fog',NULL,0)")
     return db.fit(weather, "y", name="m")
+
+
+@pytest.fixture(autouse=True)
+def textbook_default(request, monkeypatch):
+    """Most tests check arithmetic that can be done on paper, so their default kind is naive Bayes."""
+    if not request.node.get_closest_marker("defaults"):
+        for name in ("fit", "cross_validate"):
+            method = functools.partialmethod(getattr(sqlbayes.Database, name), kind="naive_bayes")
+            monkeypatch.setattr(sqlbayes.Database, name, method)

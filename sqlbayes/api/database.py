@@ -132,6 +132,7 @@ class Database:
         folds: int | str = 5,
         seed: int = 0,
         forward: bool = False,
+        gap: int = 0,
         costs: object = None,
         reject_cost: float | None = None,
         reject_action: str = "reject",
@@ -140,12 +141,13 @@ class Database:
         """Judge the pooled out-of-fold predictions of `fit` with these options.
 
         `folds` is a number of stratified folds, which `seed` shuffles, or a column that holds each row's fold.
-        With `forward`, each fold of such a column is scored by a model of the earlier folds only.
+        With `forward`, each fold of such a column is scored by a model of the earlier folds only, less the
+        `gap` folds just before it, whose labels would not be known yet.
         """
         engine, options = self._engine, Options.checked(fit_options)
         pricing = Pricing(costs, reject_cost, reject_action)
         judgement, plan = validation.cross_validate(
-            engine, source, str(target), options, folds, seed, pricing, forward=forward
+            engine, source, str(target), options, folds, seed, pricing, forward=forward, gap=gap
         )
         return Evaluation(judgement, lambda: Result(engine, plan))
 
@@ -160,6 +162,7 @@ class Database:
         folds: int | str = 5,
         seed: int = 0,
         forward: bool = False,
+        gap: int = 0,
         costs: object = None,
         reject_cost: float | None = None,
         reject_action: str = "reject",
@@ -174,9 +177,15 @@ class Database:
         engine, pricing = self._engine, Pricing(costs, reject_cost, reject_action)
         if models is None:
             return validation.compare(
-                engine, source, str(target), kinds, fit_options, folds, seed, pricing, forward=forward
+                engine, source, str(target), kinds, fit_options, folds, seed, pricing, forward=forward, gap=gap
             )
-        given = {"kinds": kinds is not None, "folds": folds != 5, "seed": seed != 0, "forward": forward}
+        given = {
+            "kinds": kinds is not None,
+            "folds": folds != 5,
+            "seed": seed != 0,
+            "forward": forward,
+            "gap": gap != 0,
+        }
         if unusable := [*(name for name, is_given in given.items() if is_given), *fit_options]:
             raise Error(
                 f"compare judges models as they are stored, and fits none, so it cannot take {', '.join(unusable)}. "

@@ -23,7 +23,6 @@ from sqlbayes.judge import drift, groups, judging
 from sqlbayes.judge.judging import JudgeOptions
 from sqlbayes.model import checks
 from sqlbayes.model.spec import Fitted
-from sqlbayes.model.statistics import Statistics
 from sqlbayes.query.dialects import dialect_named
 from sqlbayes.query.table_names import shown
 from sqlbayes.report import summary, writing
@@ -315,7 +314,7 @@ class Model:
                 warn(f"Skipped the batch {quoted(name)}, which the model has already.")
             return name in fitted.batches
 
-        def add(fitted: Fitted, rows: Statistics) -> Fitted:
+        def add(fitted: Fitted, rows: lifecycle.Batch) -> Fitted:
             return fitted if is_added(fitted) else lifecycle.updated(fitted, rows, name, factor)
 
         if not is_added(self._current(checked=False)):
@@ -345,10 +344,10 @@ class Model:
     def _scorer(self) -> Scorer:
         return Scorer(self._engine, self._current(), self._table)
 
-    def _change(self, source: object, verb: str, how: Callable[[Fitted, Statistics], Fitted]) -> None:
+    def _change(self, source: object, verb: str, how: Callable[[Fitted, lifecycle.Batch], Fitted]) -> None:
         counted_for = self._fitted
         lifecycle.require_counted(counted_for, verb)
-        rows = lifecycle.count_batch(self._engine, counted_for, source)
+        rows = lifecycle.count_batch(self._engine, counted_for, source, is_added=verb == "update")
 
         def checked(fitted: Fitted) -> Fitted:
             if lifecycle.differs(counted_for.spec, fitted.spec) or counted_for.spec.features != fitted.spec.features:

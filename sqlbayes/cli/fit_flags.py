@@ -60,6 +60,7 @@ _SHAPES = {
     "share": _Shape(float, "NUMBER"),
     "whole number": _Shape(int, "NUMBER"),
     "column": _Shape(str, "COLUMN"),
+    "entity": _Shape(str, "COLUMN", "Write false for none.", lambda given, flag: given.lower() != "false" and given),
     "columns": _Shape(list[str], "COLUMN", "Repeatable."),
     "class": _Shape(str, "CLASS"),
     "kind": _Shape(str, "KIND"),
@@ -76,6 +77,8 @@ _SHAPES = {
 
 
 def _flags(name: str) -> list[str]:
+    if name == "frequencies":
+        return ["--frequencies/--no-frequencies"]
     return [flag for flag in (_SINGULARS.get(name), f"--{name.replace('_', '-')}") if flag]
 
 

@@ -1,223 +1,151 @@
-"""Running the GROUP BY queries of training."""
+"""Counting the labelled rows of a source on its engine."""
 
-import math
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from itertools import compress
-from typing import TypeVar
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import product
 
 import numpy as np
 import pandas as pd
 
-from sqlbayes.count import queries as count
-from sqlbayes.count.queries import Labelled
+from sqlbayes.count import embedded, scans
+from sqlbayes.count.scans import Scan
 from sqlbayes.count.segmenting import too_large_for_segments, too_many_segments
-from sqlbayes.count.sketching import sketch
-from sqlbayes.count.tally import Tally, too_many_levels
 from sqlbayes.engines import Engine
 from sqlbayes.errors import Error, counted, printable, quoted, warn
+from sqlbayes.io.sampling import sample
 from sqlbayes.model import histograms
 from sqlbayes.model.features import Feature, Reads
-from sqlbayes.model.matrices import Pairs
-from sqlbayes.model.spec import MAX_CELLS, MAX_CLASSES, MAX_SEGMENTS, Spec
-from sqlbayes.model.statistics import Floats, Grid, Key, Statistics, ratio
+from sqlbayes.model.labelled import Labelled
+from sqlbayes.model.spec import MAX_CELLS, MAX_CLASSES, MAX_LEVELS, MAX_SEGMENTS, Spec
+from sqlbayes.model.statistics import Floats, Key, Statistics, stacked
+from sqlbayes.query import profile
 from sqlbayes.query import syntax as s
 from sqlbayes.query.dialects.duckdb import DUCKDB
-from sqlbayes.query.relation import Relation
+from sqlbayes.query.profile import POSITION
 from sqlbayes.query.values import Classes
 from sqlbayes.score import families
 from sqlbayes.score.families import base
-from sqlbayes.score.families.base import Fault, LevelCount, Total, WordCount
+from sqlbayes.score.families.base import Fault, LevelCount, Measures
 
 MAX_FOLDS = 200
 _MAX_FETCHED = 20_000_000
 _MAX_GROUPS = 500_000  # Of segment, fold and class.
-_MIN_PACKED_ROWS = 200_000
-_MAX_COMBINATIONS = 20_000  # A hash table of more groups leaves the processor's cache.
+_MIN_PACKED_ROWS, _ROWS_FOR_PACKING = 200_000, 5_000
 _MAX_CONDITION = 1e3  # Sums of squares that exceed the scatter by more are taken again, about the mean.
-_GROUPS = (1, 2, 3)
-_M = TypeVar("_M")
+_MAX_EXACT_ROWS, _MAX_EXACT_CELLS = 10_000, 200_000
+_HISTOGRAM_SAMPLE = 3_000  # Its noise adds about 0.003 to a stability index.
 
 
-class Counter:
-    """Counts the labelled rows of a source. Its arrays have the axes of a `Tally`."""
+@dataclass(frozen=True, eq=False)
+class Census:
+    """What the labels and weights alone show. It is taken first, to refuse bad ones before any costly query."""
 
-    def __init__(self, engine: Engine, spec: Spec, rows: Labelled) -> None:
-        """Take the census, which refuses a bad target or weight before any costly query."""
-        self._engine, self._spec, self._rows = engine, spec, rows
+    groups: pd.DataFrame
+    """The rows of `scans.census`."""
+    label_type: str
+
+    @classmethod
+    def take(cls, engine: Engine, spec: Spec, rows: Labelled) -> "Census":
         limit = _MAX_GROUPS if rows.by else (MAX_CLASSES + 2) * (1 if rows.fold is None else MAX_FOLDS)
-        census = engine.frame(count.census(rows, limit))
-        self._refuse(census, limit)
-        known = census[census["class"].notna()]
-        self.classes = Classes.sorted(known["class"][known["used"] > 0], spec.label_type).texts
-        self.folds = sorted(set(known["fold"].tolist())) or [0]
-        self.size = int(known["rows"].sum())
-        self.unlabelled = float(census["all"].sum() - known["all"].sum())
-        self.incomplete = float((known["all"] - known["used"]).sum())
-        self._rows = replace(rows, has_gaps=self.incomplete > 0)
-        used = known[known["used"] > 0]
-        self._tally = Tally(used, self.classes, self.folds, rows.source.description)
-        self._check_segments()
-        self._tally.whole[0].numbers = {Key("unlabelled"): self.unlabelled, Key("incomplete"): self.incomplete}
-        weights = self._tally.sums(used.drop(columns=["rows", "all", "invalid"]))
-        self._tally.file([Key("count")], weights)
-        self._weights: Floats = weights[0]
-        self.class_rows: Floats = self._weights.sum(axis=(0, 1))
-
-    def warn_of_left_out(self) -> None:
-        if self.unlabelled:
-            warn(f"Left out {counted(self.unlabelled, 'row')} with no label in {quoted(self._spec.target)}.")
-        if self.incomplete:
-            warn(
-                f"Left out {counted(self.incomplete, 'row')} with a missing number, as {self._spec.kind.name} "
-                "fits on complete rows."
-            )
-
-    def count(self, histogram_bins: int | None = histograms.BINS) -> dict[int, Statistics]:
-        """Each fold's counts. Without folds there is one, 0."""
-        rows, used = self._rows, families.counting(self._spec)
-        measures = [measure for family in used for measure in family.measures(rows.source, rows.reader)]
-
-        def of_type(kind: type[_M]) -> list[_M]:
-            return [measure for measure in measures if isinstance(measure, kind)]
-
-        self._check([*of_type(Fault), *self._segment_faults()])
-        if self.classes:
-            self._count_totals(of_type(Total))
-            gaussians = self._spec.distributed("gaussian")
-            for chunk in [slice(None)] if self._spec.block else self._chunks(len(gaussians), each=3):
-                self._count_moments(gaussians[chunk])
-            if levels := of_type(LevelCount):
-                keys = [Key("count", measure.feature) for measure in levels]
-                query = count.levels(rows, levels, self._packs(levels), _MAX_FETCHED)
-                self._file_levels(keys, query)
-            for words in of_type(WordCount):
-                keys = [Key(name, words.feature) for name in ("rows_with", "occurrences")[: 1 + words.occurrences]]
-                self._file_levels(keys, count.words(rows, self._spec, words, _MAX_FETCHED))
-            for family in used:
-                family.check(self._tally.whole[0])
-            if histogram_bins:
-                self._count_histograms(histogram_bins)
-        return self._tally.counts()
-
-    def _refuse(self, census: pd.DataFrame, limit: int) -> None:
-        target = quoted(self._spec.target)
-        by, is_cut = self._rows.by, len(census) == limit
-        if by and census["segment"].nunique() > MAX_SEGMENTS:
-            raise too_many_segments(by)
-        if (is_cut and not by) or census["class"].nunique() > MAX_CLASSES:
-            raise Error(
-                f"The target {target} has more than {MAX_CLASSES:,} distinct values, the most classes that a model "
-                f"takes. {how_to_cut(self._spec.target)} If it is an identifier, choose another target."
-            )
-        if by and is_cut:
-            raise too_large_for_segments(by)
-        if census["invalid"].sum():
-            raise Error(
-                f"The weight {quoted(self._spec.options.weight)} is negative, missing or infinite in "
-                f"{counted(census['invalid'].sum(), 'row')}. Correct those rows, or filter them out."
-            )
-        if census["class"].isna().any():
-            rows = self._rows
+        groups = engine.frame(scans.census(rows, limit=limit))
+        _refuse(spec, groups, is_cut=len(groups) == limit)
+        if groups["class"].isna().any():
             unreadable = s.every(rows.reader.is_filled(rows.target), s.is_null(rows.class_text()))
-            self._check([Fault(rows.target, unreadable, "holds {}, which cannot be a class of this model. Clean it.")])
+            complaint = "holds {}, which cannot be a class of this model. Clean it."
+            _refuse_faults(engine, rows, [Fault(rows.target, unreadable, complaint)])
+        return cls(groups, spec.label_type)
 
-    def _check_segments(self) -> None:
-        figures = 3 * len(self._spec.features) + len(self._spec.block) ** 2 // 2
-        if self._rows.by and math.prod(self._tally.shape) * figures > MAX_CELLS:
-            raise too_large_for_segments(self._rows.by)
+    @cached_property
+    def _labelled(self) -> pd.DataFrame:
+        return self.groups[self.groups["class"].notna()]
 
-    def _segment_faults(self) -> Iterator[Fault]:
-        rows = self._rows
-        if rows.by and (column := rows.read(rows.by)).storage.origin != rows.by.origin != "text":
-            unreadable = s.every(rows.reader.is_filled(column), s.is_null(rows.segment_text()))
-            yield Fault(column, unreadable, "holds {}, which cannot be a segment of this model. Clean it.")
+    @cached_property
+    def classes(self) -> tuple[str, ...]:
+        return self.classes_in(self.folds)
 
-    def _check(self, faults: Sequence[Fault]) -> None:
-        examples = self._engine.aggregates([count.fault_example(self._rows, f) for f in faults], self._rows.rows())
-        for fault, example in zip(faults, examples, strict=True):
-            if example is not None:
-                raise Error(f"The column {quoted(fault.column.name)} {fault.complaint.format(quoted(example))}")
+    def classes_in(self, folds: Sequence[int]) -> tuple[str, ...]:
+        groups = self._labelled
+        return Classes.sorted(
+            groups["class"][(groups["all_weight"] > 0) & groups["fold"].isin(folds)], self.label_type
+        ).texts
 
-    def _chunks(self, size: int, each: int = 1) -> list[slice]:
-        """Runs of things, of `each` aggregates, that one query can take."""
-        width = self._engine.dialect.widest_aggregation // each
-        return [slice(start, start + width) for start in range(0, size, width)]
+    @cached_property
+    def folds(self) -> list[int]:
+        return sorted(set(self._labelled["fold"].tolist())) or [0]
 
-    def _count_totals(self, totals: Sequence[Total]) -> None:
-        for chunk in self._chunks(len(totals)):
-            sums = self._tally.sums(self._engine.frame(count.totals(self._rows, totals[chunk])))
-            self._tally.file([total.key for total in totals[chunk]], sums)
+    @property
+    def size(self) -> int:
+        return int(self._labelled["all_rows"].sum())
 
-    def _count_moments(self, features: Sequence[Feature]) -> None:
-        """Plain sums serve where they lose few digits. Other columns are summed again, about their means."""
-        if not features:
-            return
-        pairs = self._pairs(features)
-        rows, mean, scatter, squares = self._moments(features)
-        if (overflowed := ~np.isfinite(squares).all(axis=_GROUPS) | (np.abs(mean) > 1e130).any(axis=_GROUPS)).any():
-            raise Error(f"The column {quoted(pairs.features[overflowed.argmax()])} {base.INFINITE}")
-        is_exact = (rows == 1) & (self._rows.weight is None)  # One value has no scatter.
-        again = ((squares > _MAX_CONDITION * scatter[pairs.diagonal]) & ~is_exact).any(axis=_GROUPS)
-        if again.any():
-            again |= pairs.full
-            part = list(compress(features, np.asarray(again)))
-            _, shift, scatter[slice(None) if pairs.full else again], _ = self._moments(part, mean[again])
-            mean[again] += shift
-        self._tally.file_moments(pairs, rows, mean, scatter)
+    @property
+    def class_rows(self) -> Floats:
+        """The weight of each class."""
+        return self._by_class("all_weight")
 
-    def _pairs(self, features: Sequence[Feature]) -> Pairs:
-        return Pairs(tuple(feature.name for feature in features), full=bool(self._spec.block))
+    @property
+    def class_sizes(self) -> Floats:
+        """The number of rows of each class, whatever they weigh."""
+        return self._by_class("all_rows")
 
-    def _moments(
-        self, features: Sequence[Feature], centres: Floats | None = None
-    ) -> tuple[Floats, Floats, Floats, Floats]:
-        """Counts, means less the centres, scatters, and each column's sum of squares."""
-        pairs, columns = self._pairs(features), [self._rows.read(feature) for feature in features]
-        size, (left, right) = len(features), pairs.places
-        held = None if centres is None else self._hold_centres(centres)
-        queries = (count.moments(self._rows, columns, pairs, part, held) for part in self._chunks(2 * size + len(left)))
-        sums = np.concatenate([self._tally.sums(self._engine.frame(query)) for query in queries])
-        rows, linear, products = sums[:size], sums[size : 2 * size], sums[2 * size :]
-        with np.errstate(all="ignore"):
-            mean = ratio(linear, rows)
-            return rows, mean, products - mean[left] * linear[right], products[pairs.diagonal]
+    def _by_class(self, figure: str) -> Floats:
+        return self._labelled.groupby("class")[figure].sum().reindex(self.classes).to_numpy(dtype=np.float64)
 
-    def _hold_centres(self, centres: Floats) -> Relation:
-        columns = self._tally.keys() | {f"centre{j}": values.ravel() for j, values in enumerate(centres)}
-        return self._engine.constant(pd.DataFrame(columns)[self._weights.ravel() > 0].reset_index(drop=True))
+    def warn_of_unlabelled(self, target: str) -> None:
+        if unlabelled := self.groups["all_weight"][self.groups["class"].isna()].sum():
+            warn(f"Left out {counted(unlabelled, 'row')} with no label in {quoted(target)}.")
 
-    def _packs(self, levels: Sequence[LevelCount]) -> list[list[int]]:
-        """Which columns share a scan: in a large table, those whose combinations of levels are few."""
-        if len(levels) > self._engine.dialect.max_scans:
-            return []
-        if len(levels) == 1 or self.size < _MIN_PACKED_ROWS:
-            return [[position] for position in range(len(levels))]
-        found = dict(self._engine.rows(count.varieties(self._rows, levels, first=_MAX_COMBINATIONS // 4)))
-        sizes = [found.get(position, 0) for position in range(len(levels))]
-        packs: list[list[int]] = []
-        for position in sorted(range(len(levels)), key=sizes.__getitem__):
-            joined = [*packs[-1], position] if packs else []
-            combinations = math.prod(sizes[member] + 1 for member in joined) * math.prod(self._tally.shape)
-            if joined and combinations <= _MAX_COMBINATIONS:
-                packs[-1] = joined
-            else:
-                packs.append([position])
-        return packs
 
-    def _file_levels(self, keys: Sequence[Key], query: s.Query) -> None:
-        cells = self._engine.long_frame(query)
-        if len(cells) == _MAX_FETCHED:
-            raise too_many_levels(keys[int(cells["position"].mode()[0])])
-        self._tally.file_levels(keys, cells)
+def count(
+    engine: Engine, spec: Spec, rows: Labelled, census: Census, histogram_bins: int | None = histograms.BINS
+) -> dict[int, Statistics]:
+    """Each fold's counts. Without folds there is one, 0."""
+    counted_by = families.counting(spec)
+    measures = Measures.of(measure for family in counted_by for measure in family.measures(rows))
+    figures = 3 * len(spec.features) + len(spec.block or spec.standardised) ** 2 // 2
+    if rows.by and len(census.groups) * figures > MAX_CELLS:
+        raise too_large_for_segments(rows.by)
+    _refuse_faults(engine, rows, [*measures.faults, *_segment_faults(rows)])
+    cells = [_class_cells(census.groups)]
+    if census.classes:
+        cells += _moment_cells(engine, spec, rows)
+        others = [
+            *scans.totals(rows, measures.totals),
+            *_level_scans(engine, rows, census, measures.levels),
+            *(scan for words in measures.words for scan in scans.words(rows, spec, words)),
+            *(
+                scans.histograms(_sample(engine, spec, rows, census.size), spec, histogram_bins)
+                if histogram_bins
+                else ()
+            ),
+        ]
+        cells += (_cells(scan, _run(engine, scan), len(census.classes)) for scan in others)
+    with embedded.over_cells(spec, stacked(cells)) as steps:
+        steps.include("count/counts")
+        found = embedded.split(spec, steps.results(["every_count"]), census.folds)
+    if any(text not in census.classes for own in found for text in own.classes):
+        raise Error(f"The rows of {rows.source.description} changed while they were counted. Try again.")
+    for family, own in product(counted_by, found):
+        family.check(own)
+    return dict(zip(census.folds, found, strict=True))
 
-    def _count_histograms(self, bins: int) -> None:
-        numbers = [feature for feature in self._spec.features if feature.type.reads is Reads.NUMBERS]
-        found = sketch(self._engine, self._rows, self.size, numbers, bins) if numbers else {}
-        counts = self._tally.whole[0]
-        for name, grid in found.items():
-            scale = counts.vector(Key("count", name)).sum() / grid.values.sum()
-            counts.grids[Key("histogram", name)] = Grid(grid.levels, grid.values * scale)
+
+def _refuse(spec: Spec, groups: pd.DataFrame, *, is_cut: bool) -> None:
+    by = spec.by if "segment" in groups else None
+    if by and groups["segment"].nunique() > MAX_SEGMENTS:
+        raise too_many_segments(by)
+    if (is_cut and not by) or groups["class"].nunique() > MAX_CLASSES:
+        raise Error(
+            f"The target {quoted(spec.target)} has more than {MAX_CLASSES:,} distinct values, the most classes that a "
+            f"model takes. {how_to_cut(spec.target)} If it is an identifier, choose another target."
+        )
+    if by and is_cut:
+        raise too_large_for_segments(by)
+    if bad := groups["bad_weights"].sum():
+        raise Error(
+            f"The weight {quoted(spec.options.weight)} is negative, missing or infinite in {counted(bad, 'row')}. "
+            "Correct those rows, or filter them out."
+        )
 
 
 def how_to_cut(target: str) -> str:
@@ -226,3 +154,117 @@ def how_to_cut(target: str) -> str:
         "sqlbayes classifies, and does not predict a measurement: cut that into a few bands in a query, as in "
         f"CASE WHEN {name} < 100 THEN 'low' ELSE 'high' END."
     )
+
+
+def _segment_faults(rows: Labelled) -> Iterator[Fault]:
+    if rows.by and (column := rows.read(rows.by)).storage.origin != rows.by.origin != "text":
+        unreadable = s.every(rows.reader.is_filled(column), s.is_null(rows.segment_text()))
+        yield Fault(column, unreadable, "holds {}, which cannot be a segment of this model. Clean it.")
+
+
+def _refuse_faults(engine: Engine, rows: Labelled, faults: Sequence[Fault]) -> None:
+    examples = engine.aggregates([s.function("MIN", scans.faulty_text(rows, fault)) for fault in faults], rows.rows())
+    for fault, example in zip(faults, examples, strict=True):
+        if example is not None:
+            raise Error(f"The column {quoted(fault.column.name)} {fault.complaint.format(quoted(example))}")
+
+
+def _moment_cells(engine: Engine, spec: Spec, rows: Labelled) -> list[pd.DataFrame]:
+    """Plain sums serve where they lose few digits. Other columns are summed again, about their means."""
+
+    def sums(features: Sequence[Feature], *, centred: bool) -> pd.DataFrame:
+        found = scans.moments(rows, features, together=bool(spec.block), centred=centred)
+        return stacked(_cells(scan, _run(engine, scan)) for scan in found)
+
+    if not (features := spec.distributed("gaussian")):
+        return []
+    plain = sums(features, centred=False)
+    own = plain[plain["feature2"].isna() | (plain["feature2"] == plain["feature"])].fillna({"level2": ""})
+    groups = own.groupby(["feature", "part", "class", "level2", "in_whole", "statistic"])["value"].sum()
+    if groups.empty:
+        return []
+    size, total, squares = (groups.xs(name, level="statistic") for name in ("count", "distance", "product"))
+    if (overflowed := ~np.isfinite(squares) | (total.abs() > 1e130 * size)).any():
+        raise Error(f"The column {quoted(overflowed.idxmax()[0])} {base.INFINITE}")
+    has_scatter = (size != 1) | (rows.weight is not None)
+    imprecise = (squares > _MAX_CONDITION * (squares - total / size * total)) & has_scatter
+    names = set(imprecise.index.get_level_values("feature")[imprecise])
+    if not (again := [feature for feature in features if feature.name in names or (names and spec.block)]):
+        return [plain]
+    return [plain[~plain["feature"].isin([feature.name for feature in again])], sums(again, centred=True)]
+
+
+def _level_scans(engine: Engine, rows: Labelled, census: Census, levels: Sequence[LevelCount]) -> Iterable[Scan]:
+    if len(levels) == 1:
+        return [scans.packed_levels(rows, levels)]
+    if len(levels) > engine.dialect.max_scans or census.size < _MIN_PACKED_ROWS or not levels:
+        return scans.unpivoted_levels(rows, levels)
+    values = profile.value_counts(engine.dialect, rows.rows(_ROWS_FOR_PACKING), [own.level(own.read) for own in levels])
+    query = s.select(POSITION, s.named(s.count(), "levels"), source=s.subquery(values, "counts"), group=[POSITION])
+    found = dict(engine.rows(query))
+    packs = scans.packs([found.get(i, 0) for i in range(len(levels))], len(census.groups), len(levels))
+    return [scans.packed_levels(rows, [levels[i] for i in pack]) for pack in packs]
+
+
+def _sample(engine: Engine, spec: Spec, rows: Labelled, size: int) -> Labelled:
+    """The rows for the histograms: all of a small table."""
+    columns = sum(feature.type.reads is Reads.NUMBERS for feature in spec.features)
+    if not columns or (size <= _MAX_EXACT_ROWS and size * columns <= _MAX_EXACT_CELLS):
+        return rows
+    return replace(rows, source=sample(engine, rows.source, _HISTOGRAM_SAMPLE, size))
+
+
+def _run(engine: Engine, scan: Scan) -> pd.DataFrame:
+    return engine.long_frame(s.select(s.STAR, source=s.subquery(scan.query, "counts"), limit=_MAX_FETCHED))
+
+
+def _class_cells(groups: pd.DataFrame) -> pd.DataFrame:
+    labelled = groups["class"].notna()
+    cells = _headed(groups, in_whole=True).assign(statistic=np.where(labelled, "count", "unlabelled"))
+    return cells.assign(level2=cells["level2"].where(labelled, None), value=groups["all_weight"].astype(float))
+
+
+def _cells(scan: Scan, found: pd.DataFrame, classes: int = 0) -> pd.DataFrame:
+    """A scan's result as rows of a long table."""
+    found = found[found["class"].notna()] if "class" in found else found
+    if scan.has_levels:
+        _check_levels(scan, found, classes)
+        cells = _headed(found, in_whole=scan.in_whole).assign(level=found["level"], value=found["rows"])
+        places = found["position"].to_numpy(dtype=np.intp)
+    else:
+        figures = found[[scans.figure(place) for place in range(len(scan.keys))]]
+        lines, places = np.divmod(np.arange(figures.size), len(scan.keys))
+        cells = _headed(found, in_whole=scan.in_whole).iloc[lines]
+        cells = cells.assign(value=figures.to_numpy(dtype=np.float64, na_value=0.0).ravel())
+    keys = pd.DataFrame(scan.keys, columns=list(Key._fields))
+    return cells.assign(**{name: keys[name].array.take(places) for name in Key._fields})
+
+
+def _headed(found: pd.DataFrame, *, in_whole: bool) -> pd.DataFrame:
+    heading = {"part": found.get("fold", 0), "level2": found.get("segment"), "class": found.get("class")}
+    empty = dict.fromkeys(("statistic", "feature", "level", "feature2"))
+    return pd.DataFrame(heading | empty | {"in_whole": int(in_whole), "value": 0.0}, index=found.index)
+
+
+def _check_levels(scan: Scan, found: pd.DataFrame, classes: int) -> None:
+    if len(found) > MAX_LEVELS or len(found) * classes > MAX_CELLS:
+        levels = found.groupby("position")["level"].nunique()
+        if len(found) == _MAX_FETCHED or levels.max() > MAX_LEVELS or levels.max() * classes > MAX_CELLS:
+            name = scan.keys[levels.index[int(levels.argmax())]].feature
+            raise Error(
+                f"The column {quoted(name)} has too many levels or words: a model "
+                f"takes {MAX_LEVELS:,} in a column, and {MAX_CELLS:,} times the classes. Group its rare values, or "
+                "leave it out."
+            )
+
+
+def quantile_bins(
+    engine: Engine, rows: Labelled, features: Sequence[Feature], bins: int
+) -> dict[Feature, tuple[Floats, Floats]]:
+    """For each feature, the least value of each of its quantile bins, in order, and the rows of each."""
+    if not features:
+        return {}
+    values = [rows.reader.finite_number(rows.read(feature)) for feature in features]
+    found = engine.frame(profile.quantile_bins(engine.dialect, rows.rows(), values, rows.weight, bins))
+    places, lows, sizes = found.sort_values("low").to_numpy(dtype=np.float64).T
+    return {feature: (lows[places == place], sizes[places == place]) for place, feature in enumerate(features)}

@@ -1,172 +1,173 @@
-"""Running sql/steps/estimate on the embedded DuckDB, whichever engine holds the rows."""
+"""From counts to parameters: which files of sql/steps a model needs, and what they are given.
 
-import logging
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+Their READMEs describe the steps. `fit` runs them on the embedded DuckDB, and `export_fit` writes them out.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
-from importlib import resources
-from typing import Any, Generic
+from functools import partial
 
-import numpy as np
 import pandas as pd
-from duckdb import DuckDBPyConnection
 
-from sqlbayes.count.coding import Coding, Part, PlainCoding, StackCoding, Table
+from sqlbayes.count import embedded
+from sqlbayes.count.embedded import Embedded
 from sqlbayes.errors import Error, listed, quoted
-from sqlbayes.model import frames, matrices
+from sqlbayes.model.matrices import inverses, residuals
 from sqlbayes.model.spec import Spec
-from sqlbayes.model.statistics import COUNTED, Floats, Key, Stack, Statistics
-from sqlbayes.query import syntax as s
-from sqlbayes.query.dialects.duckdb import DUCKDB
+from sqlbayes.model.statistics import Floats, Key, Statistics
+from sqlbayes.query.steps import Steps
 from sqlbayes.score import families
+from sqlbayes.score.families.base import Family
+from sqlbayes.score.families.blend import TABLE, term_weights
 
-_COUNTS = ("embedded/cells", "embedded/segments")
+Inverter = Callable[[str], None]
+"""Adds the steps `pivots` and `inverses` for the matrices of the step that it is given."""
 
+LEARNED: tuple[str, ...] = ("temperature", "calibration", "term_weight", "bias", "weight_rows")
+"""The parameters of a counted kind that do not follow from its counts, and so outlast a change of those."""
 
-@cache
-def _file(name: str) -> str:
-    return resources.files("sqlbayes.sql").joinpath(f"steps/{name}.sql").read_text(encoding="utf-8").strip()
+UNCALIBRATED = Statistics.of((), {Key("temperature"): 1.0})
 
-
-class Estimator(Generic[Part]):
-    """Runs files of steps over some parts' counts."""
-
-    def __init__(self, cursor: DuckDBPyConnection, spec: Spec, coding: Coding[Part]) -> None:
-        self._cursor = cursor
-        self.coding: Coding[Part] = coding
-        options, places = spec.options, np.arange(len(spec.features), dtype=np.int32)
-        priors = options.priors if isinstance(options.priors, Mapping) else {}
-        self.give(
-            given_levels=self.coding.given_levels(),
-            given_priors={
-                "class": np.arange(len(self.coding.classes)),
-                "prior": np.array([priors.get(text, 0.0) for text in self.coding.classes]),
-            },
-            features={
-                "feature": places,
-                "distribution": [feature.distribution for feature in spec.features],
-                "block": places * (spec.kind.block is None),
-            },
-            options={
-                "kind": [spec.kind.name],
-                "smoothing": options.smoothing,
-                "unbiased": int(options.unbiased),
-                "shrinkage": options.shrinkage,
-                "vocabulary": 0 if options.words else options.vocabulary,
-                "priors": options.prior_rule,
-            },
-        )
-
-    def give(self, **tables: Table) -> None:
-        for name, table in tables.items():
-            self._cursor.register(name, {key: np.atleast_1d(values) for key, values in table.items()})
-
-    def rows(self, files: Iterable[str], step: str) -> pd.DataFrame:
-        return self._run(map(_file, files), DUCKDB.render(s.select(s.STAR, source=s.table(step)))).df()
-
-    def statistics(self, files: Iterable[str], steps: Iterable[str], size: int) -> list[Part]:
-        """The rows of steps that have `segment`, `statistic`, `value` and some parts of the key."""
-        union = " UNION ALL BY NAME ".join(f"FROM {step}" for step in steps)
-        found = self._run([*map(_file, files), f"results AS ({union})"], _file(self.coding.gather))
-        return self.coding.statistics(found.fetchnumpy(), size)
-
-    def _run(self, steps: Iterable[str], query: str) -> DuckDBPyConnection:
-        statement = "WITH " + ",\n".join(steps) + "\n" + query
-        logging.getLogger("sqlbayes").debug("%s", statement)
-        return self._cursor.execute(statement, {"statistics": COUNTED} if "$statistics" in statement else {})
+_TEXT, _WHOLE, _DOUBLE = "VARCHAR", "BIGINT", "DOUBLE"
+_MIN_BLEND_SMOOTHING = 0.001
 
 
-@contextmanager
-def estimator(spec: Spec, coding: Coding[Part]) -> Iterator[Estimator[Part]]:
-    with frames.embedded().cursor() as cursor:
-        yield Estimator(cursor, spec, coding)
+def estimate(spec: Spec, models: Sequence[Statistics], learned: Statistics = UNCALIBRATED) -> list[Statistics]:
+    """The parameters of a counted kind for each of some counts, with those of its segments."""
+    with embedded.over_models(spec, models) as steps:
+        results = steps.results(add_estimation(steps, spec, learned, partial(invert, steps)))
+    return [_regular(own).plus(learned) for own in embedded.split(spec, results, range(len(models)))]
 
 
-def estimate(spec: Spec, counts: Sequence[Statistics]) -> list[Statistics]:
-    """The uncalibrated parameters of a counted kind, for each of some models, with those of its segments."""
-    with estimator(spec, PlainCoding(spec, counts)) as sql:
-        found = _parameters(sql, spec, len(counts))
-    for parameters, own in zip(found, counts, strict=True):
-        parameters.numbers[Key("temperature")] = 1.0
-        _refuse_singular(parameters)
-        parameters.segments = own.segments and _of_segments(spec, own.segments)
-    return [parameters.over(own.classes) for parameters, own in zip(found, counts, strict=True)]
+def add_estimation(steps: Steps, spec: Spec, learned: Statistics, invert: Inverter | None) -> list[str]:
+    """Add the steps after `every_count`, and return the names of those that hold parameters.
+
+    Without a way to `invert` them, a blend's blocks are left out.
+    """
+    _add_priors(steps, spec)
+    biases = learned.vectors.get(Key("bias"), learned.vectors.get(Key("calibration")))
+    found = ["prior_parameters"]
+    if biases is not None:
+        lines = [(k, learned.numbers[Key("temperature")], b) for k, b in zip(learned.classes, biases, strict=True)]
+        steps.values("biases", {"class": _TEXT, "temperature": _DOUBLE, "bias": _DOUBLE}, lines, "what was learned")
+        steps.include("estimate/intercepts")
+        found = ["intercept_parameters"]
+    if spec.kind.is_blend:
+        return found + _add_blend(steps, spec, learned, invert)
+    if spec.block and invert:
+        steps.include("estimate/variances", once=["variances"])
+        steps.include("estimate/correlations")
+        invert("correlations")
+    return found + _add_families(steps, families.counting(spec)) + ["singular"] * bool(spec.block)
 
 
-def _parameters(sql: Estimator[Part], spec: Spec, size: int) -> list[Part]:
-    sql.give(cells=sql.coding.cells(with_levels=False), level_counts=sql.coding.level_counts())
-    names: list[str] = list(dict.fromkeys(name for family in families.counting(spec) for name in family.estimates))
-    files = [*_COUNTS, "estimate/priors", *(f"estimate/{name}" for name in names)]
-    steps = [f"{name}_parameters" for name in ("prior", *names) if name not in ("variances", "vocabulary")]
-    if spec.block:
-        _invert(sql)
-        steps.append("singular")
-    elif "gaussian" in names:
-        sql.give(pivots=dict.fromkeys(("segment", "owner", "feature", "residual"), np.zeros(0)))
-    return sql.statistics(files, steps, size)
+def _add_priors(steps: Steps, spec: Spec) -> None:
+    """Add what the files are given, and the steps up to `prior_parameters`."""
+    options, smoothing = spec.options, float(spec.options.smoothing)
+    settings = {
+        ("kind", _TEXT): spec.kind.name,
+        ("smoothing", _DOUBLE): max(smoothing, _MIN_BLEND_SMOOTHING) * spec.row_weight
+        if spec.kind.is_blend
+        else smoothing,
+        ("unbiased", _WHOLE): int(options.unbiased),
+        ("shrinkage", _DOUBLE): float(options.shrinkage),
+        ("vocabulary", _WHOLE): 0 if options.words else options.vocabulary,
+        ("priors", _TEXT): options.prior_rule,
+        ("row_weight", _DOUBLE): spec.row_weight,
+    }
+    steps.values("options", dict(settings.keys()), [list(settings.values())], "the options of the fit")
+    given = [(k, float(p)) for k, p in options.priors.items()] if isinstance(options.priors, Mapping) else []
+    steps.values("given_priors", {"class": _TEXT, "prior": _DOUBLE}, given, "the priors, if they were given")
+    numbers = spec.numbering
+    levels = [
+        (numbers[feature.name], level)
+        for family in families.counting(spec)
+        for feature in family.features
+        for level in family.given_levels(feature)
+    ]
+    steps.values("given_levels", {"feature": _WHOLE, "level": _TEXT}, levels, "what exists even if no row has it")
+    if spec.by:
+        steps.include("count/segments", once=["fittable_counts"])
+    counts = "fittable_counts" if spec.by else "every_count"
+    if spec.kind.is_blend:
+        steps.alias("unpadded_counts", counts)
+        steps.include("blend/classes", once=["counts"])
+    else:
+        steps.alias("counts", counts)
+    steps.include("estimate/priors")
 
 
-def _of_segments(spec: Spec, counts: Stack) -> Stack:
-    """The parameters of the segments that a fit on their own rows would not refuse."""
-    has_class, given = counts.vector(Key("count")) > 0, spec.options.priors
-    is_possible = [not isinstance(given, Mapping) or given[text] > 0 for text in counts.classes]
-    counts = counts.where((has_class.sum(axis=1) > 1) & (has_class & is_possible).any(axis=1))
-    if counts.names.empty:
-        return Stack(counts.classes, counts.names)
-    with estimator(spec, StackCoding(spec, [counts])) as sql:
-        (found,) = _parameters(sql, spec, 1)
-    is_regular = np.ones(len(found.names), dtype=bool)
-    for key in [key for key in found.vectors if key.statistic == "singular"]:
-        is_regular &= ~found.vectors.pop(key).any(axis=1)
-    return found.where(is_regular)
+def _add_families(steps: Steps, counted: Sequence[Family]) -> list[str]:
+    files = list(dict.fromkeys(name for family in counted for name in family.estimates))
+    if "gaussian" in files and not steps.has("pivots"):
+        types = {"segment": _TEXT, "owner": _TEXT, "feature": _WHOLE, "residual": _DOUBLE}
+        steps.values("pivots", types, [], "there is no matrix to invert")
+    for name in files:
+        if not steps.has(name):
+            steps.include(f"estimate/{name}", once=["variances"])
+    return [step for name in files if steps.has(step := f"{name}_parameters")]
 
 
-def _refuse_singular(found: Statistics) -> None:
-    marks = {key.feature: classes for key, classes in found.vectors.items() if key.statistic == "singular"}
-    if marks:
+def _add_blend(steps: Steps, spec: Spec, learned: Statistics, invert: Inverter | None) -> list[str]:
+    numbers, found = spec.numbering, []
+    weights = [(numbers.get(name or ""), term, weight) for (name, term), weight in term_weights(learned).items()]
+    types = {"feature": _WHOLE, "term": _TEXT, "weight": _DOUBLE}
+    steps.values("term_weights", types, weights, "how far each term is trusted, as it was learned")
+    if any(term == TABLE for _, term, _ in weights):
+        steps.include("blend/tables")
+        found.append("table_parameters")
+    if invert and any(feature is None and weight for feature, _, weight in weights):
+        members = [[numbers[feature.name]] for feature in spec.standardised]
+        steps.values("block_features", {"feature": _WHOLE}, members, "the numbers that are modelled together")
+        steps.include("blend/covariances", once=["block_means"])
+        invert("block_covariances")
+        steps.include("blend/blocks")
+        found.append("block_parameters")
+    if own := _add_families(steps, [family for family in families.counting(spec) if not family.is_table]):
+        steps.union("own_parameters", own, embedded.CELL_TYPES, "the terms that are those of naive Bayes")
+        steps.include("blend/weighted")
+        found.append("weighted_parameters")
+    return found
+
+
+def invert(steps: Embedded, matrices: str) -> None:
+    """numpy takes milliseconds over a matrix that takes SQL seconds."""
+    key = {"segment": _TEXT, "owner": _TEXT, "feature": _WHOLE, "feature2": _WHOLE}
+    entries = steps.rows(matrices).sort_values(list(key))
+    size = max(entries["feature"].nunique(), 1)
+    given = entries["value"].to_numpy().reshape(-1, size, size)
+    left = residuals(given)
+    steps.frame("inverses", entries.assign(value=inverses(given, left > 0).ravel()), key | {"value": _DOUBLE})
+    del key["feature2"]
+    steps.frame("pivots", entries[::size].assign(residual=left.ravel()), key | {"residual": _DOUBLE})
+
+
+def _regular(found: Statistics) -> Statistics:
+    """A segment with a singular covariance is left to the model of all rows, for which that is an error."""
+    singular = found.only("singular")
+    if marks := {key.feature: classes for key, classes in singular.vectors.items()}:
         k = min(int(classes.argmax()) for classes in marks.values())
         raise Error(
             f"The covariance of the class {quoted(found.classes[k])} is singular: within it, "
             f"{listed(sorted(str(name) for name, classes in marks.items() if classes[k]), 5)} is constant or "
             "determined by other columns. Set shrinkage=0.1 or more, leave such columns out, or use kind='lda'."
         )
+    return replace(found, rows=found.rows[~found.rows["level2"].isin(singular.segments)])
 
 
-def priors(spec: Spec, counts: Statistics) -> Floats:
-    rows = Statistics(counts.classes, vectors={Key("count"): counts.vector(Key("count"))})
-    spec = replace(spec, features=spec.features[:1])
-    with estimator(spec, PlainCoding(spec, [rows])) as sql:
-        sql.give(cells=sql.coding.cells(with_levels=False))
-        return sql.statistics([*_COUNTS, "estimate/priors"], ["prior_parameters"], 1)[0].vector(Key("prior"))
+def priors(spec: Spec, classes: tuple[str, ...], class_rows: Floats) -> Floats:
+    with embedded.over_models(spec, [Statistics.of(classes, {Key("count"): class_rows})]) as steps:
+        _add_priors(steps, spec)
+        return Statistics(classes, steps.results(["prior_parameters"])).vector(Key("prior"))
 
 
 def vocabularies(spec: Spec, counts: Statistics) -> dict[str, pd.Index]:
     """The words in use of each text feature, in order."""
-    texts = tuple(feature for feature in spec.features if feature.is_text)
+    texts = {number: feature.name for number, feature in enumerate(spec.features) if feature.is_text}
     if not texts:
         return {}
-    spec = replace(spec, features=texts)
-    with estimator(spec, PlainCoding(spec, [counts])) as sql:
-        sql.give(cells=sql.coding.cells(with_levels=False))
-        words = sql.rows([*_COUNTS, "estimate/priors", "estimate/vocabulary"], "known_words").sort_values("level")
-    known = (sql.coding.levels.get(feature.name, pd.Index([])).astype(object) for feature in texts)
-    return {
-        f.name: own[words["level"][words["feature"] == i]] for i, (f, own) in enumerate(zip(texts, known, strict=True))
-    }
-
-
-def _invert(sql: Estimator[Part]) -> None:
-    """Give `pivots` and `inverses`. numpy takes milliseconds over a matrix that takes SQL seconds."""
-    key = ["segment", "owner", "feature", "feature2"]
-    files = [*_COUNTS, "estimate/priors", "estimate/variances", "estimate/correlations"]
-    entries = sql.rows(files, "correlations").sort_values(key)
-    size = entries["feature"].nunique()
-    correlations = entries["value"].to_numpy().reshape(-1, size, size)
-    residuals = matrices.residuals(correlations)
-    inverses = matrices.inverses(correlations, residuals > 0)
-    keys: dict[str, Any] = {name: entries[name].to_numpy() for name in key}
-    sql.give(
-        inverses=keys | {"value": inverses.ravel()},
-        pivots={name: keys[name][::size] for name in key[:3]} | {"residual": residuals.ravel()},
-    )
+    with embedded.over_models(spec, [counts]) as steps:
+        _add_priors(steps, spec)
+        steps.include("estimate/vocabulary")
+        words = steps.rows("known_words").sort_values("level")
+    return {name: pd.Index(words["level"][words["feature"] == number], dtype=object) for number, name in texts.items()}

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from sqlbayes.count.queries import Labelled
+from sqlbayes.model.labelled import Labelled
 from sqlbayes.model.spec import Fitted
 from sqlbayes.model.statistics import LOG_ZERO
 from sqlbayes.query import syntax as s
@@ -15,37 +15,67 @@ from sqlbayes.score import posterior as score
 from sqlbayes.score.families.parameters import Holder, Written
 from sqlbayes.score.families.scope import Scope, Scores
 
+_PRIME = 1_000_000_007
+
 
 def with_folds(
-    rows: Labelled, columns: Sequence[Column], by: Sequence[Column], name: str, folds: int, seed: int, key: str | None
+    rows: Labelled,
+    columns: Sequence[Column],
+    by: Sequence[Column],
+    name: str,
+    folds: int,
+    seed: int,
+    key: str | None,
+    entity: Column | None,
 ) -> Query:
     """The labelled rows' columns and a fold. Each class's rows are shuffled `by` some values, then assigned in turn.
 
-    Equal rows lie side by side after the shuffle, so they go to different folds. `key` is a column that
-    tells the source's rows apart.
+    With an `entity`, it is the entities that are shuffled and assigned. `key` is a column that tells the source's
+    rows apart. Only that is then sorted, in place of whole rows.
     """
-    source, label = rows.source, rows.reader.grouping(rows.target)
-    order = rows.dialect.call("shuffle", [s.integer(seed), *map(rows.reader.grouping, by)])
-    if key is None:
-        fold = s.named(_fold(rows.dialect, label, order, folds), name)
-        each = s.select(*(column.sql for column in columns), fold, source=source.named(), where=rows.has_label)
-    else:  # Only the keys are sorted, in place of whole rows.
-        fields = {"key": s.column(key), "label": label, "order": order}
-        keys = s.select(*map(s.named, fields.values(), fields), source=source.named(), where=rows.has_label)
-        fold = s.named(_fold(rows.dialect, s.column("label"), s.column("order"), folds), name)
-        own_key = source.fresh_name("_key")
-        assignments = s.select(s.named(s.column("key"), own_key), fold, source=s.subquery(keys, "keys"))
-        match = s.join(s.subquery(assignments, "assignments"), s.equal(s.column(own_key), s.column(key, "source")))
+    source, dialect = rows.source, rows.dialect
+    label, order, copy = (s.column(source.fresh_name(own)) for own in ("_label", "_order", "_copy"))
+    shuffled = dialect.call("shuffle", [s.integer(seed), *map(rows.reader.grouping, by)])
+    if entity:
+        together = dialect.call("shuffle", [s.integer(seed), rows.reader.grouping(entity)])
+        shuffled = s.case((s.is_null(entity.sql), shuffled), otherwise=together)
+    own_key = s.column(source.fresh_name("_key"))
+    carried = [own_key] if key else [column.sql for column in columns]
+    read = [s.named(s.column(key), own_key.name)] if key else carried
+    keyed = s.named(rows.reader.grouping(rows.target), label.name), s.named(shuffled, order.name)
+    each = s.select(*read, *keyed, source=source.named(), where=rows.has_label)
+    if entity:
+        place = s.over(s.function("DENSE_RANK"), order=[order])
+    else:
+        # Equal rows are shuffled apart. Side by side they would give every fold the same noise, and flatter the model.
+        copies = s.named(s.over(s.function("ROW_NUMBER"), partition=[order], order=[order]), copy.name)
+        each = s.select(s.STAR, copies, source=s.subquery(each, "shuffled"))
+        place = s.over(s.function("ROW_NUMBER"), partition=[label], order=[dialect.call("shuffle", [order, copy])])
+        # Each class starts at a fold of its own, lest the first folds get the remainder of every class.
+        place = s.add(place, _hashed(dialect, [label], folds))
+    each = s.select(
+        *carried, s.named(s.cast(s.remainder(place, folds), "INTEGER"), name), source=s.subquery(each, "placed")
+    )
+    if key:
+        match = s.join(s.subquery(each, "assignments"), s.equal(own_key, s.column(key, "source")))
         each = s.select(*(column.sql for column in columns), s.column(name), source=source.named(), joins=[match])
     # Stored in order of fold, each fold's rows are read without touching the others'.
     return s.select(s.STAR, source=s.subquery(each, "assigned"), order=[s.column(name)])
 
 
-def _fold(dialect: Dialect, label: Sql, order: Sql, folds: int) -> Sql:
-    """Each class starts at a fold of its own, lest the first folds get the remainder of every class."""
-    place = s.over(s.function("ROW_NUMBER"), partition=[label], order=[order])
-    start = dialect.call("abs", s.remainder(dialect.call("shuffle", [label]), folds))
-    return s.cast(s.remainder(s.add(place, s.cast(start, "BIGINT")), folds), "INTEGER")
+def lot(dialect: Dialect, values: Sequence[Sql]) -> Sql:
+    """A number from 0 to 1 that follows from the values alone, and seems random."""
+    return s.divide(_hashed(dialect, values, _PRIME), dialect.number(_PRIME))
+
+
+def entity_fold(rows: Labelled, entity: Column, values: Sequence[Sql], folds: int) -> Sql:
+    """A fold that all the rows of an entity share. A row with no entity goes by its own values."""
+    dialect, own = rows.dialect, rows.reader.grouping(entity)
+    return s.case((s.is_null(own), _hashed(dialect, values, folds)), otherwise=_hashed(dialect, [own], folds))
+
+
+def _hashed(dialect: Dialect, values: Sequence[Sql], size: int) -> Sql:
+    return s.cast(dialect.call("abs", s.remainder(dialect.call("shuffle", values), size)), "INTEGER")
 
 
 def out_of_fold(

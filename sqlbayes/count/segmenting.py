@@ -14,9 +14,9 @@ def check_options(options: Options) -> None:
     if not families.kind(options.kind).adds_up:
         raise Error(
             f"by cannot be used with a {options.kind} model, which is fitted in rounds and not from counts. "
-            f"Use kind='naive_bayes', 'lda' or 'qda', or leave by out, so that {quoted(options.by)} is a feature."
+            f"Use the blend, naive_bayes, lda or qda, or leave by out, so that {quoted(options.by)} is a feature."
         )
-    if options.calibrate:
+    if options.calibrate and options.kind != "blend":
         raise Error("by cannot be used with calibrate, as each segment would need a calibration. Leave one out.")
 
 
@@ -35,18 +35,18 @@ def too_large_for_segments(by: Feature) -> Error:
 
 
 def warn_of_segments(fitted: Fitted) -> None:
-    by, seen, large = fitted.spec.by, fitted.counts.segments, fitted.segments
-    if not (by and seen and large):
+    by, seen, large = fitted.spec.by, fitted.counts.segments, fitted.parameters.segments
+    if not by:
         return
-    if seen.names.empty:
+    if seen.empty:
         warn(f"The column {quoted(by.column)} has no values, so by gives no segments. Choose another column.")
-    if len(small := seen.names.difference(large.names)):
+    if len(small := seen.difference(large)):
         needs = ", each with more rows than columns" if fitted.spec.kind.name == "qda" else ""
         warn(
             f"The model of all rows scores {counted(len(small), 'segment')} of {quoted(by.column)} too small to fit: "
             f"{listed(small, 5)}. A segment needs rows of two classes{needs}."
         )
-    if by.origin == "text" and (alike := lookalikes(seen.names)):
+    if by.origin == "text" and (alike := lookalikes(seen)):
         warn(
             f"The column {quoted(by.column)} has segments that differ only by case or spaces, and are fitted "
             f"apart: {listed(alike, 4)}. If they are one segment, clean the column."

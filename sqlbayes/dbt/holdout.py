@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from sqlglot import exp
 
-from sqlbayes.count.queries import Labelled
 from sqlbayes.judge import rows as judged_rows
 from sqlbayes.judge.rows import ACTUAL, Scored
 from sqlbayes.judge.sums import SLICES
 from sqlbayes.model import layout
+from sqlbayes.model.labelled import Labelled
 from sqlbayes.model.spec import Fitted
 from sqlbayes.model.statistics import Key
 from sqlbayes.query import syntax as s

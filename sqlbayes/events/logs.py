@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from sqlbayes.engines import Engine
 from sqlbayes.errors import Error, counted, listed, quoted, warn
+from sqlbayes.io.files.table import Hints
 from sqlbayes.io.sampling import repeatable
-from sqlbayes.io.sources import Hints, in_dialect, open_source
+from sqlbayes.io.sources import in_dialect, open_source
 from sqlbayes.query import syntax as s
 from sqlbayes.query.dialects import Dialect
 from sqlbayes.query.reader import Reader

@@ -6,13 +6,14 @@ from dataclasses import replace
 
 import pandas as pd
 
-from sqlbayes.count.counting import Counter, how_to_cut
-from sqlbayes.count.queries import Labelled
+from sqlbayes.count import embedded
+from sqlbayes.count.counting import Census, how_to_cut
 from sqlbayes.errors import Error, listed, quoted, warn
 from sqlbayes.fit import specifying
 from sqlbayes.model import registry
+from sqlbayes.model.labelled import Labelled
 from sqlbayes.model.options import Options
-from sqlbayes.model.spec import MAX_TERMS, Kind, Spec
+from sqlbayes.model.spec import MAX_TERMS, Fitted, Kind, Spec
 from sqlbayes.query.values import NUMBER, Classes
 from sqlbayes.score import families
 from sqlbayes.score.families.categorical import lookalikes
@@ -20,16 +21,16 @@ from sqlbayes.score.families.categorical import lookalikes
 _MAX_PLAIN_CLASSES = 20
 
 
-def with_classes(spec: Spec, rows: Labelled, counter: Counter) -> Spec:
+def with_classes(spec: Spec, rows: Labelled, census: Census) -> Spec:
     """The spec with its options checked against the classes, and naming them by their texts."""
-    classes, options = Classes(counter.classes, spec.label_type), spec.options
+    classes, options = Classes(census.classes, spec.label_type), spec.options
     if not classes.texts:
         raise specifying.no_rows(rows)
-    counter.warn_of_left_out()
+    census.warn_of_unlabelled(spec.target)
     check_size(spec, classes)
-    if _is_measurement(classes, counter):
+    if _is_measurement(classes, census):
         warn(f"The target {quoted(spec.target)} has {len(classes):,} numbers as its classes. {how_to_cut(spec.target)}")
-    elif counter.size >= 100 and len(classes) > counter.size / 2:
+    elif census.size >= 100 and len(classes) > census.size / 2:
         warn(
             f"Most rows have a class of their own. Is the target {quoted(spec.target)} a measurement or an identifier?"
         )
@@ -47,11 +48,11 @@ def with_classes(spec: Spec, rows: Labelled, counter: Counter) -> Spec:
     return replace(spec, options=options)
 
 
-def _is_measurement(classes: Classes, counter: Counter) -> bool:
+def _is_measurement(classes: Classes, census: Census) -> bool:
     """Whether the classes are many numbers, of which some have fractions or a tenth are in one or two rows."""
     if len(classes) <= _MAX_PLAIN_CLASSES or not all(re.match(NUMBER, text) for text in classes.texts):
         return False
-    rare = counter.class_rows <= 2 * counter.class_rows.sum() / counter.size
+    rare = census.class_rows <= 2 * census.class_rows.sum() / census.size
     return any(float(text) % 1 for text in classes.texts) or bool(rare.mean() >= 0.1)
 
 
@@ -87,3 +88,20 @@ def warn_of_idle_options(spec: Spec, options: Options) -> None:
                 f"The option {name} has no effect, as it is for columns of the type {listed(t.name for t in types)}, "
                 "and there is none. Give a column such a type with types, or leave the option out."
             )
+
+
+def with_leaks(fitted: Fitted) -> Fitted:
+    """The model with the columns that all but give the label away, of which the user is warned."""
+    spec = fitted.spec
+    with embedded.over_models(spec, [fitted.counts.only("count", "bin_count", "mean", "scatter")]) as steps:
+        steps.alias("counts", "every_count")
+        steps.include("estimate/leaks")
+        found = steps.rows("leaks")
+    found = found[found["segment"] == embedded.part_key(0)].sort_values("feature")
+    leaks = tuple(spec.features[number].name for number in found["feature"])
+    if leaks:
+        warn(
+            f"Possible leak: {listed(leaks)} alone, or by being missing, all but gives {quoted(spec.target)} away. If "
+            "such a column is filled in after the outcome is known, the model will fail on new rows: exclude it."
+        )
+    return replace(fitted, spec=replace(spec, leaks=leaks))

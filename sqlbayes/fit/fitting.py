@@ -4,14 +4,12 @@ import os
 from collections.abc import Callable
 from dataclasses import replace
 
-from sqlbayes import learn as learners
-from sqlbayes.count import estimation, segmenting
-from sqlbayes.count.counting import Counter
+from sqlbayes.count import segmenting
+from sqlbayes.count.counting import Census
 from sqlbayes.engines import Engine
 from sqlbayes.engines.secrets import without_secrets
 from sqlbayes.errors import warn
-from sqlbayes.fit import checking, specifying
-from sqlbayes.fit.calibrating import calibrated
+from sqlbayes.fit import checking, folding, specifying, training
 from sqlbayes.io.sampling import repeatable
 from sqlbayes.io.sources import open_source
 from sqlbayes.model.options import Options
@@ -22,27 +20,19 @@ from sqlbayes.score import families, hints
 
 def fit_relation(engine: Engine, relation: Relation, target: str, options: Options) -> Fitted:
     """The relation must give the same rows at each scan."""
-    segmenting.check_options(options)
     spec = specifying.specify(engine, relation, target, options)
     checking.warn_of_idle_options(spec, options)
-
     rows = specifying.labelled(engine, relation, spec)
-    counter = Counter(engine, spec, rows)
-    spec = checking.with_classes(spec, rows, counter)
-    (counts,) = counter.count().values()
-
-    if spec.kind.adds_up:
-        fitted = Fitted(spec, counts, estimation.estimate(spec, [counts])[0])
-    else:
-        fitted = learners.learn(engine, spec, rows, counts)
-    if options.calibrate:
-        fitted = calibrated(engine, spec, rows, fitted)
-
+    census = Census.take(engine, spec, rows)
+    spec = checking.with_classes(spec, rows, census)
+    fitted = training.train(engine, spec, rows, census)
+    if spec.options.calibrate:
+        fitted = folding.calibrated(engine, spec, rows, fitted)
     for family in families.scoring(fitted.spec):
         for remark in family.remarks(fitted):
             warn(remark)
     segmenting.warn_of_segments(fitted)
-    return fitted
+    return checking.with_leaks(fitted)
 
 
 def fit(

@@ -1,84 +1,125 @@
-"""Folds: assigning rows to them, and fitting for each the model of the others."""
+"""Folds: assigning rows to them, and scoring each by a model of the others.
 
-from collections.abc import Collection, Sequence
-from dataclasses import replace
+A calibration, `cross_validate` and `kind="auto"` all start here.
+"""
 
-from sqlbayes import learn as learners
-from sqlbayes.count import estimation, folds
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from sqlbayes import learn
+from sqlbayes.count import counting, estimation, folds
 from sqlbayes.count.combining import combine
-from sqlbayes.count.counting import Counter
-from sqlbayes.count.queries import Labelled
+from sqlbayes.count.counting import Census
 from sqlbayes.engines import Engine
 from sqlbayes.errors import Error, quoted
-from sqlbayes.fit import specifying
+from sqlbayes.fit import training
+from sqlbayes.judge.rows import Scored
+from sqlbayes.learn import calibration
+from sqlbayes.model.labelled import Labelled
 from sqlbayes.model.spec import Fitted, Spec
-from sqlbayes.model.statistics import Statistics
 from sqlbayes.query import syntax as s
+from sqlbayes.query.pipeline import Pipeline
 from sqlbayes.query.relation import Column
+from sqlbayes.query.values import Classes
+from sqlbayes.score import points
+from sqlbayes.score.posterior import posterior
+
+FOLDS = 5
+
+
+@dataclass(frozen=True)
+class Split:
+    """Which folds are scored, and which others each one's model learns from."""
+
+    forward: bool = False
+    """Whether a model learns from the earlier folds only."""
+    gap: int = 0
+    """Going forward, how many folds just before the scored one are left out."""
+    most: int | None = None
+    """At most how many folds are scored."""
+
+    def scored(self, every: Sequence[int]) -> Sequence[int]:
+        return every[1 + self.gap if self.forward else 0 :][: self.most]
+
+    def teaches(self, other: int, fold: int) -> bool:
+        return other < fold - self.gap if self.forward else other != fold
+
+    def training_rows(self, rows: Labelled, fold: int) -> Labelled:
+        others = s.compare(rows.fold or s.NULL, "<" if self.forward else "<>", s.integer(fold - self.gap))
+        return replace(rows.where(others), fold=None)
 
 
 def assign_folds(
-    engine: Engine, spec: Spec, rows: Labelled, number: int, seed: int, keep: Sequence[Column] = ()
+    engine: Engine, spec: Spec, rows: Labelled, number: int = FOLDS, seed: int = 0, keep: Sequence[Column] = ()
 ) -> Labelled:
-    """The labelled rows, in stratified folds. They have the model's columns and those to keep."""
+    """The labelled rows in folds, which are stratified or hold whole entities. `keep` are columns to carry."""
     source = rows.source
-    own = [rows.target, *(source.column(f.column) for f in spec.inputs), *filter(None, [rows.weight_column])]
+    entity = source.column(spec.entity) if spec.entity else None
+    own = [rows.target, *(source.column(f.column) for f in spec.inputs), *filter(None, [rows.weight_column, entity])]
     columns, fold = list(dict.fromkeys([*keep, *own])), Column.typed(source.fresh_name("fold"), "INTEGER")
-    query = folds.with_folds(rows, columns, own, fold.name, number, seed, engine.row_key(source))
+    query = folds.with_folds(rows, columns, own, fold.name, number, seed, engine.row_key(source), entity)
     return replace(rows, source=engine.hold(source.derived(query, [*columns, fold])), fold=fold.sql)
 
 
-def outside(rows: Labelled, fold: int, *, forward: bool = False) -> Labelled:
-    """The rows that a fold's model learns from: those of the other folds, or going `forward`, of the earlier ones."""
-    others = s.compare(rows.fold or s.NULL, "<" if forward else "<>", s.integer(fold))
-    return replace(
-        rows, source=rows.source.derived(s.select(s.STAR, source=rows.source.named(), where=others)), fold=None
-    )
-
-
-def fit_folds(
-    engine: Engine,
-    spec: Spec,
-    rows: Labelled,
-    counter: Counter,
-    *,
-    only: Collection[int] | None = None,
-    forward: bool = False,
-) -> dict[int, Fitted]:
-    """For each fold, the uncalibrated model of the rows `outside` it. Each fold is counted once."""
-    parts = counter.count(histogram_bins=None)
-    wanted = [fold for fold in list(parts)[forward:] if only is None or fold in only]
-    factors = [[other < fold if forward else other != fold for other in parts] for fold in wanted]
-    sums = combine(spec, list(parts.values()), factors)
-    return _models(engine, spec, rows, dict(zip(wanted, sums, strict=True)), forward=forward)
-
-
-def fit_forward(engine: Engine, spec: Spec, rows: Labelled, counter: Counter, uncut: Spec) -> dict[int, Fitted]:
-    """The same going forward. `uncut` lacks the quantile edges, which each model takes from its own rows."""
-    if uncut.features == spec.features:
-        return fit_folds(engine, spec, rows, counter, forward=True)
-    models: dict[int, Fitted] = {}
-    for fold in counter.folds[1:]:
-        earlier = outside(rows, fold, forward=True)
-        own = specifying.with_edges(engine, earlier, uncut)
-        (counts,) = Counter(engine, own, earlier).count(histogram_bins=None).values()
-        models |= _models(engine, own, rows, {fold: counts}, forward=True)
-    return models
-
-
-def _models(
-    engine: Engine, spec: Spec, rows: Labelled, counts: dict[int, Statistics], *, forward: bool
-) -> dict[int, Fitted]:
-    if any(len(own.classes) < 2 for own in counts.values()):
+def fit_folds(engine: Engine, spec: Spec, rows: Labelled, census: Census, split: Split) -> dict[int, Fitted]:
+    """For each scored fold, the model of its training rows."""
+    wanted = split.scored(census.folds)
+    if any(len(census.classes_in([f for f in census.folds if split.teaches(f, fold)])) < 2 for fold in wanted):
         where, remedy = (
             ("In the first period", "Join it to the next, or leave it out.")
-            if forward
+            if split.forward
             else ("Without one of its folds", "Use more rows of each class, or other folds.")
         )
         raise Error(f"{where}, the target {quoted(spec.target)} has fewer than two classes. {remedy}")
-    if spec.kind.adds_up:
-        estimates = zip(counts.items(), estimation.estimate(spec, list(counts.values())), strict=True)
-        return {fold: Fitted(spec, own, parameters) for (fold, own), parameters in estimates}
-    return {
-        fold: learners.learn(engine, spec, outside(rows, fold, forward=forward), own) for fold, own in counts.items()
-    }
+    own_rows = {fold: split.training_rows(rows, fold) for fold in wanted}
+    # A blend's weights must not see the scored rows, and neither may the bin edges of a model of the past.
+    if spec.kind.is_blend or (split.forward and training.uncut(spec)):
+        models = {
+            fold: training.train(engine, spec, own, Census.take(engine, spec, own)) for fold, own in own_rows.items()
+        }
+    else:
+        cut = training.with_edges(engine, spec, rows)
+        parts = counting.count(engine, cut, rows, census, histogram_bins=None)
+        sums = combine(cut, list(parts.values()), [[split.teaches(other, fold) for other in parts] for fold in wanted])
+        if spec.kind.adds_up:
+            found = [Fitted(cut, *pair) for pair in zip(sums, estimation.estimate(cut, sums), strict=True)]
+        else:
+            found = [learn.learn(engine, cut, *pair) for pair in zip(own_rows.values(), sums, strict=True)]
+        models = dict(zip(wanted, found, strict=True))
+    if spec.options.calibrate:
+        return {fold: calibrated(engine, spec, own_rows[fold], own) for fold, own in models.items()}
+    return models
+
+
+def scored(
+    engine: Engine,
+    spec: Spec,
+    rows: Labelled,
+    census: Census,
+    models: Mapping[int, Fitted],
+    reads: Iterable[str] = (),
+    *,
+    runs_now: bool = True,
+) -> Scored:
+    """The pooled out-of-fold posterior. `reads` are further tables that the query will read."""
+    classes = Classes(census.classes, spec.label_type)
+    pipeline, positive = Pipeline(engine.dialect, rows.source, reads=reads), spec.positive_among(classes)
+    scores = folds.out_of_fold(pipeline, rows.fold or s.NULL, models, classes, engine.hold_frame if runs_now else None)
+    priors = estimation.priors(spec, classes.texts, census.class_rows)
+    found = posterior(pipeline, classes, scores, s.integer(positive))
+    return Scored(pipeline, found, classes, positive, priors, points.has_points(spec, classes))
+
+
+def calibrated(engine: Engine, spec: Spec, rows: Labelled, fitted: Fitted) -> Fitted:
+    """`spec` is the one that the model was fitted from, without a learner's own edges."""
+    spec = replace(spec, options=replace(spec.options, calibrate=False))
+    rows = assign_folds(engine, spec, rows)
+    census = Census.take(engine, spec, rows)
+    try:
+        models = fit_folds(engine, spec, rows, census, Split())
+    except Error as failure:
+        raise Error(f"Calibration fits the model on {FOLDS} folds, and one failed. {failure}") from failure
+    pipeline = Pipeline(engine.dialect, rows.source)
+    scores = folds.out_of_fold(pipeline, rows.fold or s.NULL, models, fitted.classes, engine.hold_frame)
+    found = calibration.calibrate(engine, pipeline, rows, scores, fitted, census.size)
+    return replace(fitted, parameters=calibration.calibrated(fitted.parameters, *found))

@@ -4,16 +4,16 @@ Some rows settle most questions, by a counterexample or by their shares. Only th
 """
 
 import math
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from sqlbayes.query.naming import name_words
 from sqlbayes.query.relation import Column, Storage
 from sqlbayes.score.families.times import is_time
 
-EMPTY, _DATES, _IDENTIFIERS = "no values", "dates or times", "identifiers"
+EMPTY, PERIODS, _DATES, IDENTIFIERS = "no values", "periods", "dates or times", "identifiers"
 
-_MIN_IDENTIFIERS = 100
+MIN_IDENTIFIERS = 100
 _MAX_PHRASE_LEVELS = 100
 _KEY_WORDS = {"id", "key", "pk", "uuid", "no", "nr", "number", "code"}
 
@@ -68,9 +68,9 @@ def needs_whole(column: Column, head: Profile) -> bool:
 
 def may_be_key(column: Column, profile: Profile) -> bool:
     """Whether a column of numbers is an identifier if its values are all distinct."""
-    words = re.findall(r"[a-z0-9]+", re.sub(r"(?<=[a-z0-9])(?=[A-Z])", " ", column.name).lower()) or [""]
+    words = name_words(column.name)
     named_so = words[0] == "id" or words[-1] in _KEY_WORDS
-    return profile.values >= _MIN_IDENTIFIERS and (named_so or profile.span == profile.values)
+    return profile.values >= MIN_IDENTIFIERS and (named_so or profile.span == profile.values)
 
 
 def verdict(column: Column, profile: Profile | None, *, has_block: bool) -> Verdict:
@@ -89,10 +89,10 @@ def verdict(column: Column, profile: Profile | None, *, has_block: bool) -> Verd
     is_text = column.storage is Storage.TEXT
     if column.storage is Storage.INTEGER or (is_text and profile.is_numeric_text):
         if all_distinct and may_be_key(column, profile):
-            return Verdict("gaussian", _IDENTIFIERS)
+            return Verdict("gaussian", IDENTIFIERS)
         return Verdict("bernoulli" if profile.is_binary and not (is_text or has_block) else "gaussian")
-    if is_text and all_distinct and profile.values >= _MIN_IDENTIFIERS and not profile.spaced:
-        return Verdict(usual, _IDENTIFIERS)
+    if is_text and all_distinct and profile.values >= MIN_IDENTIFIERS and not profile.spaced:
+        return Verdict(usual, IDENTIFIERS)
     if is_text and min(profile.wordy, profile.distinct or 0) > profile.values / 2:
         return Verdict("text")
     return Verdict(usual)
@@ -100,7 +100,7 @@ def verdict(column: Column, profile: Profile | None, *, has_block: bool) -> Verd
 
 def remedy(objection: str, columns: Sequence[Column]) -> str:
     """How to learn from these columns, which were left out for that reason."""
-    if objection == _IDENTIFIERS:
+    if objection == IDENTIFIERS:
         return "Name a column in features or types to use it anyway."
     if any(map(is_time, columns)):
         return "To learn from its hour, weekday and month, give a column the type 'time' with types."

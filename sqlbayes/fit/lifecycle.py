@@ -1,25 +1,27 @@
 """Updating, forgetting and merging, which are arithmetic on counts."""
 
+import math
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 
 import pandas as pd
 
-from sqlbayes.count import adding, combining, estimation
-from sqlbayes.count.counting import Counter
+from sqlbayes.count import combining, counting, estimation
+from sqlbayes.count.counting import Census
 from sqlbayes.engines import Engine
 from sqlbayes.errors import Error, listed, quoted, warn
 from sqlbayes.fit import checking, specifying
 from sqlbayes.io.sampling import repeatable
 from sqlbayes.io.sources import open_source
-from sqlbayes.learn import calibration
+from sqlbayes.learn import blend
 from sqlbayes.model import histograms
+from sqlbayes.model.labelled import Labelled
 from sqlbayes.model.options import FIT_OPTIONS
 from sqlbayes.model.spec import Fitted, Spec
-from sqlbayes.model.statistics import Key, Stack, Statistics
+from sqlbayes.model.statistics import Key, Statistics
 from sqlbayes.model.words import has_unspaced_words
-from sqlbayes.query.reader import Reader
-from sqlbayes.query.relation import Column, Relation, Storage
+from sqlbayes.query.relation import Column, Storage
 from sqlbayes.query.values import Classes, aliases, old_levels
 from sqlbayes.score import hints
 from sqlbayes.score.families.categorical import lookalikes
@@ -33,30 +35,41 @@ def require_counted(fitted: Fitted, verb: str) -> None:
         )
 
 
-def count_batch(engine: Engine, fitted: Fitted, source: object) -> Statistics:
-    """What some rows add to the model, by its features, types and edges."""
+@dataclass(frozen=True)
+class Batch:
+    counts: Statistics
+    """What some rows add to a model, by its features, types and edges."""
+    learned: Statistics | None = None
+    """The weights of a blend that these rows refined."""
+
+
+def count_batch(engine: Engine, fitted: Fitted, source: object, *, is_added: bool = False) -> Batch:
     spec = fitted.spec
     relation = repeatable(engine, open_source(engine, source, hints.for_model(spec)))
     known = {relation.column(f.column, "model's column"): fitted.levels(f) for f in spec.inputs}
     known[relation.column(spec.target, "target")] = pd.Index(fitted.classes.texts)
     columns = (replace(c, old_levels=old_levels(known.get(c, ()), c.form)) for c in relation.columns)
     relation = replace(relation, columns=tuple(columns))
-    counter = Counter(engine, spec, specifying.labelled(engine, relation, spec))
-    counter.warn_of_left_out()
-    (batch,) = counter.count(histograms.FINE_BINS).values()
-    _respell(batch, fitted, Reader(engine.dialect), relation)
-    return batch
+    rows = specifying.labelled(engine, relation, spec)
+    census = Census.take(engine, spec, rows)
+    census.warn_of_unlabelled(spec.target)
+    respell = partial(_respelled, fitted, rows)
+    counts = respell(counting.count(engine, spec, rows, census, histograms.FINE_BINS)[0])
+    if is_added and census.classes and fitted.parameters.numbers.get(Key("weight_rows"), math.inf) < blend.SETTLED_ROWS:
+        (whole,) = combining.combine(spec, [fitted.counts, counts], [[1, 1]])
+        return Batch(counts, blend.refined(engine, fitted, rows, census, whole, respell))
+    return Batch(counts)
 
 
-def updated(fitted: Fitted, batch: Statistics, name: str | None, decay: float = 1.0) -> Fitted:
-    new = [text for text in batch.classes if text not in fitted.classes.texts]
+def updated(fitted: Fitted, batch: Batch, name: str | None, decay: float = 1.0) -> Fitted:
+    new = [text for text in batch.counts.classes if text not in fitted.classes.texts]
     options = fitted.spec.options
     if new and (options.calibrate or options.prior_rule == "given"):
         fixed = "a calibration" if options.calibrate else "given priors"
         raise Error(f"These rows bring the new class {listed(new)}, which {fixed} cannot cover. Fit the model again.")
     spec = replace(fitted.spec, label_type=_wide_enough(fitted.classes, new))
-    counts = adding.add(spec, fitted.counts, batch, decay)
-    changed = recounted(replace(fitted, spec=spec, decay=fitted.decay * decay), counts)
+    (counts,) = combining.combine(spec, [fitted.counts, batch.counts], [[decay, 1]])
+    changed = recounted(replace(fitted, spec=spec, decay=fitted.decay * decay), counts, batch.learned)
     _warn_of_lookalikes(fitted, changed)
     return replace(changed, batches=fitted.batches | ({name} if name is not None else set()))
 
@@ -78,13 +91,20 @@ def announce_classes(before: Fitted, after: Fitted) -> None:
         warn(f"The class {listed(gone)} has no rows left, and is gone. Make the model's views again.")
 
 
-def forgotten(fitted: Fitted, batch: Statistics) -> Fitted:
+def forgotten(fitted: Fitted, batch: Batch) -> Fitted:
     if fitted.decay < 1:
         raise Error(
             "Cannot forget rows of a model that was updated with decay, as it no longer knows how much each row "
             "weighs. Fit it again without them."
         )
-    return recounted(fitted, combining.combine(fitted.spec, [fitted.counts, batch], [[1, -1]])[0])
+    rows = batch.counts.vector(Key("count"))
+    has_gaps = any((batch.counts.vector(Key("count", f.name)) < rows * (1 - 1e-9)).any() for f in fitted.spec.block)
+    if has_gaps and Key("incomplete") in fitted.counts.numbers:
+        raise Error(
+            "Cannot forget rows with a missing number: an earlier release fitted this model, and did not count such "
+            "rows. Fit it again without them."
+        )
+    return recounted(fitted, combining.forget(fitted.spec, fitted.counts, batch.counts))
 
 
 def merged(models: Sequence[Fitted]) -> Fitted:
@@ -93,6 +113,11 @@ def merged(models: Sequence[Fitted]) -> Fitted:
     spec = models[0].spec
     for fitted in models:
         require_counted(fitted, "merge")
+        if fitted.spec.kind.is_blend:
+            raise Error(
+                "Cannot merge a blend, as each has its own bin edges and learned weights. Add the other rows to one of "
+                "them with update, fit on all the rows, or fit each with kind='naive_bayes'."
+            )
         if fitted.spec.options.calibrate:
             raise Error("Cannot merge a calibrated model, as calibrations do not add up. Fit without calibrate.")
         if difference := differs(spec, fitted.spec):
@@ -115,7 +140,9 @@ def merged(models: Sequence[Fitted]) -> Fitted:
         )
     (counts,) = combining.combine(spec, [fitted.counts for fitted in models], [[1] * len(models)])
     (parameters,), decay = estimation.estimate(spec, [counts]), min(fitted.decay for fitted in models)
-    return Fitted(replace(spec, source=None, race=()), counts, parameters, batches=frozenset(names), decay=decay)
+    return Fitted(
+        replace(spec, source=None, race=(), leaks=()), counts, parameters, batches=frozenset(names), decay=decay
+    )
 
 
 def differs(one: Spec, other: Spec) -> str | None:
@@ -136,14 +163,11 @@ def differs(one: Spec, other: Spec) -> str | None:
     return None
 
 
-def recounted(fitted: Fitted, counts: Statistics) -> Fitted:
+def recounted(fitted: Fitted, counts: Statistics, learned: Statistics | None = None) -> Fitted:
     checking.check_size(fitted.spec, Classes(counts.classes, fitted.spec.label_type))
-    (parameters,) = estimation.estimate(fitted.spec, [counts])
-    if fitted.spec.options.calibrate:
-        held = fitted.parameters.over(counts.classes)
-        parameters = calibration.calibrated(
-            parameters, held.numbers[Key("temperature")], held.vector(Key("calibration"))
-        )
+    rows = (learned or fitted.parameters).only(*estimation.LEARNED).rows
+    kept = Statistics(counts.classes, rows[rows["class"].isna() | rows["class"].isin(counts.classes)])
+    (parameters,) = estimation.estimate(fitted.spec, [counts], kept if len(rows) else estimation.UNCALIBRATED)
     return replace(fitted, counts=counts, parameters=parameters, version=fitted.version + 1)
 
 
@@ -156,27 +180,21 @@ def _wide_enough(classes: Classes, texts: Sequence[str]) -> str:
     return "DOUBLE" if texts and classes.storage.is_number and classes.type != "FLOAT" else classes.type
 
 
-def _respell(batch: Statistics, fitted: Fitted, reader: Reader, source: Relation) -> None:
-    """Put the batch's numbers and booleans under the texts that the model has for them, such as `Yes`."""
-    spec, stack = fitted.spec, batch.segments
+def _respelled(fitted: Fitted, rows: Labelled, batch: Statistics) -> Statistics:
+    """The batch's numbers and booleans under the texts that the model has for them, such as `Yes`."""
 
-    def spelled(texts: pd.Index, column: Column, known: Iterable[str]) -> pd.Index:
-        origin = column.storage.origin
-        if origin == "text" or not (spellings := aliases(list(known), origin)):
-            return texts
-        return pd.Index([spellings.get(text, text) for text in texts], dtype=object)
+    def spellings(column: Column, known: Iterable[str]) -> dict[str, str]:
+        return {} if column.storage.origin == "text" else aliases(list(known), column.storage.origin)
 
-    holders: list[Statistics | Stack] = [batch, stack] if stack else [batch]
-    for feature in spec.features:
-        key = Key("count", feature.name)
-        for grids in (own.grids for own in holders if feature.origin == "text" and key in own.grids):
-            levels = spelled(grids[key].levels, feature.read(reader, source), fitted.levels(feature))
-            grids[key] = replace(grids[key], levels=levels)
-    if stack and spec.by and spec.by.origin == "text":
-        names = spelled(stack.names, spec.by.read(reader, source), fitted.levels(spec.by))
-        stack.grids = {key: replace(grid, levels2=names[stack.owners(grid)]) for key, grid in stack.grids.items()}
-        stack.names = names
-    if spec.label_origin == "text":
-        classes = spelled(pd.Index(batch.classes, dtype=object), source.column(spec.target), fitted.classes.texts)
-        for own in holders:
-            own.classes = tuple(classes)
+    spec, cells = fitted.spec, batch.rows.copy()
+    for feature in spec.inputs:
+        if feature.origin == "text" and (found := spellings(rows.read(feature), fitted.levels(feature))):
+            name, is_own = (
+                ("level2", cells["level2"].notna())
+                if feature == spec.by
+                else ("level", cells["feature"] == feature.name)
+            )
+            cells.loc[is_own, name] = cells.loc[is_own, name].replace(found)
+    classes = spellings(rows.target, fitted.classes.texts) if spec.label_origin == "text" else {}
+    cells["class"] = cells["class"].replace(classes) if classes else cells["class"]
+    return replace(batch, classes=tuple(classes.get(text, text) for text in batch.classes), rows=cells)

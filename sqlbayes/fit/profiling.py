@@ -1,15 +1,18 @@
 """Profiling columns for `inference`, from as few rows as settle the type that the whole table would give."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from sqlbayes.count.queries import Labelled
+import numpy as np
+
 from sqlbayes.engines import Engine
 from sqlbayes.fit import inference
 from sqlbayes.fit.inference import Profile
 from sqlbayes.io.sampling import sample
 from sqlbayes.model.features import Feature
+from sqlbayes.model.labelled import Labelled
 from sqlbayes.query import profile
 from sqlbayes.query import syntax as s
 from sqlbayes.query.relation import Column, Storage
@@ -18,6 +21,8 @@ from sqlbayes.score import families
 from sqlbayes.score.families.times import is_time
 
 _MAX_SAMPLED_ROWS = 2_000
+_MAX_PERIODS = 100
+_MIDNIGHT = re.compile(r"\d{4}-\d\d-\d\d([T ][0:.]+ ?(Z|UTC|\+[0:]+)?)?")
 
 
 def profiles(engine: Engine, rows: Labelled, columns: Sequence[Column]) -> dict[Column, Profile]:
@@ -58,6 +63,20 @@ def further_types(engine: Engine, rows: Labelled, columns: Sequence[Column]) -> 
         elif not name and inference.is_free_text(values, distinct, phrases):
             found[column] = "text"
     return found
+
+
+def is_period(engine: Engine, rows: Labelled, column: Column) -> bool:
+    """Whether a column of times has a few dates that lie apart, as snapshots do. Its weekday and month mean nothing."""
+    dates = s.select(s.named(column.sql, "day"), source=rows.rows(), distinct=True, limit=_MAX_PERIODS + 1)
+    text = rows.reader.text(replace(column, name="day", alias=None))
+    texts = [
+        own for (own,) in engine.rows(s.select(text, source=s.subquery(dates, "dates"))) if own and own[:1].isdigit()
+    ]
+    if len(texts) >= _MAX_PERIODS or not all(map(_MIDNIGHT.fullmatch, texts)):
+        return False
+    return np.timedelta64(1, "D") not in np.diff(
+        np.unique(np.array([text[:10] for text in texts], dtype="datetime64[D]"))
+    )
 
 
 def _reads_all(engine: Engine, rows: Labelled, feature: Feature) -> bool:

@@ -1,46 +1,31 @@
-"""`kind="auto"`: race the kinds on held-out rows, and fit the winner on all rows."""
+"""`kind="auto"`: cross-validate the blend against the scorecard, and fit the winner on all rows."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
-from sqlbayes.count import segmenting
+from sqlbayes.count.counting import Census
 from sqlbayes.engines import Engine
-from sqlbayes.errors import Error, counted, held_warnings, warn
-from sqlbayes.fit import checking, fitting, specifying
-from sqlbayes.fit.trials import Trials, with_columns_of
-from sqlbayes.model import registry
+from sqlbayes.errors import Error, counted, held_warnings
+from sqlbayes.fit import checking, fitting, folding, specifying
+from sqlbayes.io.sampling import sample
+from sqlbayes.judge import judging
 from sqlbayes.model.checks import AUTO
+from sqlbayes.model.features import Reads
+from sqlbayes.model.labelled import Labelled
 from sqlbayes.model.options import Options
 from sqlbayes.model.spec import Entrant, Fitted, Spec
+from sqlbayes.query import syntax as s
 from sqlbayes.query.relation import Relation
 from sqlbayes.score import families
 
-_HANDICAPS = {"scorecard": 0.0, "logistic": 0.5}
-"""In units of noise; the other kinds have 1. They are many, so one is often lucky, and they can be far too sure."""
+_ENTRANTS = ("blend", "scorecard")
+_SAMPLE, _MAX_SAMPLE, _HELD_OUT = 15_000, 200_000, 600
+_MINORITY_ROWS = 500
+"""A sample, and the part of it that is scored, grow until they have about so many rows of the rarer classes."""
 _NOISE = 0.25
 """Times √(loss / rows), it is about the standard error of the gap between two good models on the same rows."""
-_PHRASE_TRIALS = 2
-"""So many of the leading kinds are tried again with pairs of words."""
-
-
-@dataclass(frozen=True)
-class _Run:
-    """A candidate, and how it did."""
-
-    changes: Mapping[str, Any]
-    """Its options, beyond those that the caller gave."""
-    log_loss: float | None = None
-    note: str = ""
-
-    @property
-    def kind(self) -> str:
-        return str(self.changes["kind"])
-
-    @property
-    def name(self) -> str:
-        return ", ".join(value if name == "kind" else f"{name}={value}" for name, value in self.changes.items())
 
 
 def fit(engine: Engine, source: object, target: str, options: Options) -> Fitted:
@@ -49,107 +34,90 @@ def fit(engine: Engine, source: object, target: str, options: Options) -> Fitted
 
 
 def fit_winner(engine: Engine, relation: Relation, target: str, options: Options) -> Fitted:
-    """The best candidate that can be fitted on all rows. Only its warnings are issued."""
+    """Only the warnings of the winner's fit are issued."""
     kinds, options = _kinds(options), stand_in(engine, relation, target, options)
     with held_warnings():
-        runs, method = _race(engine, relation, target, kinds, options)
-    failures = []
-    for place, run in enumerate(runs):
-        try:
-            with held_warnings() as remarks:
-                fitted = fitting.fit_relation(engine, relation, target, replace(options, **run.changes))
-        except Error as failure:
-            failures.append(failure)
-            runs[place] = replace(run, log_loss=None, note=f"failed on all rows: {failure}")
-            continue
-        for remark in remarks:
-            warn(remark)
-        return replace(fitted, spec=replace(fitted.spec, race=_standings(run, runs, method)))
-    raise failures[0]
+        standings = _race(engine, relation, target, kinds, options)
+    fitted = fitting.fit_relation(engine, relation, target, replace(options, kind=standings[0].name))
+    return replace(fitted, spec=replace(fitted.spec, race=standings))
 
 
 def fit_winners(engine: Engine, spec: Spec, parts: Mapping[int, Relation], options: Options) -> dict[int, Fitted]:
     """For cross-validation: the winner of a race on each fold's training rows, so that its own have no say."""
     with held_warnings():  # Those of the whole table were issued for `spec`.
         return {
-            fold: fit_winner(engine, rows, spec.target, with_columns_of(spec, rows, options))
+            fold: fit_winner(engine, rows, spec.target, _with_columns_of(spec, rows, options))
             for fold, rows in parts.items()
         }
 
 
 def stand_in(engine: Engine, relation: Relation, target: str, options: Options) -> Options:
-    """The options with the column types that only `auto` infers, and a kind that takes them all."""
-    kind = min(_kinds(options), key=lambda name: bool(families.kind(name).block))  # A block would leave rows out.
-    options = replace(options, kind=kind)
-    segmenting.check_options(options)
-    types = specifying.auto_types(engine, relation, target, options) | dict(options.types or {})
-    return replace(options, types=types or None)
+    """The options with a kind that takes them all, and the times, sets and texts that a blend would infer."""
+    options = replace(options, kind=_kinds(options)[0])
+    types, periods = specifying.further_types(engine, relation, target, options)
+    return replace(options, types=types | dict(options.types or {}), exclude=(*(options.exclude or ()), *periods))
 
 
 def _kinds(options: Options) -> list[str]:
-    """Those that take every option, the least handicapped first."""
-    unread = {name: checking.unread_by(families.kind(name), options) for name in registry.KINDS}
-    for name in registry.KINDS:
-        if options.by is not None and not families.kind(name).adds_up:
-            unread[name].append("by")
+    """Those that take every option."""
+    unread = {name: checking.unread_by(families.kind(name), options) for name in _ENTRANTS}
+    unread["scorecard"] += ["by"] * (options.by is not None) + ["the type 'number'"] * (
+        "number" in (options.types or {}).values()
+    )
     if all(unread.values()):
         clashing = " and ".join(dict.fromkeys(name for names in unread.values() for name in names))
-        raise Error(f"No kind takes {clashing} together, so kind='auto' has none to try. Leave one of them out.")
-    return sorted((name for name in unread if not unread[name]), key=lambda name: _HANDICAPS.get(name, 1))
+        raise Error(
+            f"Neither the blend nor the scorecard takes {clashing}, so kind='auto' has none to try. "
+            "Leave an option out, or name a kind."
+        )
+    return [name for name in _ENTRANTS if not unread[name]]
 
 
-def _race(
-    engine: Engine, relation: Relation, target: str, kinds: list[str], options: Options
-) -> tuple[list[_Run], str]:
-    """The runs from best to worst, and how they were judged."""
-    trials = Trials(engine, relation, target, options)
-    tries_phrases = trials.has_phrases and "ngrams" not in options.named and not options.words
-    if len(kinds) == 1 and not tries_phrases:
-        return [_Run({"kind": kinds[0]})], "no other kind takes these options"
-    if not (trials.has_numbers or "shrinkage" in options.given):  # With an empty block, they are naive Bayes again.
-        kinds = [kind for kind in kinds if not families.kind(kind).block]
-    runs = _ranked(trials, (run for kind in kinds for run in _tried(trials, {"kind": kind}, options)))
-    if runs[0].log_loss is None:
-        return runs, "no kind could be judged on held-out rows"
-    if tries_phrases:
-        leaders = list(dict.fromkeys(run.kind for run in runs if run.log_loss is not None))[:_PHRASE_TRIALS]
-        runs += [run for kind in leaders for run in _tried(trials, {"kind": kind, "ngrams": 2}, options)]
-    sampled = f" of a sample of {trials.size:,}" if trials.is_sample else ""
-    return _ranked(trials, runs), f"on {counted(trials.held_out, 'held-out row')}{sampled}"
+def _with_columns_of(spec: Spec, source: Relation, options: Options) -> Options:
+    """The options with the columns and types of the whole source, as a part of it may hide an identifier.
+
+    Only the type of a column of numbers is left open, as it depends on the kind.
+    """
+    given = {source.column(name).name for name in options.types or ()}
+    types = {f.column: f.type.name for f in spec.features if f.type.reads is not Reads.NUMBERS or f.column in given}
+    features = tuple(dict.fromkeys(f.column for f in spec.features))
+    return replace(options, features=features, exclude=None, types=types, entity=spec.entity or False)
 
 
-def _tried(trials: Trials, changes: Mapping[str, Any], options: Options) -> Iterator[_Run]:
-    """A candidate's run and, for a counted kind, that of its calibration, unless the options settle that."""
-    is_open = families.kind(changes["kind"]).adds_up and options.by is None and "calibrate" not in options.named
+def _race(engine: Engine, relation: Relation, target: str, kinds: list[str], options: Options) -> tuple[Entrant, ...]:
+    """The winner, with the reason, and then the other."""
+    if len(kinds) == 1:
+        return (Entrant(kinds[0], None, "chosen: no other kind takes these options"),)
+    spec = specifying.specify(engine, relation, target, options)
+    rows = specifying.labelled(engine, relation, spec)
+    census = Census.take(engine, spec, rows)
+    checking.with_classes(spec, rows, census)  # Bad input is refused here, as it would fail both.
+    enough = _MINORITY_ROWS / max(1 - census.class_rows.max() / census.class_rows.sum(), 1e-9)
+    is_sample = (share := min(max(_SAMPLE, enough), _MAX_SAMPLE) / census.size) < 0.8
+    if is_sample:
+        (size,) = engine.aggregates([s.count()], relation.named())
+        rows = replace(rows, source=sample(engine, relation, int(share * size), size))
+    rows = folding.assign_folds(engine, spec, rows)
+    # Each fold costs a fit, so only enough are scored: one of a large table, and all of a tiny one.
+    split = folding.Split(most=max(round(max(_HELD_OUT * folding.FOLDS, enough) / census.size), 1))
+    # Other priors than the rows' own would make both look wrong.
+    options = replace(_with_columns_of(spec, relation, options), priors=None, calibrate=False)
     try:
-        scored = trials.scored(replace(options, **changes))
-        yield _Run(changes, trials.log_loss(scored, calibrated=options.calibrate))
-        if is_open:
-            yield _Run({**changes, "calibrate": True}, trials.log_loss(scored, calibrated=True))
+        blend, card = (_metrics(engine, rows, replace(options, kind=kind), split) for kind in kinds)
     except Error as failure:
-        yield _Run(changes, note=f"failed: {failure}")
+        return Entrant(kinds[0], None, "chosen: the race failed"), Entrant(kinds[1], None, f"not tried: {failure}")
+    # A scorecard gains more from further rows than a blend does, so on a sample it wins unless it is clearly behind.
+    allowance = 2 * _NOISE * math.sqrt(card["log_loss"] / census.size / share * folding.FOLDS) if is_sample else 0
+    standings = [Entrant(kind, own["log_loss"]) for kind, own in zip(kinds, (blend, card), strict=True)]
+    winner, other = standings[::-1] if card["log_loss"] - allowance < blend["log_loss"] else standings
+    why = "the least" if (winner.log_loss or 0) <= (other.log_loss or 0) else "within noise of the least"
+    method = f"on {counted(card['rows'], 'held-out row')}{' of a sample' if is_sample else ''}"
+    return winner._replace(note=f"chosen: {why} {method}"), other
 
 
-def _ranked(trials: Trials, runs: Iterable[_Run]) -> list[_Run]:
-    """By log loss with the handicaps. Those are doubled on a sample, as a scorecard gains most from more rows."""
-
-    def handicapped(run: _Run) -> float:
-        if run.log_loss is None:
-            return math.inf
-        noise = _NOISE * math.sqrt(run.log_loss / trials.held_out)
-        return run.log_loss + noise * _HANDICAPS.get(run.kind, 1) * (2 if trials.is_sample else 1)
-
-    return sorted(runs, key=handicapped)
-
-
-def _standings(winner: _Run, runs: list[_Run], method: str) -> tuple[Entrant, ...]:
-    """The winner with the reason, then the others by their log loss."""
-    others = [Entrant(run.name, run.log_loss, run.note) for run in runs if run is not winner]
-    others.sort(key=lambda other: math.inf if other.log_loss is None else other.log_loss)
-    if winner.log_loss is None:
-        why = method
-    elif any(other.log_loss is not None and other.log_loss < winner.log_loss for other in others):
-        why = f"within noise of the least {method}, and the safer kind"
-    else:
-        why = f"the least {method}"
-    return Entrant(winner.name, winner.log_loss, f"chosen: {why}"), *others
+def _metrics(engine: Engine, rows: Labelled, options: Options, split: folding.Split) -> Mapping[str, Any]:
+    spec = specifying.specify(engine, rows.source, rows.target.name, options)
+    census = Census.take(engine, spec, rows)
+    spec = checking.with_classes(spec, rows, census)
+    models = folding.fit_folds(engine, spec, rows, census, split)
+    return judging.judge(engine, folding.scored(engine, spec, rows, census, models), rows, None).metrics

@@ -1,33 +1,31 @@
 """From a source to a spec: which columns, of which types, with which bins."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from sqlbayes.count.queries import Labelled
+from sqlbayes.count import segmenting
 from sqlbayes.engines import Engine
 from sqlbayes.errors import Error, counted, listed, quoted, warn
-from sqlbayes.fit import inference
-from sqlbayes.fit.profiling import any_row, further_types, profiles
+from sqlbayes.fit import entities, inference, profiling, survey
+from sqlbayes.fit.profiling import any_row, profiles
 from sqlbayes.model.features import Feature, Reads
+from sqlbayes.model.labelled import Labelled
 from sqlbayes.model.options import Options
 from sqlbayes.model.spec import MAX_BLOCK_FEATURES, MAX_FEATURES, Spec
-from sqlbayes.query import profile
 from sqlbayes.query import syntax as s
-from sqlbayes.query.reader import Reader
 from sqlbayes.query.relation import Column, Relation, Storage
 from sqlbayes.score import families
 
 
 def labelled(engine: Engine, source: Relation, spec: Spec) -> Labelled:
     """The rows of a source that a model of this spec learns from."""
-    weight, reader = spec.options.weight, Reader(engine.dialect)
+    weight = spec.options.weight
     return Labelled(
         engine.dialect,
         source,
         source.column(spec.target, "target"),
         None if weight is None else source.column(weight, "weight"),
-        tuple(feature.read(reader, source) for feature in spec.block),
         origin=spec.label_origin,
         by=spec.by,
     )
@@ -52,26 +50,48 @@ def _given_types(source: Relation, options: Options) -> dict[Column, str]:
     return given
 
 
-def auto_types(engine: Engine, source: Relation, target_name: str, options: Options) -> dict[str, str]:
-    """By name, the types that only `kind="auto"` infers: times, sets, and more kinds of text."""
+def further_types(
+    engine: Engine, source: Relation, target_name: str, options: Options
+) -> tuple[dict[str, str], list[str]]:
+    """What only the blend and `auto` infer: the types of times, sets and short texts, and the columns of periods."""
     rows, given = _unspecified(engine, source, target_name, options), _given_types(source, options)
-    untyped = [column for column in _candidates(rows, options, list(given)) if column not in given]
-    found = further_types(engine, rows, untyped)
+    found = profiling.further_types(
+        engine, rows, [c for c in _candidates(rows, options, list(given)) if c not in given]
+    )
 
     def fits(column: Column, name: str) -> bool:
         parts = (f"{column.name}.{transform.name}" for transform in families.column_type(name).transforms)
         return not (name == "set" and options.words) and not any(map(source.has, parts))
 
-    return {column.name: name for column, name in found.items() if fits(column, name)}
+    times = [column for column, name in found.items() if name == "time" and options.features is None]
+    periods = [column for column in times if profiling.is_period(engine, rows, column)]
+    types = {column.name: name for column, name in found.items() if column not in periods and fits(column, name)}
+    return types, [column.name for column in periods]
 
 
 def specify(engine: Engine, source: Relation, target_name: str, options: Options) -> Spec:
+    """The spec, but for the bin edges that follow from the rows."""
+    segmenting.check_options(options)
     rows, given = _unspecified(engine, source, target_name, options), _given_types(source, options)
-    target, weight, by = rows.target, rows.weight_column, _segment_column(source, options)
+    target, weight, by, kind = (
+        rows.target,
+        rows.weight_column,
+        _segment_column(source, options),
+        families.kind(options.kind),
+    )
     edges = {source.column(name): values for name, values in options.edges.items()}
     candidates = _candidates(rows, options, list(given))
     _warn_of_excluded(source, options, list(given))
-    inferred, objections = _inferred(engine, rows, [c for c in candidates if c not in given], options)
+    named = {*given, *map(source.column, options.features or ())} & set(candidates)
+    entity, identifiers = entities.find(engine, rows, options, _reserved(rows, options), named)
+    objections = {column.name: inference.IDENTIFIERS for column in candidates if column in identifiers}
+    if kind.is_blend:
+        others = replace(options, exclude=(*(options.exclude or ()), *objections))
+        further, periods = further_types(engine, source, target_name, others)
+        given |= {source.column(name): type_name for name, type_name in further.items()}
+        objections |= dict.fromkeys(periods, inference.PERIODS)
+    candidates = [column for column in candidates if column.name not in objections]
+    inferred, more = _inferred(engine, rows, [c for c in candidates if c not in given], options)
     types = {column: name for column in candidates if (name := given.get(column) or inferred.get(column))}
     if not types:
         if not engine.rows(s.select(s.integer(1), source=rows.rows(limit=1))):
@@ -79,21 +99,23 @@ def specify(engine: Engine, source: Relation, target_name: str, options: Options
         raise Error(f"There is no column in {source.description} to learn from. Add one, or name it in features.")
 
     # The features now say which columns there are, of which types and with which edges.
-    kept = replace(options, features=None, exclude=None, types=None)
+    kept = replace(options, features=None, exclude=None, types=None, entity=None)
     kept = replace(kept, weight=weight.name if weight else None, by=by.name if by else None)
-    others = (column.name for column in source.columns if column not in types and column not in (target, weight, by))
+    kept = replace(kept, calibrate=options.calibrate and not kind.is_blend)
+    unused = (column.name for column in source.columns if column not in types and column not in (target, weight, by))
     features = (f for column, name in types.items() for f in _features(engine, rows, column, name))
     spec = Spec(
         target.name,
         target.type,
         tuple(replace(feature, edges=edges.get(source.column(feature.column), ())) for feature in features),
-        families.kind(options.kind),
-        replace(kept, bins=Options.bins) if isinstance(options.bins, Mapping) else kept,
-        left_out={name: objections.get(name, "excluded") for name in others},
+        kind,
+        replace(kept, bins=None) if options.bin_count == Options(options.kind).bin_count else kept,
+        left_out={name: (objections | more).get(name, "excluded") for name in unused},
         by=next(_features(engine, rows, by, "categorical")) if by else None,
+        entity=entity.name if entity else None,
     )
     _check(spec)
-    return with_edges(engine, labelled(engine, source, spec), spec)
+    return replace(spec, row_weight=survey.row_weight(engine, spec, rows)) if "frequencies" in kind.options else spec
 
 
 def _segment_column(source: Relation, options: Options) -> Column | None:
@@ -115,6 +137,10 @@ def _check(spec: Spec) -> None:
         raise Error(f"The column {listed(twice)} has the name of a part of another column. Rename it in a query.")
     if spec.options.words and (sets := [f.name for f in spec.features if f.type.reads is Reads.ELEMENTS]):
         raise Error(f"A vocabulary of given words is for text, and cannot serve the set {listed(sets)}. Give a number.")
+    if not spec.kind.is_blend and (numbers := [f.name for f in spec.features if f.type.name == "number"]):
+        raise Error(
+            f"The type 'number' of {listed(numbers)} is a blend's. Make it 'gaussian' or 'binned', or use the blend."
+        )
     if len(spec.block) > MAX_BLOCK_FEATURES:
         raise Error(
             f"{spec.kind.name} takes at most {MAX_BLOCK_FEATURES} gaussian columns, as it needs every pair, but "
@@ -122,26 +148,11 @@ def _check(spec: Spec) -> None:
         )
 
 
-def with_edges(engine: Engine, rows: Labelled, spec: Spec) -> Spec:
-    """The spec with quantile edges for each binned column that was given none."""
-    uncut, bins = [feature for feature in spec.features if feature.is_binned and not feature.edges], spec.options.bins
-    if not uncut:
-        return spec
-    assert isinstance(bins, int)
-    values = [rows.reader.finite_number(rows.read(feature)) for feature in uncut]
-    lows = defaultdict(list)
-    for position, low, _ in engine.rows(profile.quantile_bins(engine.dialect, rows.rows(), values, rows.weight, bins)):
-        lows[uncut[position]].append(low)
-    features = (replace(f, edges=tuple(sorted(lows[f])[1:])) if f in lows else f for f in spec.features)
-    return replace(spec, features=tuple(features))
-
-
 def no_rows(rows: Labelled) -> Error:
-    complete = ", a value in every gaussian column" if rows.block else ""
     weighed = ", a positive weight" if rows.weight_column else ""
     return Error(
         f"There are no rows in {rows.source.description} to learn from. "
-        f"Each needs a label in {quoted(rows.target.name)}{complete}{weighed}."
+        f"Each needs a label in {quoted(rows.target.name)}{weighed}."
     )
 
 
@@ -193,7 +204,8 @@ def _inferred(
             objections[column.name] = verdict.objection
         else:
             declared = column.name in rows.source.levelled and column.storage.is_number
-            types[column] = "categorical" if declared else verdict.type
+            is_number = verdict.type == "gaussian" and options.kind == "blend"
+            types[column] = "categorical" if declared else "number" if is_number else verdict.type
     if types or set(objections.values()) != {inference.EMPTY}:  # Else there may be no rows, an error of its own.
         for objection in dict.fromkeys(objections.values()):
             names = [name for name, why in objections.items() if why == objection]

@@ -1,33 +1,27 @@
 """Cross-validation, and the comparison of kinds that is built on it."""
 
 import warnings
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
-from sqlbayes.count import estimation, segmenting
-from sqlbayes.count import folds as out_of_fold
-from sqlbayes.count.counting import MAX_FOLDS, Counter
+from sqlbayes.count.counting import MAX_FOLDS, Census
 from sqlbayes.engines import Engine
 from sqlbayes.errors import DataWarning, Error, warn
 from sqlbayes.fit import checking, folding, periods, racing, specifying
-from sqlbayes.fit.calibrating import calibrated
 from sqlbayes.io.sampling import repeatable
 from sqlbayes.io.sources import open_source
 from sqlbayes.judge import judging
-from sqlbayes.judge.judging import Judgement, Scored
+from sqlbayes.judge.judging import Judgement
+from sqlbayes.judge.rows import Scored
 from sqlbayes.model import checks, registry
 from sqlbayes.model.options import Options
-from sqlbayes.model.spec import Spec
-from sqlbayes.model.statistics import Key, Statistics
 from sqlbayes.query import syntax as s
-from sqlbayes.query.pipeline import Pipeline
 from sqlbayes.query.relation import Column, Relation
 from sqlbayes.query.values import Classes
-from sqlbayes.score import families, hints, points, predict
-from sqlbayes.score import posterior as score
+from sqlbayes.score import families, hints, predict
 from sqlbayes.score.decide.pricing import Pricing
 from sqlbayes.score.predict import Wanted
 from sqlbayes.score.scorer import Compiled, Plan, Use
@@ -43,17 +37,19 @@ def cross_validate(
     pricing: Pricing,
     *,
     forward: bool = False,
+    gap: int = 0,
 ) -> tuple[Judgement, Plan]:
     """The judgement of the pooled out-of-fold predictions, and a plan that gives those."""
     if (forward := checks.switch(forward, "forward")) and not isinstance(folds, str):
         raise Error("forward needs folds to name a column of periods, as in folds='month'.")
+    if (gap := checks.whole(gap, "gap", 0)) and not forward:
+        raise Error("gap leaves out the periods before each scored one, so it needs forward=True.")
     given = open_source(engine, source, hints.for_fitting(target, options))
     relation, row = _numbered(engine, given)
     unused = [given.column(folds, "column of folds") if isinstance(folds, str) else None, row]
     options = replace(options, exclude=(*(options.exclude or ()), *(column.name for column in unused if column)))
     if is_raced := options.kind == checks.AUTO:
         options = racing.stand_in(engine, relation, target, options)
-    segmenting.check_options(options)
     spec = specifying.specify(engine, relation, target, options)
     checking.warn_of_idle_options(spec, options)
     rows = specifying.labelled(engine, relation, spec)
@@ -66,36 +62,22 @@ def cross_validate(
         if number > MAX_FOLDS:
             raise Error(f"There can be at most {MAX_FOLDS} folds, not {number:,}.")
         rows = folding.assign_folds(engine, spec, rows, number, checks.whole(seed, "seed", 0), keep=relation.columns)
-    counter = Counter(engine, spec, rows)
-    spec = checking.with_classes(spec, rows, counter)
+    census, split = Census.take(engine, spec, rows), folding.Split(forward, gap)
+    spec = checking.with_classes(spec, rows, census)
+    if not (scored_folds := split.scored(census.folds)):
+        raise Error(f"A gap of {gap} leaves none of the {len(census.folds)} periods to score. Give a smaller one.")
     if is_raced:
-        parts = {fold: folding.outside(rows, fold, forward=forward).source for fold in counter.folds[forward:]}
-        models = racing.fit_winners(engine, spec, parts, options)
-    elif forward:
-        uncut = _uncut(spec, {relation.column(name).name for name in options.edges})
-        models = folding.fit_forward(engine, spec, rows, counter, uncut)
+        parts = {fold: split.training_rows(rows, fold).source for fold in scored_folds}
+        models = racing.fit_winners(engine, spec, parts, replace(options, kind=checks.AUTO))
     else:
-        models = folding.fit_folds(engine, spec, rows, counter)
-    if options.calibrate and not is_raced:
-        for fold, own in models.items():
-            cut = (
-                spec if not forward else specifying.with_edges(engine, folding.outside(rows, fold, forward=True), uncut)
-            )
-            models[fold] = calibrated(engine, cut, folding.outside(rows, fold, forward=forward), own)
-    classes = Classes(counter.classes, spec.label_type)
-    priors = estimation.priors(spec, Statistics(classes.texts, vectors={Key("count"): counter.class_rows}))
-    positive = spec.positive_among(classes)
+        models = folding.fit_folds(engine, spec, rows, census, split)
+
+    classes = Classes(census.classes, spec.label_type)
     costs = pricing.read(engine, classes, given)
 
     def scored(use: Use) -> Scored:
-        pipeline = Pipeline(
-            engine.dialect, rows.source, reads=costs.table.relation.reads if costs and costs.table else ()
-        )
-        scores = out_of_fold.out_of_fold(
-            pipeline, rows.fold or s.NULL, models, classes, engine.hold_frame if use is Use.RUN else None
-        )
-        posterior = score.posterior(pipeline, classes, scores, s.integer(positive))
-        return Scored(pipeline, posterior, classes, positive, priors, points.has_points(spec, classes))
+        reads = costs.table.relation.reads if costs and costs.table else ()
+        return folding.scored(engine, spec, rows, census, models, reads, runs_now=use is Use.RUN)
 
     def compile_for(use: Use) -> Compiled:
         done = scored(use)
@@ -105,8 +87,9 @@ def cross_validate(
         query = predict.finish(done.pipeline, classes, done.posterior, kept, row.sql if row else None)
         return Compiled(query, done.pipeline.leases)
 
+    entity = rows.source.column(spec.entity) if spec.entity else None
     plan = Plan(compile_for, replace(rows.source, index=given.index, paths=given.paths), costs)
-    return judging.judge(engine, scored(Use.RUN), rows, costs), plan
+    return judging.judge(engine, scored(Use.RUN), rows, costs, judging.JudgeOptions(by=unused[0], entity=entity)), plan
 
 
 def _numbered(engine: Engine, relation: Relation) -> tuple[Relation, Column | None]:
@@ -116,11 +99,6 @@ def _numbered(engine: Engine, relation: Relation) -> tuple[Relation, Column | No
     row = Column.typed(relation.fresh_name("_row"), "BIGINT")
     query = s.select(s.STAR, s.named(engine.dialect.call("row_number"), row.name), source=relation.named())
     return engine.hold(relation.derived(query, [*relation.columns, row])), row
-
-
-def _uncut(spec: Spec, given: Collection[str]) -> Spec:
-    """The spec without its quantile edges. `given` are the columns whose edges the user gave."""
-    return replace(spec, features=tuple(f if f.column in given else replace(f, edges=()) for f in spec.features))
 
 
 def compare(
@@ -134,6 +112,7 @@ def compare(
     pricing: Pricing,
     *,
     forward: bool = False,
+    gap: int = 0,
 ) -> pd.DataFrame:
     if "kind" in given:
         raise Error("compare tries several kinds. Name them with kinds, not kind.")
@@ -151,7 +130,9 @@ def compare(
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", DataWarning)
             try:
-                judgement, _ = cross_validate(engine, source, target, own, folds, seed, pricing, forward=forward)
+                judgement, _ = cross_validate(
+                    engine, source, target, own, folds, seed, pricing, forward=forward, gap=gap
+                )
                 lines.append({"kind": kind, **judgement.metrics})
             except Error as failure:
                 failures[kind] = failure

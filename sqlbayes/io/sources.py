@@ -15,8 +15,9 @@ from sqlglot.tokenizer_core import TokenType
 from sqlbayes.engines import DuckDB, Engine
 from sqlbayes.errors import Error, quoted, suggestion
 from sqlbayes.io.file import quoted_path
-from sqlbayes.io.files import Hints, is_file, scan_file
-from sqlbayes.io.files.paths import find_files
+from sqlbayes.io.files import scan_file
+from sqlbayes.io.files.paths import find_files, is_file
+from sqlbayes.io.files.table import Hints
 from sqlbayes.io.frames import frame_relation
 from sqlbayes.io.repeats import refuse_repeats
 from sqlbayes.query import syntax as s

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from sqlglot import exp
 
-from sqlbayes.count.queries import Labelled
 from sqlbayes.engines import Engine
 from sqlbayes.errors import Error, counted, quoted, warn
 from sqlbayes.judge import curves, groups, remarks
@@ -17,6 +16,7 @@ from sqlbayes.judge.groups import Groups
 from sqlbayes.judge.metrics import Metrics, Prices
 from sqlbayes.judge.rows import ACTUAL, LOT, WEIGHT, Scored
 from sqlbayes.judge.sums import MAX_OUTCOMES, Judged, lot_of
+from sqlbayes.model.labelled import Labelled
 from sqlbayes.model.spec import Fitted
 from sqlbayes.model.statistics import Floats, Key
 from sqlbayes.query import syntax as s

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from sqlbayes.count.folds import actual_position
-from sqlbayes.count.queries import Labelled
 from sqlbayes.judge import groups
+from sqlbayes.model.labelled import Labelled
 from sqlbayes.model.statistics import Floats
 from sqlbayes.query import syntax as s
 from sqlbayes.query.pipeline import Pipeline

@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sqlbayes.learn.passes import Design, is_class, variance
-from sqlbayes.learn.relations import LABEL, ROW, WEIGHT, bisect, dense, numbered, renamed, stage
+from sqlbayes.learn.relations import LABEL, ROW, WEIGHT, dense, numbered, renamed, stage
 from sqlbayes.model.statistics import Floats
 from sqlbayes.query import syntax as s
 from sqlbayes.query.pipeline import Pipeline
 from sqlbayes.query.profile import VALUE, unpivot
-from sqlbayes.query.syntax import Sql
+from sqlbayes.query.syntax import Sql, bisect
 
 
 class Coarse(NamedTuple):

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from sqlbayes.count.queries import Labelled
 from sqlbayes.engines import Engine
 from sqlbayes.errors import Error, quoted, warn
 from sqlbayes.learn import newton
@@ -15,8 +14,9 @@ from sqlbayes.learn.passes import for_every_class
 from sqlbayes.learn.relations import WEIGHT, dense, numbered, renamed
 from sqlbayes.learn.staging import Block, Stager
 from sqlbayes.model.features import Feature, Reads
+from sqlbayes.model.labelled import Labelled
 from sqlbayes.model.spec import Spec
-from sqlbayes.model.statistics import Floats, Grid, Key, Statistics, ratio
+from sqlbayes.model.statistics import Array, Floats, Grid, Key, Statistics, ratio
 from sqlbayes.query import syntax as s
 from sqlbayes.query.profile import POSITION, VALUE
 from sqlbayes.query.syntax import Sql
@@ -39,7 +39,7 @@ class _Scale:
     """Zero for a constant column."""
 
 
-def fit(engine: Engine, spec: Spec, rows: Labelled, counts: Statistics) -> tuple[Spec, Statistics]:
+def fit(engine: Engine, spec: Spec, rows: Labelled, counts: Statistics) -> tuple[Spec, dict[Key, Array]]:
     stager = Stager(engine, rows, Logistic(spec, spec.features), counts)
     numeric = list(filter(has_coefficient, spec.features))
     values = [_number(stager, feature) for feature in numeric]
@@ -60,9 +60,9 @@ def fit(engine: Engine, spec: Spec, rows: Labelled, counts: Statistics) -> tuple
     _check(outcome, spec, [*numbers, *tables], cell_rows[0])
     theta = for_every_class(outcome.point.parameters + (outcome.next_step if outcome.converged else 0))
 
-    parameters = Statistics(counts.classes, vectors={Key("intercept"): theta[0]})
+    parameters: dict[Key, Array] = {Key("intercept"): theta[0]}
     if not outcome.converged:
-        parameters.numbers[Key("unconverged")] = newton.MAX_PASSES
+        parameters[Key("unconverged")] = newton.MAX_PASSES
     for block, scale in zip(numbers, scales, strict=True):
         _write_number(parameters, block.feature.name, scale, theta[block.cells], cell_rows[block.cells])
     for block in tables:
@@ -70,9 +70,9 @@ def fit(engine: Engine, spec: Spec, rows: Labelled, counts: Statistics) -> tuple
         if not spec.options.l2 and not block.feature.is_text:
             # Only differences are determined. About their mean, an unseen level is an average one.
             mean = np.average(weights, axis=0, weights=seen)
-            parameters.vectors[Key("intercept")] = parameters.vectors[Key("intercept")] + mean
+            theta[0] += mean
             weights = weights - mean
-        parameters.grids[weights_of(block.feature)] = Grid(block.levels, weights).where(seen > 0)
+        parameters[weights_of(block.feature)] = Grid(block.levels, weights).where(seen > 0)
     return spec, parameters
 
 
@@ -133,9 +133,9 @@ def _cell_name(cell: int, blocks: Sequence[Block]) -> str:
     return f"{quoted(level)} in " * bool(level) + f"the column {quoted(feature.name)}"
 
 
-def _write_number(parameters: Statistics, name: str, scale: _Scale, theta: Floats, rows: Floats) -> None:
-    parameters.numbers[Key("origin", name)] = scale.mean
-    parameters.numbers[Key("limit", name)] = abs(scale.mean) + _REACH * scale.deviation
-    parameters.vectors[Key("coefficient", name)] = ratio(theta[0], scale.deviation)
+def _write_number(parameters: dict[Key, Array], name: str, scale: _Scale, theta: Floats, rows: Floats) -> None:
+    parameters[Key("origin", name)] = scale.mean
+    parameters[Key("limit", name)] = abs(scale.mean) + _REACH * scale.deviation
+    parameters[Key("coefficient", name)] = ratio(theta[0], scale.deviation)
     if rows[1]:
-        parameters.vectors[Key("missing_weight", name)] = theta[1]
+        parameters[Key("missing_weight", name)] = theta[1]

@@ -48,12 +48,3 @@ def dense(engine: Engine, query: Query, *shape: int) -> Floats:
     array = np.zeros((*shape, figures.shape[1]))
     array[tuple(places.astype(int).T)] = figures
     return array
-
-
-def bisect(value: Sql, edges: Sequence[Sql], results: Sequence[Sql]) -> Sql:
-    """The result for the bin that the value is in, by a binary search. There is one more than there are edges."""
-    if not edges:
-        return results[0]
-    half = len(edges) // 2
-    below = (s.compare(value, "<", edges[half]), bisect(value, edges[:half], results[: half + 1]))
-    return s.case(below, otherwise=bisect(value, edges[half + 1 :], results[half + 1 :]))

@@ -17,10 +17,11 @@ _GOLDEN_STEP = 618_034
 def is_drawn(class_rows: Floats, share: float) -> s.Sql:
     """A condition on `row` and `label` that about that share of the rows meet, and more of a rare class's."""
     scrambled = s.remainder(s.multiply(s.remainder(ROW, _PRIME), s.integer(_GOLDEN_STEP)), _PRIME)
-    return s.compare(scrambled, "<", s.pick(LABEL, map(s.integer, np.ceil(_rates(class_rows, share) * _PRIME))))
+    return s.compare(scrambled, "<", s.pick(LABEL, map(s.integer, np.ceil(sampling_rates(class_rows, share) * _PRIME))))
 
 
-def _rates(class_rows: Floats, share: float) -> Floats:
+def sampling_rates(class_rows: Floats, share: float) -> Floats:
+    """The chance of a row of each class, for about that share of the rows. It is higher for a rare class."""
     return np.asarray(np.minimum(1, share * np.maximum(1, class_rows.sum() / (2 * len(class_rows) * class_rows))))
 
 
@@ -28,7 +29,7 @@ def sample(design: Design, share: float) -> Design:
     """The rows that are drawn. Their sums are that share of the whole ones."""
     if share >= 1:
         return design
-    engine, rates = design.engine, _rates(design.class_rows, share)
+    engine, rates = design.engine, sampling_rates(design.class_rows, share)
     query = s.select(s.STAR, source=design.rows.named(), where=is_drawn(design.class_rows, share))
     rows = stage(engine, query, design.rows)
     drawn = [s.join(rows.named("rows"), same_row("entries", "rows"))]

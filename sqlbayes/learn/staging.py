@@ -12,11 +12,11 @@ import pandas as pd
 from sqlglot import exp
 
 from sqlbayes.count import estimation
-from sqlbayes.count.queries import Labelled
 from sqlbayes.engines import Engine
 from sqlbayes.learn.passes import Design
-from sqlbayes.learn.relations import LABEL, PLACE, ROW, WEIGHT, bisect, numbered, renamed, stage, with_integers
+from sqlbayes.learn.relations import LABEL, PLACE, ROW, WEIGHT, numbered, renamed, stage, with_integers
 from sqlbayes.model.features import Feature, copied_to
+from sqlbayes.model.labelled import Labelled
 from sqlbayes.model.statistics import Key, Statistics
 from sqlbayes.model.words import Splitter
 from sqlbayes.query import syntax as s
@@ -134,10 +134,7 @@ class Stager:
 
     def _numbered(self, rows: Labelled, given: Sequence[Column]) -> Relation:
         dialect = self.engine.dialect
-        label = s.case(
-            *((s.text(text), s.integer(k)) for k, text in enumerate(self._counts.classes)),
-            of=rows.class_text(),
-        )
+        label = rows.class_position(self._counts.classes)
         columns = [LABEL, WEIGHT, *(column.sql for column in self._columns.values())]
         values = renamed([label, rows.weight or dialect.number(1), *(column.sql for column in given)], columns)
         chosen = s.subquery(s.select(*values, source=rows.rows()), "chosen")
@@ -172,7 +169,7 @@ class Stager:
             for cell, special in enumerate(specials, block.start + len(edges) + 1)
         )
         bins = [s.integer(block.start + place) for place in range(len(edges) + 1)]
-        return s.case(missing, *apart, otherwise=bisect(value, edges, bins))
+        return s.case(missing, *apart, otherwise=s.bisect(value, edges, bins))
 
     def _level_cell(self, block: Block) -> Sql:
         """NULL for a level that is too rare to have one."""

@@ -80,6 +80,13 @@ def column(value: object, role: str) -> str:
     return str(value)
 
 
+def entity(value: object, role: str) -> str | bool:
+    """A column, or False for none."""
+    if value is True:
+        raise Error(f"{role} must name a column, as in 'customer_id', or be False.")
+    return False if value is False else str(value)
+
+
 def label(value: object, role: str) -> object:
     """A class is checked once the rows have shown which there are."""
     return value

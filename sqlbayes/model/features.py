@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlbayes.query import syntax as s
 from sqlbayes.query.reader import Reader
@@ -81,6 +81,14 @@ def copied_to(name: str, column: Column) -> Column:
     return Column.typed(name, column.type) if isinstance(column, Computed) else replace(column, name=name)
 
 
+class Scale(NamedTuple):
+    """How a blend standardises a number for its blocks: clamped to `low` and `high`, less `centre`."""
+
+    low: float
+    centre: float
+    high: float
+
+
 @dataclass(frozen=True)
 class Feature:
     column: str
@@ -89,6 +97,7 @@ class Feature:
     origin: str | None = None
     """For levels, whether they came from a `number`, a `boolean` or `text`."""
     edges: tuple[float, ...] = ()
+    scale: Scale | None = None
 
     @property
     def name(self) -> str:

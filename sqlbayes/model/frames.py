@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 
 import duckdb
@@ -21,6 +23,17 @@ def embedded() -> duckdb.DuckDBPyConnection:
     return duckdb.connect()
 
 
+def register(cursor: duckdb.DuckDBPyConnection, name: str, rows: pd.DataFrame) -> None:
+    """Through Arrow, where pandas holds texts that way, so that they need not become Python objects."""
+    has_arrow = any(getattr(dtype, "storage", None) == "pyarrow" for dtype in rows.dtypes)
+    cursor.register(name, import_module("pyarrow").Table.from_pandas(rows, preserve_index=False) if has_arrow else rows)
+
+
+def fetched(rows: duckdb.DuckDBPyRelation) -> pd.DataFrame:
+    """Without Arrow, each text becomes a Python object, which takes as long as counting does."""
+    return pd.DataFrame(import_module("pyarrow").table(rows).to_pandas() if find_spec("pyarrow") else rows.df())
+
+
 def typed_columns() -> list[Sql]:
     """The table's columns, cast to their types, as a frame's column of nothing but NULL has none."""
     return [s.named(s.cast(s.column(name), type_name), name) for name, type_name in layout.COLUMNS.items()]
@@ -30,7 +43,8 @@ def typed_columns() -> list[Sql]:
 def _reading(rows: pd.DataFrame) -> Iterator[tuple[duckdb.DuckDBPyConnection, Query]]:
     """A cursor, and a query of the rows on it."""
     with embedded().cursor() as cursor:
-        yield cursor.register("given", rows), s.select(*typed_columns(), source=s.table("given"))
+        register(cursor, "given", rows)
+        yield cursor, s.select(*typed_columns(), source=s.table("given"))
 
 
 def checksum(rows: pd.DataFrame) -> str:

@@ -4,14 +4,13 @@ from dataclasses import replace
 from functools import lru_cache
 
 from sqlbayes.model.spec import Fitted
-from sqlbayes.model.statistics import Statistics
+from sqlbayes.model.statistics import KEY, Statistics
 from sqlbayes.query import syntax as s
 from sqlbayes.query.dialects import Dialect
 from sqlbayes.query.syntax import Sql
 
 FORMAT = 2
 """The latest that this release reads."""
-KEY = ("statistic", "feature", "level", "feature2", "level2", "class")
 COLUMNS = dict.fromkeys(KEY, "VARCHAR") | {"value": "DOUBLE", "text": "VARCHAR"}
 
 ROWS_ONLY = "rows"
@@ -45,10 +44,7 @@ def checksum(dialect: Dialect) -> Sql:
 
 def is_intact(dialect: Dialect, fitted: Fitted) -> Sql:
     """An aggregate: whether the table has as many rows as it was sealed with, and if that is quick, the same."""
-    arrays = [grid.values for grid in fitted.parameters.grids.values()]
-    if segments := fitted.segments:
-        arrays += [*segments.vectors.values(), *(grid.values for grid in segments.grids.values())]
-    thorough = sum(values.size for values in arrays) <= _MAX_CHECKED_CELLS
+    thorough = len(fitted.parameters.rows) <= _MAX_CHECKED_CELLS
     seal = where(statistic="checksum")
     checks = [s.equal(s.count(), s.add(cell(seal), s.integer(1)))]
     if thorough and dialect.can("checksum"):
@@ -58,7 +54,7 @@ def is_intact(dialect: Dialect, fitted: Fitted) -> Sql:
 
 def shape_without_classes(fitted: Fitted) -> str:
     """What an exported training query writes once it finds other classes, as not every engine has MD5."""
-    return replace(fitted, counts=Statistics(())).shape
+    return replace(fitted, counts=Statistics.of((), {})).shape
 
 
 def has_shape(fitted: Fitted) -> Sql:
@@ -70,3 +66,9 @@ def has_shape(fitted: Fitted) -> Sql:
         s.equal(shape, s.text(fitted.shape)),
         s.every(s.equal(shape, s.text(shape_without_classes(fitted))), *same_classes),
     )
+
+
+def has_blocks(fitted: Fitted) -> list[Sql]:
+    """For a blend, an aggregate: whether it still has its blocks, or still has none."""
+    members = s.total(s.flag(where(statistic="centre")))
+    return [s.equal(members, s.integer(len(fitted.spec.standardised)))] if fitted.spec.kind.is_blend else []

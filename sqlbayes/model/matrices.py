@@ -39,13 +39,6 @@ class Pairs:
         matrix[left, right] = matrix[right, left] = values
         return matrix
 
-    def merged(self, rows: Floats, means: Floats, scatters: Floats) -> tuple[Floats, Floats, Floats]:
-        """The moments of some parts together. Axis 0 is the feature or pair, and axis 1 the part."""
-        anchor = np.take_along_axis(means, rows.argmax(axis=1)[:, None], axis=1)  # Equal means stay exactly equal.
-        mean = anchor[:, 0] + ratio((rows * (means - anchor)).sum(axis=1), rows.sum(axis=1))
-        (left, right), gaps = self.places, means - mean[:, None]
-        return rows.sum(axis=1), mean, (scatters + (rows * gaps)[left] * gaps[right]).sum(axis=1)
-
 
 def residuals(correlations: Floats) -> Floats:
     """In each matrix, the share of each column's variance that those before it leave, or 0 if next to none."""

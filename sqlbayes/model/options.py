@@ -19,6 +19,7 @@ _CHECKS: dict[str, Callable[[object, str], object]] = {
     "share": checks.share,
     "whole number": checks.whole,
     "column": checks.column,
+    "entity": checks.entity,
     "columns": checks.names,
     "class": checks.label,
     "kind": checks.kind,
@@ -53,7 +54,7 @@ class Options:
     """Checked options. In a fitted model, classes are named by their texts."""
 
     kind: str = _option(
-        "naive_bayes", "kind", f"One of {', '.join(KINDS)}, or {AUTO} to race them. lda is also called gda."
+        "blend", "kind", f"One of {', '.join(KINDS)}, or {AUTO} to race the blend against the scorecard."
     )
     features: tuple[str, ...] | None = _option(
         None, "columns", "The columns to use. By default, all but the target and the weight."
@@ -69,11 +70,17 @@ class Options:
     positive: Any = _option(  # noqa: RUF009
         None, "class", "Of two classes, the one that log odds and curves are about. By default, the last."
     )
-    weight: str | None = _option(None, "column", "A numeric column of frequencies.")
+    weight: str | None = _option(None, "column", "A numeric column: how much each row counts.")
+    frequencies: bool | None = _option(
+        None, "switch", "Whether the weights count rows, or are survey weights. By default, the values decide."
+    )
+    entity: str | bool | None = _option(
+        None, "entity", "A column whose rows belong together, such as a customer's. By default, a repeated identifier."
+    )
     unbiased: bool = _option(False, "switch", "Divide variances by the degrees of freedom, as R does.")
     shrinkage: float = _option(0.0, "share", "From 0 to 1: pulls a covariance toward its diagonal.")
-    bins: Mapping[str, tuple[float, ...]] | int = _option(
-        10, "bins", "How many quantile bins a binned column gets, or inner edges by column, which make it binned."
+    bins: Mapping[str, tuple[float, ...]] | int | None = _option(
+        None, "bins", "How many quantile bins: 24 in a blend, else 10. Or inner edges by column, which make it binned."
     )
     vocabulary: tuple[str, ...] | int = _option(
         50_000, "vocabulary", "How many of the commonest words to use, or the words."
@@ -93,8 +100,6 @@ class Options:
     special: Mapping[str, tuple[float | str, ...]] | None = _option(
         None, "values", "By column, the values that a scorecard gives a bin of their own."
     )
-    named: frozenset[str] = field(default=frozenset(), compare=False, repr=False)
-    """No option: those that the caller set, if only to their defaults. `kind="auto"` leaves them as they are."""
 
     @classmethod
     def checked(cls, given: Mapping[str, Any]) -> "Options":
@@ -108,7 +113,7 @@ class Options:
         }
         if values.get("priors") == "learned":
             del values["priors"]
-        return cls(**values, named=frozenset(values))
+        return cls(**values)
 
     @property
     def given(self) -> list[str]:
@@ -119,6 +124,10 @@ class Options:
     def prior_rule(self) -> str:
         """`learned`, `uniform` or `given`."""
         return "given" if isinstance(self.priors, Mapping) else self.priors or "learned"
+
+    @property
+    def bin_count(self) -> int:
+        return self.bins if isinstance(self.bins, int) else 24 if self.kind == "blend" else 10
 
     @property
     def edges(self) -> Mapping[str, tuple[float, ...]]:

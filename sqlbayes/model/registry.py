@@ -6,6 +6,7 @@ Only names stand here, so that options can be checked and `--help` shown before 
 COLUMN_TYPES = {
     "categorical": "categorical",
     "bernoulli": "categorical",
+    "number": "blend",
     "gaussian": "gaussian",
     "poisson": "counts",
     "binned": "categorical",
@@ -17,6 +18,7 @@ COLUMN_TYPES = {
 }
 
 KINDS = {
+    "blend": "blend",
     "naive_bayes": "naive_bayes",
     "lda": "discriminant",
     "qda": "discriminant",

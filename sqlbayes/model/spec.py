@@ -1,18 +1,17 @@
 """What a model is: the spec of what to fit, and the numbers that fitting gave."""
 
 import hashlib
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timezone
 from functools import cached_property
-from itertools import compress
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from sqlbayes.model.features import Feature
 from sqlbayes.model.options import Options
-from sqlbayes.model.statistics import Key, Stack, Statistics
+from sqlbayes.model.statistics import Key, Statistics
 from sqlbayes.query.values import Classes
 
 MAX_CLASSES = 2_000
@@ -36,13 +35,17 @@ class Kind:
     block: type[Any] | None = None
     """The `Family` of the gaussian columns, if they share a covariance."""
     learner: str | None = None
-    """The module of `training.learners` that fits it. Without one, the parameters follow from the counts."""
-    family: type[Any] | None = None
-    """The `Family` that scores every feature by what the learner found."""
+    """The module of `learn` that fits it. Without one, the parameters follow from the counts."""
+    scorers: Callable[["Spec"], list[Any]] | None = None
+    """Gives the families that score its features, if those are not the ones that count them."""
 
     @property
     def adds_up(self) -> bool:
         return self.learner is None
+
+    @property
+    def is_blend(self) -> bool:
+        return self.name == "blend"
 
 
 class Entrant(NamedTuple):
@@ -70,6 +73,23 @@ class Spec:
     """What `kind="auto"` tried, the winner first."""
     word_rule: int = 2
     """1: a run of letters is a word in every script. 2: in scripts without spaces, each pair of characters is."""
+
+    row_weight: float = 1.0
+    """What one row of evidence weighs. Under survey weights it is Σw² / Σw, which gives the effective sample size."""
+    entity: str | None = None
+    """The column whose rows belong together, such as a customer's."""
+    leaks: tuple[str, ...] = ()
+    """The features that all but gave the label away."""
+
+    @cached_property
+    def numbering(self) -> dict[str, int]:
+        """The number that sql/steps knows each feature by."""
+        return {feature.name: number for number, feature in enumerate(self.features)}
+
+    @cached_property
+    def standardised(self) -> tuple[Feature, ...]:
+        """The numbers of a blend's blocks."""
+        return tuple(feature for feature in self.features if feature.scale)
 
     @property
     def inputs(self) -> tuple[Feature, ...]:
@@ -119,21 +139,11 @@ class Fitted:
     def classes(self) -> Classes:
         return Classes(self.counts.classes, self.spec.label_type)
 
-    @property
-    def segments(self) -> Stack | None:
-        """The parameters of the segments that were large enough to fit. `counts.segments` has the others too."""
-        return self.parameters.segments
-
     def apart(self) -> Iterator[tuple[str, "Fitted"]]:
-        """Each fitted segment, and its own model, of the classes that it has."""
-        counts, parameters = self.counts.segments, self.segments
-        if counts and parameters:
-            counts = counts.where(counts.names.isin(parameters.names))
-            by_name = dict(zip(parameters.names, parameters.apart(), strict=True))
-            for name, own in zip(counts.names, counts.apart(), strict=True):
-                classes = tuple(compress(own.classes, own.vector(Key("count"))))
-                by_name[name].numbers[Key("temperature")] = 1.0
-                yield name, Fitted(self.spec, own.over(classes), by_name[name].over(classes))
+        """Each segment that was large enough to fit, and its own model."""
+        counts, shared = self.counts.apart(), self.parameters.only("temperature", "term_weight")
+        for name, own in self.parameters.apart().items():
+            yield name, Fitted(self.spec, replace(counts[name], classes=own.classes), own.plus(shared))
 
     @property
     def positive(self) -> int:
@@ -142,8 +152,8 @@ class Fitted:
 
     def levels(self, feature: Feature) -> pd.Index:
         """Those that were counted of a column of levels, or of the column of segments."""
-        if feature == self.spec.by and self.counts.segments:
-            return self.counts.segments.names
+        if feature == self.spec.by:
+            return self.counts.segments
         return self.counts.grid(Key("count", feature.name)).levels
 
     def had_gaps(self, feature: Feature) -> bool:

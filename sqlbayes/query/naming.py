@@ -28,3 +28,12 @@ class Names:
 
     def like(self, *words: str) -> str:
         return self.exact(self._prefix + plain("_".join(words)))
+
+
+def name_words(name: str) -> list[str]:
+    """The words of a column's name, in lower case: `customerID` and `customer_id` have the same two."""
+    return re.findall(r"[a-z0-9]+", re.sub(r"(?<=[a-z0-9])(?=[A-Z])", " ", name).lower()) or [""]
+
+
+def is_named_as_identifier(name: str) -> bool:
+    return name_words(name)[-1] in ("id", "key", "uuid")

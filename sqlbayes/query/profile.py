@@ -29,11 +29,16 @@ _FORMS = {
 
 def unpivot(dialect: Dialect, rows: Sql, values: Sequence[Sql], *carried: Sql, where: Sql | None = None) -> Sql:
     """A subquery with a row per row and value: the carried columns, its `position` from 0, and the `value`."""
+    joins = []
     if len(values) == 1:
         pair = [s.named(s.integer(0), "position"), s.named(values[0], "value")]
-    else:
+    elif dialect.can("unpivot"):
         pair = [dialect.call("unpivot", s.integer(len(values)), values)]
-    return s.subquery(s.select(*carried, *pair, source=rows, where=where), "cells")
+    else:
+        places = s.values("places", ["_place"], ([s.integer(place)] for place in range(len(values))))
+        pair = [s.named(s.column("_place"), "position"), s.named(s.pick(s.column("_place"), values), "value")]
+        joins.append(s.join(s.subquery(places, "places")))
+    return s.subquery(s.select(*carried, *pair, source=rows, joins=joins, where=where), "cells")
 
 
 def value_counts(dialect: Dialect, rows: Sql, values: Sequence[Sql], weight: Sql | None = None) -> Query:

@@ -23,6 +23,13 @@ def text(file: str) -> str:
     return resources.files("sqlbayes.sql").joinpath(f"steps/{file}.sql").read_text(encoding="utf-8").strip()
 
 
+@cache
+def bodies(file: str) -> list[tuple[str, str]]:
+    """Each step's name, and its query as it is written."""
+    _, *parts = _HEADING.split(text(file))
+    return [(name, rest[: rest.rindex(")")]) for name, rest in zip(parts[1::3], parts[2::3], strict=True)]
+
+
 def parsed(file: str, integers: Mapping[str, int]) -> Iterator[tuple[str, Query, str]]:
     """Each step's name, query and comment. `integers` fill the file's placeholders, such as `:pivot`."""
     comments = {name: " ".join(lines.replace("--", "").split()) for lines, name in _HEADING.findall(text(file))}

@@ -60,6 +60,17 @@ class Steps:
             if name in once:
                 self.compute_once(name)
 
+    def union(self, name: str, steps: Sequence[str], types: Mapping[str, str], comment: str | None = None) -> None:
+        """Add a step with the rows of several. It has the columns of `types`, which are NULL where a step lacks one."""
+        parts = [
+            s.select(
+                *(s.column(n) if n in self.columns(step) else s.named(s.cast(s.NULL, t), n) for n, t in types.items()),
+                source=self.table(step),
+            )
+            for step in steps
+        ]
+        self.add(name, s.union_all(parts), comment)
+
     def table(self, name: str) -> exp.Table:
         return s.table(self._names[name], alias=None if self._names[name] == name else name)
 

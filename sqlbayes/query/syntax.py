@@ -175,6 +175,15 @@ def pick(position: Sql, choices: Iterable[Sql]) -> Sql:
     return case(*((integer(index), choice) for index, choice in enumerate(choices)), of=position)
 
 
+def bisect(value: Sql, edges: Sequence[Sql], results: Sequence[Sql]) -> Sql:
+    """The result for the bin that the value is in, by a binary search. NULL gets the last of them."""
+    if not edges:
+        return results[0]
+    half = len(edges) // 2
+    below = (compare(value, "<", edges[half]), bisect(value, edges[:half], results[: half + 1]))
+    return case(below, otherwise=bisect(value, edges[half + 1 :], results[half + 1 :]))
+
+
 def flag(condition: Sql) -> Sql:
     """1 where the condition holds, else 0."""
     return case((condition, integer(1)), otherwise=integer(0))
@@ -261,8 +270,14 @@ def select(
     )
 
 
-def union_all(queries: Sequence[Query]) -> Query:
-    return reduce(lambda left, right: exp.Union(this=left, expression=right, distinct=False), queries)
+def union_all(queries: Sequence[Query], *, by_name: bool = False) -> Query:
+    return reduce(lambda left, right: exp.Union(this=left, expression=right, distinct=False, by_name=by_name), queries)
+
+
+def fenced(query: exp.Select) -> exp.Select:
+    """The query with `OFFSET 0`, which keeps a planner from copying its expressions into each of their uses."""
+    query.set("offset", exp.Offset(expression=integer(0)))
+    return query
 
 
 def values(alias: str, names: Sequence[str], rows: Iterable[Sequence[Sql]]) -> exp.Select:

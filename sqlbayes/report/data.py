@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from sqlbayes.count.queries import Labelled
 from sqlbayes.engines import Engine
 from sqlbayes.judge.judging import Judgement
 from sqlbayes.model.features import Feature
+from sqlbayes.model.labelled import Labelled
 from sqlbayes.model.spec import Fitted
 from sqlbayes.query import syntax as s
 from sqlbayes.query.relation import Column

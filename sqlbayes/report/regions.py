@@ -63,11 +63,14 @@ def regions(data: ReportData) -> Regions | None:
 
 def _marginal_model(fitted: Fitted, axes: list[str]) -> Fitted:
     """A counted model of all rows, cut to the two features. Multinomial columns are estimated together, so all stay."""
-    if not fitted.spec.kind.adds_up:
+    if not fitted.spec.kind.adds_up or fitted.spec.kind.is_blend:
         return fitted
     kept = tuple(f for f in fitted.spec.features if f.name in axes or f.distribution == "multinomial")
     spec = replace(fitted.spec, features=kept, by=None)
-    return lifecycle.recounted(replace(fitted, spec=spec), replace(fitted.counts, segments=None))
+    return lifecycle.recounted(
+        replace(fitted, spec=spec),
+        replace(fitted.counts, rows=fitted.counts.rows[fitted.counts.rows["level2"].isna()]),
+    )
 
 
 def _held_value(fitted: Fitted, feature: Feature) -> float | str | None:

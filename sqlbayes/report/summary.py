@@ -1,6 +1,7 @@
 """A fitted model for people to read: its parameters, its coefficients and its summary."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,7 @@ import pandas as pd
 from sqlbayes.errors import counted
 from sqlbayes.model.features import Feature, Reads
 from sqlbayes.model.spec import Fitted
-from sqlbayes.model.statistics import Floats, Key, Statistics
+from sqlbayes.model.statistics import Floats, Grid, Key, Statistics
 from sqlbayes.report import information
 from sqlbayes.report.display import MAX_SHOWN, Page, Table
 from sqlbayes.score import families
@@ -31,21 +32,17 @@ def _by_segment(table: Callable[[Fitted], pd.DataFrame], fitted: Fitted) -> pd.D
 
 
 def _parameters(fitted: Fitted) -> pd.DataFrame:
-    shown = Statistics(fitted.classes.texts, vectors={Key("prior"): fitted.parameters.vector(Key("prior"))})
-    if fitted.spec.options.calibrate:
-        shown.numbers[Key("temperature")] = fitted.parameters.numbers[Key("temperature")]
-        shown.vectors[Key("calibration")] = fitted.parameters.vector(Key("calibration"))
-    for family in families.scoring(fitted.spec):
-        family.describe(fitted, shown)
+    names = ["prior", *(["temperature", "calibration"] if fitted.spec.options.calibrate else [])]
+    described = dict(pair for family in families.scoring(fitted.spec) for pair in family.describe(fitted))
+    own = fitted.parameters.only(*names)
+    shown = {**own.numbers, **dict(sorted(own.vectors.items(), reverse=True)), **described}
     classes = fitted.classes.values
-    lines = [(key.feature, key.feature2, None, key.statistic, value) for key, value in shown.numbers.items()]
-    for key, vector in shown.vectors.items():
-        lines += [
-            (key.feature, key.feature2, k, key.statistic, v) for k, v in zip(classes, vector.tolist(), strict=True)
-        ]
-    for key, grid in shown.grids.items():
-        for level, values in zip(grid.levels, grid.values.tolist(), strict=True):
-            lines += [(key.feature, level, k, key.statistic, v) for k, v in zip(classes, values, strict=True)]
+    lines: list[tuple[Any, ...]] = []
+    for key, array in shown.items():
+        named = zip(array.levels, array.values, strict=True) if isinstance(array, Grid) else [(key.feature2, array)]
+        for level, values in named:
+            cells = zip(classes, np.ravel(values).tolist(), strict=True) if np.ndim(values) else [(None, float(values))]
+            lines += [(key.feature, level, k, key.statistic, value) for k, value in cells]
     place = {feature.name: position for position, feature in enumerate(fitted.spec.features)}
     lines.sort(key=lambda line: -1 if line[0] is None else place.get(line[0], len(place)))
     return pd.DataFrame(
@@ -131,15 +128,15 @@ def _features(fitted: Fitted) -> Table:
 
 def segments(fitted: Fitted) -> Table | None:
     """The largest segments of a model that has them."""
-    counts, own = fitted.counts.segments, fitted.segments
-    if fitted.spec.by is None or counts is None or own is None:
+    if fitted.spec.by is None:
         return None
-    rows, texts = counts.vectors.get(Key("count"), np.zeros((0, 0))), fitted.classes.texts
+    counts, texts = fitted.counts.by_segment(Key("count")), fitted.classes.texts
+    rows = counts.values
     lines = []
     for place in np.argsort(-rows.sum(axis=1), kind="stable")[:MAX_SHOWN]:
-        name, size = counts.names[place], rows[place].sum()
+        name, size = counts.levels[place], rows[place].sum()
         shown = fitted.positive if len(texts) == 2 else rows[place].argmax()
-        note = "" if name in own.names else "too small: scored by the model of all rows"
+        note = "" if name in fitted.parameters.segments else "too small: scored by the model of all rows"
         lines.append([name, f"{size:,.10g}", f"{rows[place, shown] / size:.1%} {texts[shown]}", note])
     return Table([f"segment of {fitted.spec.by.name}", "rows", "class", ""], lines, {1, 2}, len(rows) - MAX_SHOWN)
 

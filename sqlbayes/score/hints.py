@@ -1,6 +1,6 @@
 """How the columns of a file, which has no types of its own, are read for a model."""
 
-from sqlbayes.io.sources import Hints
+from sqlbayes.io.files.table import Hints
 from sqlbayes.model.features import Feature, Reads
 from sqlbayes.model.options import Options
 from sqlbayes.model.spec import Spec

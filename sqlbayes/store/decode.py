@@ -1,19 +1,17 @@
 """The rows of a model's table, checked and read as a fitted model."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from datetime import datetime, timezone
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from sqlbayes.errors import Error, listed, quoted
 from sqlbayes.model import layout
 from sqlbayes.model.frames import checksum
 from sqlbayes.model.spec import Fitted
-from sqlbayes.model.statistics import COUNTED, Grid, Key, Stack, Statistics
+from sqlbayes.model.statistics import COUNTED, KEY, Statistics
 from sqlbayes.store import heading
 from sqlbayes.store.encode import TIME_FORMAT
 from sqlbayes.store.heading import Heading
@@ -69,14 +67,14 @@ def _verify(rows: pd.DataFrame, found: Heading, name: str) -> str:
 
 def _fitted(found: Heading, cells: pd.DataFrame) -> Fitted:
     classes = tuple(row["class"] for row in heading.in_order(found["class"]))
-    if any(row["level"] == "by" for row in found["option"]):
-        in_segment = cells["level2"].notna().to_numpy()
-        counts, parameters = _statistics(classes, cells[~in_segment])
-        counts.segments, parameters.segments = _stacks(classes, cells[in_segment])
-    else:
-        counts, parameters = _statistics(classes, cells)
+    has_segments, is_count = any(row["level"] == "by" for row in found["option"]), cells["statistic"].isin(COUNTED)
+    if not cells["class"].dropna().isin(classes).all():
+        raise ValueError("unknown class")
+    counts, parameters = (
+        Statistics(classes, cells.loc[own, [*KEY, "value"]], has_segments) for own in (is_count, ~is_count)
+    )
     return Fitted(
-        heading.spec(found, calibrated=Key("calibration") in parameters.vectors),
+        heading.spec(found, calibrated=bool((cells["statistic"] == "calibration").any())),
         counts,
         parameters,
         version=int(found["version"][0]["value"]),
@@ -84,61 +82,3 @@ def _fitted(found: Heading, cells: pd.DataFrame) -> Fitted:
         batches=frozenset(row["level"] for row in found["batch"]),
         decay=heading.option_value(found, "decay", 1.0),
     )
-
-
-def _arrays(
-    classes: tuple[str, ...], cells: pd.DataFrame
-) -> Iterator[tuple[Key, NDArray[np.intp], NDArray[np.intp], bool]]:
-    """For each number, vector or grid: its key, its cells, their classes' places or -1, and whether it has levels."""
-    places = pd.Index(classes, dtype=object).get_indexer(pd.Index(cells["class"].astype(object), dtype=object))
-    has_level = cells["level"].notna().to_numpy()
-    parts = [pd.factorize(cells[column]) for column in Key._fields]
-    groups = 2 * has_level.astype(np.int64) + (places >= 0)
-    for codes, distinct in parts:
-        groups = groups * (len(distinct) + 2) + codes + 1
-    order = np.argsort(groups, kind="stable")
-    names = [[*distinct, None] for _, distinct in parts]
-    for members in np.split(order, np.flatnonzero(np.diff(groups[order], prepend=-1)))[1:]:
-        first = members[0]
-        key = Key(*(known[codes[first]] for known, (codes, _) in zip(names, parts, strict=True)))
-        yield key, members, places[members], has_level[first]
-
-
-def _statistics(classes: tuple[str, ...], cells: pd.DataFrame) -> tuple[Statistics, Statistics]:
-    counts, parameters = Statistics(classes), Statistics(classes)
-    values = cells["value"].to_numpy()
-    for key, members, places, has_levels in _arrays(classes, cells):
-        own = counts if key.statistic in COUNTED else parameters
-        if has_levels:
-            own.grids[key] = _grid(cells.iloc[members], places, len(classes))
-        elif places[0] >= 0:
-            own.vectors[key] = np.bincount(places, values[members], len(classes)).astype(np.float64)
-        else:
-            own.numbers[key] = float(values[members[0]])
-    return counts, parameters
-
-
-def _stacks(classes: tuple[str, ...], cells: pd.DataFrame) -> tuple[Stack, Stack]:
-    owners, names = pd.factorize(cells["level2"].astype(object), sort=True)
-    counts, parameters = (Stack(classes, pd.Index(names, dtype=object)) for _ in range(2))
-    values, is_fitted = cells["value"].to_numpy(), np.zeros(len(names), dtype=bool)
-    for key, members, places, has_levels in _arrays(classes, cells):
-        own = counts if key.statistic in COUNTED else parameters
-        if has_levels:
-            own.grids[key] = _grid(cells.iloc[members], places, len(classes))
-        else:
-            own.fill(key, owners[members], places, values[members])
-        is_fitted[owners[members]] |= own is parameters
-    return counts, parameters.where(is_fitted)
-
-
-def _grid(cells: pd.DataFrame, places: np.ndarray[Any, Any], classes: int) -> Grid:
-    lines, levels = pd.factorize(cells["level"])
-    levels2 = None
-    if pd.notna(cells["level2"].iloc[0]):
-        lines2, distinct2 = pd.factorize(cells["level2"])
-        pairs, lines = np.unique(lines * len(distinct2) + lines2, return_inverse=True)
-        levels, levels2 = levels[pairs // len(distinct2)], pd.Index(distinct2[pairs % len(distinct2)])
-    values = np.zeros((len(levels), classes) if places[0] >= 0 else len(levels))
-    values[(lines, places) if places[0] >= 0 else lines] = cells["value"].to_numpy()
-    return Grid(pd.Index(levels), values, levels2)

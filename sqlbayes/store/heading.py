@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from sqlbayes.model import registry
-from sqlbayes.model.features import Feature
+from sqlbayes.model.features import Feature, Scale
 from sqlbayes.model.options import FIT_OPTIONS, Options
 from sqlbayes.model.spec import Entrant, Fitted, Spec
 from sqlbayes.model.words import has_unspaced_words
@@ -24,6 +24,7 @@ Heading = Mapping[str, list[Row]]
 STATISTICS = (
     *("kind", "target", "type", "transform", "storage", "edge"),
     *("option", "given_prior", "given_word", "monotone", "special", "source", "left_out", "race"),
+    *("row_weight", "leak", *Scale._fields),
 )
 
 # Format 1 is closed: a model that has anything else is of format 2.
@@ -45,6 +46,7 @@ def format_of(fitted: Fitted) -> int:
     spec = fitted.spec
     is_old = (
         fitted.decay == 1
+        and spec.entity is None
         and not (spec.word_rule > 1 and has_unspaced_words(fitted))
         and spec.kind.name in _FORMAT_1_KINDS
         and {feature.type.name for feature in spec.features} <= _FORMAT_1_TYPES
@@ -75,9 +77,14 @@ def rows(spec: Spec) -> Iterator[Row]:
             yield {"statistic": "storage", **own, "text": feature.origin}
         for number, edge in enumerate(feature.edges, 1):
             yield {"statistic": "edge", **own, "level": str(number), "value": edge}
+        if feature.scale:
+            yield from ({"statistic": name, **own, "value": value} for name, value in feature.scale._asdict().items())
     if spec.by:
         yield {"statistic": "storage", "feature": spec.by.column, "text": spec.by.origin}
-    yield from _option_rows(spec.options)
+    yield from _option_rows(replace(spec.options, bins=spec.options.bin_count, entity=spec.entity))
+    if spec.row_weight != 1:
+        yield {"statistic": "row_weight", "value": spec.row_weight}
+    yield from ({"statistic": "leak", "feature": name} for name in spec.leaks)
     if spec.word_rule > 1 and any(feature.is_phrased for feature in spec.features):
         yield {"statistic": "option", "level": "word_rule", "value": spec.word_rule}
     if spec.source is not None:
@@ -98,7 +105,9 @@ def _option_rows(options: Options) -> Iterator[Row]:
         yield from ({"statistic": "monotone", "feature": name, "text": way} for name, way in options.monotone.items())
         shown["monotone"] = "given"
     for name, values in (options.special or {}).items():
-        yield from ({"statistic": "special", "feature": name, "level": level_text(v), "value": v} for v in values)
+        for own in values:
+            content = {"text": own} if isinstance(own, str) else {"value": own}
+            yield {"statistic": "special", "feature": name, "level": level_text(own), **content}
         shown["special"] = 1
     for option in FIT_OPTIONS:
         value = shown.get(option.name, getattr(options, option.name))
@@ -122,12 +131,15 @@ def spec(heading: Heading, *, calibrated: bool) -> Spec:
         target["text"],
         tuple(_features(heading, origins)),
         families.kind(kind["text"]),
-        options,
+        replace(options, entity=None, bins=None if options.bins == Options(options.kind).bin_count else options.bins),
         next((row["text"] for row in heading["source"]), None),
         {row["feature"]: row["text"] for row in heading["left_out"]},
         by=None if by is None else Feature(by, families.column_type("categorical"), origin=origins[by]),
         race=tuple(Entrant(row["level"], row["value"], row["text"] or "") for row in race),
         word_rule=int(option_value(heading, "word_rule", 1)),
+        row_weight=next((row["value"] for row in heading["row_weight"]), 1.0),
+        entity=options.entity if isinstance(options.entity, str) else None,
+        leaks=tuple(sorted(row["feature"] for row in heading["leak"])),
     )
 
 
@@ -144,11 +156,13 @@ def _features(heading: Heading, origins: Mapping[str, str]) -> Iterator[Feature]
     edges = defaultdict(list)
     for row in in_order(heading["edge"]):
         edges[row["feature"]].append(row["value"])
+    scales = {(row["feature"], name): row["value"] for name in Scale._fields for row in heading[name]}
     for row in in_order(heading["type"]):
         name, column_type = row["feature"], families.column_type(row["text"])
         column, how = transforms.get(name, (name, None))
         transform = {own.name: own for own in column_type.transforms}[how] if how else None
-        yield Feature(column, column_type, transform, origins.get(name), tuple(edges[name]))
+        scale = Scale(*(scales[name, part] for part in Scale._fields)) if (name, "centre") in scales else None
+        yield Feature(column, column_type, transform, origins.get(name), tuple(edges[name]), scale)
 
 
 def _options(heading: Heading) -> Options:
@@ -166,6 +180,7 @@ def _options(heading: Heading) -> Options:
         given["monotone"] = {row["feature"]: row["text"] for row in heading["monotone"]}
     if "special" in given:
         given["special"] = {}
-        for row in in_order(heading["special"]):
-            given["special"][row["feature"]] = (*given["special"].get(row["feature"], ()), row["value"])
+        for row in sorted(heading["special"], key=lambda row: (row["value"] or 0, row["level"])):
+            value = row["value"] if row["text"] is None else row["text"]
+            given["special"][row["feature"]] = (*given["special"].get(row["feature"], ()), value)
     return Options(**given)

@@ -19,7 +19,7 @@ _RELEASED = {
     "options": {"Options": SimpleNamespace},
     "values": {"Classes": SimpleNamespace},
     "spec": dict.fromkeys(("Feature", "Fitted", "Spec"), SimpleNamespace),
-    "sheet": {"Grid": Grid, "Key": Key, "Sheet": Statistics},
+    "sheet": {"Grid": Grid, "Key": Key, "Sheet": SimpleNamespace},
 }
 
 
@@ -43,4 +43,7 @@ def loaded(state: Any) -> Fitted:
     spec = Spec(
         state.spec.target, state.spec.label_type, tuple(features), families.kind(options.kind), options, word_rule=1
     )
-    return Fitted(spec, state.counts, state.parameters, state.version, state.fitted_at, state.batches)
+    counts, parameters = (
+        Statistics.of(own.classes, own.numbers | own.vectors | own.grids) for own in (state.counts, state.parameters)
+    )
+    return Fitted(spec, counts, parameters, state.version, state.fitted_at, state.batches)

@@ -15,7 +15,7 @@ ROWS = pd.DataFrame({"x": np.arange(60.0) % 7, "c": list("uvw") * 20, "y": list(
     [
         ({"kind": "scorecard", "bins": 5}, "bins has no effect.*'binned'"),
         ({"vocabulary": 5}, "vocabulary has no effect.*'text'"),
-        ({"shrinkage": 0.5}, "shrinkage has no effect on a naive_bayes model. It is for lda, qda"),
+        ({"shrinkage": 0.5}, "shrinkage has no effect on a naive_bayes model. It is for blend, lda, qda"),
         ({"kind": "lda", "l2": 3}, "l2 has no effect"),
         ({"kind": "logistic", "smoothing": 3}, "smoothing has no effect"),
         ({"kind": "logistic", "pairs": 0}, "pairs has no effect"),

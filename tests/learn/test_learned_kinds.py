@@ -24,7 +24,8 @@ def test_a_weight_is_that_many_rows(db, loans, kind):
     weighted = loans.assign(n=np.arange(len(loans)) % 3)
     repeated = loans.loc[loans.index.repeat(weighted.n)]
     expected = log_odds(db.fit(repeated, "status", kind=kind), loans)
-    assert log_odds(db.fit(weighted, "status", kind=kind, weight="n"), loans) == approx(expected, abs=1e-6)
+    counted = {"frequencies": True} if kind == "scorecard" else {}
+    assert log_odds(db.fit(weighted, "status", kind=kind, weight="n", **counted), loans) == approx(expected, abs=1e-6)
 
 
 def test_a_stored_model_scores_explains_and_reads_the_same(db, mixed, kind, tmp_path):

@@ -80,11 +80,14 @@ def test_many_columns_of_noise_do_little_harm(db):
     assert excess_loss(db, lambda x: 2 * x.a, with_noise) < 0.01
 
 
-@pytest.mark.parametrize(("weight", "fault"), [(1e-3, "loosely"), (1e3, "closely")])
-def test_weights_that_are_no_frequencies_get_a_warning(db, weight, fault):
+@pytest.mark.parametrize("weight", [2**-10, 2**10])
+def test_survey_weights_of_one_size_change_nothing(db, weight):
     rows, _ = simulated(lambda x: x.a, rows=500, columns="a")
-    with pytest.warns(sqlbayes.DataWarning, match=f"divide them by their mean.*{fault}"):
-        db.fit(rows.assign(w=weight), "y", kind="scorecard", weight="w")
+    with pytest.warns(sqlbayes.DataWarning, match="survey weights.*effective sample of 500"):
+        model = db.fit(rows.assign(w=weight), "y", kind="scorecard", weight="w", positive=True)
+    expected = db.fit(rows, "y", kind="scorecard").predict(rows).df().log_odds
+    assert list(model.predict(rows).df().log_odds) == approx(list(expected), abs=1e-6)
+    assert model.points()["rows"].sum() == approx(500 * weight)
 
 
 @pytest.mark.slow

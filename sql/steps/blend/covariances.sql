@@ -35,10 +35,11 @@ pooled_covariances AS (
     FROM block_scatters
 ),
 -- The matrices to invert: the pooled one, whose owner is blank, and one for each class. A class borrows twice as many
--- rows of the pooled covariance as there are columns.
+-- rows of the pooled covariance as there are columns. That brings little of the ridge to a large class, so it gets its own.
 block_covariances AS (
     SELECT segment, CASE term WHEN 'pooled' THEN '' ELSE '=' || class END AS owner, feature, feature2,
-        CASE term WHEN 'pooled' THEN pooled ELSE (scatter + borrowed_rows * pooled) / (n + borrowed_rows) END AS value
+        CASE term WHEN 'pooled' THEN pooled ELSE (scatter + borrowed_rows * pooled) / (n + borrowed_rows) END
+            + CASE WHEN feature = feature2 THEN 1e-6 ELSE 0e0 END AS value
     FROM pooled_covariances
     CROSS JOIN (SELECT term FROM term_weights WHERE term IN ('pooled', 'per class') AND weight > 0) AS blocks
     WHERE term = 'per class' OR place = 1

@@ -1,7 +1,9 @@
--- Python's counts, in which -1 stands for a part of the key that does not apply.
-part_counts AS NOT MATERIALIZED (
-    SELECT part, $statistics[statistic + 1] AS statistic,
-        nullif(feature, -1) AS feature, nullif(level, -1) AS level, nullif(feature2, -1) AS feature2,
-        nullif(class, -1) AS class, value
-    FROM cells
+-- Rows from Python, with numbers in place of the features' names. Those of other features are left out.
+cells AS (
+    SELECT part::VARCHAR AS part, level2::VARCHAR AS segment_name, in_whole, statistic::VARCHAR AS statistic,
+        first.feature, level::VARCHAR AS level, second.feature AS feature2, class::VARCHAR AS class, value
+    FROM given_rows
+    LEFT JOIN features AS first ON first.name = given_rows.feature::VARCHAR
+    LEFT JOIN features AS second ON second.name = given_rows.feature2::VARCHAR
+    WHERE (first.name IS NULL) = (given_rows.feature IS NULL) AND (second.name IS NULL) = (given_rows.feature2 IS NULL)
 )

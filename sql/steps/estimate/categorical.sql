@@ -1,7 +1,6 @@
 -- The rows of a class that have a value, and the number of levels, V.
--- One row of counts may stand for several levels.
 level_totals AS (
-    SELECT segment, feature, class, SUM(n * copies) AS total, SUM(copies) AS v
+    SELECT segment, feature, class, SUM(n) AS total, COUNT(*) AS v
     FROM level_counts GROUP BY segment, feature, class
 ),
 -- Laplace: P(level | class) = (count + α) / (total + αV). Where that is 0 / 0, the levels are equally likely.

@@ -7,7 +7,7 @@ known_levels AS (
 ),
 -- A count for every level and class, zeros included.
 level_counts AS (
-    SELECT segment, feature, level, class, SUM(value) AS n, 1 AS copies
+    SELECT segment, feature, level, class, SUM(value) AS n
     FROM (
         SELECT segment, feature, level, class, value FROM counts WHERE statistic = 'count' AND level IS NOT NULL
         UNION ALL

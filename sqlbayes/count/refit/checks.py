@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from sqlbayes.count.refit.segments import OF_ALL_ROWS, SEGMENT
 from sqlbayes.errors import quoted
 from sqlbayes.model.spec import MAX_CLASSES, MAX_SEGMENTS, Fitted
 from sqlbayes.model.statistics import Key
@@ -12,8 +11,11 @@ from sqlbayes.query.syntax import Sql
 from sqlbayes.score.families.base import Fault
 
 _CLASS, _PROBLEM = s.column("class"), s.column("problem")
-IS_COUNTED = s.every(s.not_null(_CLASS), s.equal(s.column("is_used"), s.integer(1)))
+IS_COUNTED = s.every(s.not_null(_CLASS), s.compare(s.column("all_weight"), ">", s.integer(0)))
 """Of a row of the `census`."""
+SEGMENT = s.column("segment")
+OF_ALL_ROWS = s.equal(SEGMENT, s.text(""))
+"""Any other `segment` is an equals sign and its text."""
 _MAX_COALESCED = 100  # SQLite takes few more arguments.
 
 
@@ -24,8 +26,7 @@ def _example(value: Sql, *conditions: Sql) -> Sql:
 def _class_problems(fitted: Fitted) -> Iterator[Sql]:
     target, options = quoted(fitted.spec.target), fitted.spec.options
     classes = s.count_distinct(s.case((IS_COUNTED, _CLASS)))
-    needs = [f"a label in {target}", *(["a value in every gaussian column"] if fitted.spec.block else [])]
-    needs += ["a positive weight"] if options.weight else []
+    needs = [f"a label in {target}", *(["a positive weight"] if options.weight else [])]
     only = f"The target {target} would have only the class {{}}, and a model needs rows of at least two."
     yield s.case(
         (s.equal(classes, s.integer(0)), s.text(f"There are no rows to learn from. Each needs {', '.join(needs)}.")),
@@ -69,7 +70,7 @@ def check_census(plan: Steps, fitted: Fitted, faults: Sequence[tuple[str, Fault]
         complaint = f"The column {quoted(by.column)} has more than {MAX_SEGMENTS:,} values, the most that by takes."
         problems.append(s.case((s.compare(s.count_distinct(SEGMENT), ">", s.integer(MAX_SEGMENTS)), s.text(complaint))))
     for i, (name, fault) in enumerate(faults):
-        complaint, example = f"The column {quoted(name)} {fault.complaint}", _example(s.column(f"fault_{i}"))
+        complaint, example = f"The column {quoted(name)} {fault.complaint}", _example(s.column(f"first_fault_{i}"))
         shows_value = "{}" in fault.complaint
         problems.append(
             message(complaint, example) if shows_value else s.case((s.not_null(example), s.text(complaint)))

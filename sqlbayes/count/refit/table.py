@@ -5,17 +5,15 @@ from typing import Any
 
 from sqlglot import exp
 
-from sqlbayes.count.refit import segments
-from sqlbayes.count.refit.cells import KEY
-from sqlbayes.count.refit.segments import OF_ALL_ROWS
+from sqlbayes.count import embedded
+from sqlbayes.count.refit.checks import OF_ALL_ROWS
 from sqlbayes.model import layout
 from sqlbayes.model.spec import Fitted
-from sqlbayes.model.statistics import Key
 from sqlbayes.query import syntax as s
 from sqlbayes.query.steps import Steps
 from sqlbayes.query.syntax import Query, Sql
 
-_CLASS, _VALUE, _STATISTIC = s.column("class"), s.column("value"), s.column("statistic")
+_CLASS = s.column("class")
 
 
 def _rows(plan: Steps, step: str, cells: Mapping[str, Sql], *joins: exp.Join, **clauses: Any) -> Query:
@@ -27,15 +25,13 @@ def _rows(plan: Steps, step: str, cells: Mapping[str, Sql], *joins: exp.Join, **
     return s.select(*columns, source=plan.table(step), joins=joins, **clauses)
 
 
-def model_table(
-    plan: Steps, fitted: Fitted, heading: Iterable[Mapping[str, Any]], counts: Sequence[str], parameters: Sequence[str]
-) -> Query:
-    """`heading` has the rows that do not depend on the data. `counts` and `parameters` name steps."""
+def model_table(plan: Steps, fitted: Fitted, heading: Iterable[Mapping[str, Any]], parameters: Sequence[str]) -> Query:
+    """`heading` has the rows that do not depend on the data. `parameters` names steps."""
     plan.values("heading", layout.COLUMNS, list(_lines(heading)), "what was asked for")
     parts = [
         _rows(plan, "heading", {name: s.column(name) for name in layout.COLUMNS}),
         *_classes(plan, fitted),
-        _figures(plan, fitted, counts, parameters),
+        _figures(plan, fitted, parameters),
         _rows(plan, "census_check", {"statistic": s.text("fitted_at"), "text": plan.dialect.call("utc_now")}),
     ]
     check = "covariance_check" if plan.has("covariance_check") else "census_check"
@@ -66,36 +62,25 @@ def _classes(plan: Steps, fitted: Fitted) -> Iterator[Query]:
     yield _rows(plan, "classes", {"statistic": s.text("shape"), "text": shape}, where=OF_ALL_ROWS)
 
 
-def _figures(plan: Steps, fitted: Fitted, counts: Sequence[str], parameters: Sequence[str]) -> Query:
+def _figures(plan: Steps, fitted: Fitted, parameters: Sequence[str]) -> Query:
     """The counts and parameters, with names in place of the features' numbers."""
-    types = KEY | ({"segment": "VARCHAR"} if fitted.spec.by else {})
-
-    def lines(steps: Sequence[str]) -> Iterator[Query]:
-        for step in steps:
-            own = (s.column(n) if n in plan.columns(step) else s.named(s.cast(s.NULL, t), n) for n, t in types.items())
-            yield s.select(*own, _VALUE, source=plan.table(step))
-
+    types = embedded.CELL_TYPES
     if fitted.spec.by and fitted.spec.kind.name == "qda":
-        parameters = [segments.without_singular(plan, s.union_all(list(lines([*parameters, "singular"]))))]
-    plan.add("figures", s.union_all(list(lines([*counts, *parameters]))), "the counts and the parameters")
+        plan.union("every_parameter", parameters, types, "the parameters of every segment")
+        plan.include("export/regular")
+        parameters = ["regular_parameters"]
+    plan.union(
+        "figures", ["every_count", *(n for n in parameters if n != "singular")], types, "the counts and parameters"
+    )
     cells = {name: s.column(name, "figures") for name in ("statistic", "level", "class", "value")}
-    if fitted.spec.by:
-        cells["level2"] = segments.text(s.column("segment", "figures"))
-    if Key("calibration") in fitted.parameters.vectors:
-        cells["value"] = s.case((s.equal(_STATISTIC, s.text("intercept")), _calibrated(plan, fitted)), otherwise=_VALUE)
+    segment = s.column("segment", "figures")
+    cells["level2"] = s.case((s.compare(segment, "<>", s.text("")), s.function("SUBSTR", segment, s.integer(2))))
     joins = []
     for name in ("feature", "feature2"):
         same = s.equal(s.column("feature", f"{name}_names"), s.column(name, "figures"))
         joins.append(s.join(s.table(plan.table("features").name, alias=f"{name}_names"), same, left=True))
         cells[name] = s.column("name", f"{name}_names")
     return _rows(plan, "figures", cells, *joins)
-
-
-def _calibrated(plan: Steps, fitted: Fitted) -> Sql:
-    """The intercept of a class: temperature × ln prior + calibration."""
-    number, parameters = plan.dialect.number, fitted.parameters
-    shifts = zip(map(s.text, fitted.classes.texts), map(number, parameters.vector(Key("calibration"))), strict=True)
-    return s.add(s.multiply(number(parameters.numbers[Key("temperature")]), _VALUE), s.case(*shifts, of=_CLASS))
 
 
 def _sealed(plan: Steps) -> Query:

@@ -64,6 +64,7 @@ BIGQUERY = Dialect(
         "hash_without": """MD5(TO_JSON_STRING(JSON_REMOVE(TO_JSON({0}), '$."' || {1} || '"')))""",
         "all_except": "* EXCEPT ({0})",
         "array": "[{0}]",
+        "inner": "(SELECT SUM(`_a_` * ({1})[SAFE_OFFSET(`_at_`)]) FROM UNNEST({0}) AS `_a_` WITH OFFSET AS `_at_`)",
         "collect": "ARRAY_AGG({0} ORDER BY {1})",
         "only_list": "ARRAY_CONCAT_AGG(IF({1}, {0}, NULL))",  # Arrays have no MAX.
         "element": "({0})[SAFE_ORDINAL({1})]",

@@ -155,6 +155,7 @@ CLICKHOUSE = _ClickHouse(
             'LEFT JOIN (SELECT 1 AS "_same", \'\' AS {1}) AS "blank" USING ("_same")'
         ),
         "array": "[{0}]",
+        "inner": "arraySum((_a_, _b_) -> ifNull(_a_ * _b_, 0), {0}, arrayResize({1}, length({0})))",
         "collect": "arrayMap(_item_ -> _item_.2, arraySort(groupArray(({1}, {0}))))",
         "only_list": "anyIf({0}, {1})",
         "element": "arrayElementOrNull({0}, {1})",

@@ -91,6 +91,7 @@ DUCKDB = Dialect(
         # Lists, whose positions count from 1.
         "array": "[{0}]",
         "parse_numbers": "CAST({0} AS DOUBLE[])",  # Optional: one text is planned much faster than many literals.
+        "inner": "LIST_DOT_PRODUCT({0}, {1})",  # Optional. The sum of the products; NULL or 0 if {1} is absent.
         "dot": "LIST_DOT_PRODUCT({0}, {1})",  # Optional, with the next four. No item may be NULL.
         "each_square": "LIST_TRANSFORM({0}, lambda z: z * z)",
         "each_finite": "LIST_TRANSFORM({0}, lambda z: CAST(ISFINITE(z) AS DOUBLE))",

@@ -147,6 +147,7 @@ POSTGRES = Dialect(
         "whole_row": "COALESCE({0}.*)",  # The row of the table {0} as one value, and that as columns again.
         "unpacked": "({0}).*",
         "array": "ARRAY[{0}]",
+        "inner": '(SELECT SUM("_a_" * "_b_") FROM UNNEST({0}, {1}) AS "_pairs_"("_a_", "_b_"))',
         "collect": "ARRAY_AGG({0} ORDER BY {1})",
         "element": "({0})[{1}]",
         "position": "ARRAY_POSITION(CAST({0} AS TEXT[]), CAST({1} AS TEXT))",

@@ -123,6 +123,7 @@ SPARK = Dialect(
         ),
         "sample": "SELECT * FROM (SELECT * FROM {0}) TABLESAMPLE ({1} PERCENT) REPEATABLE (0)",
         "array": "ARRAY({0})",
+        "inner": "AGGREGATE(ZIP_WITH({0}, {1}, (`_a_`, `_b_`) -> `_a_` * `_b_`), 0D, (`_a_`, `_b_`) -> `_a_` + `_b_`)",
         "collect": "TRANSFORM(ARRAY_SORT(COLLECT_LIST(STRUCT({1} AS `k`, {0} AS `v`))), `_x_` -> `_x_`.`v`)",
         "element": "GET({0}, CAST({1} AS INT) - 1)",
         "position": "NULLIF(ARRAY_POSITION({0}, {1}), 0)",

@@ -11,7 +11,8 @@ import pandas as pd
 
 from sqlbayes.engines import DuckDB, Engine
 from sqlbayes.errors import Error, printable, quoted, suggestion, warn
-from sqlbayes.io.sources import Hints, is_in_database, open_source
+from sqlbayes.io.files.table import Hints
+from sqlbayes.io.sources import is_in_database, open_source
 from sqlbayes.model.checks import finite, whole
 from sqlbayes.query import syntax as s
 from sqlbayes.query.reader import Reader

@@ -39,4 +39,4 @@ def counting(spec: Spec) -> list[Family]:
 
 def scoring(spec: Spec) -> list[Family]:
     """The families whose terms make up the score."""
-    return [spec.kind.family(spec, spec.features)] if spec.kind.family else counting(spec)
+    return spec.kind.scorers(spec) if spec.kind.scorers else counting(spec)

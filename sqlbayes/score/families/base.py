@@ -3,26 +3,28 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from sqlbayes.errors import Error, quoted
 from sqlbayes.model.features import Feature
+from sqlbayes.model.labelled import Labelled
 from sqlbayes.model.spec import Fitted, Spec
-from sqlbayes.model.statistics import Floats, Key, Statistics
+from sqlbayes.model.statistics import Array, Floats, Key, Statistics
 from sqlbayes.query import syntax as s
 from sqlbayes.query.reader import Reader
-from sqlbayes.query.relation import Column, Relation, Storage
+from sqlbayes.query.relation import Column, Storage
 from sqlbayes.query.syntax import Sql
 from sqlbayes.score.families.scope import Scope, Scores
 
 
 @dataclass(frozen=True)
 class LevelCount:
-    """Count the rows by their level's `text`. Or faster, by `value`, whose type is `stored`; `level` gives its text."""
+    """Count the rows by level. `level` gives the text for a column such as `read`, or for a copy of its `value`."""
 
-    feature: str
-    text: Sql
+    key: Key
+    read: Column
     value: Sql
-    stored: Column
+    """What to group the rows by, which is quicker than their text."""
     level: Callable[[Column], Sql]
 
 
@@ -30,17 +32,17 @@ class LevelCount:
 class WordCount:
     """Count the rows that hold each word, and if asked its occurrences."""
 
-    feature: str
+    feature: Feature
     text: Sql
     occurrences: bool
 
 
 @dataclass(frozen=True)
 class Total:
-    """Sum a value over the rows, or for the statistic `count`, count the rows that have one."""
+    """Sum a product of values over the rows, or for the statistic `count`, count the rows that have one."""
 
     key: Key
-    value: Sql
+    factors: tuple[Sql, ...]
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,21 @@ class Fault:
 
 
 Measure = LevelCount | WordCount | Total | Fault
+
+
+@dataclass(frozen=True)
+class Measures:
+    levels: list[LevelCount]
+    words: list[WordCount]
+    totals: list[Total]
+    faults: list[Fault]
+
+    @classmethod
+    def of(cls, measures: Iterable[Measure]) -> "Measures":
+        sorts: dict[type, list[Any]] = {LevelCount: [], WordCount: [], Total: [], Fault: []}
+        for measure in measures:
+            sorts[type(measure)].append(measure)
+        return cls(*sorts.values())
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,6 +109,8 @@ class Family(ABC):
     """The files there that turn its counts into parameters, in order."""
     options: tuple[str, ...] = ()
     """Those that it reads, among the options that only some columns need."""
+    is_table = False
+    """Whether a blend counts it as a table of levels or bins, in place of these estimates."""
     looks_up = True
     """Whether its terms read grids, and are not arithmetic on the row alone."""
 
@@ -99,7 +118,7 @@ class Family(ABC):
         self.spec = spec
         self.features = features
 
-    def measures(self, source: Relation, reader: Reader) -> Iterable[Measure]:
+    def measures(self, rows: Labelled) -> Iterable[Measure]:
         """What to gather from the rows, besides the moments of gaussian columns."""
         return ()
 
@@ -123,8 +142,8 @@ class Family(ABC):
         return self.terms(scope)
 
     @abstractmethod
-    def describe(self, fitted: Fitted, shown: Statistics) -> None:
-        """Add the parameters as a person would name them."""
+    def describe(self, fitted: Fitted) -> Iterable[tuple[Key, Array]]:
+        """The parameters as a person would name them."""
 
     def linear(self, fitted: Fitted) -> Iterable[Linear]:
         raise Error(

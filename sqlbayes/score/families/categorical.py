@@ -9,17 +9,17 @@ import numpy as np
 import pandas as pd
 
 from sqlbayes.errors import Error, listed, quoted
-from sqlbayes.model.features import ColumnType, Feature, Reads
+from sqlbayes.model.features import ColumnType, Computed, Feature, Reads
+from sqlbayes.model.labelled import Labelled
 from sqlbayes.model.spec import Fitted
-from sqlbayes.model.statistics import Floats, Grid, Key, Statistics
+from sqlbayes.model.statistics import Array, Floats, Grid, Key, Statistics
 from sqlbayes.query import syntax as s
 from sqlbayes.query.reader import Reader
-from sqlbayes.query.relation import Column, Relation
+from sqlbayes.query.relation import Column, Storage
 from sqlbayes.query.syntax import Sql
 from sqlbayes.query.values import NUMBER, level_text
 from sqlbayes.score.families import base
 from sqlbayes.score.families.base import Family, LevelCount, Linear, Measure, Term
-from sqlbayes.score.families.parameters import bin_of
 from sqlbayes.score.families.scope import Scope
 
 _BOOLEANS = ("false", "true")
@@ -38,29 +38,35 @@ def bin_names(edges: tuple[float, ...]) -> list[str]:
 
 def level_of(feature: Feature, column: Column, reader: Reader) -> Sql:
     """The text under which a row's value is counted."""
-    if feature.is_binned:
-        return bin_of(reader.dialect.number, reader.known_number(column), feature.edges)
     if _is_boolean(feature):
         # What is no boolean keeps its text, for `check` to name.
         return s.coalesce(reader.level(column, "boolean"), s.case((reader.is_filled(column), reader.text(column))))
     return reader.level(column, feature.origin)
 
 
-class Categorical(Family):
-    distribution, estimates, options = "categorical", ("categorical",), ("smoothing",)
+def bin_count(key: Key, feature: Feature, rows: Labelled) -> LevelCount:
+    column, reader = rows.read(feature), rows.reader
+    numbers = [s.integer(place) for place in range(len(feature.edges) + 1)]
+    number = s.bisect(reader.number(column), list(map(rows.dialect.number, feature.edges)), numbers)
+    known = s.case((s.not_null(reader.known_number(column)), number))
+    return LevelCount(key, Computed(feature.name, Storage.INTEGER, "INTEGER", value=known), known, reader.text)
 
-    def measures(self, source: Relation, reader: Reader) -> Iterator[Measure]:
+
+class Categorical(Family):
+    distribution, estimates, options = "categorical", ("levels", "categorical"), ("smoothing",)
+    is_table = True
+
+    def measures(self, rows: Labelled) -> Iterator[Measure]:
+        reader = rows.reader
         for feature in self.features:
-            column = feature.read(reader, source)
-            text = level_of(feature, column, reader)
+            column, key = rows.read(feature), Key("count", feature.name)
             if feature.is_binned or feature.origin == "number":
                 yield from base.number_faults(column, reader)
             if feature.is_binned:
                 yield base.infinity_fault(column, reader)
-                yield LevelCount(feature.name, text, text, Column.typed(feature.name, "VARCHAR"), reader.text)
+                yield bin_count(key, feature, rows)
             else:
-                of_group = partial(level_of, feature, reader=reader)
-                yield LevelCount(feature.name, text, reader.grouping(column), column, of_group)
+                yield LevelCount(key, column, reader.grouping(column), partial(level_of, feature, reader=reader))
 
     def check(self, counts: Statistics) -> None:
         for feature in self.features:
@@ -105,10 +111,10 @@ class Categorical(Family):
         for feature in self.features:
             yield Term(feature.name, scope.lookup(_logs(feature), scope.level(feature)), feature)
 
-    def describe(self, fitted: Fitted, shown: Statistics) -> None:
+    def describe(self, fitted: Fitted) -> Iterator[tuple[Key, Array]]:
         for feature in self.features:
             grid = _named(feature, fitted)
-            shown.grids[Key("probability", feature.name)] = Grid(grid.levels, np.exp(grid.values))
+            yield Key("probability", feature.name), Grid(grid.levels, np.exp(grid.values))
 
     def linear(self, fitted: Fitted) -> Iterator[Linear]:
         for feature in self.features:

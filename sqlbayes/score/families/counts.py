@@ -5,11 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from sqlbayes.model.features import ColumnType, Feature, Reads
+from sqlbayes.model.labelled import Labelled
 from sqlbayes.model.spec import Fitted
-from sqlbayes.model.statistics import Floats, Key, Statistics, log, ratio
+from sqlbayes.model.statistics import Array, Floats, Key, log, ratio
 from sqlbayes.query import syntax as s
-from sqlbayes.query.reader import Reader
-from sqlbayes.query.relation import Relation
 from sqlbayes.query.syntax import Sql
 from sqlbayes.score.families import base
 from sqlbayes.score.families.base import Family, Fault, Linear, Measure, Term, Total
@@ -22,9 +21,10 @@ class _Counts(Family):
     options = ("smoothing",)
     looks_up = False
 
-    def measures(self, source: Relation, reader: Reader) -> Iterator[Measure]:
+    def measures(self, rows: Labelled) -> Iterator[Measure]:
+        reader = rows.reader
         for feature in self.features:
-            column = feature.read(reader, source)
+            column = rows.read(feature)
             value = reader.known_number(column)
             yield from base.number_faults(column, reader)
             yield base.infinity_fault(column, reader)
@@ -32,8 +32,8 @@ class _Counts(Family):
                 f"holds {{}}, but a {feature.type.name} count cannot be negative. Clean it, or make it gaussian."
             )
             yield Fault(column, s.compare(value, "<", s.integer(0)), complaint)
-            yield Total(Key("count", feature.name), value)
-            yield Total(Key("sum", feature.name), value)
+            yield Total(Key("count", feature.name), (value,))
+            yield Total(Key("sum", feature.name), (value,))
 
     def _keys(self, statistic: str) -> list[Key]:
         return [Key(statistic, feature.name) for feature in self.features]
@@ -54,8 +54,8 @@ class Poisson(_Counts):
             scores = [s.or_zero(s.subtract(s.multiply(count, log_rate), rate)) for log_rate, rate in pairs]
             yield Term(feature.name, scores, feature)
 
-    def describe(self, fitted: Fitted, shown: Statistics) -> None:
-        shown.put(self._keys("rate"), fitted.parameters.matrix(self._keys("rate")))
+    def describe(self, fitted: Fitted) -> Iterator[tuple[Key, Array]]:
+        yield from zip(self._keys("rate"), fitted.parameters.matrix(self._keys("rate")), strict=True)
 
     def linear(self, fitted: Fitted) -> Iterator[Linear]:
         rates, logs = (fitted.parameters.matrix(self._keys(name)) for name in ("rate", "log_rate"))
@@ -77,8 +77,8 @@ class Multinomial(_Counts):
     def _logs(self, fitted: Fitted) -> Floats:
         return fitted.parameters.matrix(self._keys("log_probability"))
 
-    def describe(self, fitted: Fitted, shown: Statistics) -> None:
-        shown.put(self._keys("probability"), np.exp(self._logs(fitted)))
+    def describe(self, fitted: Fitted) -> Iterator[tuple[Key, Array]]:
+        yield from zip(self._keys("probability"), np.exp(self._logs(fitted)), strict=True)
 
     def linear(self, fitted: Fitted) -> Iterator[Linear]:
         yield Linear([feature.name for feature in self.features], self._logs(fitted))

@@ -7,11 +7,11 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from sqlbayes.errors import listed
+from sqlbayes.errors import counted, listed
 from sqlbayes.model.features import Feature
 from sqlbayes.model.matrices import Pairs, inverse
 from sqlbayes.model.spec import Fitted, Kind
-from sqlbayes.model.statistics import Floats, Grid, Key, Statistics
+from sqlbayes.model.statistics import Array, Floats, Grid, Key
 from sqlbayes.query import syntax as s
 from sqlbayes.query.syntax import Sql
 from sqlbayes.score.families.base import Linear, Term
@@ -29,6 +29,12 @@ class _Block(Gaussian):
         return Pairs(tuple(feature.name for feature in self.features))
 
     def remarks(self, fitted: Fitted) -> Iterator[str]:
+        rows = fitted.counts.vector(Key("count")).sum()
+        if (gaps := rows - fitted.counts.vector(Key("count", self.features[0].name)).sum()) > 1e-9 * rows:
+            yield (
+                f"Left out {counted(round(gaps, 9), 'row')} with a missing number, but only of the means and "
+                "covariances. The priors and the other columns count them."
+            )
         if unused := [f.name for f in self.features if not fitted.parameters.numbers[Key("used", f.name)]]:
             yield f"Left out {listed(unused)}: constant, or determined by the columns before."
 
@@ -86,13 +92,13 @@ class _Block(Gaussian):
     def _precisions(self, fitted: Fitted) -> list[Floats]:
         """Each class's precision matrix."""
 
-    def describe(self, fitted: Fitted, shown: Statistics) -> None:
-        super().describe(fitted, shown)
+    def describe(self, fitted: Fitted) -> Iterator[tuple[Key, Array]]:
+        yield from super().describe(fitted)
         names = [feature.name for feature in self.features]
         used = np.array([fitted.parameters.numbers[Key("used", name)] > 0 for name in names])
         covariances = np.array([inverse(precision, used) for precision in self._precisions(fitted)])
         for j, name in enumerate(names):
-            shown.grids[Key("covariance", name)] = Grid(pd.Index(names, dtype=object), covariances[:, j].T)
+            yield Key("covariance", name), Grid(pd.Index(names, dtype=object), covariances[:, j].T)
 
 
 class Pooled(_Block):

@@ -5,11 +5,10 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from sqlbayes.model.features import ColumnType, Feature, Reads
+from sqlbayes.model.labelled import Labelled
 from sqlbayes.model.spec import Fitted
-from sqlbayes.model.statistics import Floats, Key, Statistics, ratio
+from sqlbayes.model.statistics import Array, Floats, Key, ratio
 from sqlbayes.query import syntax as s
-from sqlbayes.query.reader import Reader
-from sqlbayes.query.relation import Relation
 from sqlbayes.query.syntax import Sql
 from sqlbayes.score.families import base, expansion
 from sqlbayes.score.families.base import Family, Measure, Term
@@ -17,13 +16,14 @@ from sqlbayes.score.families.scope import Scope, Scores
 
 
 class Gaussian(Family):
-    distribution, options = "gaussian", ("unbiased", "shrinkage")
+    distribution = "gaussian"
+    options: tuple[str, ...] = ("unbiased", "shrinkage")
     estimates: tuple[str, ...] = ("variances", "gaussian")
     looks_up = False
 
-    def measures(self, source: Relation, reader: Reader) -> Iterator[Measure]:
+    def measures(self, rows: Labelled) -> Iterator[Measure]:
         for feature in self.features:
-            yield from base.number_faults(feature.read(reader, source), reader)
+            yield from base.number_faults(rows.read(feature), rows.reader)
 
     def terms(self, scope: Scope) -> Iterable[Term]:
         listed = expansion.suitable(scope, self.features)
@@ -51,10 +51,10 @@ class Gaussian(Family):
             scores.append(s.or_zero(s.subtract(height, s.multiply(curvature, gap, gap))))
         return scores
 
-    def describe(self, fitted: Fitted, shown: Statistics) -> None:
+    def describe(self, fitted: Fitted) -> Iterator[tuple[Key, Array]]:
         for feature in self.features:
-            shown.vectors[Key("mean", feature.name)] = fitted.parameters.vector(Key("location", feature.name))
-            shown.vectors[Key("variance", feature.name)] = fitted.parameters.vector(Key("variance", feature.name))
+            yield Key("mean", feature.name), fitted.parameters.vector(Key("location", feature.name))
+            yield Key("variance", feature.name), fitted.parameters.vector(Key("variance", feature.name))
 
     def divergences(self, fitted: Fitted) -> Iterator[tuple[str, Floats]]:
         for feature in self.features:

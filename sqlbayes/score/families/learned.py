@@ -1,6 +1,7 @@
-"""What logistic and scorecard have in common: a table of weights for each column of levels or words."""
+"""What logistic, the scorecard and the blend have in common: a table of weights for each column of levels or words."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,8 +10,8 @@ from numpy.typing import NDArray
 
 from sqlbayes.errors import quoted
 from sqlbayes.model.features import Feature, Reads
-from sqlbayes.model.spec import Fitted
-from sqlbayes.model.statistics import Floats, Grid, Key, Statistics, ratio
+from sqlbayes.model.spec import Fitted, Spec
+from sqlbayes.model.statistics import Array, Floats, Grid, Key, Statistics, ratio
 from sqlbayes.query import syntax as s
 from sqlbayes.query.syntax import Sql
 from sqlbayes.score.families import base
@@ -90,6 +91,10 @@ def against_first(scores: Scores) -> Scores:
 
 
 class Learned(Family):
+    @classmethod
+    def of(cls, spec: Spec) -> list[Family]:
+        return [cls(spec, spec.features)]
+
     def is_binned(self, feature: Feature) -> bool:
         return feature.is_binned
 
@@ -115,9 +120,9 @@ class Learned(Family):
             is_text = term.feature is not None and term.feature.is_text
             yield WordTerms(term.name, Key("weight", term.name)) if is_text else term
 
-    def describe(self, fitted: Fitted, shown: Statistics) -> None:
+    def describe(self, fitted: Fitted) -> Iterator[tuple[Key, Array]]:
         for name, weights, _ in self.tables(fitted, pooled=False):
-            shown.grids[Key("weight", name)] = weights
+            yield Key("weight", name), weights
 
     def linear(self, fitted: Fitted) -> Iterator[Linear]:
         for name, weights, _ in self.tables(fitted, pooled=False):
@@ -162,7 +167,7 @@ class Learned(Family):
             return fitted.parameters.grid(rows_of(feature)).at(levels)
         if feature.is_text:
             return fitted.counts.grid(Key("rows_with", feature.name)).at(levels)
-        seen = fitted.counts.grid(Key("count", feature.name))
+        seen = fitted.counts.grid(Key("count" if feature.is_level or feature.is_binned else "bin_count", feature.name))
         rows = seen.at(levels)
         missing = fitted.counts.vector(Key("count")) - seen.values.sum(axis=0)
         rows[levels == missing_level(fitted.counts, feature)] = missing.round(9).clip(min=0)
@@ -172,15 +177,33 @@ class Learned(Family):
         if feature.is_text:
             return scope.word_sums(feature, weights_of(feature), distinct=self.counts_each_word_once(feature))
         parameters, weights = scope.parameters, scope.fitted.parameters.grid(weights_of(feature))
-        if not parameters.is_live and not weights.values.any():
+        if parameters.varies:
+            return scope.lookup(weights_of(feature), self.level(scope, feature))
+        # Only differences count, so the first class needs no term.
+        weights = replace(weights, values=weights.values - weights.values[:, :1])
+        if not weights.values.any():
             scope.column(feature)  # It needs no lookup, but must be there like any other.
             return [s.ZERO] * len(scope.fitted.classes)
-        is_short = len(scope.fitted.classes) == 2 and (
-            self.is_binned(feature) or len(weights.levels) <= _MAX_CASE_LEVELS
-        )
-        if is_short and not (parameters.is_live or parameters.is_unread):
+        if parameters.is_unread:
+            if self.is_binned(feature) and scope.dialect.indexes_constants:
+                return [s.ZERO, *self._indexed(scope, feature, weights)]
+        elif len(scope.fitted.classes) == 2 and (self.is_binned(feature) or len(weights.levels) <= _MAX_CASE_LEVELS):
             return [s.ZERO, scope.term(lambda: self._case(scope, feature, weights), feature.name, "term")]
         return scope.lookup(weights_of(feature), self.level(scope, feature))
+
+    def _indexed(self, scope: Scope, feature: Feature, weights: Grid) -> Scores:
+        """The weights of all classes but the first: a binary search for the bin, and a list for each class."""
+        dialect, value, specials = scope.dialect, scope.number(feature), special_levels(self.spec, feature)
+        levels = pd.Index([*bin_levels(feature.edges), *specials], dtype=object)
+        *bins, missing = map(s.integer, range(1, len(feature.edges) + 3))
+        apart = [
+            (s.equal(value, dialect.number(x)), s.integer(at)) for at, x in enumerate(specials.values(), len(bins) + 2)
+        ]
+        search = s.bisect(value, list(map(dialect.number, feature.edges)), bins)
+        place = scope.prepared(
+            lambda: s.case((s.is_null(value), missing), *apart, otherwise=search), feature.name, "place"
+        )
+        return [dialect.call("element", dialect.numbers(own), place) for own in weights.at(levels).T[1:].tolist()]
 
     def level(self, scope: Scope, feature: Feature) -> Sql:
         """A row's level or bin, which for a missing value is the one that stands for that."""

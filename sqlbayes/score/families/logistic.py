@@ -6,7 +6,7 @@ import numpy as np
 
 from sqlbayes.model.features import Feature, Reads
 from sqlbayes.model.spec import Fitted, Kind
-from sqlbayes.model.statistics import Key, Statistics
+from sqlbayes.model.statistics import Array, Key
 from sqlbayes.query import syntax as s
 from sqlbayes.query.syntax import Sql
 from sqlbayes.score.families.base import Linear
@@ -26,12 +26,12 @@ def bit(level: Sql) -> Sql:
 
 
 class Logistic(Learned):
-    def describe(self, fitted: Fitted, shown: Statistics) -> None:
-        super().describe(fitted, shown)
+    def describe(self, fitted: Fitted) -> Iterator[tuple[Key, Array]]:
+        yield from super().describe(fitted)
         for feature in filter(has_coefficient, self.features):
             for key in (Key("coefficient", feature.name), Key("missing_weight", feature.name)):
                 if key in fitted.parameters.vectors:
-                    shown.vectors[key] = fitted.parameters.vectors[key]
+                    yield key, fitted.parameters.vectors[key]
 
     def linear(self, fitted: Fitted) -> Iterator[Linear]:
         parameters = fitted.parameters
@@ -68,4 +68,4 @@ class Logistic(Learned):
         return [s.or_zero(term) for term in terms]
 
 
-LOGISTIC = Kind("logistic", "logistic regression", options=("l2",), learner="logistic", family=Logistic)
+LOGISTIC = Kind("logistic", "logistic regression", options=("l2",), learner="logistic", scorers=Logistic.of)

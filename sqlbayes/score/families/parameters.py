@@ -51,6 +51,7 @@ class Parameters(ABC):
         self.class_columns = [names.like(text) for text in fitted.classes.texts]
         self.bin_lookups: list[Lookup] = []
         """What must be joined to the inputs, before the values that `bin` gave can be read."""
+        self._list_joins: dict[str, exp.Join] = {}
         self.segment: Sql | None = None
         """In a model with segments, the column that `find_segment` gives the rows."""
         if fitted.spec.by:
@@ -69,9 +70,10 @@ class Parameters(ABC):
     @property
     def can_rule_out(self) -> bool:
         """Whether a score may hold ln 0, and so needs guards."""
-        spec, segments, key = self.fitted.spec, self.fitted.segments, Key("intercept")
-        least = min(self.fitted.parameters.vector(key).min(), segments.vector(key).min(initial=0) if segments else 0)
-        return self.is_live or least < IMPOSSIBLE or (spec.kind.adds_up and spec.options.smoothing == 0)
+        spec, parameters, key = self.fitted.spec, self.fitted.parameters, Key("intercept")
+        least = min(parameters.vector(key).min(), parameters.by_segment(key).values.min(initial=0))
+        is_unsmoothed = spec.kind.adds_up and not spec.kind.is_blend and spec.options.smoothing == 0
+        return self.is_live or least < IMPOSSIBLE or is_unsmoothed
 
     @abstractmethod
     def number(self, key: Key) -> Sql: ...
@@ -94,6 +96,29 @@ class Parameters(ABC):
 
     def bin(self, feature: Feature, value: Sql) -> Sql:
         return bin_of(self.dialect.number, value, feature.edges)
+
+    def scale(self, feature: Feature) -> list[Sql]:
+        """The `low`, `centre` and `high` of a number in a blend's blocks."""
+        assert feature.scale
+        return list(map(self.dialect.number, feature.scale))
+
+    def lists(self, keys: Sequence[Key]) -> list[Sql]:
+        """For each class, a list of the values of these keys of one statistic."""
+        if not self.varies:
+            return [self.dialect.numbers(own) for own in self.fitted.parameters.matrix(list(keys)).T.tolist()]
+        statistic, owner = keys[0].statistic, [s.column(name) for name in self.segment_keys]
+        names = [self.pipeline.names.like(statistic, text) for text in self.fitted.classes.texts]
+        lists = (self.dialect.call("collect", s.column(own), s.column(self.key_column)) for own in self.class_columns)
+        query = s.select(
+            *owner, *map(s.named, lists, names), source=s.subquery(self._placed(keys), "cells"), group=owner
+        )
+        step = self.pipeline.add(f"{statistic}s", query, "the coefficients of a block, as a list for each class")
+        self._list_joins[names[0].lower()] = s.join(s.table(step), self.match(step, {}) if owner else None, left=True)
+        return list(map(s.column, names))
+
+    @abstractmethod
+    def _placed(self, keys: Sequence[Key]) -> Query:
+        """A row for each key and segment: any `segment_column`, a `key_column` that sorts them, the `class_columns`."""
 
     def special(self, feature: Feature, value: Sql) -> Sql | None:
         """The level of a value that has a bin to itself, which is NULL for any other. None if there is none."""
@@ -139,7 +164,7 @@ class Parameters(ABC):
             return []
         # Every joined column takes time, used or not. Operations are text by now, so that is where names are sought.
         used = {name for value in values for name in re.findall(r"\w+", self.dialect.render(value).lower())}
-        return list(self._joins(step, used))
+        return [*self._joins(step, used), *(join for name, join in self._list_joins.items() if name in used)]
 
     @abstractmethod
     def _joins(self, step: str, used: set[str]) -> Iterator[exp.Join]: ...
@@ -202,17 +227,21 @@ class Written(Parameters):
         return self._hold is not None
 
     def number(self, key: Key) -> Sql:
-        overall, segments = self.fitted.parameters.numbers[key], self.fitted.segments
-        if not segments:
-            return self.dialect.number(overall)
-        return self._column(key, np.r_[overall, segments.numbers.get(key, np.zeros(len(segments.names)))])
+        overall = self.fitted.parameters.numbers[key]
+        return (
+            self._column(key, np.r_[overall, self._of_segments(key)]) if self.segment else self.dialect.number(overall)
+        )
 
     def vector(self, key: Key) -> list[Sql]:
-        overall, segments = self.fitted.parameters.vectors[key], self.fitted.segments
-        if not segments:
+        overall = self.fitted.parameters.vector(key)
+        if not self.segment:
             return [self.dialect.number(value) for value in overall.tolist()]
-        columns = zip(self.fitted.classes.texts, np.vstack([overall, segments.vector(key)]).T, strict=True)
+        columns = zip(self.fitted.classes.texts, np.vstack([overall, *self._of_segments(key)]).T, strict=True)
         return [self._column((*key, text), values) for text, values in columns]
+
+    def _of_segments(self, key: Key) -> Floats:
+        parameters = self.fitted.parameters
+        return parameters.by_segment(key).at(parameters.segments) if len(parameters.segments) else np.zeros(0)
 
     def _column(self, words: tuple[str | None, ...], values: Floats) -> Sql:
         """A column of `_segments`."""
@@ -225,22 +254,30 @@ class Written(Parameters):
         return self._segment_joins(step, [name for name in self._by_segment if name in used])
 
     def _segments(self, names: Sequence[str]) -> Query:
-        assert self.fitted.segments
-        keys = [ALL_ROWS, *(SEGMENT_MARK + name for name in self.fitted.segments.names)]
+        keys = [ALL_ROWS, *(SEGMENT_MARK + name for name in self.fitted.parameters.segments)]
         return self._rows({self.segment_column: keys}, {name: self._by_segment[name] for name in names})
 
     def table(self, key: Key) -> Query:
         grid = self.fitted.parameters.grid(key)
         keys: dict[str, Texts] = {self.level_column: grid.levels}
         values = grid.values
-        if self.fitted.segments:
-            own = self.fitted.segments.grid(key)
+        if self.segment:
+            own = self.fitted.parameters.by_segment(key)
             owners = [*[ALL_ROWS] * len(values), *(SEGMENT_MARK + name for name in cast(pd.Index, own.levels2))]
             keys = {self.segment_column: owners, self.level_column: [*grid.levels, *own.levels]}
             values = np.vstack([values, own.values])
         elif grid.levels2 is not None:
             keys[self.level2_column] = grid.levels2
         return self._rows(keys, dict(zip(self.class_columns, values.T, strict=True)))
+
+    def _placed(self, keys: Sequence[Key]) -> Query:
+        parameters = self.fitted.parameters
+        owners = [ALL_ROWS, *(SEGMENT_MARK + name for name in parameters.segments)]
+        values = np.vstack([own for key in keys for own in (parameters.vector(key), *self._of_segments(key))])
+        numbers = {self.key_column: np.arange(len(keys), dtype=np.float64).repeat(len(owners))}
+        return self._rows(
+            {self.segment_column: owners * len(keys)}, numbers | dict(zip(self.class_columns, values.T, strict=True))
+        )
 
     def _rows(self, texts: Mapping[str, Texts], numbers: Mapping[str, Floats]) -> Query:
         """A query that gives these columns."""

@@ -21,7 +21,7 @@ from sqlbayes.score.families.stored import Live
 from sqlbayes.score.families.word_sums import Indexed, Joined, Regrouped, Words
 
 _SHORT_LIST = 32
-_STAGES = ("numbers", "inputs", "prepared", "derived", "terms", "measurements")
+_STAGES = ("numbers", "inputs", "prepared", "derived", "terms", "over_terms", "measurements")
 """The steps before the scores. Each may read those before it, and is left out if it adds nothing."""
 
 _Built = TypeVar("_Built")
@@ -35,7 +35,9 @@ _LOOKED_UP = ("log_probability", "weight")
 class Scope:
     """Collects what the terms of a log-sum ask for. `close` then writes the steps that supply it."""
 
-    def __init__(self, parameters: Parameters) -> None:
+    def __init__(self, parameters: Parameters, segment: Sql | None = None) -> None:
+        """`segment` is the text of a row's segment, if it is not to be read from the column `by`."""
+        self._segment = segment
         self.parameters = parameters
         self.pipeline = parameters.pipeline
         self.fitted = parameters.fitted
@@ -76,6 +78,10 @@ class Scope:
     def term(self, value: Callable[[], Sql], *name: str) -> Sql:
         """A value made from any of those, computed once under that name."""
         return self._stage("terms", value, name)
+
+    def over_terms(self, value: Callable[[], Sql], *name: str) -> Sql:
+        """A value made from terms, computed once under that name."""
+        return self._stage("over_terms", value, name)
 
     def once(self, name: str, build: Callable[[], _Built]) -> _Built:
         """What `build` gives, which adds its steps and joins only the first time."""
@@ -146,8 +152,7 @@ class Scope:
     def close(self, columns: Mapping[str, Sql]) -> list[Sql]:
         """Write the steps up to `scores`, which adds these columns."""
         if by := self.fitted.spec.by:
-            assert self.fitted.counts.segments
-            self.parameters.find_segment(self._level(by, self.fitted.counts.segments.names))
+            self.parameters.find_segment(self._segment or self._level(by, self.fitted.counts.segments))
         self._close_words(Regrouped)
         lookups = {"inputs": ("bins", self.parameters.bin_lookups), "derived": ("lookups", self._early)}
         for step, values in self._stages.items():

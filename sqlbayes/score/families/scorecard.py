@@ -87,5 +87,5 @@ def _cells(pair: Grid) -> pd.Index:
     return pd.MultiIndex.from_arrays([pair.levels, cast(pd.Index, pair.levels2)])
 
 
-_OPTIONS = ("pairs", "max_bins", "min_bin", "monotone", "special")
-SCORECARD = Kind("scorecard", "scorecard", _OPTIONS, learner="scorecard", family=Scorecard)
+_OPTIONS = ("pairs", "max_bins", "min_bin", "monotone", "special", "frequencies")
+SCORECARD = Kind("scorecard", "scorecard", _OPTIONS, learner="scorecard", scorers=Scorecard.of)

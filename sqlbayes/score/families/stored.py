@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from sqlbayes.errors import quoted
 from sqlbayes.model import layout
-from sqlbayes.model.features import Feature
+from sqlbayes.model.features import Feature, Scale
 from sqlbayes.model.spec import Fitted
 from sqlbayes.model.statistics import LOG_ZERO, Key
 from sqlbayes.query import syntax as s
@@ -19,6 +19,7 @@ from sqlbayes.score.families.parameters import ALL_ROWS, MISSING, SEGMENT_MARK, 
 
 _SEGMENT = s.column("level2")
 _IS_SINGLE = s.is_null(s.column("feature2"))  # A column's own table, and not one of a pair that it leads.
+_POLYNOMIALS = ("pooled_term", "class_term")
 
 
 @dataclass(frozen=True)
@@ -98,6 +99,7 @@ class Live(Parameters):
             layout.has_shape(self.fitted),
             s.compare(layout.cell(layout.where(statistic="format")), "<=", s.integer(layout.FORMAT)),
             *self.expectations,
+            *layout.has_blocks(self.fitted),
         )
         problem = s.case(
             (s.negation(s.coalesce(is_same, s.FALSE)), s.text(changed)),
@@ -112,6 +114,10 @@ class Live(Parameters):
             chosen = s.either(
                 *(layout.where(statistic=key.statistic, feature=a, feature2=b, class_=class_) for a, b in orders)
             )
+            if key.statistic in _POLYNOMIALS:  # A slope has the same first feature as its products.
+                chosen = s.every(
+                    chosen, *(s.is_null(s.column(name)) for name in Key._fields if getattr(key, name) is None)
+                )
             words = [part for part in (*key, class_) if part is not None]
             columns, cell = self._scalars, layout.cell(chosen)
             if self.segment:  # A segment has no rows for a class that it lacks.
@@ -172,6 +178,24 @@ class Live(Parameters):
         column = self.pipeline.names.like(name, "passed")
         self.bin_lookups.append(Lookup(s.join(s.table(step), inside, left=True), {column: s.or_zero(passed)}))
         return s.column(column)
+
+    def scale(self, feature: Feature) -> list[Sql]:
+        cells = {name: layout.cell(layout.where(statistic=name, feature=feature.name)) for name in Scale._fields}
+        return [self._add(self._scalars, cell, feature.name, name) for name, cell in cells.items()]
+
+    def _placed(self, keys: Sequence[Key]) -> Query:
+        names = self.dialect.call("array", [s.text(feature.name) for feature in self.fitted.spec.standardised])
+        # A refit may swap the two features of a product.
+        places = [s.or_zero(self.dialect.call("position", names, s.column(name))) for name in ("feature", "feature2")]
+        order = s.add(s.multiply(s.integer(len(keys)), self.dialect.greatest(*places)), self.dialect.least(*places))
+        return s.select(
+            *([self._segment_key] if self.segment else []),
+            s.named(order, self.key_column),
+            *self.by_class,
+            source=s.table(self.model),
+            where=layout.where(statistic=keys[0].statistic),
+            group=[*([_SEGMENT] if self.segment else []), s.column("feature"), s.column("feature2")],
+        )
 
     def special(self, feature: Feature, value: Sql) -> Sql:
         own = layout.where(statistic="special", feature=feature.name)

@@ -7,12 +7,13 @@ import numpy as np
 
 from sqlbayes.errors import listed, quoted
 from sqlbayes.model.features import ColumnType, Feature, Parser, Reads
+from sqlbayes.model.labelled import Labelled
 from sqlbayes.model.spec import Fitted
-from sqlbayes.model.statistics import LOG_ZERO, Floats, Grid, Key, Statistics, log, ratio
+from sqlbayes.model.statistics import LOG_ZERO, Array, Floats, Grid, Key, log, ratio
 from sqlbayes.model.words import PAIRS, UNSPACED
 from sqlbayes.query import syntax as s
 from sqlbayes.query.reader import Reader
-from sqlbayes.query.relation import Column, Relation, Storage
+from sqlbayes.query.relation import Column, Storage
 from sqlbayes.score.families import base
 from sqlbayes.score.families.base import Family, Fault, Linear, Measure, Term, Total, WordCount, WordTerms
 from sqlbayes.score.families.scope import Scope, Scores
@@ -27,12 +28,13 @@ class _Words(Family):
     def given_levels(self, feature: Feature) -> Sequence[str]:
         return self.spec.options.words
 
-    def measures(self, source: Relation, reader: Reader) -> Iterator[Measure]:
+    def measures(self, rows: Labelled) -> Iterator[Measure]:
+        reader = rows.reader
         for feature in self.features:
-            text = reader.text(feature.read(reader, source))
-            yield from (Fault(*fault) for fault in feature.faults(reader, source))
-            yield Total(Key("count", feature.name), text)
-            yield WordCount(feature.name, text, occurrences=feature.type.reads is Reads.WORDS)
+            text = reader.text(rows.read(feature))
+            yield from (Fault(*fault) for fault in rows.faults(feature))
+            yield Total(Key("count", feature.name), (text,))
+            yield WordCount(feature, text, occurrences=feature.type.reads is Reads.WORDS)
 
     def remarks(self, fitted: Fitted) -> Iterator[str]:
         names, absent = listed(feature.name for feature in self.features), defaultdict(list)
@@ -59,12 +61,10 @@ class _Words(Family):
     def _logs(fitted: Fitted, feature: Feature) -> Grid:
         return fitted.parameters.grid(Key("log_probability", feature.name))
 
-    def describe(self, fitted: Fitted, shown: Statistics) -> None:
+    def describe(self, fitted: Fitted) -> Iterator[tuple[Key, Array]]:
         for feature in self.features:
             logs = self._logs(fitted, feature)
-            shown.grids[Key("probability", feature.name)] = Grid(logs.levels, np.exp(logs.values)).where(
-                logs.levels.argsort()
-            )
+            yield Key("probability", feature.name), Grid(logs.levels, np.exp(logs.values)).where(logs.levels.argsort())
 
 
 class WordCounts(_Words):

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from sqlbayes.model.features import ColumnType, Parser, Reads, Transform
+from sqlbayes.model.labelled import Labelled
 from sqlbayes.query import syntax as s
 from sqlbayes.query.dialects import Dialect
 from sqlbayes.query.reader import Reader
-from sqlbayes.query.relation import Column, Form, Relation, Storage
+from sqlbayes.query.relation import Column, Form, Storage
 from sqlbayes.query.syntax import Sql
 from sqlbayes.query.values import ISO_TIME
 from sqlbayes.score.families.base import Fault, Measure
@@ -68,10 +69,10 @@ def _part(name: str) -> Transform:
 
 
 class TimeParts(Categorical):
-    def measures(self, source: Relation, reader: Reader) -> Iterator[Measure]:
+    def measures(self, rows: Labelled) -> Iterator[Measure]:
         for feature in {feature.column: feature for feature in self.features}.values():
-            yield from (Fault(*fault) for fault in feature.faults(reader, source))
-        yield from super().measures(source, reader)
+            yield from (Fault(*fault) for fault in rows.faults(feature))
+        yield from super().measures(rows)
 
 
 TIME = ColumnType(

@@ -45,11 +45,20 @@ def test_a_row_with_gaps_is_scored_by_the_diagonal(db, wine):
     assert predicted(both, gappy) == approx(predicted(db.fit(wine, "target", features=["alcohol"]), wine))
 
 
-def test_lda_leaves_out_incomplete_rows(db, wine):
+def test_only_the_block_leaves_out_incomplete_rows(db, wine):
     gappy = wine.assign(ash=wine.ash.mask(wine.index < 7))
     with pytest.warns(sqlbayes.DataWarning, match="7 rows"):
         model = db.fit(gappy, "target", kind="lda")
-    assert predicted(model, wine) == approx(predicted(db.fit(wine[7:], "target", kind="lda"), wine))
+    complete = db.fit(wine[7:], "target", kind="lda", priors=dict(wine.target.value_counts(normalize=True)))
+    assert predicted(model, wine) == approx(predicted(complete, wine))
+
+
+@pytest.mark.parametrize("kind", ["lda", "qda"])
+def test_a_class_with_no_complete_row_keeps_its_prior(db, wine, kind):
+    gappy = wine.assign(ash=wine.ash.mask(wine.target == 2))[["alcohol", "ash", "target"]]
+    with pytest.warns(sqlbayes.DataWarning, match="48 rows"):
+        priors = db.fit(gappy, "target", kind=kind).parameters().query("parameter == 'prior'")
+    assert list(priors.value) == approx([59 / 178, 71 / 178, 48 / 178])
 
 
 def test_coefficients_agree_with_scikit_learn(db, wine):

@@ -1,12 +1,13 @@
 """The first step of a training query: the source's columns, as the model reads them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from sqlbayes.count.queries import LABEL, SEGMENT, WEIGHT, Labelled
 from sqlbayes.errors import quoted
 from sqlbayes.model.features import Feature, copied_to
-from sqlbayes.model.spec import Fitted
+from sqlbayes.model.labelled import Labelled
+from sqlbayes.model.spec import Fitted, Spec
+from sqlbayes.model.statistics import Key
 from sqlbayes.query import syntax as s
 from sqlbayes.query.naming import Names
 from sqlbayes.query.reader import Reader
@@ -14,8 +15,10 @@ from sqlbayes.query.relation import Column, Relation, Storage
 from sqlbayes.query.steps import Steps, failure, message
 from sqlbayes.query.syntax import Sql
 from sqlbayes.query.values import form_of
-from sqlbayes.score.families.base import Fault
+from sqlbayes.score import families
+from sqlbayes.score.families.base import INFINITE, Fault, LevelCount, Measure, Measures
 
+_LARGEST = 1e130  # Larger measurements cannot be squared and summed.
 _NOT_A_NUMBER = "holds {}, which is not a number. Clean it, or make the column categorical."
 _UNREADABLE = {"number": "is no finite number", "boolean": "is neither true nor false"}
 
@@ -36,10 +39,10 @@ class Levels:
             return self.reader.text(replace(self.column, form=form_of(self.known) if self.origin == "text" else None))
         return self.reader.grouping(self.column)
 
-    def text(self, name: str) -> Sql:
+    def text(self, place: Column | Sql) -> Sql:
         """The level of the `value` that was copied to this column. The query fails on one that has none."""
         reader, dialect = self.reader, self.reader.dialect
-        copy = replace(copied_to(name, self.column), alias=None)
+        copy = replace(copied_to(place.name, self.column), alias=None)
         level = reader.level(copy, self.origin, self.known if copy.assumed else ())
         if self.origin == "text":
             return level
@@ -67,26 +70,38 @@ class Inputs:
         self.faults: list[tuple[str, Fault]] = []
         """What no row that is counted may hold, under the name of the source's column."""
         self.levels: dict[Feature, Levels] = {}
-        self.columns = {feature: self._feature(fitted, feature, source) for feature in spec.features}
+        self.columns = {feature: self._feature(fitted, feature, source) for feature in spec.inputs}
 
         target = source.column(spec.target, "target")
         if target.assumed and spec.label_origin != "number":
             target = replace(target, storage=Storage.TEXT)
         classes = Levels(self.reader, target, spec.label_origin, fitted.classes.texts)
-        self.grouped_by = {"class": self._add(classes.value, "VARCHAR", spec.target)}
-        self.heading = [s.named(classes.text(LABEL.name), "class")]
-        """`class` and perhaps `segment`, for a query that is grouped by the rows' `groups`."""
-        if spec.by:
-            self.grouped_by["segment"] = self._feature(fitted, spec.by, source)
-            self.heading.append(s.named(self.levels[spec.by].text(SEGMENT.name), "segment"))
+        label = self._add(classes.value, "VARCHAR", spec.target)
         weight = None if spec.options.weight is None else self._number(source.column(spec.options.weight, "weight"))
-
-        plan.add("inputs", s.select(*self._selected, source=source.named()), "the columns, as the model reads them")
+        # In BigQuery, a table's alias hides a column of the same name.
+        query = s.select(*self._selected, source=source.named("_bayes_source"))
+        plan.add("inputs", query, "the columns, as the model reads them")
         plan.compute_at_each_use("inputs")
         relation = Relation(plan.table("inputs"), tuple(self.columns.values()))
-        label, segment = self.grouped_by["class"], self.grouped_by.get("segment")
-        block = tuple(self.columns[feature] for feature in spec.block)
-        self.rows = _Rows(plan.dialect, relation, label, weight, block, by=spec.by, segment=segment)
+        self.rows = _Rows(plan.dialect, relation, label, weight, by=spec.by, inputs=self, classes=classes)
+
+    def measures(self, spec: Spec) -> Measures:
+        """What to count of the `rows`. A fault is named after its feature."""
+        found: list[Measure] = []
+        for family in families.counting(spec):
+            others = tuple(feature for feature in family.features if not feature.is_level)
+            found += type(family)(spec, others).measures(self.rows)
+            for feature in filter(self.levels.__contains__, family.features):
+                column = self.columns[feature]
+                found.append(LevelCount(Key("count", feature.name), column, column.sql, self.levels[feature].text))
+        for feature in spec.distributed("gaussian"):
+            size = self.reader.dialect.call("abs", self.reader.known_number(self.columns[feature]))
+            found.append(
+                Fault(self.columns[feature], s.compare(size, ">", self.reader.dialect.number(_LARGEST)), INFINITE)
+            )
+        measures, names = Measures.of(found), {column.name: feature.name for feature, column in self.columns.items()}
+        self.faults += ((names[fault.column.name], fault) for fault in measures.faults)
+        return measures
 
     def _add(self, value: Sql, type_name: str, *words: str) -> Column:
         self._selected.append(s.named(value, name := self._names.like(*words)))
@@ -114,21 +129,30 @@ class Inputs:
         return self._number(column)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class _Rows(Labelled):
-    """Its target and segment are already fit to group by."""
+    """The rows of the step `inputs`, whose columns are already read and fit to group by."""
 
-    segment: Column | None = None
+    inputs: Inputs
+    classes: Levels
 
     @property
     def has_label(self) -> Sql:
         return s.not_null(self.target.sql)
 
+    def read(self, feature: Feature) -> Column:
+        return self.inputs.columns[feature]
+
+    def faults(self, feature: Feature) -> Iterable[tuple[Column, Sql, str]]:
+        return ()
+
+    def class_text(self, label: Sql | None = None) -> Sql:
+        return self.classes.text(label or self.target)
+
+    def segment_text(self, copy: Sql | None = None) -> Sql:
+        assert self.by
+        return self.inputs.levels[self.by].text(copy or self.read(self.by))
+
     @property
-    def carried(self) -> list[Sql]:
-        values = {
-            LABEL.name: self.target.sql,
-            WEIGHT.name: self.weight,
-            SEGMENT.name: self.segment.sql if self.segment else None,
-        }
-        return [s.named(value, name) for name, value in values.items() if value is not None]
+    def group_values(self) -> list[Sql]:
+        return [self.target.sql, *([self.read(self.by).sql] if self.by else [])]

@@ -1,4 +1,4 @@
-"""A quasi-Newton step that keeps some weights at or above zero. Its cost is linear in the number of tables."""
+"""A quasi-Newton step that keeps some weights at or above zero. Every learner takes its steps so."""
 
 from collections.abc import Sequence
 from itertools import pairwise

@@ -1,0 +1,68 @@
+"""The entity: a column, such as a customer's, whose rows belong together and must stay in one fold."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+from sqlbayes.engines import Engine
+from sqlbayes.errors import Error, listed, quoted, warn
+from sqlbayes.fit.inference import MIN_IDENTIFIERS
+from sqlbayes.model.labelled import Labelled
+from sqlbayes.model.options import Options
+from sqlbayes.query import profile
+from sqlbayes.query import syntax as s
+from sqlbayes.query.naming import is_named_as_identifier
+from sqlbayes.query.relation import Column, Storage
+
+_KEY_STORAGES = (Storage.INTEGER, Storage.FRACTION, Storage.TEXT)
+
+
+def find(
+    engine: Engine, rows: Labelled, options: Options, reserved: Mapping[Column, str], named: Collection[Column]
+) -> tuple[Column | None, list[Column]]:
+    """The entity, and the identifiers that are no features although they repeat. `named` are asked for as features."""
+    columns = [c for c in rows.source.columns if c not in reserved and c not in named and c.storage in _KEY_STORAGES]
+    repeated = _repeated(engine, rows, [column for column in columns if is_named_as_identifier(column.name)])
+    entity = None
+    if isinstance(options.entity, str):
+        entity = rows.source.column(options.entity, "entity")
+        if reserved.get(entity) in ("the target", "the weight"):
+            raise Error(f"The column {quoted(entity.name)} cannot be both {reserved[entity]} and the entity.")
+        rows.reader.text(entity)  # Refuses a nested one.
+    elif repeated and options.entity is None:
+        entity = _coarsest(engine, rows, repeated)
+        warn(
+            f"The identifier {quoted(entity.name)} repeats, so it is the entity: no feature, and its rows stay "
+            "in one fold and count as one in intervals. Name another column with entity, or set entity=False."
+        )
+    excluded = set(map(rows.source.column, options.exclude or ()))
+    if (others := [c.name for c in repeated if c != entity and c not in excluded]) and options.features is None:
+        warn(f"Left out {listed(others)}: repeated identifiers. Name a column in features or types to use it anyway.")
+    return entity, [*repeated, *([entity] if entity and entity not in named else [])]
+
+
+def _repeated(engine: Engine, rows: Labelled, columns: Sequence[Column]) -> list[Column]:
+    """Those that have many values, of which some repeat. The one with the most values comes first."""
+    # Integers that fill their range count the rows, which is quicker to see than that they are distinct.
+    integers = [column for column in columns if column.storage is Storage.INTEGER]
+    facts = iter(engine.aggregates([fact for column in integers for fact in profile.plain_facts(column)], rows.rows()))
+    spans = {column: (next(facts), next(facts), next(facts)) for column in integers}
+    counters = [column for column, (size, low, high) in spans.items() if not size or int(high) - int(low) + 1 == size]
+    columns = [column for column in columns if column not in counters]
+    values = [
+        rows.reader.known_number(c) if c.storage is Storage.FRACTION else rows.reader.grouping(c) for c in columns
+    ]
+    found = engine.aggregates([count(value) for value in values for count in (s.count, s.count_distinct)], rows.rows())
+    distinct = {
+        c: n for c, size, n in zip(columns, found[::2], found[1::2], strict=True) if MIN_IDENTIFIERS <= n < size
+    }
+    return sorted(distinct, key=lambda column: -distinct[column])
+
+
+def _coarsest(engine: Engine, rows: Labelled, repeated: Sequence[Column]) -> Column:
+    """The first, or else the next that is constant within it, as a customer is within an order."""
+    finest, *others = (rows.reader.grouping(column) for column in repeated)
+    if not others:
+        return repeated[0]
+    counts = (s.named(s.count_distinct(other), f"values{i}") for i, other in enumerate(others))
+    within = s.subquery(s.select(*counts, source=rows.rows(), where=s.not_null(finest), group=[finest]), "within")
+    most = engine.aggregates([s.function("MAX", s.column(f"values{i}")) for i in range(len(others))], within)
+    return next((column for column, size in zip(repeated[1:], most, strict=True) if size == 1), repeated[0])
