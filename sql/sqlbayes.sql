@@ -5090,103 +5090,103 @@ settings AS MATERIALIZED (
         FROM parameters
     ), (SELECT list(class ORDER BY class_id ASC) AS class_names FROM classes)
 ),
-class_sizes AS MATERIALIZED (
+model_facts AS (
+    SELECT MAX(CASE WHEN statistic = 'kind' THEN text END) AS kind_name,
+        MAX(CASE WHEN statistic = 'temperature' THEN value END) AS model_temperature,
+        MAX(CASE WHEN statistic = 'option' AND level = 'positive' THEN text END) AS positive_class
+    FROM parameters
+),
+class_sizes AS (
     SELECT class, value AS class_size FROM parameters WHERE statistic = 'count' AND feature IS NULL
 ),
-card_features AS MATERIALIZED (
-    SELECT feature, max(value) FILTER (statistic = 'type') AS feature_id,
-        max(text) FILTER (statistic = 'type') AS type,
-        coalesce(list(value ORDER BY value ASC) FILTER (statistic = 'edge'), []) AS edges,
-        coalesce(list(value ORDER BY value ASC) FILTER (statistic = 'band_edge'), []) AS band_edges,
-        list_reduce(
-                list_sort(coalesce(list(level) FILTER (statistic = 'count' AND contains(level, '(missing)')), []),
-                    'DESC'),
-                lambda free, real: CASE WHEN free = real THEN '(' || free || ')' ELSE free END, '(missing)') AS missing_level
-    FROM parameters, settings
-    WHERE model_kind = 'scorecard' AND statistic IN ('type', 'edge', 'band_edge', 'count') AND feature IS NOT NULL
-    GROUP BY feature
+described AS (
+    SELECT CAST(value AS BIGINT) AS feature_id, feature, text AS fitted_type,
+        CASE text WHEN 'time' THEN 'categorical' WHEN 'set' THEN 'word_presence' WHEN 'number' THEN 'gaussian'
+            ELSE text END AS type,
+        text IN ('text', 'word_presence', 'set') AS has_words,
+        text IN ('categorical', 'bernoulli', 'time') AS has_levels
+    FROM parameters WHERE statistic = 'type'
 ),
-stored_bin_rows AS MATERIALIZED (
-    SELECT feature, level, feature2, level2, class, value AS n FROM parameters WHERE statistic = 'bin_rows'
+counted_cells AS (
+    SELECT feature, level, class, value AS n FROM parameters JOIN described USING (feature)
+    WHERE level IS NOT NULL AND CASE WHEN has_words THEN statistic = 'rows_with' ELSE statistic IN ('count', 'bin_count') END
 ),
-counted_bin_rows AS MATERIALIZED (
-    SELECT feature, level, class, value AS n FROM parameters JOIN card_features USING (feature)
-    WHERE level IS NOT NULL AND statistic = CASE WHEN type IN ('text', 'word_presence', 'set') THEN 'rows_with' ELSE 'count' END
+weight_cells AS (
+    SELECT own.feature, own.level, own.feature2, own.level2, own.class, own.value AS weight,
+        own.feature2 IS NULL AND own.level LIKE '%(missing)%'
+            AND COUNT(counted.n) OVER (PARTITION BY own.feature, own.feature2, own.level) = 0 AS is_gap,
+        COALESCE(stored.value, counted.n,
+            CASE WHEN is_gap THEN GREATEST(ROUND(class_size - COALESCE(filled, 0), 9), 0) ELSE 0 END) AS n
+    FROM parameters AS own
+    JOIN class_sizes USING (class)
+    LEFT JOIN (SELECT feature, class, SUM(n) AS filled FROM counted_cells GROUP BY feature, class) AS totals
+        USING (feature, class)
+    LEFT JOIN counted_cells AS counted
+        ON counted.feature = own.feature AND counted.level = own.level AND counted.class = own.class
+        AND own.feature2 IS NULL
+    LEFT JOIN (SELECT * FROM parameters WHERE statistic = 'bin_rows') AS stored
+        ON stored.feature = own.feature AND stored.level = own.level AND stored.class = own.class
+        AND stored.feature2 IS NOT DISTINCT FROM own.feature2 AND stored.level2 IS NOT DISTINCT FROM own.level2
+    WHERE own.statistic = 'weight' AND (SELECT kind_name FROM model_facts) IN ('scorecard', 'blend')
 ),
-bin_rows AS (
-    FROM stored_bin_rows
-    UNION ALL BY NAME
-    FROM (
-        FROM counted_bin_rows
-        UNION ALL
-        SELECT feature, missing_level, class, greatest(round(class_size - coalesce(sum(n), 0), 9), 0)
-        FROM card_features CROSS JOIN class_sizes LEFT JOIN counted_bin_rows USING (feature, class)
-        GROUP BY feature, missing_level, class, class_size
-    ) ANTI JOIN (FROM stored_bin_rows WHERE feature2 IS NULL) USING (feature)
-),
-card_weights AS MATERIALIZED (
-    SELECT weights.feature, weights.level, weights.feature2, weights.level2, weights.class, value AS weight,
-        coalesce(n, 0) AS n
-    FROM (FROM parameters SEMI JOIN card_features USING (feature) WHERE statistic = 'weight') AS weights
-    LEFT JOIN bin_rows ON true
-        AND bin_rows.feature IS NOT DISTINCT FROM weights.feature
-        AND bin_rows.level IS NOT DISTINCT FROM weights.level
-        AND bin_rows.feature2 IS NOT DISTINCT FROM weights.feature2
-        AND bin_rows.level2 IS NOT DISTINCT FROM weights.level2
-        AND bin_rows.class IS NOT DISTINCT FROM weights.class
+card_edges AS (
+    SELECT feature, statistic = 'band_edge' AS in_pair, CAST(level AS INTEGER) AS number, value AS edge,
+        CASE WHEN value = FLOOR(value) AND ABS(value) < 1e15 THEN CAST(CAST(value AS BIGINT) AS VARCHAR)
+            ELSE CAST(value AS VARCHAR) END AS written
+    FROM parameters WHERE statistic IN ('edge', 'band_edge')
 ),
 card_levels AS (
-    SELECT feature, in_pair, level, special, level_group,
-        type IN ('gaussian', 'poisson', 'multinomial', 'binned', 'number') AS is_binned, CASE WHEN is_binned THEN TRY_CAST(level AS INTEGER) END AS number,
-        level = missing_level AND (is_binned OR NOT in_pair) AS is_last,
-        ['-inf'::DOUBLE] || CASE WHEN in_pair THEN band_edges ELSE edges END || ['inf'::DOUBLE] AS bounds,
-        bounds[number + 1] AS low, bounds[number + 2] AS high
+    SELECT sides.feature, sides.in_pair, sides.level, sides.number, special, level_group,
+        is_gap OR is_number AND sides.level = '(missing)' AS is_last, lower_edge.edge AS low, upper_edge.edge AS high,
+        CASE WHEN sides.number IS NOT NULL
+            THEN COALESCE('[' || lower_edge.written, '(-inf') || ', ' || COALESCE(upper_edge.written, 'inf') || ')'
+            ELSE COALESCE(special_name, sides.level) END AS name
     FROM (
-        SELECT DISTINCT unnest([feature, feature2]) AS feature, unnest([level, level2]) AS level,
-            feature2 IS NOT NULL AS in_pair
-        FROM card_weights)
-    JOIN card_features USING (feature)
+        SELECT feature, in_pair, level, is_gap, NOT (has_words OR has_levels) AS is_number,
+            CASE WHEN is_number THEN TRY_CAST(level AS INTEGER) END AS number
+        FROM (
+            SELECT feature, feature2 IS NOT NULL AS in_pair, level, is_gap FROM weight_cells
+            UNION SELECT feature2, TRUE, level2, FALSE FROM weight_cells WHERE feature2 IS NOT NULL
+        ) AS levels JOIN described USING (feature) CROSS JOIN model_facts
+        WHERE kind_name = 'scorecard'
+    ) AS sides
     LEFT JOIN (
-        SELECT feature, '[' || level || ']' AS level, value AS special FROM parameters WHERE statistic = 'special'
-    ) USING (feature, level)
-    LEFT JOIN (SELECT feature, level, value AS level_group FROM parameters WHERE statistic = 'level_group')
+        SELECT feature, '[' || level || ']' AS level, level AS special_name, value AS special
+        FROM parameters WHERE statistic = 'special'
+    ) AS specials USING (feature, level)
+    LEFT JOIN (SELECT feature, level, value AS level_group FROM parameters WHERE statistic = 'level_group') AS groups
         USING (feature, level)
+    LEFT JOIN card_edges AS lower_edge
+        ON (lower_edge.feature, lower_edge.in_pair) = (sides.feature, sides.in_pair) AND lower_edge.number = sides.number
+    LEFT JOIN card_edges AS upper_edge
+        ON (upper_edge.feature, upper_edge.in_pair) = (sides.feature, sides.in_pair)
+        AND upper_edge.number = sides.number + 1
 ),
-card_sides AS MATERIALIZED (
-    SELECT feature, in_pair, unnest(levels) AS level, {position: position, name: name, low: low, high: high} AS line
-    FROM (
-        SELECT feature, in_pair, list(level ORDER BY level ASC) AS levels, low, high,
-            CASE WHEN number IS NOT NULL THEN concat(coalesce('[' || CASE WHEN NOT isfinite(low) THEN NULL
-     WHEN low = floor(low) AND abs(low) < 1e15 THEN low::BIGINT::VARCHAR
-     ELSE low::VARCHAR END, '(-inf'), ', ',
-                    coalesce(CASE WHEN NOT isfinite(high) THEN NULL
-     WHEN high = floor(high) AND abs(high) < 1e15 THEN high::BIGINT::VARCHAR
-     ELSE high::VARCHAR END, 'inf'), ')')
-                WHEN special IS NOT NULL THEN min(level)[2:-2]
-                ELSE string_agg(level, ', ' ORDER BY is_last ASC, level ASC) END AS name,
-            row_number() OVER (PARTITION BY feature, in_pair ORDER BY coalesce(number, level_group) ASC NULLS LAST,
-                bool_and(is_last) ASC, special ASC NULLS LAST, min(level) ASC) AS position
-        FROM card_levels
-        GROUP BY feature, in_pair, number, low, high, special, level_group, CASE WHEN level_group IS NULL THEN level END)
+card_sides AS (
+    SELECT feature, in_pair, level, low, high, COALESCE(group_name, name) AS name,
+        DENSE_RANK() OVER (PARTITION BY feature, in_pair ORDER BY COALESCE(number, level_group) ASC NULLS LAST,
+            is_last AND level_group IS NULL ASC, special ASC NULLS LAST,
+            CASE WHEN level_group IS NULL THEN level END ASC NULLS LAST) AS line
+    FROM card_levels LEFT JOIN (
+        SELECT feature, in_pair, level_group, STRING_AGG(name, ', ' ORDER BY is_last ASC, level ASC) AS group_name
+        FROM card_levels WHERE level_group IS NOT NULL GROUP BY feature, in_pair, level_group
+    ) AS names USING (feature, in_pair, level_group)
 ),
-card_cells AS MATERIALIZED (
-    SELECT *, CASE WHEN max(n) OVER bin > 0
-        THEN (n + CASE WHEN min(n) OVER bin > 0 THEN 0 ELSE 0.5 END) / class_size END AS share
+card_cells AS (
+    SELECT *, CASE WHEN MAX(n) OVER bin > 0
+        THEN (n + CASE WHEN MIN(n) OVER bin > 0 THEN 0 ELSE 0.5e0 END) / class_size END AS share
     FROM (
-        SELECT own.feature, own.feature2, one.line, other.line AS line2, class, max(weight) AS weight, fsum(n) AS n
-        FROM card_weights AS own
+        SELECT own.feature, own.feature2, one.line, other.line AS line2, class, MAX(weight) AS weight, SUM(n) AS n,
+            MIN(CONCAT_WS(' ' || CHR(215) || ' ', one.name, other.name)) AS name, MIN(one.low) AS low, MIN(one.high) AS high
+        FROM weight_cells AS own
         JOIN card_sides AS one
             ON one.feature = own.feature AND one.level = own.level AND one.in_pair = (own.feature2 IS NOT NULL)
         LEFT JOIN card_sides AS other ON other.feature = own.feature2 AND other.level = own.level2 AND other.in_pair
-        GROUP BY ALL
-    ) JOIN class_sizes USING (class)
+        GROUP BY own.feature, own.feature2, one.line, other.line, class
+    ) AS lines JOIN class_sizes USING (class)
     WINDOW bin AS (PARTITION BY feature, feature2, line, line2)
-),
-described AS MATERIALIZED (
-    SELECT value::BIGINT AS feature_id, feature, text AS fitted_type, CASE text WHEN 'time' THEN 'categorical' WHEN 'set' THEN 'word_presence' WHEN 'number' THEN 'gaussian'
-            ELSE text END AS type
-    FROM parameters WHERE statistic = 'type'
-),
+)
+,
 option_values AS MATERIALIZED (
     SELECT
         max(value) FILTER (statistic = 'option' AND level = 'smoothing') AS smoothing,
@@ -5204,7 +5204,7 @@ estimated AS MATERIALIZED (
         SELECT 0 AS segment, statistic, one.feature_id AS feature, level, other.feature_id AS feature2, class, value
         FROM parameters LEFT JOIN described AS one USING (feature)
         LEFT JOIN described AS other ON other.feature = parameters.feature2, settings
-        WHERE is_learned AND statistic IN ('count', 'sum', 'mean', 'scatter', 'rows_with', 'occurrences')
+        WHERE model_kind = 'logistic' AND statistic IN ('count', 'sum', 'mean', 'scatter', 'rows_with', 'occurrences')
     ),
     features AS MATERIALIZED (
         SELECT feature_id AS feature, feature_id AS block,
@@ -5452,106 +5452,139 @@ variances AS (
     UNION ALL BY NAME FROM text_parameters
     UNION ALL BY NAME FROM word_presence_parameters
 ),
-distributions AS MATERIALIZED (
-    SELECT feature, type, statistic, level, class, value FROM parameters JOIN described USING (feature)
-    WHERE statistic IN ('log_probability', 'rate', 'location', 'variance')
-    UNION ALL
-    SELECT described.feature, type, statistic, level, class, value
-    FROM estimated JOIN described ON feature_id = estimated.feature
+naive_parameters AS (
+    SELECT statistic, described.feature, level, class, value FROM estimated JOIN described ON feature_id = estimated.feature
 ),
-outcomes AS (
-    SELECT feature, level, true AS is_present, class, exp(value) AS amount, value AS log
-    FROM distributions WHERE statistic = 'log_probability' AND (type IN ('categorical', 'bernoulli', 'binned') OR type = 'word_presence')
+trusts AS (
+    SELECT feature, COALESCE(own.value, 1) AS trust
+    FROM described
+    LEFT JOIN (SELECT feature, value FROM parameters WHERE statistic = 'term_weight' AND level = 'own') AS own USING (feature)
+),
+distributions AS (
+    SELECT feature, type, statistic, level, class,
+        CASE WHEN statistic IN ('location', 'variance') THEN value ELSE value / NULLIF(trust, 0) END AS value
+    FROM (
+        SELECT statistic, feature, level, class, value FROM parameters
+        UNION ALL SELECT statistic, feature, level, class, value FROM naive_parameters
+    ) AS stored JOIN described USING (feature) JOIN trusts USING (feature) CROSS JOIN model_facts
+    WHERE statistic IN ('log_probability', 'rate', 'location', 'variance') AND kind_name <> 'scorecard'
+),
+naive_outcomes AS (
+    SELECT feature, 'has' AS part, level, class, EXP(value) AS amount, value AS log
+    FROM distributions WHERE statistic = 'log_probability' AND type NOT IN ('text', 'multinomial')
     UNION ALL
-    SELECT feature, level, false, class, 1 - exp(value), CASE WHEN 1 - exp(value) > 0 THEN ln(1 - exp(value)) ELSE -1e200 END
+    SELECT feature, 'lacks', level, class, 1 - EXP(value), LN(GREATEST(1 - EXP(value), 1e-300))
     FROM distributions WHERE statistic = 'log_probability' AND type = 'word_presence'
     UNION ALL
-    SELECT feature, level, true, class, value, CASE WHEN value > 0 THEN ln(value) ELSE -1e200 END FROM distributions WHERE statistic = 'rate'
+    SELECT feature, 'has', level, class, value, LN(GREATEST(value, 1e-300)) FROM distributions WHERE statistic = 'rate'
     UNION ALL
-    SELECT feature, level, true, class, coalesce(total / nullif(filled, 0), 0), value
+    SELECT feature, 'has', level, class, COALESCE(total / NULLIF(filled, 0), 0), value
     FROM (
-        SELECT feature, coalesce(level, '') AS level, class, value FROM distributions
-        WHERE statistic = 'log_probability' AND type IN ('text', 'multinomial'))
+        SELECT feature, COALESCE(level, '') AS level, class, value FROM distributions
+        WHERE statistic = 'log_probability' AND type IN ('text', 'multinomial')
+    ) AS logs
     LEFT JOIN (
-        SELECT feature, coalesce(level, '') AS level, class, value AS total FROM parameters
+        SELECT feature, COALESCE(level, '') AS level, class, value AS total FROM parameters
         WHERE statistic IN ('occurrences', 'sum')
-    ) USING (feature, level, class)
+    ) AS totals USING (feature, level, class)
     LEFT JOIN (
         SELECT feature, class, value AS filled FROM parameters WHERE statistic = 'count' AND level IS NULL
-    ) USING (feature, class)
+    ) AS sizes USING (feature, class)
 ),
-scored_outcomes AS (
-    SELECT feature, level, is_present, class, amount, greatest(log, -50) AS log
-    FROM outcomes, settings WHERE model_kind <> 'scorecard'
+block_outcomes AS (
+    SELECT CASE side WHEN 1 THEN terms.feature ELSE COALESCE(terms.feature2, terms.feature) END AS feature,
+        CONCAT_WS(' ', terms.statistic, side, terms.feature) AS part, terms.feature2 AS level, class,
+        COALESCE(sums.value, 0) / class_size AS amount, terms.value / 2 AS log
+    FROM parameters AS terms JOIN class_sizes USING (class)
+    LEFT JOIN (SELECT * FROM parameters WHERE statistic IN ('block_sum', 'block_product')) AS sums
+        ON sums.feature = terms.feature AND sums.class = terms.class AND sums.feature2 IS NOT DISTINCT FROM terms.feature2
+    CROSS JOIN (SELECT 1 AS side UNION ALL SELECT 2) AS sides
+    WHERE terms.statistic IN ('pooled_term', 'class_term') AND terms.feature IS NOT NULL
+),
+term_outcomes AS (
+    SELECT feature, part, level, class, amount, trust * GREATEST(log, -50) AS log
+    FROM naive_outcomes JOIN trusts USING (feature)
     UNION ALL
-    SELECT feature, line.position::VARCHAR, true, class, share, ln(share) FROM card_cells
-    WHERE feature2 IS NULL AND share IS NOT NULL
+    SELECT CONCAT_WS(' ' || CHR(215) || ' ', feature, feature2), 'line', CONCAT_WS(' ', line, line2), class, share, LN(share)
+    FROM card_cells WHERE share IS NOT NULL
+    UNION ALL
+    SELECT feature, 'table', level, class, n / class_size, weight
+    FROM weight_cells JOIN class_sizes USING (class) CROSS JOIN model_facts WHERE kind_name = 'blend'
+    UNION ALL
+    SELECT feature, part, level, class, amount, log FROM block_outcomes
 ),
-normals AS MATERIALIZED (
-    SELECT feature, class_size, max(value) FILTER (statistic = 'location') AS mean,
-        max(value) FILTER (statistic = 'variance') AS variance
+normals AS (
+    SELECT feature, class_size, MAX(CASE WHEN statistic = 'location' THEN value END) AS mean,
+        MAX(CASE WHEN statistic = 'variance' THEN value END) AS variance
     FROM distributions JOIN class_sizes USING (class) WHERE type = 'gaussian' GROUP BY feature, class, class_size
 ),
 divergences AS (
-    SELECT feature, sum(class_size) * sum(class_size * amount * log)
-        - sum(class_size * amount) * sum(class_size * log) AS divergence
-    FROM scored_outcomes JOIN class_sizes USING (class) GROUP BY feature, level, is_present
+    SELECT feature, SUM(class_size) * SUM(class_size * amount * log)
+        - SUM(class_size * amount) * SUM(class_size * log) AS divergence
+    FROM term_outcomes JOIN class_sizes USING (class) GROUP BY feature, part, level
     UNION ALL
-    SELECT feature, one.class_size * other.class_size
-        * ((one.variance + pow(one.mean - other.mean, 2)) / nullif(other.variance, 0) - 1) / 2
-    FROM normals AS one JOIN normals AS other USING (feature), settings WHERE model_kind <> 'scorecard'
+    SELECT feature, trust * one.class_size * other.class_size
+        * ((one.variance + POWER(one.mean - other.mean, 2)) / NULLIF(other.variance, 0) - 1) / 2
+    FROM normals AS one JOIN normals AS other USING (feature) JOIN trusts USING (feature)
 ),
 class_totals AS (
-    SELECT sum(class_size) AS all_rows, pow(all_rows, 2) - sum(class_size * class_size) AS class_pairs FROM class_sizes
+    SELECT COUNT(*) AS class_count, SUM(class_size) AS all_rows,
+        POWER(SUM(class_size), 2) - SUM(class_size * class_size) AS class_pairs
+    FROM class_sizes
 ),
 information_values AS (
-    SELECT feature, greatest(2 * sum(divergence) / any_value(class_pairs), 0) AS information_value
-    FROM divergences, class_totals GROUP BY feature
-),
-level_rows AS MATERIALIZED (
-    SELECT feature, level, class, n FROM card_weights JOIN described USING (feature)
-    WHERE feature2 IS NULL AND type NOT IN ('text', 'word_presence', 'set')
+    SELECT feature, GREATEST(COALESCE(2 * SUM(divergence) / class_pairs, 0), 0) AS information_value
+    FROM divergences CROSS JOIN class_totals GROUP BY feature, class_pairs
+)
+,
+level_rows AS (
+    SELECT CONCAT_WS(' ' || CHR(215) || ' ', feature, feature2) AS feature, CONCAT_WS(CHR(31), level, level2) AS level,
+        class, n, FALSE AS has_words
+    FROM weight_cells JOIN described USING (feature) CROSS JOIN model_facts
+    WHERE NOT has_words AND (kind_name = 'scorecard' OR has_levels)
     UNION ALL
-    SELECT feature, level, class, value FROM parameters JOIN described USING (feature), settings
-    WHERE level IS NOT NULL AND statistic = CASE WHEN type IN ('text', 'word_presence', 'set') THEN 'rows_with'
-        WHEN type IN ('categorical', 'bernoulli', 'binned') AND model_kind <> 'scorecard' THEN 'count' END
+    SELECT feature, level, class, n, has_words FROM counted_cells JOIN described USING (feature) CROSS JOIN model_facts
+    WHERE has_words OR kind_name NOT IN ('scorecard', 'blend')
 ),
 level_cells AS (
-    SELECT feature, level, class_size, size, is_present, CASE WHEN is_present THEN n ELSE greatest(size - n, 0) END AS n
-    FROM (VALUES (true), (false)) AS sides(is_present), (
-        SELECT feature, type, level, class_size, coalesce(n, 0) AS n, CASE WHEN type IN ('text', 'word_presence', 'set') THEN filled
-            ELSE sum(n) OVER (PARTITION BY feature, class) END AS size
-        FROM (SELECT DISTINCT feature, level FROM level_rows) JOIN described USING (feature) CROSS JOIN class_sizes
+    SELECT feature, level, class_size, size, is_present, CASE WHEN is_present THEN n ELSE GREATEST(size - n, 0) END AS n
+    FROM (
+        SELECT feature, levels.has_words, level, class_size, COALESCE(n, 0) AS n,
+            CASE WHEN levels.has_words THEN filled ELSE SUM(n) OVER (PARTITION BY feature, class) END AS size
+        FROM (SELECT DISTINCT feature, level, has_words FROM level_rows) AS levels CROSS JOIN class_sizes
         LEFT JOIN level_rows USING (feature, level, class)
         LEFT JOIN (
             SELECT feature, class, value AS filled FROM parameters WHERE statistic = 'count' AND level IS NULL
-        ) USING (feature, class))
-    WHERE is_present OR type IN ('text', 'word_presence', 'set')
+        ) AS sizes USING (feature, class)
+    ) AS cells CROSS JOIN (SELECT TRUE AS is_present UNION ALL SELECT FALSE) AS sides
+    WHERE is_present OR has_words
 ),
 held_out_logs AS (
-    SELECT feature, level, is_present, class_size, coalesce(n / nullif(size, 0), 0) AS share,
-        sum(size) OVER outcome AS whole, count(*) OVER outcome AS class_count,
-        ln(class_count + coalesce(whole * share, 0)) AS log,
-        ln(class_count + coalesce(whole * greatest(n - 1, 0) / nullif(size, 0), 0)) AS log_without
-    FROM level_cells WINDOW outcome AS (PARTITION BY feature, level, is_present)
+    SELECT feature, level, is_present, class_size, COALESCE(n / NULLIF(size, 0), 0) AS share,
+        LN(class_count + COALESCE(SUM(size) OVER outcome * n / NULLIF(size, 0), 0)) AS log,
+        LN(class_count + COALESCE(SUM(size) OVER outcome * GREATEST(n - 1, 0) / NULLIF(size, 0), 0)) AS log_without
+    FROM level_cells CROSS JOIN class_totals WINDOW outcome AS (PARTITION BY feature, level, is_present)
 ),
 held_out_divergences AS (
-    SELECT feature, sum(divergence) AS held_out
+    SELECT feature, SUM(in_sample) AS in_sample, SUM(in_sample - flattery) AS held_out
     FROM (
-        SELECT feature, sum(class_size) * sum(class_size * share * log_without)
-            + sum(class_size * class_size * share * (log - log_without))
-            - sum(class_size * share) * sum(class_size * log) AS divergence
-        FROM held_out_logs GROUP BY feature, level, is_present)
+        SELECT feature,
+            SUM(class_size) * SUM(class_size * share * log) - SUM(class_size * share) * SUM(class_size * log) AS in_sample,
+            SUM(class_size * (all_rows - class_size) * share * (log - log_without)) AS flattery
+        FROM held_out_logs CROSS JOIN class_totals GROUP BY feature, level, is_present
+    ) AS outcomes
     GROUP BY feature
 ),
 corrected_values AS (
-    SELECT feature, information_value, greatest(0, CASE
-        WHEN held_out IS NOT NULL THEN least(information_value, 2 * held_out / class_pairs)
-        ELSE information_value - CASE WHEN type = 'gaussian' AND model_kind <> 'lda' THEN 2 ELSE 1 END
-            * 2 * (len(class_names) - 1) * all_rows / class_pairs END) AS corrected
-    FROM information_values JOIN described USING (feature) LEFT JOIN held_out_divergences USING (feature),
-        settings, class_totals
-),
+    SELECT feature, feature_id, information_value, GREATEST(0, CASE
+        WHEN kind_name = 'blend' THEN information_value * LEAST(COALESCE(held_out / NULLIF(in_sample, 0), 1), 1)
+        WHEN held_out IS NOT NULL THEN LEAST(information_value, 2 * held_out / class_pairs)
+        ELSE information_value - CASE WHEN type = 'gaussian' AND kind_name <> 'lda' THEN 2 ELSE 1 END
+            * 2 * (class_count - 1) * all_rows / class_pairs END) AS corrected
+    FROM information_values LEFT JOIN described USING (feature) LEFT JOIN held_out_divergences USING (feature)
+    CROSS JOIN model_facts CROSS JOIN class_totals
+)
+,
 text_levels AS MATERIALIZED (
     SELECT DISTINCT feature, level, 'levels' AS noun FROM parameters
     SEMI JOIN (FROM parameters WHERE statistic = 'storage' AND text = 'text') USING (feature)
@@ -5568,17 +5601,40 @@ level_tallies AS MATERIALIZED (
     FROM parameters JOIN described USING (feature)
     WHERE statistic = 'count' AND type IN ('categorical', 'bernoulli', 'binned') GROUP BY feature, type
 ),
+entity_column AS (SELECT text AS feature FROM parameters WHERE statistic = 'option' AND level = 'entity'),
 feature_notes AS (
+    SELECT feature, 'It is the entity: the rows that share a value stay in one fold, and count once in an interval. '
+        || 'Set entity to name another column, or to false.' AS note
+    FROM entity_column
+    UNION ALL
+    SELECT feature, 'It all but gives the label away, alone or by being missing. '
+        || 'If it is filled in only once the outcome is known, it is a leak: exclude it.'
+    FROM parameters WHERE statistic = 'leak'
+    UNION ALL
+    SELECT weight_name, format('It is taken for survey weights, so the rows are trusted by their effective number, {:,.0f}. '
+        || 'If it counts rows, set frequencies := true.', all_rows / value)
+    FROM parameters, settings, class_totals WHERE statistic = 'row_weight'
+    UNION ALL
+    SELECT feature, 'The model all but ignores it.'
+    FROM described LEFT JOIN corrected_values USING (feature), settings
+    WHERE model_kind = 'blend' AND coalesce(corrected, 0) < 0.002
+    UNION ALL
     SELECT feature, CASE text
         WHEN 'excluded' THEN 'Excluded.'
         WHEN 'identifiers' THEN 'Left out: it holds identifiers. Name it in features or types to use it anyway.'
         WHEN 'dates or times' THEN 'Left out: it holds dates or times. Give it the type time, or make a number of it.'
-        ELSE format('Left out: it holds {}.', text) END AS note
+        WHEN 'periods' THEN 'Left out: it holds periods, such as the dates of snapshots. Give it a type to use it.'
+        ELSE format('Left out: it holds {}.', text) END
     FROM parameters WHERE statistic = 'left_out'
     UNION ALL
     SELECT feature, CASE WHEN model_kind IN ('lda', 'qda')
         THEN 'Left out: it is constant, or determined by the columns before it.' ELSE 'It is constant.' END
     FROM normals, settings GROUP BY feature, model_kind HAVING max(variance) = 0
+    UNION ALL
+    SELECT feature, 'It is constant.' FROM parameters JOIN described USING (feature), settings
+    WHERE statistic = 'histogram' AND (model_kind = 'scorecard' AND type = 'gaussian' OR fitted_type = 'number')
+        AND feature NOT IN (SELECT feature FROM parameters WHERE statistic = 'scatter')
+    GROUP BY feature HAVING count(*) = 1
     UNION ALL
     SELECT feature, 'It is constant.' FROM level_tallies WHERE variety = 1 AND type <> 'binned'
     UNION ALL
@@ -5620,17 +5676,19 @@ feature_notes AS (
 ),
 idle_options AS (
     SELECT unnest(list_filter([
-        CASE WHEN smoothing <> 1 AND (is_learned OR types = ['gaussian']) THEN 'smoothing' END,
-        CASE WHEN unbiased <> 0 AND (is_learned OR NOT list_contains(types, 'gaussian')) THEN 'unbiased' END,
-        CASE WHEN shrinkage <> 0 AND model_kind NOT IN ('lda', 'qda') THEN 'shrinkage' END,
-        CASE WHEN bins <> 10 AND NOT list_contains(types, 'binned') THEN 'bins' END,
+        CASE WHEN smoothing <> 1 AND (is_learned OR types = ['gaussian'] AND NOT has_numbers) THEN 'smoothing' END,
+        CASE WHEN unbiased <> 0 AND (is_learned OR NOT list_contains(fitted_types, 'gaussian')) THEN 'unbiased' END,
+        CASE WHEN shrinkage <> 0 AND model_kind NOT IN ('lda', 'qda') AND NOT has_numbers THEN 'shrinkage' END,
+        CASE WHEN bins <> if(model_kind = 'blend', 24, 10) AND NOT list_contains(types, 'binned') AND NOT has_numbers
+            THEN 'bins' END,
         CASE WHEN (vocabulary <> 50000 OR words_are_given) AND NOT list_has_any(types, ['text', 'word_presence'])
             THEN 'vocabulary' END,
         CASE WHEN ngrams > 1 AND NOT list_has_any(fitted_types, ['text', 'word_presence']) THEN 'ngrams' END,
         CASE WHEN l2 <> 1 AND model_kind <> 'logistic' THEN 'l2' END
     ], lambda name: name IS NOT NULL)) AS name
     FROM option_values, settings,
-        (SELECT list(DISTINCT type) AS types, list(DISTINCT fitted_type) AS fitted_types FROM described)
+        (SELECT list(DISTINCT type) AS types, list(DISTINCT fitted_type) AS fitted_types,
+            bool_or(fitted_type = 'number') AS has_numbers FROM described)
 ),
 model_notes AS (
     SELECT CASE statistic
@@ -5670,10 +5728,11 @@ notes AS (
     GROUP BY feature
 ),
 training_columns AS (
-    SELECT 1 AS part, feature_id, feature, fitted_type AS type, coalesce(information_value, 0) AS information_value,
-        coalesce(corrected, 0) AS corrected
-    FROM described LEFT JOIN corrected_values USING (feature)
-    UNION ALL BY NAME SELECT 2 AS part, feature FROM parameters WHERE statistic = 'left_out'
+    SELECT 1 AS part, feature_id, feature, fitted_type AS type, coalesce(corrected, 0) AS corrected,
+        coalesce(CASE WHEN model_kind = 'blend' THEN corrected ELSE information_value END, 0) AS information_value
+    FROM described LEFT JOIN corrected_values USING (feature, feature_id), settings
+    UNION ALL BY NAME SELECT 2 AS part, feature FROM parameters WHERE statistic = 'left_out' AND feature NOT IN (FROM entity_column)
+    UNION ALL BY NAME SELECT 3 AS part, feature, 'entity' AS type FROM entity_column ANTI JOIN described USING (feature)
     UNION ALL BY NAME SELECT 3 AS part, weight_name AS feature, 'weight' AS type FROM settings WHERE feature IS NOT NULL
     UNION ALL BY NAME SELECT 3 AS part, segment_name AS feature, 'by' AS type FROM settings WHERE feature IS NOT NULL
     UNION ALL BY NAME SELECT 4 AS part, label_name AS feature, 'target' AS type FROM label_column
@@ -20208,98 +20267,103 @@ settings AS MATERIALIZED (
         FROM parameters
     ), (SELECT list(class ORDER BY class_id ASC) AS class_names FROM classes)
 ),
-class_sizes AS MATERIALIZED (
+model_facts AS (
+    SELECT MAX(CASE WHEN statistic = 'kind' THEN text END) AS kind_name,
+        MAX(CASE WHEN statistic = 'temperature' THEN value END) AS model_temperature,
+        MAX(CASE WHEN statistic = 'option' AND level = 'positive' THEN text END) AS positive_class
+    FROM parameters
+),
+class_sizes AS (
     SELECT class, value AS class_size FROM parameters WHERE statistic = 'count' AND feature IS NULL
 ),
-card_features AS MATERIALIZED (
-    SELECT feature, max(value) FILTER (statistic = 'type') AS feature_id,
-        max(text) FILTER (statistic = 'type') AS type,
-        coalesce(list(value ORDER BY value ASC) FILTER (statistic = 'edge'), []) AS edges,
-        coalesce(list(value ORDER BY value ASC) FILTER (statistic = 'band_edge'), []) AS band_edges,
-        list_reduce(
-                list_sort(coalesce(list(level) FILTER (statistic = 'count' AND contains(level, '(missing)')), []),
-                    'DESC'),
-                lambda free, real: CASE WHEN free = real THEN '(' || free || ')' ELSE free END, '(missing)') AS missing_level
-    FROM parameters, settings
-    WHERE model_kind = 'scorecard' AND statistic IN ('type', 'edge', 'band_edge', 'count') AND feature IS NOT NULL
-    GROUP BY feature
+described AS (
+    SELECT CAST(value AS BIGINT) AS feature_id, feature, text AS fitted_type,
+        CASE text WHEN 'time' THEN 'categorical' WHEN 'set' THEN 'word_presence' WHEN 'number' THEN 'gaussian'
+            ELSE text END AS type,
+        text IN ('text', 'word_presence', 'set') AS has_words,
+        text IN ('categorical', 'bernoulli', 'time') AS has_levels
+    FROM parameters WHERE statistic = 'type'
 ),
-stored_bin_rows AS MATERIALIZED (
-    SELECT feature, level, feature2, level2, class, value AS n FROM parameters WHERE statistic = 'bin_rows'
+counted_cells AS (
+    SELECT feature, level, class, value AS n FROM parameters JOIN described USING (feature)
+    WHERE level IS NOT NULL AND CASE WHEN has_words THEN statistic = 'rows_with' ELSE statistic IN ('count', 'bin_count') END
 ),
-counted_bin_rows AS MATERIALIZED (
-    SELECT feature, level, class, value AS n FROM parameters JOIN card_features USING (feature)
-    WHERE level IS NOT NULL AND statistic = CASE WHEN type IN ('text', 'word_presence', 'set') THEN 'rows_with' ELSE 'count' END
+weight_cells AS (
+    SELECT own.feature, own.level, own.feature2, own.level2, own.class, own.value AS weight,
+        own.feature2 IS NULL AND own.level LIKE '%(missing)%'
+            AND COUNT(counted.n) OVER (PARTITION BY own.feature, own.feature2, own.level) = 0 AS is_gap,
+        COALESCE(stored.value, counted.n,
+            CASE WHEN is_gap THEN GREATEST(ROUND(class_size - COALESCE(filled, 0), 9), 0) ELSE 0 END) AS n
+    FROM parameters AS own
+    JOIN class_sizes USING (class)
+    LEFT JOIN (SELECT feature, class, SUM(n) AS filled FROM counted_cells GROUP BY feature, class) AS totals
+        USING (feature, class)
+    LEFT JOIN counted_cells AS counted
+        ON counted.feature = own.feature AND counted.level = own.level AND counted.class = own.class
+        AND own.feature2 IS NULL
+    LEFT JOIN (SELECT * FROM parameters WHERE statistic = 'bin_rows') AS stored
+        ON stored.feature = own.feature AND stored.level = own.level AND stored.class = own.class
+        AND stored.feature2 IS NOT DISTINCT FROM own.feature2 AND stored.level2 IS NOT DISTINCT FROM own.level2
+    WHERE own.statistic = 'weight' AND (SELECT kind_name FROM model_facts) IN ('scorecard', 'blend')
 ),
-bin_rows AS (
-    FROM stored_bin_rows
-    UNION ALL BY NAME
-    FROM (
-        FROM counted_bin_rows
-        UNION ALL
-        SELECT feature, missing_level, class, greatest(round(class_size - coalesce(sum(n), 0), 9), 0)
-        FROM card_features CROSS JOIN class_sizes LEFT JOIN counted_bin_rows USING (feature, class)
-        GROUP BY feature, missing_level, class, class_size
-    ) ANTI JOIN (FROM stored_bin_rows WHERE feature2 IS NULL) USING (feature)
-),
-card_weights AS MATERIALIZED (
-    SELECT weights.feature, weights.level, weights.feature2, weights.level2, weights.class, value AS weight,
-        coalesce(n, 0) AS n
-    FROM (FROM parameters SEMI JOIN card_features USING (feature) WHERE statistic = 'weight') AS weights
-    LEFT JOIN bin_rows ON true
-        AND bin_rows.feature IS NOT DISTINCT FROM weights.feature
-        AND bin_rows.level IS NOT DISTINCT FROM weights.level
-        AND bin_rows.feature2 IS NOT DISTINCT FROM weights.feature2
-        AND bin_rows.level2 IS NOT DISTINCT FROM weights.level2
-        AND bin_rows.class IS NOT DISTINCT FROM weights.class
+card_edges AS (
+    SELECT feature, statistic = 'band_edge' AS in_pair, CAST(level AS INTEGER) AS number, value AS edge,
+        CASE WHEN value = FLOOR(value) AND ABS(value) < 1e15 THEN CAST(CAST(value AS BIGINT) AS VARCHAR)
+            ELSE CAST(value AS VARCHAR) END AS written
+    FROM parameters WHERE statistic IN ('edge', 'band_edge')
 ),
 card_levels AS (
-    SELECT feature, in_pair, level, special, level_group,
-        type IN ('gaussian', 'poisson', 'multinomial', 'binned', 'number') AS is_binned, CASE WHEN is_binned THEN TRY_CAST(level AS INTEGER) END AS number,
-        level = missing_level AND (is_binned OR NOT in_pair) AS is_last,
-        ['-inf'::DOUBLE] || CASE WHEN in_pair THEN band_edges ELSE edges END || ['inf'::DOUBLE] AS bounds,
-        bounds[number + 1] AS low, bounds[number + 2] AS high
+    SELECT sides.feature, sides.in_pair, sides.level, sides.number, special, level_group,
+        is_gap OR is_number AND sides.level = '(missing)' AS is_last, lower_edge.edge AS low, upper_edge.edge AS high,
+        CASE WHEN sides.number IS NOT NULL
+            THEN COALESCE('[' || lower_edge.written, '(-inf') || ', ' || COALESCE(upper_edge.written, 'inf') || ')'
+            ELSE COALESCE(special_name, sides.level) END AS name
     FROM (
-        SELECT DISTINCT unnest([feature, feature2]) AS feature, unnest([level, level2]) AS level,
-            feature2 IS NOT NULL AS in_pair
-        FROM card_weights)
-    JOIN card_features USING (feature)
+        SELECT feature, in_pair, level, is_gap, NOT (has_words OR has_levels) AS is_number,
+            CASE WHEN is_number THEN TRY_CAST(level AS INTEGER) END AS number
+        FROM (
+            SELECT feature, feature2 IS NOT NULL AS in_pair, level, is_gap FROM weight_cells
+            UNION SELECT feature2, TRUE, level2, FALSE FROM weight_cells WHERE feature2 IS NOT NULL
+        ) AS levels JOIN described USING (feature) CROSS JOIN model_facts
+        WHERE kind_name = 'scorecard'
+    ) AS sides
     LEFT JOIN (
-        SELECT feature, '[' || level || ']' AS level, value AS special FROM parameters WHERE statistic = 'special'
-    ) USING (feature, level)
-    LEFT JOIN (SELECT feature, level, value AS level_group FROM parameters WHERE statistic = 'level_group')
+        SELECT feature, '[' || level || ']' AS level, level AS special_name, value AS special
+        FROM parameters WHERE statistic = 'special'
+    ) AS specials USING (feature, level)
+    LEFT JOIN (SELECT feature, level, value AS level_group FROM parameters WHERE statistic = 'level_group') AS groups
         USING (feature, level)
+    LEFT JOIN card_edges AS lower_edge
+        ON (lower_edge.feature, lower_edge.in_pair) = (sides.feature, sides.in_pair) AND lower_edge.number = sides.number
+    LEFT JOIN card_edges AS upper_edge
+        ON (upper_edge.feature, upper_edge.in_pair) = (sides.feature, sides.in_pair)
+        AND upper_edge.number = sides.number + 1
 ),
-card_sides AS MATERIALIZED (
-    SELECT feature, in_pair, unnest(levels) AS level, {position: position, name: name, low: low, high: high} AS line
-    FROM (
-        SELECT feature, in_pair, list(level ORDER BY level ASC) AS levels, low, high,
-            CASE WHEN number IS NOT NULL THEN concat(coalesce('[' || CASE WHEN NOT isfinite(low) THEN NULL
-     WHEN low = floor(low) AND abs(low) < 1e15 THEN low::BIGINT::VARCHAR
-     ELSE low::VARCHAR END, '(-inf'), ', ',
-                    coalesce(CASE WHEN NOT isfinite(high) THEN NULL
-     WHEN high = floor(high) AND abs(high) < 1e15 THEN high::BIGINT::VARCHAR
-     ELSE high::VARCHAR END, 'inf'), ')')
-                WHEN special IS NOT NULL THEN min(level)[2:-2]
-                ELSE string_agg(level, ', ' ORDER BY is_last ASC, level ASC) END AS name,
-            row_number() OVER (PARTITION BY feature, in_pair ORDER BY coalesce(number, level_group) ASC NULLS LAST,
-                bool_and(is_last) ASC, special ASC NULLS LAST, min(level) ASC) AS position
-        FROM card_levels
-        GROUP BY feature, in_pair, number, low, high, special, level_group, CASE WHEN level_group IS NULL THEN level END)
+card_sides AS (
+    SELECT feature, in_pair, level, low, high, COALESCE(group_name, name) AS name,
+        DENSE_RANK() OVER (PARTITION BY feature, in_pair ORDER BY COALESCE(number, level_group) ASC NULLS LAST,
+            is_last AND level_group IS NULL ASC, special ASC NULLS LAST,
+            CASE WHEN level_group IS NULL THEN level END ASC NULLS LAST) AS line
+    FROM card_levels LEFT JOIN (
+        SELECT feature, in_pair, level_group, STRING_AGG(name, ', ' ORDER BY is_last ASC, level ASC) AS group_name
+        FROM card_levels WHERE level_group IS NOT NULL GROUP BY feature, in_pair, level_group
+    ) AS names USING (feature, in_pair, level_group)
 ),
-card_cells AS MATERIALIZED (
-    SELECT *, CASE WHEN max(n) OVER bin > 0
-        THEN (n + CASE WHEN min(n) OVER bin > 0 THEN 0 ELSE 0.5 END) / class_size END AS share
+card_cells AS (
+    SELECT *, CASE WHEN MAX(n) OVER bin > 0
+        THEN (n + CASE WHEN MIN(n) OVER bin > 0 THEN 0 ELSE 0.5e0 END) / class_size END AS share
     FROM (
-        SELECT own.feature, own.feature2, one.line, other.line AS line2, class, max(weight) AS weight, fsum(n) AS n
-        FROM card_weights AS own
+        SELECT own.feature, own.feature2, one.line, other.line AS line2, class, MAX(weight) AS weight, SUM(n) AS n,
+            MIN(CONCAT_WS(' ' || CHR(215) || ' ', one.name, other.name)) AS name, MIN(one.low) AS low, MIN(one.high) AS high
+        FROM weight_cells AS own
         JOIN card_sides AS one
             ON one.feature = own.feature AND one.level = own.level AND one.in_pair = (own.feature2 IS NOT NULL)
         LEFT JOIN card_sides AS other ON other.feature = own.feature2 AND other.level = own.level2 AND other.in_pair
-        GROUP BY ALL
-    ) JOIN class_sizes USING (class)
+        GROUP BY own.feature, own.feature2, one.line, other.line, class
+    ) AS lines JOIN class_sizes USING (class)
     WINDOW bin AS (PARTITION BY feature, feature2, line, line2)
-),
+)
+,
 given_scale AS MATERIALIZED (
     SELECT TRY_CAST(base AS DOUBLE) AS base_points, TRY_CAST(odds AS DOUBLE) AS base_odds,
         TRY_CAST("double" AS DOUBLE) AS doubling
@@ -20333,31 +20397,34 @@ scale AS MATERIALIZED (
     SELECT doubling / ln(2) AS per_log_odds, base_points - per_log_odds * CASE WHEN base_odds > 0 THEN ln(base_odds) ELSE -1e200 END AS even_points
     FROM given_scale, card_checked
 ),
-class_signs AS (SELECT class, CASE WHEN class_id = positive_id THEN -1 ELSE 1 END AS sign FROM classes, settings),
-card_bins AS (
-    SELECT feature, feature2, line, line2, sum(n) AS n, sum(sign * weight) AS weight,
-        coalesce(sum(sign * ln(share)), 0) AS woe
-    FROM card_cells JOIN class_signs USING (class) GROUP BY feature, feature2, line, line2
+class_signs AS (
+    SELECT class, CASE WHEN class = positive_class THEN -1 ELSE 1 END AS sign FROM class_sizes CROSS JOIN model_facts
 ),
-card_constant AS MATERIALIZED (
+card_bins AS (
+    SELECT feature, feature2, line, line2, name, low, high, SUM(n) AS n, SUM(sign * weight) AS weight,
+        COALESCE(SUM(sign * LN(share)), 0) AS woe, SUM(CASE WHEN sign < 0 THEN n END) / NULLIF(SUM(n), 0) AS bad_rate
+    FROM card_cells JOIN class_signs USING (class) GROUP BY feature, feature2, line, line2, name, low, high
+),
+card_constant AS (
     SELECT per_log_odds, sharers, even_points + per_log_odds * prior_odds AS constant
-    FROM scale,
-        (SELECT sum(sign * value) AS prior_odds FROM parameters JOIN class_signs USING (class)
-         WHERE statistic = 'intercept'),
-        (SELECT count(*) AS sharers FROM card_features WHERE type NOT IN ('text', 'word_presence', 'set'))
+    FROM scale
+    CROSS JOIN (
+        SELECT SUM(sign * value) AS prior_odds FROM parameters JOIN class_signs USING (class) WHERE statistic = 'intercept'
+    ) AS intercept
+    CROSS JOIN (SELECT COUNT(*) AS sharers FROM described WHERE NOT has_words) AS sharing
 ),
 card_lines AS (
-    SELECT concat_ws((' ' || chr(215) || ' '), card_bins.feature, feature2) AS feature,
-        concat_ws((' ' || chr(215) || ' '), line.name, line2.name) AS bin, n, woe,
-        per_log_odds * temperature * weight + CASE WHEN feature2 IS NULL AND one.type NOT IN ('text', 'word_presence', 'set')
-            THEN constant / sharers ELSE 0 END AS points,
-        CASE WHEN feature2 IS NULL THEN line.low END AS low, CASE WHEN feature2 IS NULL THEN line.high END AS high,
-        row_number() OVER (ORDER BY feature2 IS NOT NULL ASC, one.feature_id ASC, other.feature_id ASC,
-            line.position ASC, line2.position ASC) AS position
-    FROM card_bins JOIN card_features AS one USING (feature)
-    LEFT JOIN card_features AS other ON other.feature = card_bins.feature2, card_constant, settings
+    SELECT CONCAT_WS(' ' || CHR(215) || ' ', card_bins.feature, feature2) AS feature, name AS bin, n, woe,
+        per_log_odds * model_temperature * weight
+            + CASE WHEN feature2 IS NULL AND NOT one.has_words THEN constant / sharers ELSE 0 END AS points,
+        CASE WHEN feature2 IS NULL THEN low END AS low, CASE WHEN feature2 IS NULL THEN high END AS high, bad_rate,
+        COALESCE(constant / NULLIF(sharers, 0), 0) AS neutral_points,
+        ROW_NUMBER() OVER (
+            ORDER BY feature2 IS NOT NULL ASC, one.feature_id ASC, other.feature_id ASC, line ASC, line2 ASC) AS position
+    FROM card_bins JOIN described AS one USING (feature) LEFT JOIN described AS other ON other.feature = feature2
+    CROSS JOIN card_constant CROSS JOIN model_facts
     UNION ALL
-    SELECT '(base)', '', (SELECT sum(class_size) FROM class_sizes), 0, constant, NULL, NULL, 0
+    SELECT '(base)', '', (SELECT SUM(class_size) FROM class_sizes), 0, constant, NULL, NULL, NULL, 0, 0
     FROM card_constant WHERE sharers = 0
 )
 SELECT decode(encode(feature)) AS feature, decode(encode(bin)) AS bin, n AS "rows", woe, points, low, high

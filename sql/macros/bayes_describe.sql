@@ -2,16 +2,17 @@
 {% call frame('bayes_describe', tables=['model'], parameters=['model']) %}
 {% include 'score/model.sql' %}
 {% include 'score/classes.sql' %}
-{% include 'points/tables.sql' %}
+{% include 'describe/tables.sql' %},
 {% include 'describe/distributions.sql' %}
-{% include 'describe/information.sql' %}
-{% include 'describe/chance.sql' %}
+{% include 'describe/information.sql' %},
+{% include 'describe/chance.sql' %},
 {% include 'describe/notes.sql' %}
 training_columns AS (
-    SELECT 1 AS part, feature_id, feature, fitted_type AS type, coalesce(information_value, 0) AS information_value,
-        coalesce(corrected, 0) AS corrected
-    FROM described LEFT JOIN corrected_values USING (feature)
-    UNION ALL BY NAME SELECT 2 AS part, feature FROM parameters WHERE statistic = 'left_out'
+    SELECT 1 AS part, feature_id, feature, fitted_type AS type, coalesce(corrected, 0) AS corrected,
+        coalesce(CASE WHEN model_kind = 'blend' THEN corrected ELSE information_value END, 0) AS information_value
+    FROM described LEFT JOIN corrected_values USING (feature, feature_id), settings
+    UNION ALL BY NAME SELECT 2 AS part, feature FROM parameters WHERE statistic = 'left_out' AND feature NOT IN (FROM entity_column)
+    UNION ALL BY NAME SELECT 3 AS part, feature, 'entity' AS type FROM entity_column ANTI JOIN described USING (feature)
     UNION ALL BY NAME SELECT 3 AS part, weight_name AS feature, 'weight' AS type FROM settings WHERE feature IS NOT NULL
     UNION ALL BY NAME SELECT 3 AS part, segment_name AS feature, 'by' AS type FROM settings WHERE feature IS NOT NULL
     UNION ALL BY NAME SELECT 4 AS part, label_name AS feature, 'target' AS type FROM label_column

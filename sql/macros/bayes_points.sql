@@ -2,10 +2,10 @@
 {% call frame('bayes_points', tables=['model'], parameters=['model', 'base := 600', 'odds := 50', '"double" := 20']) %}
 {% include 'score/model.sql' %}
 {% include 'score/classes.sql' %}
-{% include 'points/tables.sql' %}
+{% include 'describe/tables.sql' %},
 {% include 'points/arguments.sql' %}
 {% include 'points/scale.sql' %}
-{% include 'points/lines.sql' %}
+{% include 'describe/points.sql' %}
 SELECT {{ uncollated('feature') }} AS feature, {{ uncollated('bin') }} AS bin, n AS "rows", woe, points, low, high
 FROM {{ guarded('card_lines', 'card_checked') }} ORDER BY position ASC
 {% endcall %}

@@ -25,13 +25,13 @@ from sqlbayes.model import checks
 from sqlbayes.model.spec import Fitted
 from sqlbayes.query.dialects import dialect_named
 from sqlbayes.query.table_names import shown
-from sqlbayes.report import summary, writing
-from sqlbayes.report.points import points
+from sqlbayes.report import description, summary, writing
 from sqlbayes.score import predict
 from sqlbayes.score.decide.pricing import Pricing
 from sqlbayes.score.export import Exporter
 from sqlbayes.score.families.stored import ModelTable
 from sqlbayes.score.options import PredictOptions, checked_top
+from sqlbayes.score.points import Scale
 from sqlbayes.score.scorer import Plan, Scorer
 from sqlbayes.store import catalog, saved
 from sqlbayes.store.views import Call
@@ -105,7 +105,7 @@ class Model:
 
         A row scores `base` at `odds` to 1 against the positive class, and `double` more when they double.
         """
-        return points(self._current(), base, odds, double)
+        return description.card(self._current(), Scale(base, odds, double))[description.CARD_COLUMNS]
 
     @public
     def predict(

@@ -1,20 +1,15 @@
 """The section that prints a two-class scorecard: each table's bins, and what a cut-off would approve."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from sqlbayes.model.spec import Fitted
-from sqlbayes.model.statistics import ratio
-from sqlbayes.report import charts
+from sqlbayes.report import charts, description
 from sqlbayes.report.data import ReportData
 from sqlbayes.report.display import Table
 from sqlbayes.report.formatting import label, number, percent, tenths
-from sqlbayes.report.points import points
-from sqlbayes.score.families.scorecard import Scorecard
 from sqlbayes.score.points import Scale, has_points
 
 _MAX_TABLES = 100
@@ -37,10 +32,10 @@ def section(data: ReportData) -> Section | None:
     if not has_points(data.fitted.spec, data.fitted.classes):
         return None
     scale, cutoffs = Scale(), data.judgement.frames["cutoffs"]
-    card = points(data.fitted, scale.base, scale.odds, scale.double)
-    bins = dict(_bins(data.fitted, card))
+    card = description.card(data.fitted, scale)
+    bins = {str(name): lines for name, lines in card[card["position"] > 0].groupby("feature")}
     strongest = [name for name in data.information_values if name in bins][:_MAX_TABLES]
-    base = card.loc[~card["feature"].isin(bins), "points"]
+    base = card.loc[card["position"] == 0, "points"]
     return Section(
         scale,
         float(base.iloc[0]) if len(base) else None,
@@ -49,13 +44,6 @@ def section(data: ReportData) -> Section | None:
         charts.cutoffs(cutoffs),
         _some_cutoffs(cutoffs),
     )
-
-
-def _bins(fitted: Fitted, card: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
-    """Each table's lines of the card, with the `bad_rate` of the training rows."""
-    for name, _, rows in Scorecard(fitted.spec, fitted.spec.features).tables(fitted):
-        bad_rate = ratio(rows[:, fitted.positive], rows.sum(axis=1), np.nan)
-        yield name, card[card["feature"] == name].assign(bad_rate=bad_rate)
 
 
 def _table(bins: pd.DataFrame) -> Table:

@@ -15,7 +15,7 @@ from sqlbayes.model.spec import Fitted
 from sqlbayes.query import syntax as s
 from sqlbayes.query.relation import Column
 from sqlbayes.query.syntax import Sql
-from sqlbayes.report import information
+from sqlbayes.report import description
 from sqlbayes.score.decide.costs import Costs
 
 # After Okabe and Ito, whose colours stay apart under the common kinds of colour blindness.
@@ -72,11 +72,11 @@ class ReportData:
     @cached_property
     def information_values(self) -> dict[str, float]:
         """The information value of each term beyond chance, strongest first."""
-        return {name: own.corrected for name, own in information.ranking(self.fitted).items()}
+        return {name: own.corrected for name, own in description.ranking(self.fitted).items()}
 
     @cached_property
     def strongest(self) -> list[Feature]:
-        return information.in_order(self.fitted.spec.features, self.information_values)
+        return description.in_order(self.fitted.spec.features, self.information_values)
 
     def as_number(self, column: Column) -> Sql:
         """A column of the evaluated rows, as a double."""

@@ -1,18 +1,23 @@
 """A fitted model for people to read: its parameters, its coefficients and its summary."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from sqlbayes.errors import counted
+from sqlbayes.errors import counted, listed
 from sqlbayes.model.features import Feature, Reads
 from sqlbayes.model.spec import Fitted
 from sqlbayes.model.statistics import Floats, Grid, Key, Statistics
-from sqlbayes.report import information
+from sqlbayes.report import description
+from sqlbayes.report.description import Information
 from sqlbayes.report.display import MAX_SHOWN, Page, Table
 from sqlbayes.score import families
+from sqlbayes.score.families.blend import term_weights
+
+_LEANED_ON = 0.9
+_NEGLIGIBLE = 0.002
 
 
 def parameters(fitted: Fitted) -> pd.DataFrame:
@@ -37,7 +42,8 @@ def _parameters(fitted: Fitted) -> pd.DataFrame:
     own = fitted.parameters.only(*names)
     shown = {**own.numbers, **dict(sorted(own.vectors.items(), reverse=True)), **described}
     classes = fitted.classes.values
-    lines: list[tuple[Any, ...]] = []
+    weights = term_weights(fitted.parameters)
+    lines: list[tuple[Any, ...]] = [(name, term, None, "weight", weight) for (name, term), weight in weights.items()]
     for key, array in shown.items():
         named = zip(array.levels, array.values, strict=True) if isinstance(array, Grid) else [(key.feature2, array)]
         for level, values in named:
@@ -111,19 +117,45 @@ def summary(fitted: Fitted, name: str | None) -> Page:
         for text, mark, n, p in zip(fitted.classes.texts, marks, rows, priors, strict=True)
     ]
     tables = [Table(["class", "rows", "prior"], classes[:MAX_SHOWN], {1, 2}, len(classes) - MAX_SHOWN)]
-    tables += filter(None, [_features(fitted), segments(fitted), race(fitted)])
-    return Page(f"{name or 'Unnamed'}: a {kind} model of {spec.target}", ["; ".join(facts)], tables)
+    ranking = description.ranking(fitted)
+    tables += filter(None, [_features(fitted, ranking), segments(fitted), race(fitted)])
+    return Page(
+        f"{name or 'Unnamed'}: a {kind} model of {spec.target}", ["; ".join(facts), *reliance(fitted, ranking)], tables
+    )
 
 
-def _features(fitted: Fitted) -> Table:
-    ranking = information.ranking(fitted)
-    strongest = information.in_order(fitted.spec.features, ranking)
+def reliance(fitted: Fitted, ranking: Mapping[str, Information]) -> list[str]:
+    """Sentences on which features a blend leans on, and which it ignores. The other kinds weigh none."""
+    if not fitted.spec.kind.is_blend:
+        return []
+    evidence = pd.Series({name: own.corrected for name, own in ranking.items()}, dtype=np.float64)
+    used = evidence[evidence >= _NEGLIGIBLE]
+    leaned_on = used[used.cumsum() - used < _LEANED_ON * used.sum()]
+    ignored = [feature.name for feature in fitted.spec.features if feature.name not in used]
+    if used.empty:
+        return ["It found next to no evidence in any feature, and so gives every row about the priors."]
+    share = f"{leaned_on.sum() / evidence.sum():.0%} of its evidence"
+    return [
+        f"It leans on {counted(len(leaned_on), 'feature')} for {share}: {listed(leaned_on.index, 5)}.",
+        *([f"It all but ignores {counted(len(ignored), 'feature')}: {listed(ignored, 5)}."] if ignored else []),
+    ]
+
+
+def _features(fitted: Fitted, ranking: Mapping[str, Information]) -> Table:
+    strongest = description.in_order(fitted.spec.features, ranking)
+    total = sum(own.corrected for own in ranking.values()) or 1
+
+    def figures(own: Information) -> list[str]:
+        if not fitted.spec.kind.is_blend:
+            return [f"{own.value:,.3f}", f"{own.corrected:,.3f}"]
+        return [f"{own.corrected:,.3f}", f"{own.corrected / total:.1%}" if own.corrected >= _NEGLIGIBLE else "ignored"]
+
     lines = [
-        [f.name, f.type.name, *(f"{x:,.3f}" for x in ranking.get(f.name, (0, 0))), _note(fitted.counts, f)]
+        [f.name, f.type.name, *figures(ranking.get(f.name, Information(0, 0))), _note(fitted.counts, f)]
         for f in strongest[:MAX_SHOWN]
     ]
-    heading = ["feature", "type", "information value", "beyond chance", ""]
-    return Table(heading, lines, {2, 3}, len(strongest) - MAX_SHOWN)
+    titles = ["weighted evidence", "share"] if fitted.spec.kind.is_blend else ["information value", "beyond chance"]
+    return Table(["feature", "type", *titles, ""], lines, {2, 3}, len(strongest) - MAX_SHOWN)
 
 
 def segments(fitted: Fitted) -> Table | None:

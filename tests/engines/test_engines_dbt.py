@@ -10,6 +10,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import duckdb
+import jinja2
 import numpy as np
 import pandas as pd
 import pytest
@@ -146,14 +147,16 @@ def test_only_a_candidate_that_passes_decides(dbt, dialect, pilot, tmp_path):
         assert dict(zip(decisions[SKY], decisions.action, strict=True)) == {"sun": "go", "rain": "stay"}
 
     actual, p = held_out.y == YES, held_out[SKY].map(expected)
-    del measured["fitted_at"]
-    assert measured == pytest.approx(
+    assert all(measured[f"{name}_low"] < measured[name] < measured[f"{name}_high"] for name in ("log_loss", "auc"))
+    assert {
+        name: value for name, value in measured.items() if not name.endswith(("_low", "_high", "_at"))
+    } == pytest.approx(
         {
             "held_out_rows": len(held_out),
             "accuracy": metrics.accuracy_score(actual, p > 0.5),
             "log_loss": metrics.log_loss(actual, p),
             "baseline_log_loss": metrics.log_loss(actual, np.full(len(p), (seen.y == YES).mean())),
-            "brier": 2 * metrics.brier_score_loss(actual, p),
+            "brier": metrics.brier_score_loss(actual, p),
             "auc": metrics.roc_auc_score(actual, p),
         }
     )
@@ -180,9 +183,37 @@ def test_weights_a_rare_class_and_stale_metrics(dbt, db, tmp_path):
     seen, held_out = (split[split._bayes_held_out == side][list(rows)] for side in (0, 1))
     assert set(seen.y) == {1, 2, 3} and len(held_out) > 95
     expected = db.fit(seen, "y", **options).evaluate(held_out).metrics
-    assert measured["held_out_rows"] == held_out.w.sum() and "auc" not in measured
-    for name in ("accuracy", "log_loss", "brier"):
+    assert measured["held_out_rows"] == held_out.w.sum()
+    for name in ("accuracy", "log_loss", "brier", "auc"):
         assert measured[name] == pytest.approx(expected[name])
+
+
+def test_the_split_and_the_metrics_in_every_dialect(target, here, tmp_path):
+    """The text of two dbt models, run without dbt. Whole customers are held out, and judged as `evaluate` would."""
+    if target.dialect == "sqlite":
+        pytest.skip("SQLite has no hash")
+    random = np.random.default_rng(0)
+    rows = pd.DataFrame({"who": np.arange(120) // 3, "y": random.choice(list("abc"), 120)})
+    rows["x"] = rows.y.where(random.random(120) < 0.6, "a")
+    model = here.fit(rows, "y", kind="naive_bayes", features=["x"], entity="who")
+    model.export_dbt(tmp_path, dialect=target.dialect, train="visits", score="visits")
+
+    def run(part):
+        text = (tmp_path / f"y_{part}.sql").read_text(encoding="utf-8")
+        names = {"config": lambda **_: "", "var": lambda _, default: 0.5, "ref": lambda name: name}
+        return target.query(jinja2.Template(text).render(names)).rename(columns=str.lower)
+
+    target.put("visits", rows.to_dict("list"))
+    split = run("split")
+    assert split.groupby("who")._bayes_held_out.nunique().max() == 1 and 30 < split._bayes_held_out.sum() < 90
+    model.save(tmp_path / "model.parquet")
+    table = pd.read_parquet(tmp_path / "model.parquet").astype(object)
+    target.put("y_candidate", table.where(table.notna(), None).to_dict("list"))
+    target.put("y_split", split.to_dict("list"))
+    found, expected = run("metrics").iloc[0], model.evaluate(split.query("_bayes_held_out == 1")[list(rows)]).metrics
+    for name in ("accuracy", "log_loss", "baseline_log_loss", "brier", "auc"):
+        assert found[name] == pytest.approx(expected[name])
+    assert found.auc_low < found.auc < found.auc_high
 
 
 @pytest.mark.slow

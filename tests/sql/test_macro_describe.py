@@ -46,7 +46,7 @@ def test_every_column_has_its_note(sql):
     }
     assert {name: words for name, words in expected.items() if words not in found[name]} == {}
     assert (found["x"], found["amount"], found["w"]) == ("", "", "")
-    assert all(words in found["y"] for words in ["8 rows with no label", "with a missing number", "option bins"])
+    assert all(words in found["y"] for words in ["8 rows with no label", "option bins"])
     assert set(found) == set(sql.frame("FROM t LIMIT 0"))
 
 
@@ -55,3 +55,21 @@ def test_a_continuous_target(sql):
     sql(ROWS)
     sql.fit("'t', 'amount', features := ['x']")
     assert "120 classes" in notes(sql)["amount"]
+
+
+@pytest.mark.slow
+def test_a_blend_shows_its_evidence_as_weighted(sql):
+    """Naive Bayes would count the column and its copy in full, and the blend shares the evidence between them."""
+    sql("""
+        CREATE TABLE t AS
+        SELECT i // 4 AS customer_id, hash(i) % 2 = 0 AS y, (hash(i, 1) % 4 = 0) <> y AS clue, clue AS copy,
+            'level ' || hash(i, 2) % 300 AS noise, 7.5 AS flat
+        FROM range(4000) AS r(i)
+    """)
+    sql.fit("'t', 'y', kind := 'blend'")
+    found = sql.frame("FROM bayes_describe('m')").set_index("feature")
+    alone = (3 / 4 - 1 / 4) * math.log(3) * 2
+    assert found.information_value[["clue", "copy"]].sum() == approx(alone, rel=0.15)
+    assert "ignores" in found.note["noise"] and "constant" in found.note["flat"]
+    assert found.type["customer_id"] == "entity" and "one fold" in found.note["customer_id"]
+    assert found.note.isna()["y"]

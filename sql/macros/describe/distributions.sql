@@ -1,10 +1,4 @@
--- How each feature alone is distributed in each class. logistic and scorecard do not store that, so for them it is
--- estimated from their counts, as naive Bayes would.
-{% from 'fit/fragments.sql' import counted_type with context %}
-described AS MATERIALIZED (
-    SELECT value::BIGINT AS feature_id, feature, text AS fitted_type, {{ counted_type('text') }} AS type
-    FROM parameters WHERE statistic = 'type'
-),
+-- `naive_parameters`: what naive Bayes would estimate from the counts of a model that stores no distributions.
 option_values AS MATERIALIZED (
     SELECT
         {%- for name in ['smoothing', 'unbiased', 'shrinkage', 'bins', 'vocabulary', 'l2', 'ngrams'] %}
@@ -18,7 +12,7 @@ estimated AS MATERIALIZED (
         SELECT 0 AS segment, statistic, one.feature_id AS feature, level, other.feature_id AS feature2, class, value
         FROM parameters LEFT JOIN described AS one USING (feature)
         LEFT JOIN described AS other ON other.feature = parameters.feature2, settings
-        WHERE is_learned AND statistic IN ('count', 'sum', 'mean', 'scatter', 'rows_with', 'occurrences')
+        WHERE model_kind = 'logistic' AND statistic IN ('count', 'sum', 'mean', 'scatter', 'rows_with', 'occurrences')
     ),
     features AS MATERIALIZED (
         SELECT feature_id AS feature, feature_id AS block,
@@ -50,10 +44,6 @@ estimated AS MATERIALIZED (
     UNION ALL BY NAME FROM {{ name }}_parameters
     {%- endfor %}
 ),
-distributions AS MATERIALIZED (
-    SELECT feature, type, statistic, level, class, value FROM parameters JOIN described USING (feature)
-    WHERE statistic IN ('log_probability', 'rate', 'location', 'variance')
-    UNION ALL
-    SELECT described.feature, type, statistic, level, class, value
-    FROM estimated JOIN described ON feature_id = estimated.feature
+naive_parameters AS (
+    SELECT statistic, described.feature, level, class, value FROM estimated JOIN described ON feature_id = estimated.feature
 ),

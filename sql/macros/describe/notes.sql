@@ -17,17 +17,40 @@ level_tallies AS MATERIALIZED (
     FROM parameters JOIN described USING (feature)
     WHERE statistic = 'count' AND type IN {{ LEVEL_TYPES }} GROUP BY feature, type
 ),
+entity_column AS (SELECT text AS feature FROM parameters WHERE statistic = 'option' AND level = 'entity'),
 feature_notes AS (
+    SELECT feature, 'It is the entity: the rows that share a value stay in one fold, and count once in an interval. '
+        || 'Set entity to name another column, or to false.' AS note
+    FROM entity_column
+    UNION ALL
+    SELECT feature, 'It all but gives the label away, alone or by being missing. '
+        || 'If it is filled in only once the outcome is known, it is a leak: exclude it.'
+    FROM parameters WHERE statistic = 'leak'
+    UNION ALL
+    SELECT weight_name, format('It is taken for survey weights, so the rows are trusted by their effective number, {:,.0f}. '
+        || 'If it counts rows, set frequencies := true.', all_rows / value)
+    FROM parameters, settings, class_totals WHERE statistic = 'row_weight'
+    UNION ALL
+    SELECT feature, 'The model all but ignores it.'
+    FROM described LEFT JOIN corrected_values USING (feature), settings
+    WHERE model_kind = 'blend' AND coalesce(corrected, 0) < 0.002
+    UNION ALL
     SELECT feature, CASE text
         WHEN 'excluded' THEN 'Excluded.'
         WHEN 'identifiers' THEN 'Left out: it holds identifiers. Name it in features or types to use it anyway.'
         WHEN 'dates or times' THEN 'Left out: it holds dates or times. Give it the type time, or make a number of it.'
-        ELSE format('Left out: it holds {}.', text) END AS note
+        WHEN 'periods' THEN 'Left out: it holds periods, such as the dates of snapshots. Give it a type to use it.'
+        ELSE format('Left out: it holds {}.', text) END
     FROM parameters WHERE statistic = 'left_out'
     UNION ALL
     SELECT feature, CASE WHEN model_kind IN ('lda', 'qda')
         THEN 'Left out: it is constant, or determined by the columns before it.' ELSE 'It is constant.' END
     FROM normals, settings GROUP BY feature, model_kind HAVING max(variance) = 0
+    UNION ALL
+    SELECT feature, 'It is constant.' FROM parameters JOIN described USING (feature), settings
+    WHERE statistic = 'histogram' AND (model_kind = 'scorecard' AND type = 'gaussian' OR fitted_type = 'number')
+        AND feature NOT IN (SELECT feature FROM parameters WHERE statistic = 'scatter')
+    GROUP BY feature HAVING count(*) = 1
     UNION ALL
     SELECT feature, 'It is constant.' FROM level_tallies WHERE variety = 1 AND type <> 'binned'
     UNION ALL
@@ -67,17 +90,19 @@ feature_notes AS (
 -- The options that were given, and that this model has no use for.
 idle_options AS (
     SELECT unnest(list_filter([
-        CASE WHEN smoothing <> 1 AND (is_learned OR types = ['gaussian']) THEN 'smoothing' END,
-        CASE WHEN unbiased <> 0 AND (is_learned OR NOT list_contains(types, 'gaussian')) THEN 'unbiased' END,
-        CASE WHEN shrinkage <> 0 AND model_kind NOT IN ('lda', 'qda') THEN 'shrinkage' END,
-        CASE WHEN bins <> 10 AND NOT list_contains(types, 'binned') THEN 'bins' END,
+        CASE WHEN smoothing <> 1 AND (is_learned OR types = ['gaussian'] AND NOT has_numbers) THEN 'smoothing' END,
+        CASE WHEN unbiased <> 0 AND (is_learned OR NOT list_contains(fitted_types, 'gaussian')) THEN 'unbiased' END,
+        CASE WHEN shrinkage <> 0 AND model_kind NOT IN ('lda', 'qda') AND NOT has_numbers THEN 'shrinkage' END,
+        CASE WHEN bins <> if(model_kind = 'blend', 24, 10) AND NOT list_contains(types, 'binned') AND NOT has_numbers
+            THEN 'bins' END,
         CASE WHEN (vocabulary <> 50000 OR words_are_given) AND NOT list_has_any(types, ['text', 'word_presence'])
             THEN 'vocabulary' END,
         CASE WHEN ngrams > 1 AND NOT list_has_any(fitted_types, ['text', 'word_presence']) THEN 'ngrams' END,
         CASE WHEN l2 <> 1 AND model_kind <> 'logistic' THEN 'l2' END
     ], lambda name: name IS NOT NULL)) AS name
     FROM option_values, settings,
-        (SELECT list(DISTINCT type) AS types, list(DISTINCT fitted_type) AS fitted_types FROM described)
+        (SELECT list(DISTINCT type) AS types, list(DISTINCT fitted_type) AS fitted_types,
+            bool_or(fitted_type = 'number') AS has_numbers FROM described)
 ),
 {% set ROWS = "CASE WHEN value = 1 THEN '1 row' ELSE format('{:,.10g} rows', value) END" %}
 model_notes AS (
