@@ -215,15 +215,8 @@ class _Aggregates:
             starts[suffix] = start if known is _AT or window.shortest >= DAY else dialect.least(start, known)
 
         def marks(time: Sql, at: Sql, name: str, source: Sql) -> Query:
-            flag = s.named(s.integer(not name), is_event.name)
-            return s.select(
-                KEY,
-                s.named(time, TIME.name),
-                flag,
-                s.named(at, _AT.name),
-                s.named(s.text(name), edge.name),
-                source=source,
-            )
+            columns = {TIME.name: time, is_event.name: s.integer(not name), _AT.name: at, edge.name: s.text(name)}
+            return s.select(KEY, *_named(columns), source=source)
 
         parts = [marks(start, _AT, name, self._steps.table("moments")) for name, start in starts.items()]
         timeline = s.union_all([*parts, marks(TIME, TIME, "", events)])

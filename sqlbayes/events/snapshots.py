@@ -160,7 +160,7 @@ def _query(dialect: Dialect, question: _Question, ordered: bool) -> Query:
         where=s.every(*kept),
         order=[s.column(AS_OF), s.column(key)] if ordered else (),
     )
-    query.meta[s.COMMENT] = f"Each {key} at each cut-off, and whether {question.outcome.name} followed"
+    query.meta[s.COMMENT] = f"Each {key} at each cut-off, and whether a row of {question.outcome.name} followed"
     return steps.finish(query)
 
 
@@ -210,7 +210,7 @@ def _add_cutoffs(steps: Steps, question: _Question) -> None:
     is_known = [s.compare(ends_at, "<=", until), s.compare(ends_at, "<=", spans.end_of_today(dialect))]
     if question.until is None:
         recorded = s.named(first, "recorded_from"), s.named(spans.next_midnight(dialect, last), "recorded_until")
-        comment = "outside this period, the outcome's table may simply lack the rows"
+        comment = "outside this period, the table of outcomes may simply lack the rows"
         steps.add("outcome_period", s.select(*recorded, source=steps.table("outcome_times")), comment)
         joins.append(s.join(steps.table("outcome_period")))
         is_known[1:] = [
@@ -235,11 +235,17 @@ def _add_neighbours(steps: Steps, question: _Question) -> None:
     """
     lives = s.named(s.function("MIN", TIME), "earliest"), s.named(s.function("MAX", TIME), "latest")
     steps.add(
-        "keys", s.select(KEY, *lives, source=steps.table("event_times"), group=[KEY]), "each key's first and last event"
+        "keys",
+        s.select(KEY, *lives, source=steps.table("event_times"), group=[KEY]),
+        "the first and last event of each key",
     )
 
     def marks(time: Sql, **flags: int) -> list[Sql]:
-        return [KEY, s.named(time, TIME.name), *(s.named(s.integer(value), name) for name, value in flags.items())]
+        return [
+            KEY,
+            time if time is TIME else s.named(time, TIME.name),
+            *(s.named(s.integer(value), name) for name, value in flags.items()),
+        ]
 
     applies = [s.compare(s.column("earliest"), "<", s.column("cutoff"))]
     if question.active:
@@ -255,7 +261,7 @@ def _add_neighbours(steps: Steps, question: _Question) -> None:
     ]
     if question.active:
         parts.append(s.select(*marks(TIME, is_event=1, is_outcome=0), source=steps.table("event_times")))
-    steps.add("timeline", s.union_all(parts), "each key's cut-offs among its events")
+    steps.add("timeline", s.union_all(parts), "the cut-offs of each key, among its events")
 
     is_event, is_outcome = s.column("is_event"), s.column("is_outcome")
     outcome_time = s.case((s.equal(is_outcome, s.integer(1)), TIME))

@@ -7,8 +7,9 @@ from sqlbayes.query.dialects.limits import Limit
 _TEXT = letters.CONTEXT_FREE.format("{0}")
 _WORDS = rf"AS STRUCT `value` FROM UNNEST(REGEXP_EXTRACT_ALL(LOWER({_TEXT}), r'[\pL\pM\pN]+')) AS `value`"
 _ITEMS = "AS STRUCT `value` FROM UNNEST({0}) AS `value`"
+_IN_UTC = "IF(TYPEOF({0}) = 'TIMESTAMP', STRING(CAST({0} AS TIMESTAMP), 'UTC'), CAST({0} AS STRING))"
 # A cast pads a fraction of a second to 3 or 6 digits, where DuckDB writes no zeros at its end.
-_TIME_TEXT = r"REGEXP_REPLACE(CAST({0} AS STRING), r'(:\d\d\.\d*[1-9])0+(\+00)?$', r'\1\2')"
+_TIME_TEXT = rf"REGEXP_REPLACE({_IN_UTC}, r'(:\d\d\.\d*[1-9])0+(\+00)?$', r'\1\2')"
 _JSON = "IF(TYPEOF({0}) = 'STRING', JSON_VALUE(TO_JSON_STRING({0})), TO_JSON_STRING({0}))"
 
 
@@ -45,8 +46,9 @@ BIGQUERY = Dialect(
         "has_hour": "(CAST({0} AS STRING) LIKE '%:%')",
         "trim_start": "LTRIM({0}, {1})",
         "minutes_before": "DATETIME_SUB(SAFE_CAST({0} AS DATETIME), INTERVAL {1} MINUTE)",
-        **dict.fromkeys(("epoch", "zoned_epoch"), "UNIX_MICROS(CAST({0} AS TIMESTAMP))"),
-        "from_epoch": "DATETIME(TIMESTAMP_MICROS({0}))",
+        "epoch": "UNIX_MICROS(TIMESTAMP(CAST({0} AS DATETIME), 'UTC'))",
+        "zoned_epoch": "UNIX_MICROS({0})",
+        "from_epoch": "DATETIME(TIMESTAMP_MICROS({0}), 'UTC')",
         "add_months": "DATETIME_ADD({0}, INTERVAL {1} MONTH)",
         "today": "CURRENT_DATE()",
         "now": "CURRENT_TIMESTAMP()",
