@@ -1,5 +1,5 @@
 -- One row of metrics, of each fold's rows under the model of the other folds, or of the earlier ones.
-{% from 'fit/fragments.sql' import scoped, FIT_OPTIONS %}
+{% from 'fit/variants.sql' import FIT_OPTIONS %}
 {% set has_folds_argument = true %}
 {% set fold_count = '(SELECT TRY_CAST(folds AS BIGINT) FROM arguments, validation_checked)' %}
 {% set seed = '(SELECT TRY_CAST(seed AS DOUBLE) FROM arguments)' %}

@@ -11,7 +11,6 @@
 {% include 'score/inputs.sql' %}
 {% include 'score/scorer.sql' %}
 {% include 'explain/request.sql' %}
-{% include 'explain/names.sql' %}
 {{ constants('row_constants', 'scorer, given_classes, term_names') }},
 {% include 'score/terms.sql' %}
 {% include 'score/posterior.sql' %}

@@ -1,5 +1,7 @@
 -- Fit a model, and return the rows of docs/model-table.md.
-{% from 'fit/fragments.sql' import counted_step, estimated_step, FIT_OPTIONS, INNER, IS_BLEND %}
+{% from 'fit/model_rows.sql' import counted_step, estimated_step %}
+{% from 'fit/parts.sql' import INNER %}
+{% from 'fit/variants.sql' import FIT_OPTIONS, IS_BLEND %}
 {% set IS_LEARNED = exact('kind') ~ " IN ('logistic', 'scorecard')" %}
 {% set IS_CALIBRATED = 'TRY_CAST(calibrate AS BOOLEAN) AND NOT ' ~ IS_BLEND %}
 {% call frame('bayes_fit', tables=['source'], parameters=['source', 'target'] + FIT_OPTIONS) %}

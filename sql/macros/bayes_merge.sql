@@ -1,6 +1,6 @@
 -- The rows of a new model that has learned the rows of both.
 {% from 'change/fragments.sql' import not_counted, stored_counts, stored_histograms %}
-{% from 'fit/fragments.sql' import NOW %}
+{% from 'fit/model_rows.sql' import NOW %}
 {% set spec_is_stored, factor, sealed_step = true, 1, 'merged_rows' %}
 {% call frame('bayes_merge', tables=['model', 'other'], parameters=['model', 'other']) %}
 {% include 'change/spec.sql' %}

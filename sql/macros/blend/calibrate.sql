@@ -1,5 +1,4 @@
 -- From `out_of_fold` and `intercepts` to `calibrated_rows`. A calibration is a blend whose one term is the whole score.
-{% from 'fit/fragments.sql' import scoped %}
 {% from 'blend/weights.sql' import learn_weights %}
 {% call scoped('calibration_design') %}
     -- Rows are weighted to the priors, or the biases would undo those that were given.

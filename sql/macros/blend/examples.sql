@@ -1,6 +1,7 @@
 -- What a blend learns from: `examples`, each a sampled row in one inner fold of one fit, and `example_terms`, the
 -- terms that the row gets from the model that has not counted it. See weights.sql.
-{% from 'fit/fragments.sql' import counted_level, feature_words, FOLD, INNER with context %}
+{% from 'fit/cells.sql' import counted_level, feature_words with context %}
+{% from 'fit/parts.sql' import FOLD, INNER with context %}
 held_estimates AS NOT MATERIALIZED (FROM estimates WHERE segment >= {{ INNER }}),
 held_priors AS MATERIALIZED (
     SELECT segment, list(ln(share) ORDER BY class_id ASC) AS offsets

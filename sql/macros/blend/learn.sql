@@ -1,5 +1,4 @@
 -- A blend's `learned_weights` and `learned_biases`, for each fit.
-{% from 'fit/fragments.sql' import scoped with context %}
 {% from 'blend/weights.sql' import learn_weights %}
 {% call scoped('blend_design') %}
     {% include 'blend/examples.sql' %}

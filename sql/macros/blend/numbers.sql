@@ -1,5 +1,4 @@
 -- `blend_numbers`: the edges of each number, and how the blocks standardise it. `blend_terms`: the terms to weight.
-{% from 'fit/fragments.sql' import quantile_bins with context %}
 {% set MAX_BLOCK_NUMBERS, MAX_BLOCK_COEFFICIENTS = 64, 25000 %}
 sampled_numbers AS (
     SELECT feature_id, {{ number_at('place') }} + 0 AS x, u AS n

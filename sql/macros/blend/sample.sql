@@ -1,5 +1,5 @@
 -- The rows on which a blend learns its weights: `sampled_rows`, and `held_rows`, which are left out of each inner fold.
-{% from 'fit/fragments.sql' import ENTITY, INNER, INNER_FOLDS %}
+{% from 'fit/parts.sql' import ENTITY, INNER, INNER_FOLDS %}
 {% set MAX_DESIGN_CELLS, MAX_BUNDLES = '6e6', 32 %}
 -- About 400 rows for each term, from 10,000 to 40,000, unless there are so many classes or terms that they are slow.
 sample_size AS MATERIALIZED (

@@ -1,6 +1,7 @@
 -- From `estimates` to `weighted_estimates`, by the `learned_weights` (fit, term_id, weight) and `learned_biases`
 -- (fit, class, bias). A term is linear in its parameters, and the tables of one column fold into one.
-{% from 'fit/fragments.sql' import planned_if, planned_unless, FOLD, INNER, IS_BLEND with context %}
+{% from 'fit/parts.sql' import FOLD, INNER with context %}
+{% from 'fit/variants.sql' import planned_if, planned_unless, IS_BLEND with context %}
 {% call planned_unless(IS_BLEND) %}
 weighted_estimates AS NOT MATERIALIZED (SELECT * EXCLUDE (term_id) FROM estimates),
 {% endcall %}

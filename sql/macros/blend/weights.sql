@@ -1,5 +1,5 @@
 -- The learner of a blend's weights, and of a calibration, which is a blend of one term.
-{% from 'learn/optimiser.sql' import addable, minimise %}
+{% from 'learn/optimiser.sql' import minimise %}
 
 -- The step `weight_optima` (fit, weights, biases, rounds, converged). For each fit it minimises
 --     Σ u · log loss of softmax(offset + bias + Σ weight · x) + ½ Σ ridge · (weight − expected)² + ½ · 0.01 Σ bias²

@@ -1,7 +1,7 @@
 -- The model as the even parts, and as the odd ones the source, counted by the model's features, types and edges.
 -- The macro gives `request_checked`, and `skipping`, whose one row says whether to ignore the source.
 {% from 'change/fragments.sql' import spellings, stored_counts, stored_histograms %}
-{% from 'fit/fragments.sql' import as_stored, OWN_PLACE %}
+{% from 'fit/cells.sql' import as_stored, OWN_PLACE %}
 {{ unpack('source', as_written=text_columns('model_rows')) }},
 -- The source's column for each that the model reads.
 needed_columns AS MATERIALIZED (

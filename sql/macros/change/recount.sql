@@ -1,6 +1,6 @@
 -- From `parts`, `part_counts` and `part_histograms` to `counted` and `estimated`.
 -- The macro gives `parts_checked`, and a `factor` below zero if it forgets.
-{% from 'fit/fragments.sql' import counted_step, estimated_step, scoped with context %}
+{% from 'fit/model_rows.sql' import counted_step, estimated_step with context %}
 {% set FORGET_LESS = "' than the model has learned. Give bayes_forget only rows that were fitted or added.'" %}
 {% call scoped('model_counts') %}
     {% include 'fit/givens.sql' %}

@@ -1,6 +1,6 @@
 -- The model's segments and the source's, whose values are spelled as the model spells them.
 {% from 'change/fragments.sql' import spellings %}
-{% from 'fit/fragments.sql' import as_stored, is_gap with context %}
+{% from 'fit/cells.sql' import as_stored, is_gap with context %}
 stored_segments AS MATERIALIZED (SELECT DISTINCT level2 AS segment_name FROM model_rows WHERE level2 IS NOT NULL),
 segment_storages AS MATERIALIZED (
     SELECT by_name, by_storage AS storage, text AS fitted_storage

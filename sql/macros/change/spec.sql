@@ -1,5 +1,4 @@
 -- The spec of the stored model, in the steps that bayes_fit makes from its arguments.
-{% from 'fit/fragments.sql' import counted_type %}
 {{ checked_model('model') }},
 settings AS MATERIALIZED (
     SELECT max(text) FILTER (statistic = 'kind') AS model_kind,

@@ -1,6 +1,6 @@
 -- `recounted_rows`: the rows of the new model, but for its version, time, source, batches, decay and word rule.
 -- The macro gives `new_classes`, which the label's type must hold.
-{% from 'fit/fragments.sql' import shape_row, CLASS_POSITION with context %}
+{% from 'fit/model_rows.sql' import shape_row, CLASS_POSITION with context %}
 recounted_classes AS MATERIALIZED (
     SELECT class, value AS prior, {{ CLASS_POSITION }} AS class_id
     FROM estimated, stored_label WHERE statistic = 'prior' AND level2 IS NULL

@@ -1,5 +1,6 @@
 -- The classes, and those that the arguments name.
-{% from 'fit/fragments.sql' import CLASS_POSITION, HAS_SEGMENTS, HAS_SETS, HAS_TIMES with context %}
+{% from 'fit/model_rows.sql' import CLASS_POSITION with context %}
+{% from 'fit/variants.sql' import HAS_SEGMENTS, HAS_SETS, HAS_TIMES with context %}
 {{ class_keys('class_counts') }},
 class_mentions AS (
     SELECT 'priors' AS argument, 'text' AS storage, spelled, prior FROM spelled_priors

@@ -1,5 +1,5 @@
 -- Which columns are the label, the weight, the segment and the candidate features.
-{% from 'fit/fragments.sql' import HAS_SEGMENTS, IS_LIMITED %}
+{% from 'fit/variants.sql' import HAS_SEGMENTS, IS_LIMITED %}
 mentions AS MATERIALIZED (
     SELECT *, {{ place_of('name') }} AS place
     FROM source_header, (

@@ -1,5 +1,6 @@
 -- The rows that the covariances of lda and qda leave out, as they have a gap in a gaussian column.
-{% from 'fit/fragments.sql' import cells_at, is_gap, planned_if, KIND_HAS_BLOCK with context %}
+{% from 'fit/cells.sql' import cells_at, is_gap with context %}
+{% from 'fit/variants.sql' import planned_if, KIND_HAS_BLOCK with context %}
 incomplete_rows AS MATERIALIZED (
     SELECT row_id FROM row_labels WHERE false
     {% call planned_if(KIND_HAS_BLOCK) %}

@@ -1,7 +1,8 @@
--- From the rows to `model_counts`: the counts of each model, which is a sum of parts (see fragments.sql).
+-- From the rows to `model_counts`: the counts of each model, which is a sum of parts (see parts.sql).
 -- Where the including file sets `has_folds`, it gives `row_folds` and `training_folds` (fit, fold): the folds on which
 -- each fit is trained. Otherwise there is one fit, 0, of all the rows.
-{% from 'fit/fragments.sql' import scoped, with_segment, FOLD, HAS_SEGMENTS, INNER, INNER_FOLDS, IS_BLEND with context %}
+{% from 'fit/parts.sql' import with_segment, FOLD, INNER, INNER_FOLDS with context %}
+{% from 'fit/variants.sql' import HAS_SEGMENTS, IS_BLEND with context %}
 {% if has_folds is defined %}
 placed_rows AS MATERIALIZED (
     SELECT row_id, class, w, texts, numbers, fold, segment + {{ FOLD }} * fold AS part

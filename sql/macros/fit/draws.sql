@@ -1,7 +1,8 @@
 -- `row_draws`: a random 64-bit number for each counted row, by which samples and folds are drawn. It follows from the
 -- row's features, so neither the order of the rows nor a column that is left out matters.
 -- Equal rows are numbered, so that each has a draw of its own.
-{% from 'fit/fragments.sql' import ENTITY, HAS_SEGMENTS %}
+{% from 'fit/parts.sql' import ENTITY %}
+{% from 'fit/variants.sql' import HAS_SEGMENTS %}
 row_draws AS MATERIALIZED (
     SELECT row_id, class, entity, hash(hash(lot, row_number() OVER (PARTITION BY lot ORDER BY row_id ASC))) AS draw
     FROM (

@@ -1,6 +1,7 @@
 -- From `model_counts` to `estimates`: each model's parameters, with its number as `segment`.
 -- A blend's are not yet weighted, and have the `term_id` of their term.
-{% from 'fit/fragments.sql' import fittable, planned_if, planned_unless, scoped, FOLD, HAS_SEGMENTS, IS_BLEND with context %}
+{% from 'fit/parts.sql' import fittable, FOLD with context %}
+{% from 'fit/variants.sql' import planned_if, planned_unless, HAS_SEGMENTS, IS_BLEND with context %}
 {% call scoped('estimates') %}
     unpadded_counts AS NOT MATERIALIZED (
         SELECT part AS segment, * EXCLUDE (part) FROM model_counts

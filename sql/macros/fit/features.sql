@@ -1,5 +1,6 @@
 -- `feature_columns`: a feature per column that is used, and for a column of times one per part.
-{% from 'fit/fragments.sql' import counted_type, HAS_TIMES, OWN_PLACE %}
+{% from 'fit/cells.sql' import OWN_PLACE %}
+{% from 'fit/variants.sql' import HAS_TIMES %}
 {% call when(HAS_TIMES) %}
 -- Text has an hour if any of its values does.
 time_transforms AS (

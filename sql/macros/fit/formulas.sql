@@ -1,7 +1,8 @@
 -- From `counts` to `segment_parameters`, by the steps of estimate/ and blend/. It comes after givens.sql.
 -- A singular covariance is an error in a model of all segments. Any other model is dropped.
-{% from 'fit/fragments.sql' import planned_if, with_feature_names, FOLD, INNER, IS_BLEND, KIND_HAS_BLOCK, KIND_IS_COUNTED
-    with context %}
+{% from 'fit/model_rows.sql' import with_feature_names with context %}
+{% from 'fit/parts.sql' import FOLD, INNER with context %}
+{% from 'fit/variants.sql' import planned_if, IS_BLEND, KIND_HAS_BLOCK, KIND_IS_COUNTED with context %}
 {% set IS_TEXTBOOK = KIND_IS_COUNTED ~ ' AND NOT ' ~ IS_BLEND %}
 -- poisson and multinomial are never inferred, word_presence only in a blend, and gaussian only outside one.
 {% set TYPES_ARE_GIVEN = KIND_IS_COUNTED ~ ' AND types IS NOT NULL' %}

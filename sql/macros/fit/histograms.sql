@@ -1,5 +1,7 @@
 -- `tallied_histograms`: the quantile bins of each column of numbers, for `drift`. They are a sample's, scaled up.
-{% from 'fit/fragments.sql' import is_counted_cell, quantile_bins, INNER, IS_BLEND with context %}
+{% from 'fit/cells.sql' import is_counted_cell with context %}
+{% from 'fit/parts.sql' import INNER with context %}
+{% from 'fit/variants.sql' import IS_BLEND with context %}
 {% set sample %}
 -- About 10,000 rows, and all of them if there are no more.
 sampled_rows AS MATERIALIZED (

@@ -1,5 +1,5 @@
 -- The type of each feature, by the table of inferred types in docs/models.md.
-{% from 'fit/fragments.sql' import IS_BLEND %}
+{% from 'fit/variants.sql' import IS_BLEND %}
 -- Of a column of fractions it only matters whether it has values, which its first rows mostly settle.
 filled_fractions AS MATERIALIZED (
     SELECT DISTINCT place, true AS is_filled

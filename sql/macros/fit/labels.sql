@@ -1,5 +1,6 @@
 -- Each row's class, its weight, `w`, and the text of its segment. A macro that respells labels sets `class_of_label`.
-{% from 'fit/fragments.sql' import is_gap, planned_if, HAS_SEGMENTS with context %}
+{% from 'fit/cells.sql' import is_gap with context %}
+{% from 'fit/variants.sql' import planned_if, HAS_SEGMENTS with context %}
 {% set segment_text %}{% call planned_if(HAS_SEGMENTS) %}, segment_text {% endcall %}{% endset %}
 -- Reading the label again in each pass is cheaper than joining it to rows of lists.
 {% macro weighed_rows(columns) -%}

@@ -1,5 +1,6 @@
 -- categorical, bernoulli and binned: the rows with each level.
-{% from 'fit/fragments.sql' import planned_if, quantile_bins, INNER, IS_BLEND with context %}
+{% from 'fit/parts.sql' import INNER with context %}
+{% from 'fit/variants.sql' import planned_if, IS_BLEND with context %}
 -- A column that was given no edges is cut at its quantiles, over all the parts.
 bin_edges AS MATERIALIZED (
     SELECT feature_id, feature, coalesce(given_edges, lows[2:], []) AS edges

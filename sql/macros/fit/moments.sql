@@ -1,6 +1,6 @@
 -- Columns of numbers: their counts, and their sums or moments. A second pass sums around the first one's means, so
 -- that a large offset costs no digits, and a column that is constant in a class has a scatter of exactly zero.
-{% from 'fit/fragments.sql' import planned_if, KIND_HAS_BLOCK with context %}
+{% from 'fit/variants.sql' import planned_if, KIND_HAS_BLOCK with context %}
 centres AS MATERIALIZED (
     SELECT part, place, feature_id, class, n, in_block, CASE WHEN least = most THEN least ELSE total / n END AS centre
     FROM totals, values_checked WHERE type = 'gaussian' AND n > 0

@@ -1,5 +1,5 @@
 -- The options, checked. Some take several shapes, such as a number or a struct, and JSON reads them all.
-{% from 'fit/fragments.sql' import IS_LIMITED %}
+{% from 'fit/variants.sql' import IS_LIMITED %}
 given_edges AS MATERIALIZED (
     SELECT {{ exact('key') }} AS name, TRY_CAST(value AS DOUBLE[]) AS edges
     FROM json_each((SELECT to_json(bins) FROM arguments)) WHERE key IS NOT NULL

@@ -1,7 +1,7 @@
 -- The passes over `parted_rows`. A column of levels or words is tallied by distinct value, so that each value is
 -- read once. A column of numbers is summed.
-{% from 'fit/fragments.sql' import cells_at, counted_level, is_counted_cell, is_gap, planned_if, HAS_SETS, HAS_TIMES
-    with context %}
+{% from 'fit/cells.sql' import cells_at, counted_level, is_counted_cell, is_gap with context %}
+{% from 'fit/variants.sql' import planned_if, HAS_SETS, HAS_TIMES with context %}
 tallies AS MATERIALIZED (
     SELECT part, feature_id, feature, column_name, type, fitted_type, sql_type, class, n, level, x, is_infinite,
         {{ counted_level() }} AS stored_level

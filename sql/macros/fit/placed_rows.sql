@@ -1,5 +1,5 @@
 -- The rows to count and their labels, with each segment as a part. Part 0 has the rows without a segment.
-{% from 'fit/fragments.sql' import with_segment with context %}
+{% from 'fit/parts.sql' import with_segment with context %}
 placed_rows AS NOT MATERIALIZED (
     SELECT row_id, class, w, texts, numbers, segment AS part FROM {{ with_segment('counted_rows') }}
 ),

@@ -1,5 +1,6 @@
 -- The rows that say what was asked for.
-{% from 'fit/fragments.sql' import shape_row, HAS_SEGMENTS, HAS_TIMES, IS_LIMITED, NOW with context %}
+{% from 'fit/model_rows.sql' import shape_row, NOW with context %}
+{% from 'fit/variants.sql' import HAS_SEGMENTS, HAS_TIMES, IS_LIMITED with context %}
 {% from 'fit/secrets.sql' import without_secrets %}
 request_rows AS (
     SELECT 'version' AS statistic, 0 AS value

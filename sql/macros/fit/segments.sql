@@ -1,6 +1,6 @@
 -- The segments of `by`, numbered from 1. Segment 0 is the model of all rows.
 -- `segment_spellings` gives their names, and the `segment_text` by which the source's rows call each.
-{% from 'fit/fragments.sql' import LABEL_STEP with context %}
+{% from 'fit/variants.sql' import LABEL_STEP with context %}
 {% set MAX_SEGMENTS = 10000 %}
 segment_numbers AS MATERIALIZED (
     SELECT segment_name, row_number() OVER (ORDER BY encode(segment_name) ASC) AS segment

@@ -1,5 +1,5 @@
 -- From a source and the options to a spec: the features and their types, the rows to learn from, and their classes.
-{% from 'fit/fragments.sql' import HAS_SEGMENTS %}
+{% from 'fit/variants.sql' import HAS_SEGMENTS %}
 {% include 'fit/options.sql' %}
 {% include 'fit/columns.sql' %}
 {% include 'fit/labels.sql' %}

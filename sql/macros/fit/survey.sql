@@ -1,6 +1,6 @@
 -- `weighting`: one row. Survey weights say how many people a row stands for, not how often it was seen. Under them a
 -- blend or a scorecard trusts the rows by their effective number: `row_weight`, Σw² / Σw, counts as one row.
-{% from 'fit/fragments.sql' import cells_at %}
+{% from 'fit/cells.sql' import cells_at %}
 {% set MAY_BE_SURVEY = "weight IS NOT NULL AND kind::VARCHAR IN ('blend', 'scorecard')" %}
 {% call when(MAY_BE_SURVEY) %}
 weighting AS MATERIALIZED (

@@ -1,5 +1,5 @@
 -- `tallied`: what was counted in each part of `placed_rows`, with features by number. Zeros are left out.
-{% from 'fit/fragments.sql' import planned_if, IS_BLEND with context %}
+{% from 'fit/variants.sql' import planned_if, IS_BLEND with context %}
 {% macro if_held_out() %}{{ when(IS_BLEND, caller=caller) if spec_is_stored is not defined }}{% endmacro %}
 -- The rows that a blend holds out are counted again, in the parts of their inner folds.
 parted_rows AS NOT MATERIALIZED (

@@ -1,5 +1,5 @@
 -- text, word_presence and set: the rows that have a text, those that hold each word, and how often each occurs.
-{% from 'fit/fragments.sql' import feature_words with context %}
+{% from 'fit/cells.sql' import feature_words with context %}
 documents AS MATERIALIZED (
     SELECT part, feature_id, type, class, n, {{ feature_words('level') }} AS words
     FROM tallies, settings WHERE type IN {{ WORD_TYPES }} AND level IS NOT NULL

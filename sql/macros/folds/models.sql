@@ -1,5 +1,6 @@
 -- `fold_models`: for each fold that is scored, the model of the other folds, or going forward of the earlier ones.
-{% from 'fit/fragments.sql' import FOLD, HAS_SEGMENTS, IS_BLEND with context %}
+{% from 'fit/parts.sql' import FOLD with context %}
+{% from 'fit/variants.sql' import HAS_SEGMENTS, IS_BLEND with context %}
 {% set has_folds = true %}
 {% set is_forward = is_forward | default('false') %}
 training_folds AS MATERIALIZED (

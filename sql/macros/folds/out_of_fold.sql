@@ -1,5 +1,4 @@
 -- `out_of_fold`: each labelled row's class, weight and scores under the model of the other folds of `row_folds`.
-{% from 'fit/fragments.sql' import scoped with context %}
 {% call scoped('out_of_fold') %}
     {% include 'folds/models.sql' %}
     {% call scoped('fold_scores') %}

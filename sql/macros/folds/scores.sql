@@ -1,5 +1,5 @@
 -- `row_scores`: each labelled row, scored by the model that has not seen it. It belongs in a scoped step.
-{% from 'fit/fragments.sql' import FOLD %}
+{% from 'fit/parts.sql' import FOLD %}
 -- The scorer wants its models numbered without gaps. A part that has no model takes its fold's model of all rows.
 {% call small('model_numbers') %}
     SELECT segment AS part, row_number() OVER (ORDER BY segment ASC) - 1 AS model FROM fold_models GROUP BY segment

@@ -1,6 +1,5 @@
 -- The bins of a scorecard's numbers: even ones, cut again where the label plainly changes.
 -- It gives each column's `edges`, and among them the `decisive_edges`.
-{% from 'learn/optimiser.sql' import addable %}
 {% set MAX_BINS = 64 %}
 {% set MAX_DEPTH = 3 %}
 -- A cut is chosen by the labels, so it must save this many times the cost of describing it.

@@ -4,7 +4,7 @@
 --     L0 (L / L0)^(1 - easing) / (1 - easing) + Σ strength θ² / (1 + sqrt(1 + tails strength θ²)).
 -- Where `easing` and `tails` are zero, that is L + ½ Σ strength θ².
 -- A term with a `direction` must have that sign. On the other side it meets a stiff wall, and at the end it is zero.
-{% from 'learn/optimiser.sql' import addable, minimise, with_softmax %}
+{% from 'learn/optimiser.sql' import minimise, with_softmax %}
 -- Coefficients and weights are added in this unit, which keeps sums of up to 16,384 exact.
 {% set LARGE = 1024 %}
 -- Per row. The log loss itself bends by no more than a sixteenth along a step.

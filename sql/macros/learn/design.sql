@@ -1,6 +1,4 @@
 -- The rows as a sparse design matrix. A `cell` is a bin, a level, a word or a number, and cell 1 is the intercept.
-{% from 'learn/optimiser.sql' import addable %}
-{% from 'fit/fragments.sql' import scoped %}
 {% set MAX_LEVELS = 50000 %}
 seen_levels AS MATERIALIZED (
     SELECT feature, level, round(sum(value ORDER BY class ASC), 6) AS n

@@ -1,5 +1,6 @@
 -- The design: a line per row, with the `cells` that it is in and its `amounts` there.
-{% from 'fit/fragments.sql' import feature_words, HAS_TIMES with context %}
+{% from 'fit/cells.sql' import feature_words with context %}
+{% from 'fit/variants.sql' import HAS_TIMES with context %}
 {% macro with_columns(chosen) %}training_rows, (FROM design_columns WHERE {{ chosen }}){% endmacro %}
 level_entries AS (
     SELECT row_id, place, coalesce({{ level_at('place', 'storage') }}, missing_level) AS level

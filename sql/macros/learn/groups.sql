@@ -1,6 +1,5 @@
 -- A scorecard's bins within its limits. A column's cells are put in a line, which is cut into the runs that save most
 -- log loss. It gives each cell's `run`, from 0, and the `direction` in which the second class's weight may go, or 0.
-{% from 'learn/optimiser.sql' import addable %}
 {% set MAX_POSITIONS = 64 %}
 RECURSIVE limited_counts AS MATERIALIZED (
     SELECT place, cell, bin, class_id, coalesce(n, 0) AS n, class_size

@@ -1,5 +1,5 @@
 -- From the rows to the parameters of logistic and scorecard: `learned_rows` and `intercepts`.
-{% from 'fit/fragments.sql' import scoped, IS_LIMITED %}
+{% from 'fit/variants.sql' import IS_LIMITED %}
 {% set IS_LOGISTIC = exact('kind') ~ " = 'logistic'" %}
 {% set OWN_WEIGHTS = 'list_transform(cells, lambda cell: of_class[cell])' %}
 -- The design's rows, with their `scores` by each fit of some weights (fit, cell, class_id, weight).

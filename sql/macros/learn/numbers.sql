@@ -1,5 +1,4 @@
 -- The numbers of a logistic model, standardised. Their sums are taken on a scale from 0 to 1, where they are exact.
-{% from 'learn/optimiser.sql' import addable %}
 raw_numbers AS NOT MATERIALIZED (
     SELECT row_id, place, share, {{ number_at('place') }} AS x
     FROM training_rows, (SELECT place FROM design_columns WHERE type IN {{ SUMMED_TYPES }})

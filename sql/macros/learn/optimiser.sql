@@ -1,11 +1,4 @@
 -- The optimiser of logistic, scorecard, the blend and the calibration, and what their losses share.
-{% from 'fit/fragments.sql' import scoped %}
-
--- A term rounded so that any sum of such terms is exact, while it stays below 16 times `unit`.
--- Threads add in any order, and a descent would magnify the differences in rounding.
-{% macro addable(term, unit=1) -%}
-(({{ term }}) + {{ 12 * unit }}e0 - {{ 12 * unit }}e0)
-{%- endmacro %}
 
 -- Rows that have `scores` and a `class_id`, with their `probabilities` and their log `loss`.
 {% macro with_softmax(rows) -%}

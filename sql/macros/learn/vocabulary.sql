@@ -1,5 +1,4 @@
 -- `known_words`: logistic and scorecard choose their vocabulary as the counted kinds do.
-{% from 'fit/fragments.sql' import scoped %}
 {% call scoped('known_words') %}
     counts AS NOT MATERIALIZED (SELECT part AS segment, * EXCLUDE (part) FROM model_counts),
     {% include 'fit/givens.sql' %}

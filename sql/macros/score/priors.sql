@@ -1,6 +1,5 @@
 -- `given_rates`: the base rate of each class that the argument `priors` asks for. By Bayes' rule, other rates add a
 -- `shift` to each class's score: ln rate − ln prior, with the prior of the model of all rows.
-{% from 'fit/fragments.sql' import scoped %}
 {% call scoped('given_rates') %}
     {{ spelled_priors() }},
     {{ class_keys('classes') }},

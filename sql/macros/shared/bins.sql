@@ -19,3 +19,14 @@ SELECT any_value(1::BIGINT << depth) AS grid_width,
 list_reduce(grid_strides, lambda slot, stride: slot + stride * (grid_edges[slot + stride] <= {{ x }})::BIGINT,
             CASE WHEN isfinite({{ x }}) THEN ({{ j }} - 1) * grid_width END)
 {%- endmacro %}
+
+-- From rows of feature_id, x and n: each quantile bin's least value, `low`, and its share of the rows.
+{% macro quantile_bins(values, bins) -%}
+(
+        SELECT feature_id, min(x) AS low, sum(n) / any_value(whole) AS share
+        FROM (
+            SELECT *, sum(n) OVER (PARTITION BY feature_id) AS whole,
+                floor({{ bins }} * (sum(n) OVER (PARTITION BY feature_id ORDER BY x ASC) - n / 2) / whole) AS quantile
+            FROM (SELECT feature_id, x, fsum(n) AS n FROM {{ values }} WHERE x IS NOT NULL GROUP BY ALL), settings)
+        GROUP BY feature_id, quantile)
+{%- endmacro %}

@@ -88,3 +88,10 @@ CASE WHEN regexp_full_match({{ text }}, {{ ISO_TIME }}) THEN TRY_CAST({{ text }}
             ELSE CASE WHEN strlen({{ text }}) > 10 THEN hour(moment) END END::VARCHAR
 {% endcall %}
 {%- endmacro %}
+
+-- The type by which a feature is counted. A part of a time is a level, an element of a set is a word, and
+-- a blend's number has the moments of a gaussian column, besides its bins.
+{% macro counted_type(type) -%}
+CASE {{ type }} WHEN 'time' THEN 'categorical' WHEN 'set' THEN 'word_presence' WHEN 'number' THEN 'gaussian'
+            ELSE {{ type }} END
+{%- endmacro %}
