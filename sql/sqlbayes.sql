@@ -267,7 +267,7 @@ options_checked AS MATERIALIZED (
                 'categorical, bernoulli, gaussian, poisson, binned, multinomial, text, word_presence, time, set, number')
             FROM given_types WHERE coalesce(type, '') NOT IN ('categorical', 'bernoulli', 'gaussian', 'poisson', 'binned', 'multinomial', 'text', 'word_presence', 'time', 'set', 'number'))
         UNION ALL SELECT 6, * FROM (
-            SELECT format('Column "{}" cannot have the type "number" in {}, as only a blend has it. Make it gaussian or binned.',
+            SELECT format('Column "{}" cannot have the type "number" in {}, as only a blend has it. Make it gaussian.',
                 name, model_kind)
             FROM given_types, raw_settings WHERE type = 'number' AND NOT is_blend)
         UNION ALL SELECT 7, * FROM (
@@ -328,7 +328,8 @@ mentions AS MATERIALIZED (
 $steps$, CASE WHEN "by" IS NOT NULL THEN concat($steps$
  UNION ALL SELECT 'by', "by"::VARCHAR FROM arguments
 $steps$) END, $steps$
-        UNION ALL SELECT 'entity', entity::VARCHAR FROM arguments WHERE typeof(entity) = 'VARCHAR' AND entity IS NOT NULL
+        UNION ALL SELECT 'entity', entity::VARCHAR FROM arguments
+        WHERE typeof(entity) = 'VARCHAR' AND entity IS NOT NULL
         UNION ALL SELECT 'features', unnest(coalesce(CASE WHEN ends_with(typeof(features), ']') THEN TRY_CAST(features AS VARCHAR[])
      WHEN features IS NOT NULL THEN [features::VARCHAR] END, CASE WHEN false THEN ['' COLLATE C] END)) FROM arguments
         UNION ALL SELECT 'exclude', unnest(coalesce(CASE WHEN ends_with(typeof("exclude"), ']') THEN TRY_CAST("exclude" AS VARCHAR[])
@@ -382,8 +383,8 @@ columns_checked AS MATERIALIZED (
             SELECT format('Column "{}" holds {}, which a model cannot use. Cast it to a number or to text{}.', name, sql_type,
                 CASE WHEN ends_with(sql_type, ']') THEN ', or for a feature give it the type set' ELSE '' END)
             FROM roles
-            WHERE is_nested AND list_has_any(named_in, ['target', 'weight', 'by', 'features', 'types', 'bins', 'folds', 'entity'])
-                AND NOT is_set)
+            WHERE is_nested AND NOT is_set
+                AND list_has_any(named_in, ['target', 'weight', 'by', 'features', 'types', 'bins', 'folds', 'entity']))
         UNION ALL SELECT 6, * FROM (
             SELECT format('Column "{}" holds dates or times. Turn it into a number first, or give it the type time.', name)
             FROM roles WHERE is_time AND given_type IN ('gaussian', 'poisson', 'multinomial', 'binned', 'number'))
@@ -899,7 +900,8 @@ $steps$) END, $steps$
     SELECT 'option' AS statistic, 'positive' AS level, class AS text FROM named_classes WHERE argument = 'positive'
     UNION ALL BY NAME SELECT 'option' AS statistic, 'entity' AS level, entity_name AS text FROM entity_column
     UNION ALL BY NAME
-    SELECT 'option' AS statistic, 'frequencies' AS level, TRY_CAST(frequencies AS BOOLEAN)::INTEGER AS value FROM arguments
+    SELECT 'option' AS statistic, 'frequencies' AS level, TRY_CAST(frequencies AS BOOLEAN)::INTEGER AS value
+    FROM arguments
     UNION ALL BY NAME SELECT 'row_weight' AS statistic, row_weight AS value FROM weighting WHERE is_survey
     UNION ALL BY NAME SELECT 'fitted_at' AS statistic, strftime(make_timestamp(epoch_us(now())), '%Y-%m-%dT%H:%M:%SZ') AS text
     UNION ALL BY NAME SELECT 'source' AS statistic, regexp_replace(regexp_replace(regexp_replace(regexp_replace(source::VARCHAR,
@@ -990,10 +992,10 @@ row_draws AS MATERIALIZED (
     FROM (
         SELECT row_id, class, CASE WHEN coalesce(NOT isnan(numbers[entity_place]), texts[entity_place] IS NOT NULL)
             THEN hash(hash(texts[entity_place], numbers[entity_place])) END AS entity,
-            hash(hash(list_select(texts, places), list_select(numbers, places)), encode(class), w$steps$, CASE WHEN "by" IS NOT NULL THEN concat($steps$
+            hash(hash(list_select(texts, places), list_select(numbers, places)), encode(class), w
+$steps$, CASE WHEN "by" IS NOT NULL THEN concat($steps$
 , encode(segment_text)
-$steps$) END, $steps$)
-                AS lot
+$steps$) END, $steps$) AS lot
         FROM counted_rows, entity_column,
             (SELECT list(source_place ORDER BY feature_id ASC) AS places FROM feature_columns))
 ),
@@ -1001,7 +1003,8 @@ row_folds AS MATERIALIZED (
     SELECT row_id, (dense_rank() OVER (ORDER BY stratum ASC, lot ASC) - 1) % (SELECT TRY_CAST(folds AS BIGINT) FROM arguments, validation_checked) + 1 AS fold
     FROM (
         SELECT row_id, hash(hash(coalesce(entity, draw), (SELECT TRY_CAST(seed AS DOUBLE) FROM arguments))) AS lot,
-            CASE WHEN entity IS NULL THEN encode(class) ELSE max(encode(class)) OVER (PARTITION BY entity) END AS stratum
+            CASE WHEN entity IS NULL THEN encode(class)
+                ELSE max(encode(class)) OVER (PARTITION BY entity) END AS stratum
         FROM row_draws)
 ),
 $steps$) END, $steps$
@@ -1032,7 +1035,8 @@ $steps$) END, $steps$) JOIN row_folds USING (row_id)
 $steps$, CASE WHEN kind::VARCHAR = 'blend' THEN concat($steps$
 sample_size AS MATERIALIZED (
     SELECT class_count, least(greatest(10000, least(400 * term_count, 40000)),
-        greatest(1000, 6e6 / (class_count - 1) / term_count / greatest(fit_count / 5e0, 1))) AS size
+        greatest(1000, 6e6 / (class_count - 1) / (term_count + 10) / greatest(fit_count / 5e0, 1)))
+        AS size
     FROM (SELECT 2 + sum(CASE fitted_type WHEN 'number' THEN 3 ELSE 1 END) AS term_count FROM feature_columns),
         (SELECT greatest(count(*), 2) AS class_count FROM classes),
         (SELECT count(DISTINCT fit) AS fit_count FROM training_folds)
@@ -1108,7 +1112,8 @@ blend_numbers AS MATERIALIZED (
         last + (last - first) AS high
     FROM (
         SELECT feature_id, feature, place, storage, coalesce(edges, []) AS edges, count(*) OVER () AS d,
-            CASE WHEN d <= 64 AND class_count * (d + 1) * (d + 2) <= 2 * 25000
+            CASE WHEN d <= 64
+                AND class_count * (d + 1) * (d + 2) <= 2 * 25000
                 THEN coalesce(median, 0) END AS centre,
             CASE WHEN centre IS NOT NULL THEN least(edges[1], centre) END AS first,
             CASE WHEN centre IS NOT NULL THEN greatest(edges[-1], centre) END AS last
@@ -1122,10 +1127,12 @@ blend_terms AS MATERIALIZED (
         FROM feature_columns
         UNION ALL SELECT feature_id, feature, runs || ' bins' FROM blend_numbers, unnest([3, 8]) AS coarse(runs)
         WHERE len(edges) >= runs
-        UNION ALL SELECT DISTINCT NULL, NULL, unnest(['pooled', 'per class']) FROM blend_numbers WHERE centre IS NOT NULL)
+        UNION ALL SELECT DISTINCT NULL, NULL, unnest(['pooled', 'per class']) FROM blend_numbers
+        WHERE centre IS NOT NULL)
 ),
 scale_rows AS (
-    SELECT unnest(['low', 'centre', 'high']) AS statistic, feature, unnest([low, centre, high]) AS value FROM blend_numbers
+    SELECT unnest(['low', 'centre', 'high']) AS statistic, feature, unnest([low, centre, high]) AS value
+    FROM blend_numbers
 ),
 $steps$) END, $steps$
 parted_rows AS NOT MATERIALIZED (
@@ -1418,8 +1425,10 @@ bin_tallies AS (
         FROM (
             SELECT part, class, w,
                 unnest(list_transform(CASE WHEN are_numbers THEN list_select(numbers, places)
-            ELSE list_transform(places, lambda p: nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
-            THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE)) END, lambda x, j: list_reduce(grid_strides, lambda slot, stride: slot + stride * (grid_edges[slot + stride] <= x)::BIGINT,
+            ELSE list_transform(places, lambda p:
+                nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE)) END, lambda x, j:
+                    list_reduce(grid_strides, lambda slot, stride: slot + stride * (grid_edges[slot + stride] <= x)::BIGINT,
             CASE WHEN isfinite(x) THEN (j - 1) * grid_width END)))
                     AS slot
             FROM parted_rows, number_plan)
@@ -1431,7 +1440,8 @@ block_batches AS (
     FROM (
         SELECT part, class, row_id // 16384 AS batch, sqrt(w) AS root,
             [root] || list_transform(CASE WHEN are_numbers THEN list_select(numbers, places)
-            ELSE list_transform(places, lambda p: nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            ELSE list_transform(places, lambda p:
+                nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
             THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE)) END, lambda x, j: CASE WHEN isfinite(x)
             THEN (least(greatest(x, block_lows[j]), block_highs[j]) - block_centres[j]) * block_factors[j] * root
             ELSE 0 END) AS zs
@@ -1447,10 +1457,8 @@ block_tallies AS (
             SELECT part, class, unnest(flatten(list_transform(by_column, lambda one, i: list_transform(
                 range(greatest(i, 2), len(by_column) + 1),
                 lambda j: {i: i - 1, j: j - 1, total: list_dot_product(one, by_column[j])})))) AS product
-            FROM (
-                SELECT *, list_transform(range(1, width + 1),
-                    lambda j: list_transform(range(j, len(cells) + 1, width), lambda spot: cells[spot])) AS by_column
-                FROM block_batches))
+            FROM (SELECT *, list_transform(range(1, width + 1), lambda first: (
+            list_transform(range(first, len(cells) + 1, width), lambda spot: cells[spot]))) AS by_column FROM block_batches))
         GROUP BY ALL)
 ),
 $steps$) END, $steps$
@@ -1462,7 +1470,7 @@ tallied AS MATERIALIZED (
         UNION ALL BY NAME FROM word_tallies
         UNION ALL BY NAME FROM number_tallies
 $steps$, CASE WHEN kind::VARCHAR = 'blend' THEN concat($steps$
- UNION ALL BY NAME FROM bin_tallies UNION ALL BY NAME FROM block_tallies
+        UNION ALL BY NAME FROM bin_tallies UNION ALL BY NAME FROM block_tallies
 $steps$) END, $steps$)
     WHERE value <> 0
 ),
@@ -2016,10 +2024,10 @@ $steps$) END, $steps$
 $steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') OR kind::VARCHAR = 'blend' THEN concat($steps$
 matrices AS (
     SELECT NULL AS segment WHERE false
-    $steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') THEN concat($steps$
+$steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') THEN concat($steps$
  UNION ALL BY NAME FROM correlations
 $steps$) END, $steps$
-    $steps$, CASE WHEN kind::VARCHAR = 'blend' THEN concat($steps$
+$steps$, CASE WHEN kind::VARCHAR = 'blend' THEN concat($steps$
  UNION ALL BY NAME FROM block_covariances
 $steps$) END, $steps$
 ),
@@ -2055,7 +2063,7 @@ inverses AS (
 $steps$) END, $steps$
 pivots AS (
     SELECT 0 AS segment, (('')::VARCHAR COLLATE C) AS owner, 0 AS feature, 0e0 AS residual WHERE false
-    $steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') OR kind::VARCHAR = 'blend' THEN concat($steps$
+$steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') OR kind::VARCHAR = 'blend' THEN concat($steps$
  UNION ALL BY NAME SELECT segment, owner, feature, residual FROM swept_rows
 $steps$) END, $steps$
 ),
@@ -2174,7 +2182,8 @@ estimates_checked AS MATERIALIZED (
         SELECT 1, * FROM (
             SELECT CASE WHEN class IS NULL
                 THEN format('Column "{}" holds numbers too large or too small to square. Rescale it.', feature)
-                ELSE format('The covariance of the class "{}" is singular without one of the folds: '
+                ELSE format('The covariance of the class "{}" is singular'
+                    || ' without one of the folds: '
                     || 'there, "{}" is constant or follows from the columns before it. '
                     || 'Fit with more shrinkage, as in shrinkage := 0.1, or use lda.', class, feature) END
             FROM unusable_features JOIN feature_columns USING (feature_id))
@@ -2183,23 +2192,24 @@ estimates_checked AS MATERIALIZED (
         concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, encode(message))), '\p{Cc}', '?', 'g'))) END
 ),
 textbook_parameters AS (
-    SELECT *, NULL::BIGINT AS feature, NULL::VARCHAR AS level, NULL::BIGINT AS feature2 FROM prior_parameters WHERE false
-    $steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') AND NOT kind::VARCHAR = 'blend' THEN concat($steps$
+    SELECT *, NULL::BIGINT AS feature, NULL::VARCHAR AS level, NULL::BIGINT AS feature2 FROM prior_parameters
+    WHERE false
+$steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') AND NOT kind::VARCHAR = 'blend' THEN concat($steps$
  UNION ALL BY NAME FROM categorical_parameters
 $steps$) END, $steps$
-    $steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') THEN concat($steps$
+$steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') THEN concat($steps$
  UNION ALL BY NAME FROM text_parameters
 $steps$) END, $steps$
-    $steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') AND types IS NOT NULL OR kind::VARCHAR = 'blend' THEN concat($steps$
+$steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') AND types IS NOT NULL OR kind::VARCHAR = 'blend' THEN concat($steps$
  UNION ALL BY NAME FROM word_presence_parameters
 $steps$) END, $steps$
-    $steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') AND types IS NOT NULL THEN concat($steps$
+$steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') AND types IS NOT NULL THEN concat($steps$
  UNION ALL BY NAME FROM poisson_parameters UNION ALL BY NAME FROM multinomial_parameters
 $steps$) END, $steps$
-    $steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') AND types IS NOT NULL OR kind::VARCHAR NOT IN ('logistic', 'scorecard') AND NOT kind::VARCHAR = 'blend' THEN concat($steps$
+$steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') AND types IS NOT NULL OR kind::VARCHAR NOT IN ('logistic', 'scorecard') AND NOT kind::VARCHAR = 'blend' THEN concat($steps$
  UNION ALL BY NAME FROM gaussian_parameters
 $steps$) END, $steps$
-    $steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') THEN concat($steps$
+$steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') THEN concat($steps$
  UNION ALL BY NAME FROM discriminant_parameters
 $steps$) END, $steps$
 ),
@@ -2258,7 +2268,8 @@ held_examples AS MATERIALIZED (
 ),
 effective_sizes AS MATERIALIZED (
     SELECT fit, any_value(whole) AS whole, 1 / sum(pow(u / whole, 2) / seen ORDER BY example ASC) AS n
-    FROM held_examples JOIN (SELECT fit, sum(u ORDER BY example ASC) AS whole FROM held_examples GROUP BY fit) USING (fit)
+    FROM held_examples
+    JOIN (SELECT fit, sum(u ORDER BY example ASC) AS whole FROM held_examples GROUP BY fit) USING (fit)
     GROUP BY fit
 ),
 examples AS (
@@ -2316,7 +2327,8 @@ own_formulas AS (
         coalesce(max(CASE WHEN statistic = 'log_rate' OR type = 'multinomial' THEN value END), 0) AS slope,
         coalesce(max(CASE statistic WHEN 'curvature' THEN value END), 0) AS curvature,
         coalesce(max(CASE statistic WHEN 'location' THEN value END), 0) AS centre,
-    FROM held_estimates JOIN classes USING (class) JOIN blend_terms USING (term_id) JOIN feature_columns USING (feature_id)
+    FROM held_estimates JOIN classes USING (class) JOIN blend_terms USING (term_id)
+    JOIN feature_columns USING (feature_id)
     WHERE term = 'own' GROUP BY ALL
 ),
 own_values AS (
@@ -2415,7 +2427,8 @@ example_blocks AS (
             list_dot_product(list_transform(matrix, lambda line: list_dot_product(line, zs)), zs)) AS class_scores
         FROM held_examples JOIN block_polynomials USING (segment) JOIN (
             SELECT row_id, [1e0] || list_transform(CASE WHEN are_numbers THEN list_select(numbers, places)
-            ELSE list_transform(places, lambda p: nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            ELSE list_transform(places, lambda p:
+                nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
             THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE)) END, lambda x, j: CASE WHEN isfinite(x)
             THEN (least(greatest(x, block_lows[j]), block_highs[j]) - block_centres[j]) * block_factors[j] * 1e0
             ELSE 0 END) AS zs
@@ -2471,9 +2484,10 @@ weight_slots AS MATERIALIZED (
     FROM blend_penalties LEFT JOIN (
         SELECT fit, term_id, round(sum(total) / sum(size), 3) AS log_spread
         FROM (
-            SELECT fit, len(offsets) AS size, generate_subscripts(by_term, 1) AS term_id, unnest(list_transform(by_term,
-                lambda xs: list_sum(list_transform(xs, lambda x: CASE WHEN abs(x) < 1e9 THEN ln(1 + abs(x)) ELSE 0 END))))
-                AS total
+            SELECT fit, len(offsets) AS size, generate_subscripts(by_term, 1) AS term_id,
+                unnest(list_transform(by_term, lambda xs:
+                    list_sum(list_transform(xs, lambda x: CASE WHEN abs(x) < 1e9 THEN ln(1 + abs(x)) ELSE 0 END))))
+                    AS total
             FROM blend_design)
         GROUP BY fit, term_id
     ) USING (fit, term_id)
@@ -2498,18 +2512,18 @@ WITH
         WITH running AS NOT MATERIALIZED (FROM descent WHERE NOT converged AND rounds < max_rounds),
         trials AS (SELECT fit, list_transform(point, lambda x, j: x + step[j]) AS trial FROM running),
         trial_odds AS (
-            SELECT *, list_transform(by_line, lambda xs, i:
-                exp(least(offsets[i] + list_dot_product(xs, weights) + biases[(i - 1) % len(rivals) + 1], 30))) AS odds
+            SELECT *, CASE WHEN trial IS NOT NULL THEN list_transform(by_line, lambda xs, i:
+                exp(least(offsets[i] + list_dot_product(xs, weights) + biases[(i - 1) % len(rivals) + 1], 30))) END AS odds
             FROM (
                 SELECT *, trial[:len(by_term)] AS weights,
                     list_transform(rivals, lambda k: trial[len(by_term) + k] - trial[len(by_term) + class_id]) AS biases
                 FROM (
                     SELECT blend_design.*, points[list_position(running_fits, fit)] AS trial
-                    FROM blend_design, (SELECT list(fit) AS running_fits, list(trial) AS points FROM trials)
-                    WHERE list_contains(running_fits, fit)))
+                    FROM blend_design, (SELECT list(fit) AS running_fits, list(trial) AS points FROM trials)))
         ),
         trial_lines AS (
-            SELECT *, list_transform(slopes, lambda slope, i: slope * (1 - odds[i] / totals[(i - 1) // len(rivals) + 1])) AS bends
+            SELECT *, list_transform(slopes, lambda slope, i: slope * (1 - odds[i] / totals[(i - 1) // len(rivals) + 1]))
+                AS bends
             FROM (
                 SELECT *, list_transform(odds, lambda one, i: one * says[(i - 1) // len(rivals) + 1]) AS slopes
                 FROM (
@@ -2521,15 +2535,19 @@ WITH
                         FROM trial_odds)))
         ),
         batch_sums AS (
-            SELECT fit, class_id, batch, list_dot_product(us, list_transform(totals, lambda total: least(ln(total), 20)))
-                    AS loss,
-                list_transform(by_term, lambda xs: list_dot_product(xs, slopes))
-                    || list_transform(range(1, len(rivals) + 2), lambda k: CASE WHEN k = class_id THEN -list_sum(slopes)
-                        ELSE list_sum(slopes[k - (k > class_id)::INTEGER:-1:len(rivals)]) END) AS slopes,
-                list_transform(squares, lambda xs: list_dot_product(xs, bends))
-                    || list_transform(range(1, len(rivals) + 2), lambda k: CASE WHEN k = class_id THEN list_sum(bends)
-                        ELSE list_sum(bends[k - (k > class_id)::INTEGER:-1:len(rivals)]) END) AS bends,
-            FROM trial_lines
+            SELECT fit, list_dot_product(us, list_transform(totals, lambda total: least(ln(total), 20))) AS loss,
+                list_transform(by_term, lambda xs: list_dot_product(xs, slopes)) || list_concat(
+                    rival_slopes[:class_id - 1], [-list_sum(slopes)], rival_slopes[class_id:])
+                        AS slopes,
+                list_transform(squares, lambda xs: list_dot_product(xs, bends)) || list_concat(
+                    rival_bends[:class_id - 1], [list_sum(bends)], rival_bends[class_id:])
+                        AS bends,
+            FROM (
+                SELECT *, list_transform(range(1, len(rivals) + 1), lambda first: list_sum(
+                    list_transform(range(first, len(slopes) + 1, len(rivals)), lambda spot: slopes[spot]))) AS rival_slopes,
+                    list_transform(range(1, len(rivals) + 1), lambda first: list_sum(
+                    list_transform(range(first, len(bends) + 1, len(rivals)), lambda spot: bends[spot]))) AS rival_bends
+                FROM trial_lines)
         ),
         slot_sums AS (
             SELECT fit, slot, sum(((loss / n) + 24e0 - 24e0)) AS loss, sum(((slope / n) + 24e0 - 24e0)) AS slope,
@@ -2545,7 +2563,8 @@ WITH
                 total AS loss, 1e-6 * total + 1e-13 AS tolerance,
                 list(coalesce(slope, 0) + ridge * away / n ORDER BY slot ASC) AS gradient,
                 list(greatest(coalesce(bend, 0) + ridge / n, 1e-14) ORDER BY slot ASC) AS curvature
-            FROM (SELECT *, trial[slot] - expected AS away FROM trials JOIN weight_slots USING (fit) JOIN weight_sizes USING (fit))
+            FROM (SELECT *, trial[slot] - expected AS away FROM trials JOIN weight_slots USING (fit))
+            JOIN weight_sizes USING (fit)
             LEFT JOIN slot_sums USING (fit, slot)
             GROUP BY fit
         ),
@@ -2557,7 +2576,7 @@ WITH
                 CASE WHEN is_better THEN found.loss ELSE running.loss END AS loss,
                 CASE WHEN is_better THEN found.gradient ELSE running.gradient END AS gradient,
                 CASE WHEN is_better THEN found.curvature ELSE running.curvature END AS curvature,
-                list_transform(found.gradient, lambda g, j: CASE WHEN point[j] <= floors[j] AND step[j] = 0 THEN 0 ELSE g - running.gradient[j] END)
+                list_transform(found.gradient, lambda g, j: if(point[j] <= floors[j] AND step[j] = 0, 0, g - running.gradient[j]))
                     AS change
             FROM running JOIN evaluations AS found USING (fit)
         ),
@@ -2584,7 +2603,7 @@ WITH
         projected AS (
             SELECT *, list_transform(duals, lambda dual: list_dot_product(dual, free_gradient)) AS known
             FROM (
-                SELECT *, list_transform(gradient, lambda g, j: CASE WHEN point[j] <= floors[j] AND g > 0 THEN 0 ELSE g END) AS free_gradient
+                SELECT *, list_transform(gradient, lambda g, j: if(point[j] <= floors[j] AND g > 0, 0, g)) AS free_gradient
                 FROM remembered)
         ),
         scaled AS (
@@ -2598,7 +2617,7 @@ WITH
         ),
         directed AS (
             SELECT *, list_transform(list_transform(rest, lambda z, j: -z - list_dot_product(fixes, list_transform(duals, lambda vector: vector[j]))),
-                lambda d, j: CASE WHEN point[j] <= floors[j] AND (d < 0 OR gradient[j] > 0) THEN 0 ELSE d END) AS direction
+                lambda d, j: if(point[j] <= floors[j] AND (d < 0 OR gradient[j] > 0), 0, d)) AS direction
             FROM corrected
         ),
         bounded AS (
@@ -2617,7 +2636,8 @@ WITH
     SELECT fit, point, loss, rounds, converged FROM descent WHERE converged OR rounds = max_rounds
 $weight_points$)),
 weight_optima AS MATERIALIZED (
-    SELECT fit, rounds, converged, list_transform(point[:-class_count - 1], lambda weight: greatest(weight, 0)) AS weights,
+    SELECT fit, rounds, converged, list_transform(point[:-class_count - 1], lambda weight: greatest(weight, 0))
+        AS weights,
         list_transform(point[-class_count:], lambda bias: bias - list_avg(point[-class_count:])) AS biases
     FROM weight_points, (SELECT count(*) AS class_count FROM classes)
 ),
@@ -2638,7 +2658,8 @@ gap_levels AS (
     SELECT feature, list_reduce(
                 list_sort(coalesce(list(level) FILTER (true AND contains(level, '(missing)')), []),
                     'DESC'),
-                lambda free, real: CASE WHEN free = real THEN '(' || free || ')' ELSE free END, '(missing)') AS gap_level FROM estimates WHERE statistic = 'weight' GROUP BY ALL
+                lambda free, real: CASE WHEN free = real THEN '(' || free || ')' ELSE free END, '(missing)') AS gap_level FROM estimates WHERE statistic = 'weight'
+    GROUP BY ALL
 ),
 weighted_estimates AS MATERIALIZED (
     SELECT segment, statistic, feature, level, feature2, estimates.class, value + coalesce(bias, 0) AS value
@@ -2843,7 +2864,8 @@ precision_matrices AS (
 number_lists AS (
     FROM precision_matrices, (
         SELECT count(*) AS number_count, coalesce(list(place ORDER BY feature_id ASC), []) AS number_places,
-            list(feature_id ORDER BY feature_id ASC) AS number_ids, list(is_count ORDER BY feature_id ASC) AS are_counts,
+            list(feature_id ORDER BY feature_id ASC) AS number_ids, list(is_count ORDER BY feature_id ASC)
+                AS are_counts,
             bool_and(storage = 'number') AS are_numbers
         FROM number_features
     ), (
@@ -3012,8 +3034,7 @@ table_lists AS (
             CASE WHEN bool_and(is_verbatim) THEN list(place ORDER BY reading_number ASC) END AS verbatim_places
         FROM level_readings WHERE NOT is_binned
     ), (
-        SELECT
-            list(place ORDER BY reading_number ASC) AS bin_places,
+        SELECT list(place ORDER BY reading_number ASC) AS bin_places,
             list(specials ORDER BY reading_number ASC) AS bin_specials,
             list(special_levels ORDER BY reading_number ASC) AS bin_special_levels,
             bool_and(storage = 'number') AS bins_are_numbers, count(specials) > 0 AS has_specials,
@@ -3102,7 +3123,8 @@ row_cells AS (
      WHEN TRY_CAST(level AS DOUBLE) = floor(TRY_CAST(level AS DOUBLE)) AND abs(TRY_CAST(level AS DOUBLE)) < 1e15 THEN TRY_CAST(level AS DOUBLE)::BIGINT::VARCHAR
      ELSE TRY_CAST(level AS DOUBLE)::VARCHAR END END END)[1] END) END AS named_levels,
         CASE WHEN bins_are_numbers THEN list_select(numbers, bin_places)
-            ELSE list_transform(bin_places, lambda p: coalesce(nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            ELSE list_transform(bin_places, lambda p:
+                coalesce(nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
             THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE), CASE
             WHEN regexp_matches(texts[p], '\p{Nd}') AND NOT regexp_full_match(texts[p], '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
             THEN error(regexp_replace(format('sqlbayes: Column "{}" holds "{}", which is not a number. Write it as in '
@@ -3143,7 +3165,8 @@ row_cells AS (
                 '<(.) .>|<.|.>', ' \1 ', 'g')
             ELSE regexp_replace(replace(lower(nfc_normalize(body)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0) END END, CASE WHEN false THEN ['' COLLATE C] END))[1] END) AS documents,
         CASE WHEN are_numbers THEN list_select(numbers, number_places)
-            ELSE list_transform(number_places, lambda p: coalesce(nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            ELSE list_transform(number_places, lambda p:
+                coalesce(nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
             THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE), CASE
             WHEN regexp_matches(texts[p], '\p{Nd}') AND NOT regexp_full_match(texts[p], '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
             THEN error(regexp_replace(format('sqlbayes: Column "{}" holds "{}", which is not a number. Write it as in '
@@ -3239,7 +3262,8 @@ row_blocks AS (
             FROM (
                 SELECT *, CASE WHEN block_places IS NOT NULL
                     THEN [1e0] || list_transform(CASE WHEN bins_are_numbers THEN list_select(numbers, block_places)
-            ELSE list_transform(block_places, lambda p: nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            ELSE list_transform(block_places, lambda p:
+                nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
             THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE)) END, lambda x, j: CASE WHEN isfinite(x)
             THEN (least(greatest(x, block_lows[j]), block_highs[j]) - block_centres[j]) * block_factors[j] * 1e0
             ELSE 0 END) END AS zs
@@ -3249,9 +3273,9 @@ row_scores AS (
     SELECT *, list_transform(list_transform(class_numbers, lambda k:
         intercepts[segment * class_count + k] + temperature * (
             coalesce(list_sum(list_transform(level_entries, lambda entry: entry_weights[(entry - 1) * class_count + k])), 0) + coalesce(together[k], 0)
-            + coalesce(list_sum(CASE WHEN len(loose_xs) = 0 THEN [] ELSE list_transform(formulas[segment * class_count + k], lambda f, j: coalesce(
-            f.intercept + (f.slope - f.curvature * (loose_xs[j] - f.centre)) * (loose_xs[j] - f.centre), f.if_missing))
-            END), 0)
+            + coalesce(list_sum(CASE WHEN len(loose_xs) = 0 THEN [] ELSE list_transform(formulas[segment * class_count + k], lambda f, j:
+            coalesce(f.intercept + (f.slope - f.curvature * (loose_xs[j] - f.centre)) * (loose_xs[j] - f.centre),
+                f.if_missing)) END), 0)
             + CASE WHEN len(word_tables) = 0 THEN 0 ELSE list_sum(list_transform(
                 list_transform(word_entries, lambda entries: coalesce(list_sum(list_transform(entries, lambda entry: entry_weights[(entry - 1) * class_count + k])), 0)),
                 lambda total, d: CASE WHEN total < -5e6 AND word_tables[d].counts_once THEN -1e200 ELSE total END)) END
@@ -4377,7 +4401,8 @@ precision_matrices AS (
 number_lists AS (
     FROM precision_matrices, (
         SELECT count(*) AS number_count, coalesce(list(place ORDER BY feature_id ASC), []) AS number_places,
-            list(feature_id ORDER BY feature_id ASC) AS number_ids, list(is_count ORDER BY feature_id ASC) AS are_counts,
+            list(feature_id ORDER BY feature_id ASC) AS number_ids, list(is_count ORDER BY feature_id ASC)
+                AS are_counts,
             bool_and(storage = 'number') AS are_numbers
         FROM number_features
     ), (
@@ -4546,8 +4571,7 @@ table_lists AS (
             CASE WHEN bool_and(is_verbatim) THEN list(place ORDER BY reading_number ASC) END AS verbatim_places
         FROM level_readings WHERE NOT is_binned
     ), (
-        SELECT
-            list(place ORDER BY reading_number ASC) AS bin_places,
+        SELECT list(place ORDER BY reading_number ASC) AS bin_places,
             list(specials ORDER BY reading_number ASC) AS bin_specials,
             list(special_levels ORDER BY reading_number ASC) AS bin_special_levels,
             bool_and(storage = 'number') AS bins_are_numbers, count(specials) > 0 AS has_specials,
@@ -4671,7 +4695,8 @@ row_cells AS (
      WHEN TRY_CAST(level AS DOUBLE) = floor(TRY_CAST(level AS DOUBLE)) AND abs(TRY_CAST(level AS DOUBLE)) < 1e15 THEN TRY_CAST(level AS DOUBLE)::BIGINT::VARCHAR
      ELSE TRY_CAST(level AS DOUBLE)::VARCHAR END END END)[1] END) END AS named_levels,
         CASE WHEN bins_are_numbers THEN list_select(numbers, bin_places)
-            ELSE list_transform(bin_places, lambda p: coalesce(nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            ELSE list_transform(bin_places, lambda p:
+                coalesce(nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
             THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE), CASE
             WHEN regexp_matches(texts[p], '\p{Nd}') AND NOT regexp_full_match(texts[p], '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
             THEN error(regexp_replace(format('sqlbayes: Column "{}" holds "{}", which is not a number. Write it as in '
@@ -4712,7 +4737,8 @@ row_cells AS (
                 '<(.) .>|<.|.>', ' \1 ', 'g')
             ELSE regexp_replace(replace(lower(nfc_normalize(body)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0) END END, CASE WHEN false THEN ['' COLLATE C] END))[1] END) AS documents,
         CASE WHEN are_numbers THEN list_select(numbers, number_places)
-            ELSE list_transform(number_places, lambda p: coalesce(nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            ELSE list_transform(number_places, lambda p:
+                coalesce(nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
             THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE), CASE
             WHEN regexp_matches(texts[p], '\p{Nd}') AND NOT regexp_full_match(texts[p], '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
             THEN error(regexp_replace(format('sqlbayes: Column "{}" holds "{}", which is not a number. Write it as in '
@@ -4808,7 +4834,8 @@ row_blocks AS (
             FROM (
                 SELECT *, CASE WHEN block_places IS NOT NULL
                     THEN [1e0] || list_transform(CASE WHEN bins_are_numbers THEN list_select(numbers, block_places)
-            ELSE list_transform(block_places, lambda p: nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            ELSE list_transform(block_places, lambda p:
+                nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
             THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE)) END, lambda x, j: CASE WHEN isfinite(x)
             THEN (least(greatest(x, block_lows[j]), block_highs[j]) - block_centres[j]) * block_factors[j] * 1e0
             ELSE 0 END) END AS zs
@@ -4818,9 +4845,9 @@ row_scores AS (
     SELECT *, list_transform(list_transform(class_numbers, lambda k:
         intercepts[segment * class_count + k] + temperature * (
             coalesce(list_sum(list_transform(level_entries, lambda entry: entry_weights[(entry - 1) * class_count + k])), 0) + coalesce(together[k], 0)
-            + coalesce(list_sum(CASE WHEN len(loose_xs) = 0 THEN [] ELSE list_transform(formulas[segment * class_count + k], lambda f, j: coalesce(
-            f.intercept + (f.slope - f.curvature * (loose_xs[j] - f.centre)) * (loose_xs[j] - f.centre), f.if_missing))
-            END), 0)
+            + coalesce(list_sum(CASE WHEN len(loose_xs) = 0 THEN [] ELSE list_transform(formulas[segment * class_count + k], lambda f, j:
+            coalesce(f.intercept + (f.slope - f.curvature * (loose_xs[j] - f.centre)) * (loose_xs[j] - f.centre),
+                f.if_missing)) END), 0)
             + CASE WHEN len(word_tables) = 0 THEN 0 ELSE list_sum(list_transform(
                 list_transform(word_entries, lambda entries: coalesce(list_sum(list_transform(entries, lambda entry: entry_weights[(entry - 1) * class_count + k])), 0)),
                 lambda total, d: CASE WHEN total < -5e6 AND word_tables[d].counts_once THEN -1e200 ELSE total END)) END
@@ -5991,10 +6018,13 @@ groups_checked AS MATERIALIZED (
                     || 'Choose from {}.', wanted, concat('"', array_to_string(names[:20], '", "'), '"',
                     CASE WHEN len(names) > 20 THEN ' and more' END))
                 WHEN regexp_matches(sql_type, '\]$|^(STRUCT|TUPLE|MAP|UNION|BLOB|BIT|VARIANT|GEOMETRY)') THEN format(
-                    'by needs plain values, but the column "{}" holds {}. Name another.', name, sql_type)
+                    'by needs plain values, but the column "{}" holds {}. Name another.', name,
+                        sql_type)
                 END AS message
-            FROM (SELECT names, "by"::VARCHAR AS wanted, CASE WHEN wanted IS NOT NULL
-             THEN coalesce(list_position(names, ((wanted)::VARCHAR COLLATE C)), list_position(spellings, lower(((wanted)::VARCHAR COLLATE C)))) END AS place FROM arguments, source_header)
+            FROM (
+                SELECT names, "by"::VARCHAR AS wanted, CASE WHEN wanted IS NOT NULL
+             THEN coalesce(list_position(names, ((wanted)::VARCHAR COLLATE C)), list_position(spellings, lower(((wanted)::VARCHAR COLLATE C)))) END AS place
+                FROM arguments, source_header)
             LEFT JOIN source_columns USING (place) WHERE wanted IS NOT NULL AND message IS NOT NULL)
         UNION ALL SELECT 2, * FROM (
             SELECT format('The by column "{}" would clash with a column of the result. Rename it in a query.', name)
@@ -6303,7 +6333,8 @@ precision_matrices AS (
 number_lists AS (
     FROM precision_matrices, (
         SELECT count(*) AS number_count, coalesce(list(place ORDER BY feature_id ASC), []) AS number_places,
-            list(feature_id ORDER BY feature_id ASC) AS number_ids, list(is_count ORDER BY feature_id ASC) AS are_counts,
+            list(feature_id ORDER BY feature_id ASC) AS number_ids, list(is_count ORDER BY feature_id ASC)
+                AS are_counts,
             bool_and(storage = 'number') AS are_numbers
         FROM number_features
     ), (
@@ -6472,8 +6503,7 @@ table_lists AS (
             CASE WHEN bool_and(is_verbatim) THEN list(place ORDER BY reading_number ASC) END AS verbatim_places
         FROM level_readings WHERE NOT is_binned
     ), (
-        SELECT
-            list(place ORDER BY reading_number ASC) AS bin_places,
+        SELECT list(place ORDER BY reading_number ASC) AS bin_places,
             list(specials ORDER BY reading_number ASC) AS bin_specials,
             list(special_levels ORDER BY reading_number ASC) AS bin_special_levels,
             bool_and(storage = 'number') AS bins_are_numbers, count(specials) > 0 AS has_specials,
@@ -6597,7 +6627,8 @@ row_cells AS (
      WHEN TRY_CAST(level AS DOUBLE) = floor(TRY_CAST(level AS DOUBLE)) AND abs(TRY_CAST(level AS DOUBLE)) < 1e15 THEN TRY_CAST(level AS DOUBLE)::BIGINT::VARCHAR
      ELSE TRY_CAST(level AS DOUBLE)::VARCHAR END END END)[1] END) END AS named_levels,
         CASE WHEN bins_are_numbers THEN list_select(numbers, bin_places)
-            ELSE list_transform(bin_places, lambda p: coalesce(nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            ELSE list_transform(bin_places, lambda p:
+                coalesce(nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
             THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE), CASE
             WHEN regexp_matches(texts[p], '\p{Nd}') AND NOT regexp_full_match(texts[p], '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
             THEN error(regexp_replace(format('sqlbayes: Column "{}" holds "{}", which is not a number. Write it as in '
@@ -6638,7 +6669,8 @@ row_cells AS (
                 '<(.) .>|<.|.>', ' \1 ', 'g')
             ELSE regexp_replace(replace(lower(nfc_normalize(body)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0) END END, CASE WHEN false THEN ['' COLLATE C] END))[1] END) AS documents,
         CASE WHEN are_numbers THEN list_select(numbers, number_places)
-            ELSE list_transform(number_places, lambda p: coalesce(nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            ELSE list_transform(number_places, lambda p:
+                coalesce(nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
             THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE), CASE
             WHEN regexp_matches(texts[p], '\p{Nd}') AND NOT regexp_full_match(texts[p], '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
             THEN error(regexp_replace(format('sqlbayes: Column "{}" holds "{}", which is not a number. Write it as in '
@@ -6734,7 +6766,8 @@ row_blocks AS (
             FROM (
                 SELECT *, CASE WHEN block_places IS NOT NULL
                     THEN [1e0] || list_transform(CASE WHEN bins_are_numbers THEN list_select(numbers, block_places)
-            ELSE list_transform(block_places, lambda p: nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            ELSE list_transform(block_places, lambda p:
+                nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
             THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE)) END, lambda x, j: CASE WHEN isfinite(x)
             THEN (least(greatest(x, block_lows[j]), block_highs[j]) - block_centres[j]) * block_factors[j] * 1e0
             ELSE 0 END) END AS zs
@@ -6744,9 +6777,9 @@ row_scores AS (
     SELECT *, list_transform(list_transform(class_numbers, lambda k:
         intercepts[segment * class_count + k] + temperature * (
             coalesce(list_sum(list_transform(level_entries, lambda entry: entry_weights[(entry - 1) * class_count + k])), 0) + coalesce(together[k], 0)
-            + coalesce(list_sum(CASE WHEN len(loose_xs) = 0 THEN [] ELSE list_transform(formulas[segment * class_count + k], lambda f, j: coalesce(
-            f.intercept + (f.slope - f.curvature * (loose_xs[j] - f.centre)) * (loose_xs[j] - f.centre), f.if_missing))
-            END), 0)
+            + coalesce(list_sum(CASE WHEN len(loose_xs) = 0 THEN [] ELSE list_transform(formulas[segment * class_count + k], lambda f, j:
+            coalesce(f.intercept + (f.slope - f.curvature * (loose_xs[j] - f.centre)) * (loose_xs[j] - f.centre),
+                f.if_missing)) END), 0)
             + CASE WHEN len(word_tables) = 0 THEN 0 ELSE list_sum(list_transform(
                 list_transform(word_entries, lambda entries: coalesce(list_sum(list_transform(entries, lambda entry: entry_weights[(entry - 1) * class_count + k])), 0)),
                 lambda total, d: CASE WHEN total < -5e6 AND word_tables[d].counts_once THEN -1e200 ELSE total END)) END
@@ -7441,7 +7474,8 @@ precision_matrices AS (
 number_lists AS (
     FROM precision_matrices, (
         SELECT count(*) AS number_count, coalesce(list(place ORDER BY feature_id ASC), []) AS number_places,
-            list(feature_id ORDER BY feature_id ASC) AS number_ids, list(is_count ORDER BY feature_id ASC) AS are_counts,
+            list(feature_id ORDER BY feature_id ASC) AS number_ids, list(is_count ORDER BY feature_id ASC)
+                AS are_counts,
             bool_and(storage = 'number') AS are_numbers
         FROM number_features
     ), (
@@ -7610,8 +7644,7 @@ table_lists AS (
             CASE WHEN bool_and(is_verbatim) THEN list(place ORDER BY reading_number ASC) END AS verbatim_places
         FROM level_readings WHERE NOT is_binned
     ), (
-        SELECT
-            list(place ORDER BY reading_number ASC) AS bin_places,
+        SELECT list(place ORDER BY reading_number ASC) AS bin_places,
             list(specials ORDER BY reading_number ASC) AS bin_specials,
             list(special_levels ORDER BY reading_number ASC) AS bin_special_levels,
             bool_and(storage = 'number') AS bins_are_numbers, count(specials) > 0 AS has_specials,
@@ -7735,7 +7768,8 @@ row_cells AS (
      WHEN TRY_CAST(level AS DOUBLE) = floor(TRY_CAST(level AS DOUBLE)) AND abs(TRY_CAST(level AS DOUBLE)) < 1e15 THEN TRY_CAST(level AS DOUBLE)::BIGINT::VARCHAR
      ELSE TRY_CAST(level AS DOUBLE)::VARCHAR END END END)[1] END) END AS named_levels,
         CASE WHEN bins_are_numbers THEN list_select(numbers, bin_places)
-            ELSE list_transform(bin_places, lambda p: coalesce(nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            ELSE list_transform(bin_places, lambda p:
+                coalesce(nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
             THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE), CASE
             WHEN regexp_matches(texts[p], '\p{Nd}') AND NOT regexp_full_match(texts[p], '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
             THEN error(regexp_replace(format('sqlbayes: Column "{}" holds "{}", which is not a number. Write it as in '
@@ -7776,7 +7810,8 @@ row_cells AS (
                 '<(.) .>|<.|.>', ' \1 ', 'g')
             ELSE regexp_replace(replace(lower(nfc_normalize(body)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0) END END, CASE WHEN false THEN ['' COLLATE C] END))[1] END) AS documents,
         CASE WHEN are_numbers THEN list_select(numbers, number_places)
-            ELSE list_transform(number_places, lambda p: coalesce(nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            ELSE list_transform(number_places, lambda p:
+                coalesce(nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
             THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE), CASE
             WHEN regexp_matches(texts[p], '\p{Nd}') AND NOT regexp_full_match(texts[p], '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
             THEN error(regexp_replace(format('sqlbayes: Column "{}" holds "{}", which is not a number. Write it as in '
@@ -7872,7 +7907,8 @@ row_blocks AS (
             FROM (
                 SELECT *, CASE WHEN block_places IS NOT NULL
                     THEN [1e0] || list_transform(CASE WHEN bins_are_numbers THEN list_select(numbers, block_places)
-            ELSE list_transform(block_places, lambda p: nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            ELSE list_transform(block_places, lambda p:
+                nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
             THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE)) END, lambda x, j: CASE WHEN isfinite(x)
             THEN (least(greatest(x, block_lows[j]), block_highs[j]) - block_centres[j]) * block_factors[j] * 1e0
             ELSE 0 END) END AS zs
@@ -7882,9 +7918,9 @@ row_scores AS (
     SELECT *, list_transform(list_transform(class_numbers, lambda k:
         intercepts[segment * class_count + k] + temperature * (
             coalesce(list_sum(list_transform(level_entries, lambda entry: entry_weights[(entry - 1) * class_count + k])), 0) + coalesce(together[k], 0)
-            + coalesce(list_sum(CASE WHEN len(loose_xs) = 0 THEN [] ELSE list_transform(formulas[segment * class_count + k], lambda f, j: coalesce(
-            f.intercept + (f.slope - f.curvature * (loose_xs[j] - f.centre)) * (loose_xs[j] - f.centre), f.if_missing))
-            END), 0)
+            + coalesce(list_sum(CASE WHEN len(loose_xs) = 0 THEN [] ELSE list_transform(formulas[segment * class_count + k], lambda f, j:
+            coalesce(f.intercept + (f.slope - f.curvature * (loose_xs[j] - f.centre)) * (loose_xs[j] - f.centre),
+                f.if_missing)) END), 0)
             + CASE WHEN len(word_tables) = 0 THEN 0 ELSE list_sum(list_transform(
                 list_transform(word_entries, lambda entries: coalesce(list_sum(list_transform(entries, lambda entry: entry_weights[(entry - 1) * class_count + k])), 0)),
                 lambda total, d: CASE WHEN total < -5e6 AND word_tables[d].counts_once THEN -1e200 ELSE total END)) END
@@ -8181,10 +8217,12 @@ outputs AS (
     QUALIFY row_number() OVER (PARTITION BY group_key, greatest(id, 0) ORDER BY psi DESC) = 1
 )
 $steps$, CASE WHEN "by" IS NULL
-        THEN concat('SELECT ', 'outputs.feature, outputs.psi, outputs.shift', ' FROM (FROM (SELECT *, true AS is_line FROM outputs) RIGHT JOIN rows_checked ON true WHERE coalesce(is_line, NOT rows_checked)) AS outputs ORDER BY position ASC')
+        THEN concat('SELECT ', 'outputs.feature, outputs.psi, outputs.shift',
+            ' FROM (FROM (SELECT *, true AS is_line FROM outputs) RIGHT JOIN rows_checked ON true WHERE coalesce(is_line, NOT rows_checked)) AS outputs ORDER BY position ASC')
         ELSE concat('SELECT group_values.* EXCLUDE ("sqlbayes row"), ', 'outputs.feature, outputs.psi, outputs.shift',
             ' FROM (FROM (SELECT *, true AS is_line FROM outputs) RIGHT JOIN rows_checked ON true WHERE coalesce(is_line, NOT rows_checked)) AS outputs JOIN group_rows USING (group_key)',
-            ' LEFT JOIN (SELECT "sqlbayes row", kept.', '"' || replace(coalesce(nullif("by"::VARCHAR, ''), ' '), '"', '""') || '"', ' FROM ', concat('(FROM "sqlbayes source"', ' UNION ALL BY NAME SELECT ' || list_aggregate(
+            ' LEFT JOIN (SELECT "sqlbayes row", kept.', '"' || replace(coalesce(nullif("by"::VARCHAR, ''), ' '), '"', '""') || '"', ' FROM ',
+                concat('(FROM "sqlbayes source"', ' UNION ALL BY NAME SELECT ' || list_aggregate(
         list_transform(list_distinct(list_transform([coalesce(nullif("by"::VARCHAR, ''), ' ')],
             lambda name: translate(name, 'ABCDEFGHIJKLMNOPQRSTUVWXYZ', 'abcdefghijklmnopqrstuvwxyz') COLLATE C)),
             lambda name: 'NULL AS ' || '"' || replace(name, '"', '""') || '"'), 'string_agg', ', ') || ' WHERE false', ') AS kept'),
@@ -8611,7 +8649,8 @@ rates_checked AS MATERIALIZED (
             SELECT format('priors must give the class "{}" exactly one probability.', class)
                 FROM rates GROUP BY class HAVING count(rate) <> 1)
         UNION ALL SELECT 4, * FROM (
-            SELECT format('The model was fitted with a prior of 0 for "{}", which priors cannot raise. Fit it again.', class)
+            SELECT format('The model was fitted with a prior of 0 for "{}", which priors cannot raise. Fit it again.',
+                    class)
                 FROM rates WHERE prior = 0 AND rate > 0)
     ) AS faults(priority, message)
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
@@ -8688,7 +8727,8 @@ precision_matrices AS (
 number_lists AS (
     FROM precision_matrices, (
         SELECT count(*) AS number_count, coalesce(list(place ORDER BY feature_id ASC), []) AS number_places,
-            list(feature_id ORDER BY feature_id ASC) AS number_ids, list(is_count ORDER BY feature_id ASC) AS are_counts,
+            list(feature_id ORDER BY feature_id ASC) AS number_ids, list(is_count ORDER BY feature_id ASC)
+                AS are_counts,
             bool_and(storage = 'number') AS are_numbers
         FROM number_features
     ), (
@@ -8857,8 +8897,7 @@ table_lists AS (
             CASE WHEN bool_and(is_verbatim) THEN list(place ORDER BY reading_number ASC) END AS verbatim_places
         FROM level_readings WHERE NOT is_binned
     ), (
-        SELECT
-            list(place ORDER BY reading_number ASC) AS bin_places,
+        SELECT list(place ORDER BY reading_number ASC) AS bin_places,
             list(specials ORDER BY reading_number ASC) AS bin_specials,
             list(special_levels ORDER BY reading_number ASC) AS bin_special_levels,
             bool_and(storage = 'number') AS bins_are_numbers, count(specials) > 0 AS has_specials,
@@ -8982,7 +9021,8 @@ row_cells AS (
      WHEN TRY_CAST(level AS DOUBLE) = floor(TRY_CAST(level AS DOUBLE)) AND abs(TRY_CAST(level AS DOUBLE)) < 1e15 THEN TRY_CAST(level AS DOUBLE)::BIGINT::VARCHAR
      ELSE TRY_CAST(level AS DOUBLE)::VARCHAR END END END)[1] END) END AS named_levels,
         CASE WHEN bins_are_numbers THEN list_select(numbers, bin_places)
-            ELSE list_transform(bin_places, lambda p: coalesce(nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            ELSE list_transform(bin_places, lambda p:
+                coalesce(nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
             THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE), CASE
             WHEN regexp_matches(texts[p], '\p{Nd}') AND NOT regexp_full_match(texts[p], '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
             THEN error(regexp_replace(format('sqlbayes: Column "{}" holds "{}", which is not a number. Write it as in '
@@ -9023,7 +9063,8 @@ row_cells AS (
                 '<(.) .>|<.|.>', ' \1 ', 'g')
             ELSE regexp_replace(replace(lower(nfc_normalize(body)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0) END END, CASE WHEN false THEN ['' COLLATE C] END))[1] END) AS documents,
         CASE WHEN are_numbers THEN list_select(numbers, number_places)
-            ELSE list_transform(number_places, lambda p: coalesce(nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            ELSE list_transform(number_places, lambda p:
+                coalesce(nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
             THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE), CASE
             WHEN regexp_matches(texts[p], '\p{Nd}') AND NOT regexp_full_match(texts[p], '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
             THEN error(regexp_replace(format('sqlbayes: Column "{}" holds "{}", which is not a number. Write it as in '
@@ -9119,7 +9160,8 @@ row_blocks AS (
             FROM (
                 SELECT *, CASE WHEN block_places IS NOT NULL
                     THEN [1e0] || list_transform(CASE WHEN bins_are_numbers THEN list_select(numbers, block_places)
-            ELSE list_transform(block_places, lambda p: nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            ELSE list_transform(block_places, lambda p:
+                nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
             THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE)) END, lambda x, j: CASE WHEN isfinite(x)
             THEN (least(greatest(x, block_lows[j]), block_highs[j]) - block_centres[j]) * block_factors[j] * 1e0
             ELSE 0 END) END AS zs
@@ -9129,9 +9171,9 @@ row_scores AS (
     SELECT *, list_transform(list_transform(class_numbers, lambda k:
         intercepts[segment * class_count + k] + temperature * (
             coalesce(list_sum(list_transform(level_entries, lambda entry: entry_weights[(entry - 1) * class_count + k])), 0) + coalesce(together[k], 0)
-            + coalesce(list_sum(CASE WHEN len(loose_xs) = 0 THEN [] ELSE list_transform(formulas[segment * class_count + k], lambda f, j: coalesce(
-            f.intercept + (f.slope - f.curvature * (loose_xs[j] - f.centre)) * (loose_xs[j] - f.centre), f.if_missing))
-            END), 0)
+            + coalesce(list_sum(CASE WHEN len(loose_xs) = 0 THEN [] ELSE list_transform(formulas[segment * class_count + k], lambda f, j:
+            coalesce(f.intercept + (f.slope - f.curvature * (loose_xs[j] - f.centre)) * (loose_xs[j] - f.centre),
+                f.if_missing)) END), 0)
             + CASE WHEN len(word_tables) = 0 THEN 0 ELSE list_sum(list_transform(
                 list_transform(word_entries, lambda entries: coalesce(list_sum(list_transform(entries, lambda entry: entry_weights[(entry - 1) * class_count + k])), 0)),
                 lambda total, d: CASE WHEN total < -5e6 AND word_tables[d].counts_once THEN -1e200 ELSE total END)) END
@@ -9169,10 +9211,13 @@ groups_checked AS MATERIALIZED (
                     || 'Choose from {}.', wanted, concat('"', array_to_string(names[:20], '", "'), '"',
                     CASE WHEN len(names) > 20 THEN ' and more' END))
                 WHEN regexp_matches(sql_type, '\]$|^(STRUCT|TUPLE|MAP|UNION|BLOB|BIT|VARIANT|GEOMETRY)') THEN format(
-                    'by needs plain values, but the column "{}" holds {}. Name another.', name, sql_type)
+                    'by needs plain values, but the column "{}" holds {}. Name another.', name,
+                        sql_type)
                 END AS message
-            FROM (SELECT names, "by"::VARCHAR AS wanted, CASE WHEN wanted IS NOT NULL
-             THEN coalesce(list_position(names, ((wanted)::VARCHAR COLLATE C)), list_position(spellings, lower(((wanted)::VARCHAR COLLATE C)))) END AS place FROM arguments, source_header)
+            FROM (
+                SELECT names, "by"::VARCHAR AS wanted, CASE WHEN wanted IS NOT NULL
+             THEN coalesce(list_position(names, ((wanted)::VARCHAR COLLATE C)), list_position(spellings, lower(((wanted)::VARCHAR COLLATE C)))) END AS place
+                FROM arguments, source_header)
             LEFT JOIN source_columns USING (place) WHERE wanted IS NOT NULL AND message IS NOT NULL)
         UNION ALL SELECT 2, * FROM (
             SELECT format('The by column "{}" would clash with a column of the result. Rename it in a query.', name)
@@ -9499,10 +9544,13 @@ capacity_checked AS MATERIALIZED (
                     || 'Choose from {}.', wanted, concat('"', array_to_string(names[:20], '", "'), '"',
                     CASE WHEN len(names) > 20 THEN ' and more' END))
                 WHEN regexp_matches(sql_type, '\]$|^(STRUCT|TUPLE|MAP|UNION|BLOB|BIT|VARIANT|GEOMETRY)') THEN format(
-                    'per needs plain values, but the column "{}" holds {}. Name another.', name, sql_type)
+                    'per needs plain values, but the column "{}" holds {}. Name another.', name,
+                        sql_type)
                 END AS message
-            FROM (SELECT names, per::VARCHAR AS wanted, CASE WHEN wanted IS NOT NULL
-             THEN coalesce(list_position(names, ((wanted)::VARCHAR COLLATE C)), list_position(spellings, lower(((wanted)::VARCHAR COLLATE C)))) END AS place FROM arguments, source_header)
+            FROM (
+                SELECT names, per::VARCHAR AS wanted, CASE WHEN wanted IS NOT NULL
+             THEN coalesce(list_position(names, ((wanted)::VARCHAR COLLATE C)), list_position(spellings, lower(((wanted)::VARCHAR COLLATE C)))) END AS place
+                FROM arguments, source_header)
             LEFT JOIN source_columns USING (place) WHERE wanted IS NOT NULL AND message IS NOT NULL)
     ) AS faults(priority, message)
     RIGHT JOIN costs_checked ON true
@@ -10013,11 +10061,13 @@ request_checked AS MATERIALIZED (
 outputs AS (SELECT *, 1 AS position FROM group_metrics)
 $steps$, CASE WHEN "by" IS NULL
         THEN concat('SELECT ', list_aggregate(list_transform(list_concat(['rows', 'accuracy', 'log_loss', 'brier', 'auc', 'mean_cost', 'baseline_log_loss', 'ks', 'gini', 'predicted', 'observed', 'expected_cost', 'mean_saving', 'most_probable_cost', 'single_action_cost', 'single_action', 'probability_threshold', 'likelihood_ratio_threshold', 'accuracy_low', 'accuracy_high', 'log_loss_low', 'log_loss_high', 'auc_low', 'auc_high', 'mean_cost_low', 'mean_cost_high', 'mean_saving_low', 'mean_saving_high'],
-        CASE WHEN top IS NOT NULL THEN ['top_accuracy'] END, CASE WHEN "by" IS NOT NULL THEN ['shares'] END), lambda name: 'outputs."' || name || '"'), 'string_agg', ', '), ' FROM (FROM (SELECT *, true AS is_line FROM outputs) RIGHT JOIN request_checked ON true WHERE coalesce(is_line, NOT request_checked)) AS outputs ORDER BY position ASC')
+        CASE WHEN top IS NOT NULL THEN ['top_accuracy'] END, CASE WHEN "by" IS NOT NULL THEN ['shares'] END), lambda name: 'outputs."' || name || '"'), 'string_agg', ', '),
+            ' FROM (FROM (SELECT *, true AS is_line FROM outputs) RIGHT JOIN request_checked ON true WHERE coalesce(is_line, NOT request_checked)) AS outputs ORDER BY position ASC')
         ELSE concat('SELECT group_values.* EXCLUDE ("sqlbayes row"), ', list_aggregate(list_transform(list_concat(['rows', 'accuracy', 'log_loss', 'brier', 'auc', 'mean_cost', 'baseline_log_loss', 'ks', 'gini', 'predicted', 'observed', 'expected_cost', 'mean_saving', 'most_probable_cost', 'single_action_cost', 'single_action', 'probability_threshold', 'likelihood_ratio_threshold', 'accuracy_low', 'accuracy_high', 'log_loss_low', 'log_loss_high', 'auc_low', 'auc_high', 'mean_cost_low', 'mean_cost_high', 'mean_saving_low', 'mean_saving_high'],
         CASE WHEN top IS NOT NULL THEN ['top_accuracy'] END, CASE WHEN "by" IS NOT NULL THEN ['shares'] END), lambda name: 'outputs."' || name || '"'), 'string_agg', ', '),
             ' FROM (FROM (SELECT *, true AS is_line FROM outputs) RIGHT JOIN request_checked ON true WHERE coalesce(is_line, NOT request_checked)) AS outputs JOIN group_rows USING (group_key)',
-            ' LEFT JOIN (SELECT "sqlbayes row", kept.', '"' || replace(coalesce(nullif("by"::VARCHAR, ''), ' '), '"', '""') || '"', ' FROM ', concat('(FROM "sqlbayes source"', ' UNION ALL BY NAME SELECT ' || list_aggregate(
+            ' LEFT JOIN (SELECT "sqlbayes row", kept.', '"' || replace(coalesce(nullif("by"::VARCHAR, ''), ' '), '"', '""') || '"', ' FROM ',
+                concat('(FROM "sqlbayes source"', ' UNION ALL BY NAME SELECT ' || list_aggregate(
         list_transform(list_distinct(list_transform([coalesce(nullif("by"::VARCHAR, ''), ' ')],
             lambda name: translate(name, 'ABCDEFGHIJKLMNOPQRSTUVWXYZ', 'abcdefghijklmnopqrstuvwxyz') COLLATE C)),
             lambda name: 'NULL AS ' || '"' || replace(name, '"', '""') || '"'), 'string_agg', ', ') || ' WHERE false', ') AS kept'),
@@ -10431,7 +10481,8 @@ precision_matrices AS (
 number_lists AS (
     FROM precision_matrices, (
         SELECT count(*) AS number_count, coalesce(list(place ORDER BY feature_id ASC), []) AS number_places,
-            list(feature_id ORDER BY feature_id ASC) AS number_ids, list(is_count ORDER BY feature_id ASC) AS are_counts,
+            list(feature_id ORDER BY feature_id ASC) AS number_ids, list(is_count ORDER BY feature_id ASC)
+                AS are_counts,
             bool_and(storage = 'number') AS are_numbers
         FROM number_features
     ), (
@@ -10602,8 +10653,7 @@ table_lists AS (
             CASE WHEN bool_and(is_verbatim) THEN list(place ORDER BY reading_number ASC) END AS verbatim_places
         FROM level_readings WHERE NOT is_binned
     ), (
-        SELECT
-            list(place ORDER BY reading_number ASC) AS bin_places,
+        SELECT list(place ORDER BY reading_number ASC) AS bin_places,
             list(specials ORDER BY reading_number ASC) AS bin_specials,
             list(special_levels ORDER BY reading_number ASC) AS bin_special_levels,
             bool_and(storage = 'number') AS bins_are_numbers, count(specials) > 0 AS has_specials,
@@ -10817,7 +10867,8 @@ row_cells AS (
      WHEN TRY_CAST(level AS DOUBLE) = floor(TRY_CAST(level AS DOUBLE)) AND abs(TRY_CAST(level AS DOUBLE)) < 1e15 THEN TRY_CAST(level AS DOUBLE)::BIGINT::VARCHAR
      ELSE TRY_CAST(level AS DOUBLE)::VARCHAR END END END)[1] END) END AS named_levels,
         CASE WHEN bins_are_numbers THEN list_select(numbers, bin_places)
-            ELSE list_transform(bin_places, lambda p: coalesce(nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            ELSE list_transform(bin_places, lambda p:
+                coalesce(nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
             THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE), CASE
             WHEN regexp_matches(texts[p], '\p{Nd}') AND NOT regexp_full_match(texts[p], '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
             THEN error(regexp_replace(format('sqlbayes: Column "{}" holds "{}", which is not a number. Write it as in '
@@ -10858,7 +10909,8 @@ row_cells AS (
                 '<(.) .>|<.|.>', ' \1 ', 'g')
             ELSE regexp_replace(replace(lower(nfc_normalize(body)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0) END END, CASE WHEN false THEN ['' COLLATE C] END))[1] END) AS documents,
         CASE WHEN are_numbers THEN list_select(numbers, number_places)
-            ELSE list_transform(number_places, lambda p: coalesce(nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            ELSE list_transform(number_places, lambda p:
+                coalesce(nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
             THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE), CASE
             WHEN regexp_matches(texts[p], '\p{Nd}') AND NOT regexp_full_match(texts[p], '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
             THEN error(regexp_replace(format('sqlbayes: Column "{}" holds "{}", which is not a number. Write it as in '
@@ -10954,7 +11006,8 @@ row_blocks AS (
             FROM (
                 SELECT *, CASE WHEN block_places IS NOT NULL
                     THEN [1e0] || list_transform(CASE WHEN bins_are_numbers THEN list_select(numbers, block_places)
-            ELSE list_transform(block_places, lambda p: nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            ELSE list_transform(block_places, lambda p:
+                nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
             THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE)) END, lambda x, j: CASE WHEN isfinite(x)
             THEN (least(greatest(x, block_lows[j]), block_highs[j]) - block_centres[j]) * block_factors[j] * 1e0
             ELSE 0 END) END AS zs
@@ -10964,9 +11017,9 @@ row_scores AS (
     SELECT *, list_transform(list_transform(class_numbers, lambda k:
         intercepts[segment * class_count + k] + temperature * (
             coalesce(list_sum(list_transform(level_entries, lambda entry: entry_weights[(entry - 1) * class_count + k])), 0) + coalesce(together[k], 0)
-            + coalesce(list_sum(CASE WHEN len(loose_xs) = 0 THEN [] ELSE list_transform(formulas[segment * class_count + k], lambda f, j: coalesce(
-            f.intercept + (f.slope - f.curvature * (loose_xs[j] - f.centre)) * (loose_xs[j] - f.centre), f.if_missing))
-            END), 0)
+            + coalesce(list_sum(CASE WHEN len(loose_xs) = 0 THEN [] ELSE list_transform(formulas[segment * class_count + k], lambda f, j:
+            coalesce(f.intercept + (f.slope - f.curvature * (loose_xs[j] - f.centre)) * (loose_xs[j] - f.centre),
+                f.if_missing)) END), 0)
             + CASE WHEN len(word_tables) = 0 THEN 0 ELSE list_sum(list_transform(
                 list_transform(word_entries, lambda entries: coalesce(list_sum(list_transform(entries, lambda entry: entry_weights[(entry - 1) * class_count + k])), 0)),
                 lambda total, d: CASE WHEN total < -5e6 AND word_tables[d].counts_once THEN -1e200 ELSE total END)) END
@@ -11005,9 +11058,9 @@ row_amounts AS MATERIALIZED (
         list_transform([for_id, against_id], lambda k: list_concat(
             [{feature_id: (0)::BIGINT, word: NULL::VARCHAR, term: (intercepts[segment * class_count + k])::DOUBLE}, {feature_id: (1000003)::BIGINT, word: NULL::VARCHAR, term: (together[k])::DOUBLE}],
             list_transform(level_entries, lambda entry, i: {feature_id: (table_ids[i])::BIGINT, word: NULL::VARCHAR, term: (entry_weights[(entry - 1) * class_count + k])::DOUBLE}),
-            list_transform(CASE WHEN len(loose_xs) = 0 THEN [] ELSE list_transform(formulas[segment * class_count + k], lambda f, j: coalesce(
-            f.intercept + (f.slope - f.curvature * (loose_xs[j] - f.centre)) * (loose_xs[j] - f.centre), f.if_missing))
-            END, lambda term, j: {feature_id: (number_ids[j])::BIGINT, word: NULL::VARCHAR, term: (term)::DOUBLE}),
+            list_transform(CASE WHEN len(loose_xs) = 0 THEN [] ELSE list_transform(formulas[segment * class_count + k], lambda f, j:
+            coalesce(f.intercept + (f.slope - f.curvature * (loose_xs[j] - f.centre)) * (loose_xs[j] - f.centre),
+                f.if_missing)) END, lambda term, j: {feature_id: (number_ids[j])::BIGINT, word: NULL::VARCHAR, term: (term)::DOUBLE}),
             flatten(list_transform(word_entries, lambda entries, t: list_transform(entries, lambda entry:
                 {feature_id: (table_ids[len(level_tables) + t])::BIGINT, word: decode(entry_keys[entry]), term: (entry_weights[(entry - 1) * class_count + k])::DOUBLE}))),
             CASE WHEN is_complete THEN list_transform(list_transform([list_transform(block_locations[(segment * class_count + k - 1) * number_count + 1:(segment * class_count + k - 1) * number_count + number_count], lambda mu, j: coalesce(xs[j] - mu, 0))], lambda d: list_transform(precision_rows[(segment * class_count + k - 1) * number_count + 1:(segment * class_count + k - 1) * number_count + number_count],
@@ -11345,7 +11398,7 @@ options_checked AS MATERIALIZED (
                 'categorical, bernoulli, gaussian, poisson, binned, multinomial, text, word_presence, time, set, number')
             FROM given_types WHERE coalesce(type, '') NOT IN ('categorical', 'bernoulli', 'gaussian', 'poisson', 'binned', 'multinomial', 'text', 'word_presence', 'time', 'set', 'number'))
         UNION ALL SELECT 6, * FROM (
-            SELECT format('Column "{}" cannot have the type "number" in {}, as only a blend has it. Make it gaussian or binned.',
+            SELECT format('Column "{}" cannot have the type "number" in {}, as only a blend has it. Make it gaussian.',
                 name, model_kind)
             FROM given_types, raw_settings WHERE type = 'number' AND NOT is_blend)
         UNION ALL SELECT 7, * FROM (
@@ -11374,7 +11427,8 @@ mentions AS MATERIALIZED (
 $steps$, CASE WHEN "by" IS NOT NULL THEN concat($steps$
  UNION ALL SELECT 'by', "by"::VARCHAR FROM arguments
 $steps$) END, $steps$
-        UNION ALL SELECT 'entity', entity::VARCHAR FROM arguments WHERE typeof(entity) = 'VARCHAR' AND entity IS NOT NULL
+        UNION ALL SELECT 'entity', entity::VARCHAR FROM arguments
+        WHERE typeof(entity) = 'VARCHAR' AND entity IS NOT NULL
         UNION ALL SELECT 'features', unnest(coalesce(CASE WHEN ends_with(typeof(features), ']') THEN TRY_CAST(features AS VARCHAR[])
      WHEN features IS NOT NULL THEN [features::VARCHAR] END, CASE WHEN false THEN ['' COLLATE C] END)) FROM arguments
         UNION ALL SELECT 'exclude', unnest(coalesce(CASE WHEN ends_with(typeof("exclude"), ']') THEN TRY_CAST("exclude" AS VARCHAR[])
@@ -11426,8 +11480,8 @@ columns_checked AS MATERIALIZED (
             SELECT format('Column "{}" holds {}, which a model cannot use. Cast it to a number or to text{}.', name, sql_type,
                 CASE WHEN ends_with(sql_type, ']') THEN ', or for a feature give it the type set' ELSE '' END)
             FROM roles
-            WHERE is_nested AND list_has_any(named_in, ['target', 'weight', 'by', 'features', 'types', 'bins', 'folds', 'entity'])
-                AND NOT is_set)
+            WHERE is_nested AND NOT is_set
+                AND list_has_any(named_in, ['target', 'weight', 'by', 'features', 'types', 'bins', 'folds', 'entity']))
         UNION ALL SELECT 6, * FROM (
             SELECT format('Column "{}" holds dates or times. Turn it into a number first, or give it the type time.', name)
             FROM roles WHERE is_time AND given_type IN ('gaussian', 'poisson', 'multinomial', 'binned', 'number'))
@@ -11943,7 +11997,8 @@ $steps$) END, $steps$
     SELECT 'option' AS statistic, 'positive' AS level, class AS text FROM named_classes WHERE argument = 'positive'
     UNION ALL BY NAME SELECT 'option' AS statistic, 'entity' AS level, entity_name AS text FROM entity_column
     UNION ALL BY NAME
-    SELECT 'option' AS statistic, 'frequencies' AS level, TRY_CAST(frequencies AS BOOLEAN)::INTEGER AS value FROM arguments
+    SELECT 'option' AS statistic, 'frequencies' AS level, TRY_CAST(frequencies AS BOOLEAN)::INTEGER AS value
+    FROM arguments
     UNION ALL BY NAME SELECT 'row_weight' AS statistic, row_weight AS value FROM weighting WHERE is_survey
     UNION ALL BY NAME SELECT 'fitted_at' AS statistic, strftime(make_timestamp(epoch_us(now())), '%Y-%m-%dT%H:%M:%SZ') AS text
     UNION ALL BY NAME SELECT 'source' AS statistic, regexp_replace(regexp_replace(regexp_replace(regexp_replace(source::VARCHAR,
@@ -11982,7 +12037,8 @@ $steps$) END, $steps$)),
 $steps$, CASE WHEN kind::VARCHAR = 'blend' THEN concat($steps$
 sample_size AS MATERIALIZED (
     SELECT class_count, least(greatest(10000, least(400 * term_count, 40000)),
-        greatest(1000, 6e6 / (class_count - 1) / term_count / greatest(fit_count / 5e0, 1))) AS size
+        greatest(1000, 6e6 / (class_count - 1) / (term_count + 10) / greatest(fit_count / 5e0, 1)))
+        AS size
     FROM (SELECT 2 + sum(CASE fitted_type WHEN 'number' THEN 3 ELSE 1 END) AS term_count FROM feature_columns),
         (SELECT greatest(count(*), 2) AS class_count FROM classes),
         (SELECT count(DISTINCT fit) AS fit_count FROM training_folds)
@@ -12058,7 +12114,8 @@ blend_numbers AS MATERIALIZED (
         last + (last - first) AS high
     FROM (
         SELECT feature_id, feature, place, storage, coalesce(edges, []) AS edges, count(*) OVER () AS d,
-            CASE WHEN d <= 64 AND class_count * (d + 1) * (d + 2) <= 2 * 25000
+            CASE WHEN d <= 64
+                AND class_count * (d + 1) * (d + 2) <= 2 * 25000
                 THEN coalesce(median, 0) END AS centre,
             CASE WHEN centre IS NOT NULL THEN least(edges[1], centre) END AS first,
             CASE WHEN centre IS NOT NULL THEN greatest(edges[-1], centre) END AS last
@@ -12072,10 +12129,12 @@ blend_terms AS MATERIALIZED (
         FROM feature_columns
         UNION ALL SELECT feature_id, feature, runs || ' bins' FROM blend_numbers, unnest([3, 8]) AS coarse(runs)
         WHERE len(edges) >= runs
-        UNION ALL SELECT DISTINCT NULL, NULL, unnest(['pooled', 'per class']) FROM blend_numbers WHERE centre IS NOT NULL)
+        UNION ALL SELECT DISTINCT NULL, NULL, unnest(['pooled', 'per class']) FROM blend_numbers
+        WHERE centre IS NOT NULL)
 ),
 scale_rows AS (
-    SELECT unnest(['low', 'centre', 'high']) AS statistic, feature, unnest([low, centre, high]) AS value FROM blend_numbers
+    SELECT unnest(['low', 'centre', 'high']) AS statistic, feature, unnest([low, centre, high]) AS value
+    FROM blend_numbers
 ),
 $steps$) END, $steps$
 parted_rows AS NOT MATERIALIZED (
@@ -12368,8 +12427,10 @@ bin_tallies AS (
         FROM (
             SELECT part, class, w,
                 unnest(list_transform(CASE WHEN are_numbers THEN list_select(numbers, places)
-            ELSE list_transform(places, lambda p: nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
-            THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE)) END, lambda x, j: list_reduce(grid_strides, lambda slot, stride: slot + stride * (grid_edges[slot + stride] <= x)::BIGINT,
+            ELSE list_transform(places, lambda p:
+                nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE)) END, lambda x, j:
+                    list_reduce(grid_strides, lambda slot, stride: slot + stride * (grid_edges[slot + stride] <= x)::BIGINT,
             CASE WHEN isfinite(x) THEN (j - 1) * grid_width END)))
                     AS slot
             FROM parted_rows, number_plan)
@@ -12381,7 +12442,8 @@ block_batches AS (
     FROM (
         SELECT part, class, row_id // 16384 AS batch, sqrt(w) AS root,
             [root] || list_transform(CASE WHEN are_numbers THEN list_select(numbers, places)
-            ELSE list_transform(places, lambda p: nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            ELSE list_transform(places, lambda p:
+                nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
             THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE)) END, lambda x, j: CASE WHEN isfinite(x)
             THEN (least(greatest(x, block_lows[j]), block_highs[j]) - block_centres[j]) * block_factors[j] * root
             ELSE 0 END) AS zs
@@ -12397,10 +12459,8 @@ block_tallies AS (
             SELECT part, class, unnest(flatten(list_transform(by_column, lambda one, i: list_transform(
                 range(greatest(i, 2), len(by_column) + 1),
                 lambda j: {i: i - 1, j: j - 1, total: list_dot_product(one, by_column[j])})))) AS product
-            FROM (
-                SELECT *, list_transform(range(1, width + 1),
-                    lambda j: list_transform(range(j, len(cells) + 1, width), lambda spot: cells[spot])) AS by_column
-                FROM block_batches))
+            FROM (SELECT *, list_transform(range(1, width + 1), lambda first: (
+            list_transform(range(first, len(cells) + 1, width), lambda spot: cells[spot]))) AS by_column FROM block_batches))
         GROUP BY ALL)
 ),
 $steps$) END, $steps$
@@ -12412,7 +12472,7 @@ tallied AS MATERIALIZED (
         UNION ALL BY NAME FROM word_tallies
         UNION ALL BY NAME FROM number_tallies
 $steps$, CASE WHEN kind::VARCHAR = 'blend' THEN concat($steps$
- UNION ALL BY NAME FROM bin_tallies UNION ALL BY NAME FROM block_tallies
+        UNION ALL BY NAME FROM bin_tallies UNION ALL BY NAME FROM block_tallies
 $steps$) END, $steps$)
     WHERE value <> 0
 ),
@@ -12989,10 +13049,10 @@ $steps$) END, $steps$
 $steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') OR kind::VARCHAR = 'blend' THEN concat($steps$
 matrices AS (
     SELECT NULL AS segment WHERE false
-    $steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') THEN concat($steps$
+$steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') THEN concat($steps$
  UNION ALL BY NAME FROM correlations
 $steps$) END, $steps$
-    $steps$, CASE WHEN kind::VARCHAR = 'blend' THEN concat($steps$
+$steps$, CASE WHEN kind::VARCHAR = 'blend' THEN concat($steps$
  UNION ALL BY NAME FROM block_covariances
 $steps$) END, $steps$
 ),
@@ -13028,7 +13088,7 @@ inverses AS (
 $steps$) END, $steps$
 pivots AS (
     SELECT 0 AS segment, (('')::VARCHAR COLLATE C) AS owner, 0 AS feature, 0e0 AS residual WHERE false
-    $steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') OR kind::VARCHAR = 'blend' THEN concat($steps$
+$steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') OR kind::VARCHAR = 'blend' THEN concat($steps$
  UNION ALL BY NAME SELECT segment, owner, feature, residual FROM swept_rows
 $steps$) END, $steps$
 ),
@@ -13147,7 +13207,8 @@ estimates_checked AS MATERIALIZED (
         SELECT 1, * FROM (
             SELECT CASE WHEN class IS NULL
                 THEN format('Column "{}" holds numbers too large or too small to square. Rescale it.', feature)
-                ELSE format('The covariance of the class "{}" is singular: '
+                ELSE format('The covariance of the class "{}" is singular'
+                    || ': '
                     || 'there, "{}" is constant or follows from the columns before it. '
                     || 'Fit with more shrinkage, as in shrinkage := 0.1, or use lda.', class, feature) END
             FROM unusable_features JOIN feature_columns USING (feature_id))
@@ -13156,23 +13217,24 @@ estimates_checked AS MATERIALIZED (
         concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, encode(message))), '\p{Cc}', '?', 'g'))) END
 ),
 textbook_parameters AS (
-    SELECT *, NULL::BIGINT AS feature, NULL::VARCHAR AS level, NULL::BIGINT AS feature2 FROM prior_parameters WHERE false
-    $steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') AND NOT kind::VARCHAR = 'blend' THEN concat($steps$
+    SELECT *, NULL::BIGINT AS feature, NULL::VARCHAR AS level, NULL::BIGINT AS feature2 FROM prior_parameters
+    WHERE false
+$steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') AND NOT kind::VARCHAR = 'blend' THEN concat($steps$
  UNION ALL BY NAME FROM categorical_parameters
 $steps$) END, $steps$
-    $steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') THEN concat($steps$
+$steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') THEN concat($steps$
  UNION ALL BY NAME FROM text_parameters
 $steps$) END, $steps$
-    $steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') AND types IS NOT NULL OR kind::VARCHAR = 'blend' THEN concat($steps$
+$steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') AND types IS NOT NULL OR kind::VARCHAR = 'blend' THEN concat($steps$
  UNION ALL BY NAME FROM word_presence_parameters
 $steps$) END, $steps$
-    $steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') AND types IS NOT NULL THEN concat($steps$
+$steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') AND types IS NOT NULL THEN concat($steps$
  UNION ALL BY NAME FROM poisson_parameters UNION ALL BY NAME FROM multinomial_parameters
 $steps$) END, $steps$
-    $steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') AND types IS NOT NULL OR kind::VARCHAR NOT IN ('logistic', 'scorecard') AND NOT kind::VARCHAR = 'blend' THEN concat($steps$
+$steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') AND types IS NOT NULL OR kind::VARCHAR NOT IN ('logistic', 'scorecard') AND NOT kind::VARCHAR = 'blend' THEN concat($steps$
  UNION ALL BY NAME FROM gaussian_parameters
 $steps$) END, $steps$
-    $steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') THEN concat($steps$
+$steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') THEN concat($steps$
  UNION ALL BY NAME FROM discriminant_parameters
 $steps$) END, $steps$
 ),
@@ -13231,7 +13293,8 @@ held_examples AS MATERIALIZED (
 ),
 effective_sizes AS MATERIALIZED (
     SELECT fit, any_value(whole) AS whole, 1 / sum(pow(u / whole, 2) / seen ORDER BY example ASC) AS n
-    FROM held_examples JOIN (SELECT fit, sum(u ORDER BY example ASC) AS whole FROM held_examples GROUP BY fit) USING (fit)
+    FROM held_examples
+    JOIN (SELECT fit, sum(u ORDER BY example ASC) AS whole FROM held_examples GROUP BY fit) USING (fit)
     GROUP BY fit
 ),
 examples AS (
@@ -13289,7 +13352,8 @@ own_formulas AS (
         coalesce(max(CASE WHEN statistic = 'log_rate' OR type = 'multinomial' THEN value END), 0) AS slope,
         coalesce(max(CASE statistic WHEN 'curvature' THEN value END), 0) AS curvature,
         coalesce(max(CASE statistic WHEN 'location' THEN value END), 0) AS centre,
-    FROM held_estimates JOIN classes USING (class) JOIN blend_terms USING (term_id) JOIN feature_columns USING (feature_id)
+    FROM held_estimates JOIN classes USING (class) JOIN blend_terms USING (term_id)
+    JOIN feature_columns USING (feature_id)
     WHERE term = 'own' GROUP BY ALL
 ),
 own_values AS (
@@ -13388,7 +13452,8 @@ example_blocks AS (
             list_dot_product(list_transform(matrix, lambda line: list_dot_product(line, zs)), zs)) AS class_scores
         FROM held_examples JOIN block_polynomials USING (segment) JOIN (
             SELECT row_id, [1e0] || list_transform(CASE WHEN are_numbers THEN list_select(numbers, places)
-            ELSE list_transform(places, lambda p: nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            ELSE list_transform(places, lambda p:
+                nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
             THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE)) END, lambda x, j: CASE WHEN isfinite(x)
             THEN (least(greatest(x, block_lows[j]), block_highs[j]) - block_centres[j]) * block_factors[j] * 1e0
             ELSE 0 END) AS zs
@@ -13444,9 +13509,10 @@ weight_slots AS MATERIALIZED (
     FROM blend_penalties LEFT JOIN (
         SELECT fit, term_id, round(sum(total) / sum(size), 3) AS log_spread
         FROM (
-            SELECT fit, len(offsets) AS size, generate_subscripts(by_term, 1) AS term_id, unnest(list_transform(by_term,
-                lambda xs: list_sum(list_transform(xs, lambda x: CASE WHEN abs(x) < 1e9 THEN ln(1 + abs(x)) ELSE 0 END))))
-                AS total
+            SELECT fit, len(offsets) AS size, generate_subscripts(by_term, 1) AS term_id,
+                unnest(list_transform(by_term, lambda xs:
+                    list_sum(list_transform(xs, lambda x: CASE WHEN abs(x) < 1e9 THEN ln(1 + abs(x)) ELSE 0 END))))
+                    AS total
             FROM blend_design)
         GROUP BY fit, term_id
     ) USING (fit, term_id)
@@ -13471,18 +13537,18 @@ WITH
         WITH running AS NOT MATERIALIZED (FROM descent WHERE NOT converged AND rounds < max_rounds),
         trials AS (SELECT fit, list_transform(point, lambda x, j: x + step[j]) AS trial FROM running),
         trial_odds AS (
-            SELECT *, list_transform(by_line, lambda xs, i:
-                exp(least(offsets[i] + list_dot_product(xs, weights) + biases[(i - 1) % len(rivals) + 1], 30))) AS odds
+            SELECT *, CASE WHEN trial IS NOT NULL THEN list_transform(by_line, lambda xs, i:
+                exp(least(offsets[i] + list_dot_product(xs, weights) + biases[(i - 1) % len(rivals) + 1], 30))) END AS odds
             FROM (
                 SELECT *, trial[:len(by_term)] AS weights,
                     list_transform(rivals, lambda k: trial[len(by_term) + k] - trial[len(by_term) + class_id]) AS biases
                 FROM (
                     SELECT blend_design.*, points[list_position(running_fits, fit)] AS trial
-                    FROM blend_design, (SELECT list(fit) AS running_fits, list(trial) AS points FROM trials)
-                    WHERE list_contains(running_fits, fit)))
+                    FROM blend_design, (SELECT list(fit) AS running_fits, list(trial) AS points FROM trials)))
         ),
         trial_lines AS (
-            SELECT *, list_transform(slopes, lambda slope, i: slope * (1 - odds[i] / totals[(i - 1) // len(rivals) + 1])) AS bends
+            SELECT *, list_transform(slopes, lambda slope, i: slope * (1 - odds[i] / totals[(i - 1) // len(rivals) + 1]))
+                AS bends
             FROM (
                 SELECT *, list_transform(odds, lambda one, i: one * says[(i - 1) // len(rivals) + 1]) AS slopes
                 FROM (
@@ -13494,15 +13560,19 @@ WITH
                         FROM trial_odds)))
         ),
         batch_sums AS (
-            SELECT fit, class_id, batch, list_dot_product(us, list_transform(totals, lambda total: least(ln(total), 20)))
-                    AS loss,
-                list_transform(by_term, lambda xs: list_dot_product(xs, slopes))
-                    || list_transform(range(1, len(rivals) + 2), lambda k: CASE WHEN k = class_id THEN -list_sum(slopes)
-                        ELSE list_sum(slopes[k - (k > class_id)::INTEGER:-1:len(rivals)]) END) AS slopes,
-                list_transform(squares, lambda xs: list_dot_product(xs, bends))
-                    || list_transform(range(1, len(rivals) + 2), lambda k: CASE WHEN k = class_id THEN list_sum(bends)
-                        ELSE list_sum(bends[k - (k > class_id)::INTEGER:-1:len(rivals)]) END) AS bends,
-            FROM trial_lines
+            SELECT fit, list_dot_product(us, list_transform(totals, lambda total: least(ln(total), 20))) AS loss,
+                list_transform(by_term, lambda xs: list_dot_product(xs, slopes)) || list_concat(
+                    rival_slopes[:class_id - 1], [-list_sum(slopes)], rival_slopes[class_id:])
+                        AS slopes,
+                list_transform(squares, lambda xs: list_dot_product(xs, bends)) || list_concat(
+                    rival_bends[:class_id - 1], [list_sum(bends)], rival_bends[class_id:])
+                        AS bends,
+            FROM (
+                SELECT *, list_transform(range(1, len(rivals) + 1), lambda first: list_sum(
+                    list_transform(range(first, len(slopes) + 1, len(rivals)), lambda spot: slopes[spot]))) AS rival_slopes,
+                    list_transform(range(1, len(rivals) + 1), lambda first: list_sum(
+                    list_transform(range(first, len(bends) + 1, len(rivals)), lambda spot: bends[spot]))) AS rival_bends
+                FROM trial_lines)
         ),
         slot_sums AS (
             SELECT fit, slot, sum(((loss / n) + 24e0 - 24e0)) AS loss, sum(((slope / n) + 24e0 - 24e0)) AS slope,
@@ -13518,7 +13588,8 @@ WITH
                 total AS loss, 1e-6 * total + 1e-13 AS tolerance,
                 list(coalesce(slope, 0) + ridge * away / n ORDER BY slot ASC) AS gradient,
                 list(greatest(coalesce(bend, 0) + ridge / n, 1e-14) ORDER BY slot ASC) AS curvature
-            FROM (SELECT *, trial[slot] - expected AS away FROM trials JOIN weight_slots USING (fit) JOIN weight_sizes USING (fit))
+            FROM (SELECT *, trial[slot] - expected AS away FROM trials JOIN weight_slots USING (fit))
+            JOIN weight_sizes USING (fit)
             LEFT JOIN slot_sums USING (fit, slot)
             GROUP BY fit
         ),
@@ -13530,7 +13601,7 @@ WITH
                 CASE WHEN is_better THEN found.loss ELSE running.loss END AS loss,
                 CASE WHEN is_better THEN found.gradient ELSE running.gradient END AS gradient,
                 CASE WHEN is_better THEN found.curvature ELSE running.curvature END AS curvature,
-                list_transform(found.gradient, lambda g, j: CASE WHEN point[j] <= floors[j] AND step[j] = 0 THEN 0 ELSE g - running.gradient[j] END)
+                list_transform(found.gradient, lambda g, j: if(point[j] <= floors[j] AND step[j] = 0, 0, g - running.gradient[j]))
                     AS change
             FROM running JOIN evaluations AS found USING (fit)
         ),
@@ -13557,7 +13628,7 @@ WITH
         projected AS (
             SELECT *, list_transform(duals, lambda dual: list_dot_product(dual, free_gradient)) AS known
             FROM (
-                SELECT *, list_transform(gradient, lambda g, j: CASE WHEN point[j] <= floors[j] AND g > 0 THEN 0 ELSE g END) AS free_gradient
+                SELECT *, list_transform(gradient, lambda g, j: if(point[j] <= floors[j] AND g > 0, 0, g)) AS free_gradient
                 FROM remembered)
         ),
         scaled AS (
@@ -13571,7 +13642,7 @@ WITH
         ),
         directed AS (
             SELECT *, list_transform(list_transform(rest, lambda z, j: -z - list_dot_product(fixes, list_transform(duals, lambda vector: vector[j]))),
-                lambda d, j: CASE WHEN point[j] <= floors[j] AND (d < 0 OR gradient[j] > 0) THEN 0 ELSE d END) AS direction
+                lambda d, j: if(point[j] <= floors[j] AND (d < 0 OR gradient[j] > 0), 0, d)) AS direction
             FROM corrected
         ),
         bounded AS (
@@ -13590,7 +13661,8 @@ WITH
     SELECT fit, point, loss, rounds, converged FROM descent WHERE converged OR rounds = max_rounds
 $weight_points$)),
 weight_optima AS MATERIALIZED (
-    SELECT fit, rounds, converged, list_transform(point[:-class_count - 1], lambda weight: greatest(weight, 0)) AS weights,
+    SELECT fit, rounds, converged, list_transform(point[:-class_count - 1], lambda weight: greatest(weight, 0))
+        AS weights,
         list_transform(point[-class_count:], lambda bias: bias - list_avg(point[-class_count:])) AS biases
     FROM weight_points, (SELECT count(*) AS class_count FROM classes)
 ),
@@ -13611,7 +13683,8 @@ gap_levels AS (
     SELECT feature, list_reduce(
                 list_sort(coalesce(list(level) FILTER (true AND contains(level, '(missing)')), []),
                     'DESC'),
-                lambda free, real: CASE WHEN free = real THEN '(' || free || ')' ELSE free END, '(missing)') AS gap_level FROM estimates WHERE statistic = 'weight' GROUP BY ALL
+                lambda free, real: CASE WHEN free = real THEN '(' || free || ')' ELSE free END, '(missing)') AS gap_level FROM estimates WHERE statistic = 'weight'
+    GROUP BY ALL
 ),
 weighted_estimates AS MATERIALIZED (
     SELECT segment, statistic, feature, level, feature2, estimates.class, value + coalesce(bias, 0) AS value
@@ -13644,10 +13717,10 @@ row_draws AS MATERIALIZED (
     FROM (
         SELECT row_id, class, CASE WHEN coalesce(NOT isnan(numbers[entity_place]), texts[entity_place] IS NOT NULL)
             THEN hash(hash(texts[entity_place], numbers[entity_place])) END AS entity,
-            hash(hash(list_select(texts, places), list_select(numbers, places)), encode(class), w$steps$, CASE WHEN "by" IS NOT NULL THEN concat($steps$
+            hash(hash(list_select(texts, places), list_select(numbers, places)), encode(class), w
+$steps$, CASE WHEN "by" IS NOT NULL THEN concat($steps$
 , encode(segment_text)
-$steps$) END, $steps$)
-                AS lot
+$steps$) END, $steps$) AS lot
         FROM counted_rows, entity_column,
             (SELECT list(source_place ORDER BY feature_id ASC) AS places FROM feature_columns))
 ),
@@ -13657,7 +13730,8 @@ row_folds AS MATERIALIZED (
     SELECT row_id, (dense_rank() OVER (ORDER BY stratum ASC, lot ASC) - 1) % 5 + 1 AS fold
     FROM (
         SELECT row_id, hash(hash(coalesce(entity, draw), 0)) AS lot,
-            CASE WHEN entity IS NULL THEN encode(class) ELSE max(encode(class)) OVER (PARTITION BY entity) END AS stratum
+            CASE WHEN entity IS NULL THEN encode(class)
+                ELSE max(encode(class)) OVER (PARTITION BY entity) END AS stratum
         FROM row_draws)
 ),
 $steps$) END, $steps$
@@ -14529,7 +14603,8 @@ $steps$, CASE WHEN (((kind)::VARCHAR COLLATE C) = 'logistic') IS NOT TRUE THEN c
 card_bins AS MATERIALIZED (
     SELECT cell, feature, edges[bin] AS low, is_first, level AS fine_level,
         CASE WHEN bin IS NULL THEN level
-            ELSE (sum(is_first::INTEGER) OVER (PARTITION BY place ORDER BY bin ASC NULLS LAST) - 1)::VARCHAR END AS level
+            ELSE (sum(is_first::INTEGER) OVER (PARTITION BY place ORDER BY bin ASC NULLS LAST) - 1)::VARCHAR END
+                AS level
     FROM (
         SELECT *, true
 $steps$, CASE WHEN max_bins IS NOT NULL OR min_bin IS NOT NULL OR monotone IS NOT NULL OR special IS NOT NULL THEN concat($steps$
@@ -14649,7 +14724,8 @@ $steps$) END, $steps$) JOIN row_folds USING (row_id)
 $steps$, CASE WHEN kind::VARCHAR = 'blend' THEN concat($steps$
 sample_size AS MATERIALIZED (
     SELECT class_count, least(greatest(10000, least(400 * term_count, 40000)),
-        greatest(1000, 6e6 / (class_count - 1) / term_count / greatest(fit_count / 5e0, 1))) AS size
+        greatest(1000, 6e6 / (class_count - 1) / (term_count + 10) / greatest(fit_count / 5e0, 1)))
+        AS size
     FROM (SELECT 2 + sum(CASE fitted_type WHEN 'number' THEN 3 ELSE 1 END) AS term_count FROM feature_columns),
         (SELECT greatest(count(*), 2) AS class_count FROM classes),
         (SELECT count(DISTINCT fit) AS fit_count FROM training_folds)
@@ -14725,7 +14801,8 @@ blend_numbers AS MATERIALIZED (
         last + (last - first) AS high
     FROM (
         SELECT feature_id, feature, place, storage, coalesce(edges, []) AS edges, count(*) OVER () AS d,
-            CASE WHEN d <= 64 AND class_count * (d + 1) * (d + 2) <= 2 * 25000
+            CASE WHEN d <= 64
+                AND class_count * (d + 1) * (d + 2) <= 2 * 25000
                 THEN coalesce(median, 0) END AS centre,
             CASE WHEN centre IS NOT NULL THEN least(edges[1], centre) END AS first,
             CASE WHEN centre IS NOT NULL THEN greatest(edges[-1], centre) END AS last
@@ -14739,10 +14816,12 @@ blend_terms AS MATERIALIZED (
         FROM feature_columns
         UNION ALL SELECT feature_id, feature, runs || ' bins' FROM blend_numbers, unnest([3, 8]) AS coarse(runs)
         WHERE len(edges) >= runs
-        UNION ALL SELECT DISTINCT NULL, NULL, unnest(['pooled', 'per class']) FROM blend_numbers WHERE centre IS NOT NULL)
+        UNION ALL SELECT DISTINCT NULL, NULL, unnest(['pooled', 'per class']) FROM blend_numbers
+        WHERE centre IS NOT NULL)
 ),
 scale_rows AS (
-    SELECT unnest(['low', 'centre', 'high']) AS statistic, feature, unnest([low, centre, high]) AS value FROM blend_numbers
+    SELECT unnest(['low', 'centre', 'high']) AS statistic, feature, unnest([low, centre, high]) AS value
+    FROM blend_numbers
 ),
 $steps$) END, $steps$
 parted_rows AS NOT MATERIALIZED (
@@ -15035,8 +15114,10 @@ bin_tallies AS (
         FROM (
             SELECT part, class, w,
                 unnest(list_transform(CASE WHEN are_numbers THEN list_select(numbers, places)
-            ELSE list_transform(places, lambda p: nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
-            THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE)) END, lambda x, j: list_reduce(grid_strides, lambda slot, stride: slot + stride * (grid_edges[slot + stride] <= x)::BIGINT,
+            ELSE list_transform(places, lambda p:
+                nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE)) END, lambda x, j:
+                    list_reduce(grid_strides, lambda slot, stride: slot + stride * (grid_edges[slot + stride] <= x)::BIGINT,
             CASE WHEN isfinite(x) THEN (j - 1) * grid_width END)))
                     AS slot
             FROM parted_rows, number_plan)
@@ -15048,7 +15129,8 @@ block_batches AS (
     FROM (
         SELECT part, class, row_id // 16384 AS batch, sqrt(w) AS root,
             [root] || list_transform(CASE WHEN are_numbers THEN list_select(numbers, places)
-            ELSE list_transform(places, lambda p: nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            ELSE list_transform(places, lambda p:
+                nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
             THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE)) END, lambda x, j: CASE WHEN isfinite(x)
             THEN (least(greatest(x, block_lows[j]), block_highs[j]) - block_centres[j]) * block_factors[j] * root
             ELSE 0 END) AS zs
@@ -15064,10 +15146,8 @@ block_tallies AS (
             SELECT part, class, unnest(flatten(list_transform(by_column, lambda one, i: list_transform(
                 range(greatest(i, 2), len(by_column) + 1),
                 lambda j: {i: i - 1, j: j - 1, total: list_dot_product(one, by_column[j])})))) AS product
-            FROM (
-                SELECT *, list_transform(range(1, width + 1),
-                    lambda j: list_transform(range(j, len(cells) + 1, width), lambda spot: cells[spot])) AS by_column
-                FROM block_batches))
+            FROM (SELECT *, list_transform(range(1, width + 1), lambda first: (
+            list_transform(range(first, len(cells) + 1, width), lambda spot: cells[spot]))) AS by_column FROM block_batches))
         GROUP BY ALL)
 ),
 $steps$) END, $steps$
@@ -15079,7 +15159,7 @@ tallied AS MATERIALIZED (
         UNION ALL BY NAME FROM word_tallies
         UNION ALL BY NAME FROM number_tallies
 $steps$, CASE WHEN kind::VARCHAR = 'blend' THEN concat($steps$
- UNION ALL BY NAME FROM bin_tallies UNION ALL BY NAME FROM block_tallies
+        UNION ALL BY NAME FROM bin_tallies UNION ALL BY NAME FROM block_tallies
 $steps$) END, $steps$)
     WHERE value <> 0
 ),
@@ -15633,10 +15713,10 @@ $steps$) END, $steps$
 $steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') OR kind::VARCHAR = 'blend' THEN concat($steps$
 matrices AS (
     SELECT NULL AS segment WHERE false
-    $steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') THEN concat($steps$
+$steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') THEN concat($steps$
  UNION ALL BY NAME FROM correlations
 $steps$) END, $steps$
-    $steps$, CASE WHEN kind::VARCHAR = 'blend' THEN concat($steps$
+$steps$, CASE WHEN kind::VARCHAR = 'blend' THEN concat($steps$
  UNION ALL BY NAME FROM block_covariances
 $steps$) END, $steps$
 ),
@@ -15672,7 +15752,7 @@ inverses AS (
 $steps$) END, $steps$
 pivots AS (
     SELECT 0 AS segment, (('')::VARCHAR COLLATE C) AS owner, 0 AS feature, 0e0 AS residual WHERE false
-    $steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') OR kind::VARCHAR = 'blend' THEN concat($steps$
+$steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') OR kind::VARCHAR = 'blend' THEN concat($steps$
  UNION ALL BY NAME SELECT segment, owner, feature, residual FROM swept_rows
 $steps$) END, $steps$
 ),
@@ -15791,7 +15871,8 @@ estimates_checked AS MATERIALIZED (
         SELECT 1, * FROM (
             SELECT CASE WHEN class IS NULL
                 THEN format('Column "{}" holds numbers too large or too small to square. Rescale it.', feature)
-                ELSE format('The covariance of the class "{}" is singular without one of the folds: '
+                ELSE format('The covariance of the class "{}" is singular'
+                    || ' without one of the folds: '
                     || 'there, "{}" is constant or follows from the columns before it. '
                     || 'Fit with more shrinkage, as in shrinkage := 0.1, or use lda.', class, feature) END
             FROM unusable_features JOIN feature_columns USING (feature_id))
@@ -15800,23 +15881,24 @@ estimates_checked AS MATERIALIZED (
         concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, encode(message))), '\p{Cc}', '?', 'g'))) END
 ),
 textbook_parameters AS (
-    SELECT *, NULL::BIGINT AS feature, NULL::VARCHAR AS level, NULL::BIGINT AS feature2 FROM prior_parameters WHERE false
-    $steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') AND NOT kind::VARCHAR = 'blend' THEN concat($steps$
+    SELECT *, NULL::BIGINT AS feature, NULL::VARCHAR AS level, NULL::BIGINT AS feature2 FROM prior_parameters
+    WHERE false
+$steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') AND NOT kind::VARCHAR = 'blend' THEN concat($steps$
  UNION ALL BY NAME FROM categorical_parameters
 $steps$) END, $steps$
-    $steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') THEN concat($steps$
+$steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') THEN concat($steps$
  UNION ALL BY NAME FROM text_parameters
 $steps$) END, $steps$
-    $steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') AND types IS NOT NULL OR kind::VARCHAR = 'blend' THEN concat($steps$
+$steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') AND types IS NOT NULL OR kind::VARCHAR = 'blend' THEN concat($steps$
  UNION ALL BY NAME FROM word_presence_parameters
 $steps$) END, $steps$
-    $steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') AND types IS NOT NULL THEN concat($steps$
+$steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') AND types IS NOT NULL THEN concat($steps$
  UNION ALL BY NAME FROM poisson_parameters UNION ALL BY NAME FROM multinomial_parameters
 $steps$) END, $steps$
-    $steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') AND types IS NOT NULL OR kind::VARCHAR NOT IN ('logistic', 'scorecard') AND NOT kind::VARCHAR = 'blend' THEN concat($steps$
+$steps$, CASE WHEN kind::VARCHAR NOT IN ('logistic', 'scorecard') AND types IS NOT NULL OR kind::VARCHAR NOT IN ('logistic', 'scorecard') AND NOT kind::VARCHAR = 'blend' THEN concat($steps$
  UNION ALL BY NAME FROM gaussian_parameters
 $steps$) END, $steps$
-    $steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') THEN concat($steps$
+$steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') THEN concat($steps$
  UNION ALL BY NAME FROM discriminant_parameters
 $steps$) END, $steps$
 ),
@@ -15875,7 +15957,8 @@ held_examples AS MATERIALIZED (
 ),
 effective_sizes AS MATERIALIZED (
     SELECT fit, any_value(whole) AS whole, 1 / sum(pow(u / whole, 2) / seen ORDER BY example ASC) AS n
-    FROM held_examples JOIN (SELECT fit, sum(u ORDER BY example ASC) AS whole FROM held_examples GROUP BY fit) USING (fit)
+    FROM held_examples
+    JOIN (SELECT fit, sum(u ORDER BY example ASC) AS whole FROM held_examples GROUP BY fit) USING (fit)
     GROUP BY fit
 ),
 examples AS (
@@ -15933,7 +16016,8 @@ own_formulas AS (
         coalesce(max(CASE WHEN statistic = 'log_rate' OR type = 'multinomial' THEN value END), 0) AS slope,
         coalesce(max(CASE statistic WHEN 'curvature' THEN value END), 0) AS curvature,
         coalesce(max(CASE statistic WHEN 'location' THEN value END), 0) AS centre,
-    FROM held_estimates JOIN classes USING (class) JOIN blend_terms USING (term_id) JOIN feature_columns USING (feature_id)
+    FROM held_estimates JOIN classes USING (class) JOIN blend_terms USING (term_id)
+    JOIN feature_columns USING (feature_id)
     WHERE term = 'own' GROUP BY ALL
 ),
 own_values AS (
@@ -16032,7 +16116,8 @@ example_blocks AS (
             list_dot_product(list_transform(matrix, lambda line: list_dot_product(line, zs)), zs)) AS class_scores
         FROM held_examples JOIN block_polynomials USING (segment) JOIN (
             SELECT row_id, [1e0] || list_transform(CASE WHEN are_numbers THEN list_select(numbers, places)
-            ELSE list_transform(places, lambda p: nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            ELSE list_transform(places, lambda p:
+                nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
             THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE)) END, lambda x, j: CASE WHEN isfinite(x)
             THEN (least(greatest(x, block_lows[j]), block_highs[j]) - block_centres[j]) * block_factors[j] * 1e0
             ELSE 0 END) AS zs
@@ -16088,9 +16173,10 @@ weight_slots AS MATERIALIZED (
     FROM blend_penalties LEFT JOIN (
         SELECT fit, term_id, round(sum(total) / sum(size), 3) AS log_spread
         FROM (
-            SELECT fit, len(offsets) AS size, generate_subscripts(by_term, 1) AS term_id, unnest(list_transform(by_term,
-                lambda xs: list_sum(list_transform(xs, lambda x: CASE WHEN abs(x) < 1e9 THEN ln(1 + abs(x)) ELSE 0 END))))
-                AS total
+            SELECT fit, len(offsets) AS size, generate_subscripts(by_term, 1) AS term_id,
+                unnest(list_transform(by_term, lambda xs:
+                    list_sum(list_transform(xs, lambda x: CASE WHEN abs(x) < 1e9 THEN ln(1 + abs(x)) ELSE 0 END))))
+                    AS total
             FROM blend_design)
         GROUP BY fit, term_id
     ) USING (fit, term_id)
@@ -16115,18 +16201,18 @@ WITH
         WITH running AS NOT MATERIALIZED (FROM descent WHERE NOT converged AND rounds < max_rounds),
         trials AS (SELECT fit, list_transform(point, lambda x, j: x + step[j]) AS trial FROM running),
         trial_odds AS (
-            SELECT *, list_transform(by_line, lambda xs, i:
-                exp(least(offsets[i] + list_dot_product(xs, weights) + biases[(i - 1) % len(rivals) + 1], 30))) AS odds
+            SELECT *, CASE WHEN trial IS NOT NULL THEN list_transform(by_line, lambda xs, i:
+                exp(least(offsets[i] + list_dot_product(xs, weights) + biases[(i - 1) % len(rivals) + 1], 30))) END AS odds
             FROM (
                 SELECT *, trial[:len(by_term)] AS weights,
                     list_transform(rivals, lambda k: trial[len(by_term) + k] - trial[len(by_term) + class_id]) AS biases
                 FROM (
                     SELECT blend_design.*, points[list_position(running_fits, fit)] AS trial
-                    FROM blend_design, (SELECT list(fit) AS running_fits, list(trial) AS points FROM trials)
-                    WHERE list_contains(running_fits, fit)))
+                    FROM blend_design, (SELECT list(fit) AS running_fits, list(trial) AS points FROM trials)))
         ),
         trial_lines AS (
-            SELECT *, list_transform(slopes, lambda slope, i: slope * (1 - odds[i] / totals[(i - 1) // len(rivals) + 1])) AS bends
+            SELECT *, list_transform(slopes, lambda slope, i: slope * (1 - odds[i] / totals[(i - 1) // len(rivals) + 1]))
+                AS bends
             FROM (
                 SELECT *, list_transform(odds, lambda one, i: one * says[(i - 1) // len(rivals) + 1]) AS slopes
                 FROM (
@@ -16138,15 +16224,19 @@ WITH
                         FROM trial_odds)))
         ),
         batch_sums AS (
-            SELECT fit, class_id, batch, list_dot_product(us, list_transform(totals, lambda total: least(ln(total), 20)))
-                    AS loss,
-                list_transform(by_term, lambda xs: list_dot_product(xs, slopes))
-                    || list_transform(range(1, len(rivals) + 2), lambda k: CASE WHEN k = class_id THEN -list_sum(slopes)
-                        ELSE list_sum(slopes[k - (k > class_id)::INTEGER:-1:len(rivals)]) END) AS slopes,
-                list_transform(squares, lambda xs: list_dot_product(xs, bends))
-                    || list_transform(range(1, len(rivals) + 2), lambda k: CASE WHEN k = class_id THEN list_sum(bends)
-                        ELSE list_sum(bends[k - (k > class_id)::INTEGER:-1:len(rivals)]) END) AS bends,
-            FROM trial_lines
+            SELECT fit, list_dot_product(us, list_transform(totals, lambda total: least(ln(total), 20))) AS loss,
+                list_transform(by_term, lambda xs: list_dot_product(xs, slopes)) || list_concat(
+                    rival_slopes[:class_id - 1], [-list_sum(slopes)], rival_slopes[class_id:])
+                        AS slopes,
+                list_transform(squares, lambda xs: list_dot_product(xs, bends)) || list_concat(
+                    rival_bends[:class_id - 1], [list_sum(bends)], rival_bends[class_id:])
+                        AS bends,
+            FROM (
+                SELECT *, list_transform(range(1, len(rivals) + 1), lambda first: list_sum(
+                    list_transform(range(first, len(slopes) + 1, len(rivals)), lambda spot: slopes[spot]))) AS rival_slopes,
+                    list_transform(range(1, len(rivals) + 1), lambda first: list_sum(
+                    list_transform(range(first, len(bends) + 1, len(rivals)), lambda spot: bends[spot]))) AS rival_bends
+                FROM trial_lines)
         ),
         slot_sums AS (
             SELECT fit, slot, sum(((loss / n) + 24e0 - 24e0)) AS loss, sum(((slope / n) + 24e0 - 24e0)) AS slope,
@@ -16162,7 +16252,8 @@ WITH
                 total AS loss, 1e-6 * total + 1e-13 AS tolerance,
                 list(coalesce(slope, 0) + ridge * away / n ORDER BY slot ASC) AS gradient,
                 list(greatest(coalesce(bend, 0) + ridge / n, 1e-14) ORDER BY slot ASC) AS curvature
-            FROM (SELECT *, trial[slot] - expected AS away FROM trials JOIN weight_slots USING (fit) JOIN weight_sizes USING (fit))
+            FROM (SELECT *, trial[slot] - expected AS away FROM trials JOIN weight_slots USING (fit))
+            JOIN weight_sizes USING (fit)
             LEFT JOIN slot_sums USING (fit, slot)
             GROUP BY fit
         ),
@@ -16174,7 +16265,7 @@ WITH
                 CASE WHEN is_better THEN found.loss ELSE running.loss END AS loss,
                 CASE WHEN is_better THEN found.gradient ELSE running.gradient END AS gradient,
                 CASE WHEN is_better THEN found.curvature ELSE running.curvature END AS curvature,
-                list_transform(found.gradient, lambda g, j: CASE WHEN point[j] <= floors[j] AND step[j] = 0 THEN 0 ELSE g - running.gradient[j] END)
+                list_transform(found.gradient, lambda g, j: if(point[j] <= floors[j] AND step[j] = 0, 0, g - running.gradient[j]))
                     AS change
             FROM running JOIN evaluations AS found USING (fit)
         ),
@@ -16201,7 +16292,7 @@ WITH
         projected AS (
             SELECT *, list_transform(duals, lambda dual: list_dot_product(dual, free_gradient)) AS known
             FROM (
-                SELECT *, list_transform(gradient, lambda g, j: CASE WHEN point[j] <= floors[j] AND g > 0 THEN 0 ELSE g END) AS free_gradient
+                SELECT *, list_transform(gradient, lambda g, j: if(point[j] <= floors[j] AND g > 0, 0, g)) AS free_gradient
                 FROM remembered)
         ),
         scaled AS (
@@ -16215,7 +16306,7 @@ WITH
         ),
         directed AS (
             SELECT *, list_transform(list_transform(rest, lambda z, j: -z - list_dot_product(fixes, list_transform(duals, lambda vector: vector[j]))),
-                lambda d, j: CASE WHEN point[j] <= floors[j] AND (d < 0 OR gradient[j] > 0) THEN 0 ELSE d END) AS direction
+                lambda d, j: if(point[j] <= floors[j] AND (d < 0 OR gradient[j] > 0), 0, d)) AS direction
             FROM corrected
         ),
         bounded AS (
@@ -16234,7 +16325,8 @@ WITH
     SELECT fit, point, loss, rounds, converged FROM descent WHERE converged OR rounds = max_rounds
 $weight_points$)),
 weight_optima AS MATERIALIZED (
-    SELECT fit, rounds, converged, list_transform(point[:-class_count - 1], lambda weight: greatest(weight, 0)) AS weights,
+    SELECT fit, rounds, converged, list_transform(point[:-class_count - 1], lambda weight: greatest(weight, 0))
+        AS weights,
         list_transform(point[-class_count:], lambda bias: bias - list_avg(point[-class_count:])) AS biases
     FROM weight_points, (SELECT count(*) AS class_count FROM classes)
 ),
@@ -16255,7 +16347,8 @@ gap_levels AS (
     SELECT feature, list_reduce(
                 list_sort(coalesce(list(level) FILTER (true AND contains(level, '(missing)')), []),
                     'DESC'),
-                lambda free, real: CASE WHEN free = real THEN '(' || free || ')' ELSE free END, '(missing)') AS gap_level FROM estimates WHERE statistic = 'weight' GROUP BY ALL
+                lambda free, real: CASE WHEN free = real THEN '(' || free || ')' ELSE free END, '(missing)') AS gap_level FROM estimates WHERE statistic = 'weight'
+    GROUP BY ALL
 ),
 weighted_estimates AS MATERIALIZED (
     SELECT segment, statistic, feature, level, feature2, estimates.class, value + coalesce(bias, 0) AS value
@@ -16460,7 +16553,8 @@ precision_matrices AS (
 number_lists AS (
     FROM precision_matrices, (
         SELECT count(*) AS number_count, coalesce(list(place ORDER BY feature_id ASC), []) AS number_places,
-            list(feature_id ORDER BY feature_id ASC) AS number_ids, list(is_count ORDER BY feature_id ASC) AS are_counts,
+            list(feature_id ORDER BY feature_id ASC) AS number_ids, list(is_count ORDER BY feature_id ASC)
+                AS are_counts,
             bool_and(storage = 'number') AS are_numbers
         FROM number_features
     ), (
@@ -16629,8 +16723,7 @@ table_lists AS (
             CASE WHEN bool_and(is_verbatim) THEN list(place ORDER BY reading_number ASC) END AS verbatim_places
         FROM level_readings WHERE NOT is_binned
     ), (
-        SELECT
-            list(place ORDER BY reading_number ASC) AS bin_places,
+        SELECT list(place ORDER BY reading_number ASC) AS bin_places,
             list(specials ORDER BY reading_number ASC) AS bin_specials,
             list(special_levels ORDER BY reading_number ASC) AS bin_special_levels,
             bool_and(storage = 'number') AS bins_are_numbers, count(specials) > 0 AS has_specials,
@@ -16719,7 +16812,8 @@ row_cells AS (
      WHEN TRY_CAST(level AS DOUBLE) = floor(TRY_CAST(level AS DOUBLE)) AND abs(TRY_CAST(level AS DOUBLE)) < 1e15 THEN TRY_CAST(level AS DOUBLE)::BIGINT::VARCHAR
      ELSE TRY_CAST(level AS DOUBLE)::VARCHAR END END END)[1] END) END AS named_levels,
         CASE WHEN bins_are_numbers THEN list_select(numbers, bin_places)
-            ELSE list_transform(bin_places, lambda p: coalesce(nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            ELSE list_transform(bin_places, lambda p:
+                coalesce(nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
             THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE), CASE
             WHEN regexp_matches(texts[p], '\p{Nd}') AND NOT regexp_full_match(texts[p], '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
             THEN error(regexp_replace(format('sqlbayes: Column "{}" holds "{}", which is not a number. Write it as in '
@@ -16760,7 +16854,8 @@ row_cells AS (
                 '<(.) .>|<.|.>', ' \1 ', 'g')
             ELSE regexp_replace(replace(lower(nfc_normalize(body)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0) END END, CASE WHEN false THEN ['' COLLATE C] END))[1] END) AS documents,
         CASE WHEN are_numbers THEN list_select(numbers, number_places)
-            ELSE list_transform(number_places, lambda p: coalesce(nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            ELSE list_transform(number_places, lambda p:
+                coalesce(nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
             THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE), CASE
             WHEN regexp_matches(texts[p], '\p{Nd}') AND NOT regexp_full_match(texts[p], '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
             THEN error(regexp_replace(format('sqlbayes: Column "{}" holds "{}", which is not a number. Write it as in '
@@ -16856,7 +16951,8 @@ row_blocks AS (
             FROM (
                 SELECT *, CASE WHEN block_places IS NOT NULL
                     THEN [1e0] || list_transform(CASE WHEN bins_are_numbers THEN list_select(numbers, block_places)
-            ELSE list_transform(block_places, lambda p: nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            ELSE list_transform(block_places, lambda p:
+                nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
             THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE)) END, lambda x, j: CASE WHEN isfinite(x)
             THEN (least(greatest(x, block_lows[j]), block_highs[j]) - block_centres[j]) * block_factors[j] * 1e0
             ELSE 0 END) END AS zs
@@ -16866,9 +16962,9 @@ row_scores AS (
     SELECT *, list_transform(list_transform(class_numbers, lambda k:
         intercepts[segment * class_count + k] + temperature * (
             coalesce(list_sum(list_transform(level_entries, lambda entry: entry_weights[(entry - 1) * class_count + k])), 0) + coalesce(together[k], 0)
-            + coalesce(list_sum(CASE WHEN len(loose_xs) = 0 THEN [] ELSE list_transform(formulas[segment * class_count + k], lambda f, j: coalesce(
-            f.intercept + (f.slope - f.curvature * (loose_xs[j] - f.centre)) * (loose_xs[j] - f.centre), f.if_missing))
-            END), 0)
+            + coalesce(list_sum(CASE WHEN len(loose_xs) = 0 THEN [] ELSE list_transform(formulas[segment * class_count + k], lambda f, j:
+            coalesce(f.intercept + (f.slope - f.curvature * (loose_xs[j] - f.centre)) * (loose_xs[j] - f.centre),
+                f.if_missing)) END), 0)
             + CASE WHEN len(word_tables) = 0 THEN 0 ELSE list_sum(list_transform(
                 list_transform(word_entries, lambda entries: coalesce(list_sum(list_transform(entries, lambda entry: entry_weights[(entry - 1) * class_count + k])), 0)),
                 lambda total, d: CASE WHEN total < -5e6 AND word_tables[d].counts_once THEN -1e200 ELSE total END)) END
@@ -16938,9 +17034,10 @@ weight_slots AS MATERIALIZED (
     FROM calibration_penalty LEFT JOIN (
         SELECT fit, term_id, round(sum(total) / sum(size), 3) AS log_spread
         FROM (
-            SELECT fit, len(offsets) AS size, generate_subscripts(by_term, 1) AS term_id, unnest(list_transform(by_term,
-                lambda xs: list_sum(list_transform(xs, lambda x: CASE WHEN abs(x) < 1e9 THEN ln(1 + abs(x)) ELSE 0 END))))
-                AS total
+            SELECT fit, len(offsets) AS size, generate_subscripts(by_term, 1) AS term_id,
+                unnest(list_transform(by_term, lambda xs:
+                    list_sum(list_transform(xs, lambda x: CASE WHEN abs(x) < 1e9 THEN ln(1 + abs(x)) ELSE 0 END))))
+                    AS total
             FROM calibration_design)
         GROUP BY fit, term_id
     ) USING (fit, term_id)
@@ -16965,18 +17062,18 @@ WITH
         WITH running AS NOT MATERIALIZED (FROM descent WHERE NOT converged AND rounds < max_rounds),
         trials AS (SELECT fit, list_transform(point, lambda x, j: x + step[j]) AS trial FROM running),
         trial_odds AS (
-            SELECT *, list_transform(by_line, lambda xs, i:
-                exp(least(offsets[i] + list_dot_product(xs, weights) + biases[(i - 1) % len(rivals) + 1], 30))) AS odds
+            SELECT *, CASE WHEN trial IS NOT NULL THEN list_transform(by_line, lambda xs, i:
+                exp(least(offsets[i] + list_dot_product(xs, weights) + biases[(i - 1) % len(rivals) + 1], 30))) END AS odds
             FROM (
                 SELECT *, trial[:len(by_term)] AS weights,
                     list_transform(rivals, lambda k: trial[len(by_term) + k] - trial[len(by_term) + class_id]) AS biases
                 FROM (
                     SELECT calibration_design.*, points[list_position(running_fits, fit)] AS trial
-                    FROM calibration_design, (SELECT list(fit) AS running_fits, list(trial) AS points FROM trials)
-                    WHERE list_contains(running_fits, fit)))
+                    FROM calibration_design, (SELECT list(fit) AS running_fits, list(trial) AS points FROM trials)))
         ),
         trial_lines AS (
-            SELECT *, list_transform(slopes, lambda slope, i: slope * (1 - odds[i] / totals[(i - 1) // len(rivals) + 1])) AS bends
+            SELECT *, list_transform(slopes, lambda slope, i: slope * (1 - odds[i] / totals[(i - 1) // len(rivals) + 1]))
+                AS bends
             FROM (
                 SELECT *, list_transform(odds, lambda one, i: one * says[(i - 1) // len(rivals) + 1]) AS slopes
                 FROM (
@@ -16988,15 +17085,19 @@ WITH
                         FROM trial_odds)))
         ),
         batch_sums AS (
-            SELECT fit, class_id, batch, list_dot_product(us, list_transform(totals, lambda total: least(ln(total), 20)))
-                    AS loss,
-                list_transform(by_term, lambda xs: list_dot_product(xs, slopes))
-                    || list_transform(range(1, len(rivals) + 2), lambda k: CASE WHEN k = class_id THEN -list_sum(slopes)
-                        ELSE list_sum(slopes[k - (k > class_id)::INTEGER:-1:len(rivals)]) END) AS slopes,
-                list_transform(squares, lambda xs: list_dot_product(xs, bends))
-                    || list_transform(range(1, len(rivals) + 2), lambda k: CASE WHEN k = class_id THEN list_sum(bends)
-                        ELSE list_sum(bends[k - (k > class_id)::INTEGER:-1:len(rivals)]) END) AS bends,
-            FROM trial_lines
+            SELECT fit, list_dot_product(us, list_transform(totals, lambda total: least(ln(total), 20))) AS loss,
+                list_transform(by_term, lambda xs: list_dot_product(xs, slopes)) || list_concat(
+                    rival_slopes[:class_id - 1], [-list_sum(slopes)], rival_slopes[class_id:])
+                        AS slopes,
+                list_transform(squares, lambda xs: list_dot_product(xs, bends)) || list_concat(
+                    rival_bends[:class_id - 1], [list_sum(bends)], rival_bends[class_id:])
+                        AS bends,
+            FROM (
+                SELECT *, list_transform(range(1, len(rivals) + 1), lambda first: list_sum(
+                    list_transform(range(first, len(slopes) + 1, len(rivals)), lambda spot: slopes[spot]))) AS rival_slopes,
+                    list_transform(range(1, len(rivals) + 1), lambda first: list_sum(
+                    list_transform(range(first, len(bends) + 1, len(rivals)), lambda spot: bends[spot]))) AS rival_bends
+                FROM trial_lines)
         ),
         slot_sums AS (
             SELECT fit, slot, sum(((loss / n) + 24e0 - 24e0)) AS loss, sum(((slope / n) + 24e0 - 24e0)) AS slope,
@@ -17012,7 +17113,8 @@ WITH
                 total AS loss, 1e-12 * total + 1e-13 AS tolerance,
                 list(coalesce(slope, 0) + ridge * away / n ORDER BY slot ASC) AS gradient,
                 list(greatest(coalesce(bend, 0) + ridge / n, 1e-14) ORDER BY slot ASC) AS curvature
-            FROM (SELECT *, trial[slot] - expected AS away FROM trials JOIN weight_slots USING (fit) JOIN weight_sizes USING (fit))
+            FROM (SELECT *, trial[slot] - expected AS away FROM trials JOIN weight_slots USING (fit))
+            JOIN weight_sizes USING (fit)
             LEFT JOIN slot_sums USING (fit, slot)
             GROUP BY fit
         ),
@@ -17024,7 +17126,7 @@ WITH
                 CASE WHEN is_better THEN found.loss ELSE running.loss END AS loss,
                 CASE WHEN is_better THEN found.gradient ELSE running.gradient END AS gradient,
                 CASE WHEN is_better THEN found.curvature ELSE running.curvature END AS curvature,
-                list_transform(found.gradient, lambda g, j: CASE WHEN point[j] <= floors[j] AND step[j] = 0 THEN 0 ELSE g - running.gradient[j] END)
+                list_transform(found.gradient, lambda g, j: if(point[j] <= floors[j] AND step[j] = 0, 0, g - running.gradient[j]))
                     AS change
             FROM running JOIN evaluations AS found USING (fit)
         ),
@@ -17051,7 +17153,7 @@ WITH
         projected AS (
             SELECT *, list_transform(duals, lambda dual: list_dot_product(dual, free_gradient)) AS known
             FROM (
-                SELECT *, list_transform(gradient, lambda g, j: CASE WHEN point[j] <= floors[j] AND g > 0 THEN 0 ELSE g END) AS free_gradient
+                SELECT *, list_transform(gradient, lambda g, j: if(point[j] <= floors[j] AND g > 0, 0, g)) AS free_gradient
                 FROM remembered)
         ),
         scaled AS (
@@ -17065,7 +17167,7 @@ WITH
         ),
         directed AS (
             SELECT *, list_transform(list_transform(rest, lambda z, j: -z - list_dot_product(fixes, list_transform(duals, lambda vector: vector[j]))),
-                lambda d, j: CASE WHEN point[j] <= floors[j] AND (d < 0 OR gradient[j] > 0) THEN 0 ELSE d END) AS direction
+                lambda d, j: if(point[j] <= floors[j] AND (d < 0 OR gradient[j] > 0), 0, d)) AS direction
             FROM corrected
         ),
         bounded AS (
@@ -17084,7 +17186,8 @@ WITH
     SELECT fit, point, loss, rounds, converged FROM descent WHERE converged OR rounds = max_rounds
 $weight_points$)),
 weight_optima AS MATERIALIZED (
-    SELECT fit, rounds, converged, list_transform(point[:-class_count - 1], lambda weight: greatest(weight, 0)) AS weights,
+    SELECT fit, rounds, converged, list_transform(point[:-class_count - 1], lambda weight: greatest(weight, 0))
+        AS weights,
         list_transform(point[-class_count:], lambda bias: bias - list_avg(point[-class_count:])) AS biases
     FROM weight_points, (SELECT count(*) AS class_count FROM classes)
 ),
@@ -17604,7 +17707,8 @@ segment_spellings AS MATERIALIZED (
      ELSE CASE WHEN regexp_full_match(segment_text, '-?[1-9]\d*') THEN segment_text
      WHEN regexp_full_match(segment_text, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(segment_text AS DOUBLE)) THEN NULL
      WHEN TRY_CAST(segment_text AS DOUBLE) = floor(TRY_CAST(segment_text AS DOUBLE)) AND abs(TRY_CAST(segment_text AS DOUBLE)) < 1e15 THEN TRY_CAST(segment_text AS DOUBLE)::BIGINT::VARCHAR
-     ELSE TRY_CAST(segment_text AS DOUBLE)::VARCHAR END END END) AS segment_name
+     ELSE TRY_CAST(segment_text AS DOUBLE)::VARCHAR END END END)
+        AS segment_name
     FROM (SELECT DISTINCT segment_text FROM counted_labels) LEFT JOIN (
         SELECT feature_id, match_key, level AS spelling
     FROM (SELECT *, CASE WHEN 'text' = storage OR 'text' = 'boolean' THEN level
@@ -17936,8 +18040,10 @@ bin_tallies AS (
         FROM (
             SELECT part, class, w,
                 unnest(list_transform(CASE WHEN are_numbers THEN list_select(numbers, places)
-            ELSE list_transform(places, lambda p: nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
-            THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE)) END, lambda x, j: list_reduce(grid_strides, lambda slot, stride: slot + stride * (grid_edges[slot + stride] <= x)::BIGINT,
+            ELSE list_transform(places, lambda p:
+                nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE)) END, lambda x, j:
+                    list_reduce(grid_strides, lambda slot, stride: slot + stride * (grid_edges[slot + stride] <= x)::BIGINT,
             CASE WHEN isfinite(x) THEN (j - 1) * grid_width END)))
                     AS slot
             FROM parted_rows, number_plan)
@@ -17949,7 +18055,8 @@ block_batches AS (
     FROM (
         SELECT part, class, row_id // 16384 AS batch, sqrt(w) AS root,
             [root] || list_transform(CASE WHEN are_numbers THEN list_select(numbers, places)
-            ELSE list_transform(places, lambda p: nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            ELSE list_transform(places, lambda p:
+                nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
             THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE)) END, lambda x, j: CASE WHEN isfinite(x)
             THEN (least(greatest(x, block_lows[j]), block_highs[j]) - block_centres[j]) * block_factors[j] * root
             ELSE 0 END) AS zs
@@ -17965,10 +18072,8 @@ block_tallies AS (
             SELECT part, class, unnest(flatten(list_transform(by_column, lambda one, i: list_transform(
                 range(greatest(i, 2), len(by_column) + 1),
                 lambda j: {i: i - 1, j: j - 1, total: list_dot_product(one, by_column[j])})))) AS product
-            FROM (
-                SELECT *, list_transform(range(1, width + 1),
-                    lambda j: list_transform(range(j, len(cells) + 1, width), lambda spot: cells[spot])) AS by_column
-                FROM block_batches))
+            FROM (SELECT *, list_transform(range(1, width + 1), lambda first: (
+            list_transform(range(first, len(cells) + 1, width), lambda spot: cells[spot]))) AS by_column FROM block_batches))
         GROUP BY ALL)
 ),
 tallied AS MATERIALIZED (
@@ -17978,7 +18083,8 @@ tallied AS MATERIALIZED (
         UNION ALL BY NAME FROM level_tallies
         UNION ALL BY NAME FROM word_tallies
         UNION ALL BY NAME FROM number_tallies
- UNION ALL BY NAME FROM bin_tallies UNION ALL BY NAME FROM block_tallies )
+        UNION ALL BY NAME FROM bin_tallies UNION ALL BY NAME FROM block_tallies
+)
     WHERE value <> 0
 ),
 sampled_rows AS MATERIALIZED (
@@ -18713,8 +18819,8 @@ block_covariances AS (
 ,
 matrices AS (
     SELECT NULL AS segment WHERE false
-     UNION ALL BY NAME FROM correlations
-     UNION ALL BY NAME FROM block_covariances
+ UNION ALL BY NAME FROM correlations
+ UNION ALL BY NAME FROM block_covariances
 ),
 matrix_rows AS MATERIALIZED (
     SELECT segment, owner, feature, list(value ORDER BY feature2 ASC) AS entries,
@@ -18747,7 +18853,7 @@ inverses AS (
 ),
 pivots AS (
     SELECT 0 AS segment, (('')::VARCHAR COLLATE C) AS owner, 0 AS feature, 0e0 AS residual WHERE false
-     UNION ALL BY NAME SELECT segment, owner, feature, residual FROM swept_rows
+ UNION ALL BY NAME SELECT segment, owner, feature, residual FROM swept_rows
 ),
 used_variances AS (
     SELECT segment, feature, class, location, CASE WHEN residual = 0 THEN 0 ELSE variance END AS variance
@@ -18854,7 +18960,8 @@ estimates_checked AS MATERIALIZED (
         SELECT 1, * FROM (
             SELECT CASE WHEN class IS NULL
                 THEN format('Column "{}" holds numbers too large or too small to square. Rescale it.', feature)
-                ELSE format('The covariance of the class "{}" is singular: '
+                ELSE format('The covariance of the class "{}" is singular'
+                    || ': '
                     || 'there, "{}" is constant or follows from the columns before it. '
                     || 'Fit with more shrinkage, as in shrinkage := 0.1, or use lda.', class, feature) END
             FROM unusable_features JOIN feature_columns USING (feature_id))
@@ -18863,13 +18970,14 @@ estimates_checked AS MATERIALIZED (
         concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, encode(message))), '\p{Cc}', '?', 'g'))) END
 ),
 textbook_parameters AS (
-    SELECT *, NULL::BIGINT AS feature, NULL::VARCHAR AS level, NULL::BIGINT AS feature2 FROM prior_parameters WHERE false
-     UNION ALL BY NAME FROM categorical_parameters
-     UNION ALL BY NAME FROM text_parameters
-     UNION ALL BY NAME FROM word_presence_parameters
-     UNION ALL BY NAME FROM poisson_parameters UNION ALL BY NAME FROM multinomial_parameters
-     UNION ALL BY NAME FROM gaussian_parameters
-     UNION ALL BY NAME FROM discriminant_parameters
+    SELECT *, NULL::BIGINT AS feature, NULL::VARCHAR AS level, NULL::BIGINT AS feature2 FROM prior_parameters
+    WHERE false
+ UNION ALL BY NAME FROM categorical_parameters
+ UNION ALL BY NAME FROM text_parameters
+ UNION ALL BY NAME FROM word_presence_parameters
+ UNION ALL BY NAME FROM poisson_parameters UNION ALL BY NAME FROM multinomial_parameters
+ UNION ALL BY NAME FROM gaussian_parameters
+ UNION ALL BY NAME FROM discriminant_parameters
 ),
 numbered_parameters AS (
     SELECT *, NULL::BIGINT AS term_id FROM prior_parameters
@@ -18903,7 +19011,8 @@ gap_levels AS (
     SELECT feature, list_reduce(
                 list_sort(coalesce(list(level) FILTER (true AND contains(level, '(missing)')), []),
                     'DESC'),
-                lambda free, real: CASE WHEN free = real THEN '(' || free || ')' ELSE free END, '(missing)') AS gap_level FROM estimates WHERE statistic = 'weight' GROUP BY ALL
+                lambda free, real: CASE WHEN free = real THEN '(' || free || ')' ELSE free END, '(missing)') AS gap_level FROM estimates WHERE statistic = 'weight'
+    GROUP BY ALL
 ),
 weighted_estimates AS MATERIALIZED (
     SELECT segment, statistic, feature, level, feature2, estimates.class, value + coalesce(bias, 0) AS value
@@ -19204,7 +19313,8 @@ unshared_rows AS (
         CASE WHEN statistic = 'target' THEN CASE WHEN text = 'BOOLEAN' THEN 'boolean'
      WHEN regexp_full_match(text, 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)') THEN 'number' ELSE 'text' END ELSE text END AS content
     FROM (SELECT *, 1 AS side FROM model_rows UNION ALL SELECT *, 2 FROM other_rows)
-    WHERE statistic IN ['target', 'kind', 'option', 'given_prior', 'given_word', 'type', 'storage', 'edge'] AND NOT (statistic = 'option' AND level IN ('decay', 'word_rule', 'entity'))
+    WHERE statistic IN ['target', 'kind', 'option', 'given_prior', 'given_word', 'type', 'storage', 'edge']
+        AND NOT (statistic = 'option' AND level IN ('decay', 'word_rule', 'entity'))
     QUALIFY count(*) OVER (PARTITION BY statistic, feature, level, class, number, content) = 1
 ),
 differences AS (
@@ -19871,8 +19981,8 @@ block_covariances AS (
 ,
 matrices AS (
     SELECT NULL AS segment WHERE false
-     UNION ALL BY NAME FROM correlations
-     UNION ALL BY NAME FROM block_covariances
+ UNION ALL BY NAME FROM correlations
+ UNION ALL BY NAME FROM block_covariances
 ),
 matrix_rows AS MATERIALIZED (
     SELECT segment, owner, feature, list(value ORDER BY feature2 ASC) AS entries,
@@ -19905,7 +20015,7 @@ inverses AS (
 ),
 pivots AS (
     SELECT 0 AS segment, (('')::VARCHAR COLLATE C) AS owner, 0 AS feature, 0e0 AS residual WHERE false
-     UNION ALL BY NAME SELECT segment, owner, feature, residual FROM swept_rows
+ UNION ALL BY NAME SELECT segment, owner, feature, residual FROM swept_rows
 ),
 used_variances AS (
     SELECT segment, feature, class, location, CASE WHEN residual = 0 THEN 0 ELSE variance END AS variance
@@ -20012,7 +20122,8 @@ estimates_checked AS MATERIALIZED (
         SELECT 1, * FROM (
             SELECT CASE WHEN class IS NULL
                 THEN format('Column "{}" holds numbers too large or too small to square. Rescale it.', feature)
-                ELSE format('The covariance of the class "{}" is singular: '
+                ELSE format('The covariance of the class "{}" is singular'
+                    || ': '
                     || 'there, "{}" is constant or follows from the columns before it. '
                     || 'Fit with more shrinkage, as in shrinkage := 0.1, or use lda.', class, feature) END
             FROM unusable_features JOIN feature_columns USING (feature_id))
@@ -20021,13 +20132,14 @@ estimates_checked AS MATERIALIZED (
         concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, encode(message))), '\p{Cc}', '?', 'g'))) END
 ),
 textbook_parameters AS (
-    SELECT *, NULL::BIGINT AS feature, NULL::VARCHAR AS level, NULL::BIGINT AS feature2 FROM prior_parameters WHERE false
-     UNION ALL BY NAME FROM categorical_parameters
-     UNION ALL BY NAME FROM text_parameters
-     UNION ALL BY NAME FROM word_presence_parameters
-     UNION ALL BY NAME FROM poisson_parameters UNION ALL BY NAME FROM multinomial_parameters
-     UNION ALL BY NAME FROM gaussian_parameters
-     UNION ALL BY NAME FROM discriminant_parameters
+    SELECT *, NULL::BIGINT AS feature, NULL::VARCHAR AS level, NULL::BIGINT AS feature2 FROM prior_parameters
+    WHERE false
+ UNION ALL BY NAME FROM categorical_parameters
+ UNION ALL BY NAME FROM text_parameters
+ UNION ALL BY NAME FROM word_presence_parameters
+ UNION ALL BY NAME FROM poisson_parameters UNION ALL BY NAME FROM multinomial_parameters
+ UNION ALL BY NAME FROM gaussian_parameters
+ UNION ALL BY NAME FROM discriminant_parameters
 ),
 numbered_parameters AS (
     SELECT *, NULL::BIGINT AS term_id FROM prior_parameters
@@ -20061,7 +20173,8 @@ gap_levels AS (
     SELECT feature, list_reduce(
                 list_sort(coalesce(list(level) FILTER (true AND contains(level, '(missing)')), []),
                     'DESC'),
-                lambda free, real: CASE WHEN free = real THEN '(' || free || ')' ELSE free END, '(missing)') AS gap_level FROM estimates WHERE statistic = 'weight' GROUP BY ALL
+                lambda free, real: CASE WHEN free = real THEN '(' || free || ')' ELSE free END, '(missing)') AS gap_level FROM estimates WHERE statistic = 'weight'
+    GROUP BY ALL
 ),
 weighted_estimates AS MATERIALIZED (
     SELECT segment, statistic, feature, level, feature2, estimates.class, value + coalesce(bias, 0) AS value
@@ -20853,7 +20966,8 @@ rates_checked AS MATERIALIZED (
             SELECT format('priors must give the class "{}" exactly one probability.', class)
                 FROM rates GROUP BY class HAVING count(rate) <> 1)
         UNION ALL SELECT 4, * FROM (
-            SELECT format('The model was fitted with a prior of 0 for "{}", which priors cannot raise. Fit it again.', class)
+            SELECT format('The model was fitted with a prior of 0 for "{}", which priors cannot raise. Fit it again.',
+                    class)
                 FROM rates WHERE prior = 0 AND rate > 0)
     ) AS faults(priority, message)
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
@@ -20930,7 +21044,8 @@ precision_matrices AS (
 number_lists AS (
     FROM precision_matrices, (
         SELECT count(*) AS number_count, coalesce(list(place ORDER BY feature_id ASC), []) AS number_places,
-            list(feature_id ORDER BY feature_id ASC) AS number_ids, list(is_count ORDER BY feature_id ASC) AS are_counts,
+            list(feature_id ORDER BY feature_id ASC) AS number_ids, list(is_count ORDER BY feature_id ASC)
+                AS are_counts,
             bool_and(storage = 'number') AS are_numbers
         FROM number_features
     ), (
@@ -21099,8 +21214,7 @@ table_lists AS (
             CASE WHEN bool_and(is_verbatim) THEN list(place ORDER BY reading_number ASC) END AS verbatim_places
         FROM level_readings WHERE NOT is_binned
     ), (
-        SELECT
-            list(place ORDER BY reading_number ASC) AS bin_places,
+        SELECT list(place ORDER BY reading_number ASC) AS bin_places,
             list(specials ORDER BY reading_number ASC) AS bin_specials,
             list(special_levels ORDER BY reading_number ASC) AS bin_special_levels,
             bool_and(storage = 'number') AS bins_are_numbers, count(specials) > 0 AS has_specials,
@@ -21446,10 +21560,13 @@ capacity_checked AS MATERIALIZED (
                     || 'Choose from {}.', wanted, concat('"', array_to_string(names[:20], '", "'), '"',
                     CASE WHEN len(names) > 20 THEN ' and more' END))
                 WHEN regexp_matches(sql_type, '\]$|^(STRUCT|TUPLE|MAP|UNION|BLOB|BIT|VARIANT|GEOMETRY)') THEN format(
-                    'per needs plain values, but the column "{}" holds {}. Name another.', name, sql_type)
+                    'per needs plain values, but the column "{}" holds {}. Name another.', name,
+                        sql_type)
                 END AS message
-            FROM (SELECT names, per::VARCHAR AS wanted, CASE WHEN wanted IS NOT NULL
-             THEN coalesce(list_position(names, ((wanted)::VARCHAR COLLATE C)), list_position(spellings, lower(((wanted)::VARCHAR COLLATE C)))) END AS place FROM arguments, source_header)
+            FROM (
+                SELECT names, per::VARCHAR AS wanted, CASE WHEN wanted IS NOT NULL
+             THEN coalesce(list_position(names, ((wanted)::VARCHAR COLLATE C)), list_position(spellings, lower(((wanted)::VARCHAR COLLATE C)))) END AS place
+                FROM arguments, source_header)
             LEFT JOIN source_columns USING (place) WHERE wanted IS NOT NULL AND message IS NOT NULL)
     ) AS faults(priority, message)
     RIGHT JOIN costs_checked ON true
@@ -21635,7 +21752,8 @@ row_cells AS (
      WHEN TRY_CAST(level AS DOUBLE) = floor(TRY_CAST(level AS DOUBLE)) AND abs(TRY_CAST(level AS DOUBLE)) < 1e15 THEN TRY_CAST(level AS DOUBLE)::BIGINT::VARCHAR
      ELSE TRY_CAST(level AS DOUBLE)::VARCHAR END END END)[1] END) END AS named_levels,
         CASE WHEN bins_are_numbers THEN list_select(numbers, bin_places)
-            ELSE list_transform(bin_places, lambda p: coalesce(nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            ELSE list_transform(bin_places, lambda p:
+                coalesce(nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
             THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE), CASE
             WHEN regexp_matches(texts[p], '\p{Nd}') AND NOT regexp_full_match(texts[p], '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
             THEN error(regexp_replace(format('sqlbayes: Column "{}" holds "{}", which is not a number. Write it as in '
@@ -21676,7 +21794,8 @@ row_cells AS (
                 '<(.) .>|<.|.>', ' \1 ', 'g')
             ELSE regexp_replace(replace(lower(nfc_normalize(body)), chr(962), chr(963)), '[^\p{L}\p{M}\p{N} ]+', ' ', 'g') END, ' '), lambda piece: strlen(piece) > 0) END END, CASE WHEN false THEN ['' COLLATE C] END))[1] END) AS documents,
         CASE WHEN are_numbers THEN list_select(numbers, number_places)
-            ELSE list_transform(number_places, lambda p: coalesce(nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            ELSE list_transform(number_places, lambda p:
+                coalesce(nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
             THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE), CASE
             WHEN regexp_matches(texts[p], '\p{Nd}') AND NOT regexp_full_match(texts[p], '(?i)\s*"?(n/?a|n\.a\.?|-?nan|nat|null|none|nil|missing|<na>|\(null\)|\(blank\)|\\n|-*|[\x{2013}\x{2014}?.]|#(n/a|na|nv|div/0!|value!|ref!|name\?|num!|null!))"?\s*')
             THEN error(regexp_replace(format('sqlbayes: Column "{}" holds "{}", which is not a number. Write it as in '
@@ -21772,7 +21891,8 @@ row_blocks AS (
             FROM (
                 SELECT *, CASE WHEN block_places IS NOT NULL
                     THEN [1e0] || list_transform(CASE WHEN bins_are_numbers THEN list_select(numbers, block_places)
-            ELSE list_transform(block_places, lambda p: nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            ELSE list_transform(block_places, lambda p:
+                nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
             THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE)) END, lambda x, j: CASE WHEN isfinite(x)
             THEN (least(greatest(x, block_lows[j]), block_highs[j]) - block_centres[j]) * block_factors[j] * 1e0
             ELSE 0 END) END AS zs
@@ -21782,9 +21902,9 @@ row_scores AS (
     SELECT *, list_transform(list_transform(class_numbers, lambda k:
         intercepts[segment * class_count + k] + temperature * (
             coalesce(list_sum(list_transform(level_entries, lambda entry: entry_weights[(entry - 1) * class_count + k])), 0) + coalesce(together[k], 0)
-            + coalesce(list_sum(CASE WHEN len(loose_xs) = 0 THEN [] ELSE list_transform(formulas[segment * class_count + k], lambda f, j: coalesce(
-            f.intercept + (f.slope - f.curvature * (loose_xs[j] - f.centre)) * (loose_xs[j] - f.centre), f.if_missing))
-            END), 0)
+            + coalesce(list_sum(CASE WHEN len(loose_xs) = 0 THEN [] ELSE list_transform(formulas[segment * class_count + k], lambda f, j:
+            coalesce(f.intercept + (f.slope - f.curvature * (loose_xs[j] - f.centre)) * (loose_xs[j] - f.centre),
+                f.if_missing)) END), 0)
             + CASE WHEN len(word_tables) = 0 THEN 0 ELSE list_sum(list_transform(
                 list_transform(word_entries, lambda entries: coalesce(list_sum(list_transform(entries, lambda entry: entry_weights[(entry - 1) * class_count + k])), 0)),
                 lambda total, d: CASE WHEN total < -5e6 AND word_tables[d].counts_once THEN -1e200 ELSE total END)) END
@@ -22409,7 +22529,8 @@ segment_spellings AS MATERIALIZED (
      ELSE CASE WHEN regexp_full_match(segment_text, '-?[1-9]\d*') THEN segment_text
      WHEN regexp_full_match(segment_text, '\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*') THEN CASE WHEN NOT isfinite(TRY_CAST(segment_text AS DOUBLE)) THEN NULL
      WHEN TRY_CAST(segment_text AS DOUBLE) = floor(TRY_CAST(segment_text AS DOUBLE)) AND abs(TRY_CAST(segment_text AS DOUBLE)) < 1e15 THEN TRY_CAST(segment_text AS DOUBLE)::BIGINT::VARCHAR
-     ELSE TRY_CAST(segment_text AS DOUBLE)::VARCHAR END END END) AS segment_name
+     ELSE TRY_CAST(segment_text AS DOUBLE)::VARCHAR END END END)
+        AS segment_name
     FROM (SELECT DISTINCT segment_text FROM counted_labels) LEFT JOIN (
         SELECT feature_id, match_key, level AS spelling
     FROM (SELECT *, CASE WHEN 'text' = storage OR 'text' = 'boolean' THEN level
@@ -22741,8 +22862,10 @@ bin_tallies AS (
         FROM (
             SELECT part, class, w,
                 unnest(list_transform(CASE WHEN are_numbers THEN list_select(numbers, places)
-            ELSE list_transform(places, lambda p: nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
-            THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE)) END, lambda x, j: list_reduce(grid_strides, lambda slot, stride: slot + stride * (grid_edges[slot + stride] <= x)::BIGINT,
+            ELSE list_transform(places, lambda p:
+                nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE)) END, lambda x, j:
+                    list_reduce(grid_strides, lambda slot, stride: slot + stride * (grid_edges[slot + stride] <= x)::BIGINT,
             CASE WHEN isfinite(x) THEN (j - 1) * grid_width END)))
                     AS slot
             FROM parted_rows, number_plan)
@@ -22754,7 +22877,8 @@ block_batches AS (
     FROM (
         SELECT part, class, row_id // 16384 AS batch, sqrt(w) AS root,
             [root] || list_transform(CASE WHEN are_numbers THEN list_select(numbers, places)
-            ELSE list_transform(places, lambda p: nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
+            ELSE list_transform(places, lambda p:
+                nullif(coalesce(numbers[p], CASE WHEN NOT regexp_matches(texts[p], '_|[+]-')
             THEN TRY_CAST(texts[p] AS DOUBLE) END), 'NaN'::DOUBLE)) END, lambda x, j: CASE WHEN isfinite(x)
             THEN (least(greatest(x, block_lows[j]), block_highs[j]) - block_centres[j]) * block_factors[j] * root
             ELSE 0 END) AS zs
@@ -22770,10 +22894,8 @@ block_tallies AS (
             SELECT part, class, unnest(flatten(list_transform(by_column, lambda one, i: list_transform(
                 range(greatest(i, 2), len(by_column) + 1),
                 lambda j: {i: i - 1, j: j - 1, total: list_dot_product(one, by_column[j])})))) AS product
-            FROM (
-                SELECT *, list_transform(range(1, width + 1),
-                    lambda j: list_transform(range(j, len(cells) + 1, width), lambda spot: cells[spot])) AS by_column
-                FROM block_batches))
+            FROM (SELECT *, list_transform(range(1, width + 1), lambda first: (
+            list_transform(range(first, len(cells) + 1, width), lambda spot: cells[spot]))) AS by_column FROM block_batches))
         GROUP BY ALL)
 ),
 tallied AS MATERIALIZED (
@@ -22783,7 +22905,8 @@ tallied AS MATERIALIZED (
         UNION ALL BY NAME FROM level_tallies
         UNION ALL BY NAME FROM word_tallies
         UNION ALL BY NAME FROM number_tallies
- UNION ALL BY NAME FROM bin_tallies UNION ALL BY NAME FROM block_tallies )
+        UNION ALL BY NAME FROM bin_tallies UNION ALL BY NAME FROM block_tallies
+)
     WHERE value <> 0
 ),
 sampled_rows AS MATERIALIZED (
@@ -23415,8 +23538,8 @@ block_covariances AS (
 ,
 matrices AS (
     SELECT NULL AS segment WHERE false
-     UNION ALL BY NAME FROM correlations
-     UNION ALL BY NAME FROM block_covariances
+ UNION ALL BY NAME FROM correlations
+ UNION ALL BY NAME FROM block_covariances
 ),
 matrix_rows AS MATERIALIZED (
     SELECT segment, owner, feature, list(value ORDER BY feature2 ASC) AS entries,
@@ -23449,7 +23572,7 @@ inverses AS (
 ),
 pivots AS (
     SELECT 0 AS segment, (('')::VARCHAR COLLATE C) AS owner, 0 AS feature, 0e0 AS residual WHERE false
-     UNION ALL BY NAME SELECT segment, owner, feature, residual FROM swept_rows
+ UNION ALL BY NAME SELECT segment, owner, feature, residual FROM swept_rows
 ),
 used_variances AS (
     SELECT segment, feature, class, location, CASE WHEN residual = 0 THEN 0 ELSE variance END AS variance
@@ -23556,7 +23679,8 @@ estimates_checked AS MATERIALIZED (
         SELECT 1, * FROM (
             SELECT CASE WHEN class IS NULL
                 THEN format('Column "{}" holds numbers too large or too small to square. Rescale it.', feature)
-                ELSE format('The covariance of the class "{}" is singular: '
+                ELSE format('The covariance of the class "{}" is singular'
+                    || ': '
                     || 'there, "{}" is constant or follows from the columns before it. '
                     || 'Fit with more shrinkage, as in shrinkage := 0.1, or use lda.', class, feature) END
             FROM unusable_features JOIN feature_columns USING (feature_id))
@@ -23565,13 +23689,14 @@ estimates_checked AS MATERIALIZED (
         concat('sqlbayes: ', regexp_replace(arg_min(message, (priority, encode(message))), '\p{Cc}', '?', 'g'))) END
 ),
 textbook_parameters AS (
-    SELECT *, NULL::BIGINT AS feature, NULL::VARCHAR AS level, NULL::BIGINT AS feature2 FROM prior_parameters WHERE false
-     UNION ALL BY NAME FROM categorical_parameters
-     UNION ALL BY NAME FROM text_parameters
-     UNION ALL BY NAME FROM word_presence_parameters
-     UNION ALL BY NAME FROM poisson_parameters UNION ALL BY NAME FROM multinomial_parameters
-     UNION ALL BY NAME FROM gaussian_parameters
-     UNION ALL BY NAME FROM discriminant_parameters
+    SELECT *, NULL::BIGINT AS feature, NULL::VARCHAR AS level, NULL::BIGINT AS feature2 FROM prior_parameters
+    WHERE false
+ UNION ALL BY NAME FROM categorical_parameters
+ UNION ALL BY NAME FROM text_parameters
+ UNION ALL BY NAME FROM word_presence_parameters
+ UNION ALL BY NAME FROM poisson_parameters UNION ALL BY NAME FROM multinomial_parameters
+ UNION ALL BY NAME FROM gaussian_parameters
+ UNION ALL BY NAME FROM discriminant_parameters
 ),
 numbered_parameters AS (
     SELECT *, NULL::BIGINT AS term_id FROM prior_parameters
@@ -23605,7 +23730,8 @@ gap_levels AS (
     SELECT feature, list_reduce(
                 list_sort(coalesce(list(level) FILTER (true AND contains(level, '(missing)')), []),
                     'DESC'),
-                lambda free, real: CASE WHEN free = real THEN '(' || free || ')' ELSE free END, '(missing)') AS gap_level FROM estimates WHERE statistic = 'weight' GROUP BY ALL
+                lambda free, real: CASE WHEN free = real THEN '(' || free || ')' ELSE free END, '(missing)') AS gap_level FROM estimates WHERE statistic = 'weight'
+    GROUP BY ALL
 ),
 weighted_estimates AS MATERIALIZED (
     SELECT segment, statistic, feature, level, feature2, estimates.class, value + coalesce(bias, 0) AS value

@@ -24,7 +24,8 @@ held_examples AS MATERIALIZED (
 -- Unequal weights tell less than their sum: Kish's effective number of rows.
 effective_sizes AS MATERIALIZED (
     SELECT fit, any_value(whole) AS whole, 1 / sum(pow(u / whole, 2) / seen ORDER BY example ASC) AS n
-    FROM held_examples JOIN (SELECT fit, sum(u ORDER BY example ASC) AS whole FROM held_examples GROUP BY fit) USING (fit)
+    FROM held_examples
+    JOIN (SELECT fit, sum(u ORDER BY example ASC) AS whole FROM held_examples GROUP BY fit) USING (fit)
     GROUP BY fit
 ),
 examples AS (
@@ -65,7 +66,8 @@ own_formulas AS (
             ('centre', "CASE statistic WHEN 'location' THEN value END")] %}
         coalesce(max({{ value }}), 0) AS {{ name }},
         {%- endfor %}
-    FROM held_estimates JOIN classes USING (class) JOIN blend_terms USING (term_id) JOIN feature_columns USING (feature_id)
+    FROM held_estimates JOIN classes USING (class) JOIN blend_terms USING (term_id)
+    JOIN feature_columns USING (feature_id)
     WHERE term = 'own' GROUP BY ALL
 ),
 own_values AS (

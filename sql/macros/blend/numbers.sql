@@ -19,7 +19,8 @@ blend_numbers AS MATERIALIZED (
         last + (last - first) AS high
     FROM (
         SELECT feature_id, feature, place, storage, coalesce(edges, []) AS edges, count(*) OVER () AS d,
-            CASE WHEN d <= {{ MAX_BLOCK_NUMBERS }} AND class_count * (d + 1) * (d + 2) <= 2 * {{ MAX_BLOCK_COEFFICIENTS }}
+            CASE WHEN d <= {{ MAX_BLOCK_NUMBERS }}
+                AND class_count * (d + 1) * (d + 2) <= 2 * {{ MAX_BLOCK_COEFFICIENTS }}
                 THEN coalesce(median, 0) END AS centre,
             CASE WHEN centre IS NOT NULL THEN least(edges[1], centre) END AS first,
             CASE WHEN centre IS NOT NULL THEN greatest(edges[-1], centre) END AS last
@@ -33,8 +34,10 @@ blend_terms AS MATERIALIZED (
         FROM feature_columns
         UNION ALL SELECT feature_id, feature, runs || ' bins' FROM blend_numbers, unnest([3, 8]) AS coarse(runs)
         WHERE len(edges) >= runs
-        UNION ALL SELECT DISTINCT NULL, NULL, unnest(['pooled', 'per class']) FROM blend_numbers WHERE centre IS NOT NULL)
+        UNION ALL SELECT DISTINCT NULL, NULL, unnest(['pooled', 'per class']) FROM blend_numbers
+        WHERE centre IS NOT NULL)
 ),
 scale_rows AS (
-    SELECT unnest(['low', 'centre', 'high']) AS statistic, feature, unnest([low, centre, high]) AS value FROM blend_numbers
+    SELECT unnest(['low', 'centre', 'high']) AS statistic, feature, unnest([low, centre, high]) AS value
+    FROM blend_numbers
 ),

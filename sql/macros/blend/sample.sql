@@ -4,7 +4,8 @@
 -- About 400 rows for each term, from 10,000 to 40,000, unless there are so many classes or terms that they are slow.
 sample_size AS MATERIALIZED (
     SELECT class_count, least(greatest(10000, least(400 * term_count, 40000)),
-        greatest(1000, {{ MAX_DESIGN_CELLS }} / (class_count - 1) / term_count / greatest(fit_count / 5e0, 1))) AS size
+        greatest(1000, {{ MAX_DESIGN_CELLS }} / (class_count - 1) / (term_count + 10) / greatest(fit_count / 5e0, 1)))
+        AS size
     FROM (SELECT 2 + sum(CASE fitted_type WHEN 'number' THEN 3 ELSE 1 END) AS term_count FROM feature_columns),
         (SELECT greatest(count(*), 2) AS class_count FROM classes),
         (SELECT count(DISTINCT fit) AS fit_count FROM training_folds)

@@ -14,7 +14,8 @@ bin_tallies AS (
         SELECT part, class, slot, fsum(w) AS value
         FROM (
             SELECT part, class, w,
-                unnest(list_transform({{ numbers_at('places', 'are_numbers') }}, lambda x, j: {{ grid_slot('x', 'j') }}))
+                unnest(list_transform({{ numbers_at('places', 'are_numbers') }}, lambda x, j:
+                    {{ grid_slot('x', 'j') }}))
                     AS slot
             FROM parted_rows, number_plan)
         GROUP BY ALL)
@@ -39,9 +40,6 @@ block_tallies AS (
             SELECT part, class, unnest(flatten(list_transform(by_column, lambda one, i: list_transform(
                 range(greatest(i, 2), len(by_column) + 1),
                 lambda j: {i: i - 1, j: j - 1, total: list_dot_product(one, by_column[j])})))) AS product
-            FROM (
-                SELECT *, list_transform(range(1, width + 1),
-                    lambda j: list_transform(range(j, len(cells) + 1, width), lambda spot: cells[spot])) AS by_column
-                FROM block_batches))
+            FROM (SELECT *, {{ strided('cells', 'width') }} AS by_column FROM block_batches))
         GROUP BY ALL)
 ),

@@ -7,7 +7,8 @@ weighted_estimates AS NOT MATERIALIZED (SELECT * EXCLUDE (term_id) FROM estimate
 {% endcall %}
 {% call planned_if(IS_BLEND) %}
 gap_levels AS (
-    SELECT feature, {{ missing_level('level', 'true') }} AS gap_level FROM estimates WHERE statistic = 'weight' GROUP BY ALL
+    SELECT feature, {{ missing_level('level', 'true') }} AS gap_level FROM estimates WHERE statistic = 'weight'
+    GROUP BY ALL
 ),
 weighted_estimates AS MATERIALIZED (
     SELECT segment, statistic, feature, level, feature2, estimates.class, value + coalesce(bias, 0) AS value

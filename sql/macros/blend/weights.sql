@@ -7,7 +7,7 @@
 -- It stops when a step promises less than `tolerance` times the loss.
 {% macro learn_weights(design, penalties, tolerance) -%}
 {% set BIAS_RIDGE = '1e-2' %}
--- Of one row. A row past this limit, as one with a wild value is, has no say.
+-- A row's loss is capped, so that one with a wild value has no influence.
 {% set MAX_LOSS = 20 %}
 -- A point is the weights, and then a bias per class. It starts where a typical row's scores are under 1 apart, so that
 -- its probabilities are not saturated and a wild row's are.
@@ -21,9 +21,10 @@ weight_slots AS MATERIALIZED (
     FROM {{ penalties }} LEFT JOIN (
         SELECT fit, term_id, round(sum(total) / sum(size), 3) AS log_spread
         FROM (
-            SELECT fit, len(offsets) AS size, generate_subscripts(by_term, 1) AS term_id, unnest(list_transform(by_term,
-                lambda xs: list_sum(list_transform(xs, lambda x: CASE WHEN abs(x) < 1e9 THEN ln(1 + abs(x)) ELSE 0 END))))
-                AS total
+            SELECT fit, len(offsets) AS size, generate_subscripts(by_term, 1) AS term_id,
+                unnest(list_transform(by_term, lambda xs:
+                    list_sum(list_transform(xs, lambda x: CASE WHEN abs(x) < 1e9 THEN ln(1 + abs(x)) ELSE 0 END))))
+                    AS total
             FROM {{ design }})
         GROUP BY fit, term_id
     ) USING (fit, term_id)
@@ -37,20 +38,21 @@ weight_starts AS (
     FROM weight_slots GROUP BY fit
 ),
 {% call minimise('weight_points', 'weight_starts', has_floors=true) %}
+-- Each rival's odds against the actual class. A fit that has ended has no trial.
 trial_odds AS (
-    SELECT *, list_transform(by_line, lambda xs, i:
-        exp(least(offsets[i] + list_dot_product(xs, weights) + biases[(i - 1) % len(rivals) + 1], 30))) AS odds
+    SELECT *, CASE WHEN trial IS NOT NULL THEN list_transform(by_line, lambda xs, i:
+        exp(least(offsets[i] + list_dot_product(xs, weights) + biases[(i - 1) % len(rivals) + 1], 30))) END AS odds
     FROM (
         SELECT *, trial[:len(by_term)] AS weights,
             list_transform(rivals, lambda k: trial[len(by_term) + k] - trial[len(by_term) + class_id]) AS biases
         FROM (
             SELECT {{ design }}.*, points[list_position(running_fits, fit)] AS trial
-            FROM {{ design }}, (SELECT list(fit) AS running_fits, list(trial) AS points FROM trials)
-            WHERE list_contains(running_fits, fit)))
+            FROM {{ design }}, (SELECT list(fit) AS running_fits, list(trial) AS points FROM trials)))
 ),
 -- The derivatives of the loss by each line's score are u p and u p (1 − p).
 trial_lines AS (
-    SELECT *, list_transform(slopes, lambda slope, i: slope * (1 - odds[i] / totals[(i - 1) // len(rivals) + 1])) AS bends
+    SELECT *, list_transform(slopes, lambda slope, i: slope * (1 - odds[i] / totals[(i - 1) // len(rivals) + 1]))
+        AS bends
     FROM (
         SELECT *, list_transform(odds, lambda one, i: one * says[(i - 1) // len(rivals) + 1]) AS slopes
         FROM (
@@ -61,16 +63,18 @@ trial_lines AS (
                     AS totals
                 FROM trial_odds)))
 ),
--- What a rival's bias gains, the actual class's loses.
+-- The derivatives by each weight, and then by each bias. The actual class's bias moves against all its rivals.
 batch_sums AS (
-    SELECT fit, class_id, batch, list_dot_product(us, list_transform(totals, lambda total: least(ln(total), {{ MAX_LOSS }})))
-            AS loss,
+    SELECT fit, list_dot_product(us, list_transform(totals, lambda total: least(ln(total), {{ MAX_LOSS }}))) AS loss,
         {%- for name, matrix, sign in [('slopes', 'by_term', '-'), ('bends', 'squares', '')] %}
-        list_transform({{ matrix }}, lambda xs: list_dot_product(xs, {{ name }}))
-            || list_transform(range(1, len(rivals) + 2), lambda k: CASE WHEN k = class_id THEN {{ sign }}list_sum({{ name }})
-                ELSE list_sum({{ name }}[k - (k > class_id)::INTEGER:-1:len(rivals)]) END) AS {{ name }},
+        list_transform({{ matrix }}, lambda xs: list_dot_product(xs, {{ name }})) || list_concat(
+            rival_{{ name }}[:class_id - 1], [{{ sign }}list_sum({{ name }})], rival_{{ name }}[class_id:])
+                AS {{ name }},
         {%- endfor %}
-    FROM trial_lines
+    FROM (
+        SELECT *, {{ strided('slopes', 'len(rivals)', 'list_sum') }} AS rival_slopes,
+            {{ strided('bends', 'len(rivals)', 'list_sum') }} AS rival_bends
+        FROM trial_lines)
 ),
 slot_sums AS (
     SELECT fit, slot, sum({{ addable('loss / n', 2) }}) AS loss, sum({{ addable('slope / n', 2) }}) AS slope,
@@ -86,14 +90,16 @@ evaluations AS (
         total AS loss, {{ tolerance }} * total + 1e-13 AS tolerance,
         list(coalesce(slope, 0) + ridge * away / n ORDER BY slot ASC) AS gradient,
         list(greatest(coalesce(bend, 0) + ridge / n, 1e-14) ORDER BY slot ASC) AS curvature
-    FROM (SELECT *, trial[slot] - expected AS away FROM trials JOIN weight_slots USING (fit) JOIN weight_sizes USING (fit))
+    FROM (SELECT *, trial[slot] - expected AS away FROM trials JOIN weight_slots USING (fit))
+    JOIN weight_sizes USING (fit)
     LEFT JOIN slot_sums USING (fit, slot)
     GROUP BY fit
 )
 {% endcall %},
 -- Adding the same to every bias changes only the penalty, which is least when they sum to zero.
 weight_optima AS MATERIALIZED (
-    SELECT fit, rounds, converged, list_transform(point[:-class_count - 1], lambda weight: greatest(weight, 0)) AS weights,
+    SELECT fit, rounds, converged, list_transform(point[:-class_count - 1], lambda weight: greatest(weight, 0))
+        AS weights,
         list_transform(point[-class_count:], lambda bias: bias - list_avg(point[-class_count:])) AS biases
     FROM weight_points, (SELECT count(*) AS class_count FROM classes)
 )

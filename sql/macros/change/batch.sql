@@ -1,4 +1,5 @@
--- The model as the even parts, and as the odd ones the source, counted by the model's features, types and edges.
+-- Count the source by the model's features, types and edges. For each segment s, part 2s has the stored counts,
+-- and part 2s + 1 the source's.
 -- The macro gives `request_checked`, and `skipping`, whose one row says whether to ignore the source.
 {% from 'change/fragments.sql' import spellings, stored_counts, stored_histograms %}
 {% from 'fit/cells.sql' import as_stored, OWN_PLACE %}
@@ -24,7 +25,7 @@ needed_columns AS MATERIALIZED (
         ELSE format('Column "{}" holds {}, which the model cannot read as its {}. Cast it first.', needed, sql_type,
             role) END
     FROM needed_columns, source_header, skipping
-    WHERE NOT is_skipped AND (place IS NULL 
+    WHERE NOT is_skipped AND (place IS NULL
         OR {{ is_nested('sql_type') }} AND (type = 'set' AND {{ is_list('sql_type') }}) IS NOT TRUE
         OR {{ is_time('sql_type') }} AND type IN {{ NUMBER_TYPES }});
 {% endcall %},
@@ -53,7 +54,7 @@ coalesce(class_spelling[label], {{ as_stored('label', 'source_storage', 'label_s
 {% include 'fit/labels.sql' %}
 {% include 'fit/complete_rows.sql' %}
 {% include 'change/segments.sql' %}
--- Fine bins pour more exactly into those that the model has.
+-- The source's histograms are fine, so that they can be divided accurately among the model's ten bins.
 {% set histogram_bins = 100 %}
 {% set rows_check = 'spellings_checked' %}
 {% include 'fit/placed_rows.sql' %}

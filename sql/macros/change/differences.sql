@@ -5,7 +5,8 @@ unshared_rows AS (
     SELECT side, statistic, feature, level, class, CASE WHEN statistic <> 'type' THEN value END AS number,
         CASE WHEN statistic = 'target' THEN {{ storage_of('text') }} ELSE text END AS content
     FROM (SELECT *, 1 AS side FROM model_rows UNION ALL SELECT *, 2 FROM other_rows)
-    WHERE statistic IN {{ SPEC_STATISTICS }} AND NOT (statistic = 'option' AND level IN ('decay', 'word_rule', 'entity'))
+    WHERE statistic IN {{ SPEC_STATISTICS }}
+        AND NOT (statistic = 'option' AND level IN ('decay', 'word_rule', 'entity'))
     QUALIFY count(*) OVER (PARTITION BY statistic, feature, level, class, number, content) = 1
 ),
 differences AS (

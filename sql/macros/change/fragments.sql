@@ -26,8 +26,8 @@ SELECT {{ part }} AS part, feature_id AS feature, level::DOUBLE AS low, value AS
     FROM {{ argument }}_rows JOIN stored_features USING (feature) WHERE statistic = 'histogram'
 {%- endmacro %}
 
--- From rows of feature_id, level and storage: the text level that each number or boolean, `match_key`, stands for,
--- such as `Yes` for true.
+-- A source may hold as a number or a boolean what the model holds as text. From rows of feature_id, level and
+-- storage, this gives the model's `spelling` of each such `match_key`: `Yes` for true.
 {% macro spellings(levels) -%}
 SELECT feature_id, match_key, level AS spelling
     FROM (SELECT *, {{ match_key('level', "'text'", 'storage') }} AS match_key FROM {{ levels }})

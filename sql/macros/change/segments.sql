@@ -7,7 +7,8 @@ segment_storages AS MATERIALIZED (
     FROM label_column JOIN model_rows ON statistic = 'storage' AND feature = by_name
 ),
 segment_spellings AS MATERIALIZED (
-    SELECT segment_text, coalesce(spelling, {{ as_stored('segment_text', 'storage', 'fitted_storage') }}) AS segment_name
+    SELECT segment_text, coalesce(spelling, {{ as_stored('segment_text', 'storage', 'fitted_storage') }})
+        AS segment_name
     FROM (SELECT DISTINCT segment_text FROM counted_labels) LEFT JOIN (
         {{ spellings("(
             SELECT 0 AS feature_id, segment_name AS level, storage FROM stored_segments, segment_storages

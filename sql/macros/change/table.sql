@@ -5,7 +5,7 @@ recounted_classes AS MATERIALIZED (
     SELECT class, value AS prior, {{ CLASS_POSITION }} AS class_id
     FROM estimated, stored_label WHERE statistic = 'prior' AND level2 IS NULL
 ),
--- A label of integers takes more bits as it needs them, and a label of numbers with a new fraction is a double.
+-- Widen the label's type if a new class does not fit it: to a larger integer, or to a double for a fraction.
 widened_label AS (
     SELECT label_name, CASE
         WHEN label_storage <> 'number' OR label_type = 'FLOAT' OR largest IS NULL THEN label_type

@@ -1,4 +1,4 @@
--- `amounts`: the parts of each row's score for one class, and with the other sign those for the class against it.
+-- `amounts`: the terms of each row's score for the class that is explained, and, negated, those of its rival.
 {% from 'score/fragments.sql' import number_terms, own_part, quadratic_shares, weight_of with context %}
 {% macro part(feature_id, term, word='NULL::VARCHAR') -%}
 {feature_id: ({{ feature_id }})::BIGINT, word: {{ word }}, term: ({{ term }})::DOUBLE}
@@ -39,8 +39,8 @@ signed_parts AS MATERIALIZED (
 amounts AS (
     SELECT row_id, feature_id, word, sign * term AS amount FROM signed_parts WHERE word IS NULL
     UNION ALL
-    -- Where absent words count, one that is present is worth ln p. The rest of its log odds, −ln(1 − p), takes it out
-    -- of the absent words, which the empty word stands for.
+    -- In word_presence a word's stored term is ln p − ln(1 − p). The word's own line shows ln p, and the rest goes to
+    -- the line of the absent words. The empty word holds the term of all the words being absent.
     SELECT row_id, unnest([feature_id, {{ ABSENT }}]), unnest([nullif(word, ''), NULL]),
         sign * unnest([own, term - own])
     FROM (

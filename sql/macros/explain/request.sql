@@ -27,7 +27,7 @@ given_classes AS (
         max(class_id) FILTER (argument = 'against_class') AS given_against
     FROM named_classes
 ),
--- `term_names`: what tells which feature each of the scorer's terms belongs to.
+-- `term_names`: the feature of each of the scorer's tables, and where each feature's value is in a row.
 term_names AS (
     FROM (SELECT list(table_id ORDER BY table_number ASC) AS table_ids FROM lookup_tables),
         (SELECT list({place: place, transform: transform} ORDER BY feature_id ASC) AS cells FROM feature_columns)

@@ -6,7 +6,8 @@ mentions AS MATERIALIZED (
         SELECT 'target' AS argument, target::VARCHAR AS name FROM arguments
         UNION ALL SELECT 'weight', weight::VARCHAR FROM arguments WHERE weight IS NOT NULL
         {% call when(HAS_SEGMENTS) %} UNION ALL SELECT 'by', "by"::VARCHAR FROM arguments {% endcall %}
-        UNION ALL SELECT 'entity', entity::VARCHAR FROM arguments WHERE typeof(entity) = 'VARCHAR' AND entity IS NOT NULL
+        UNION ALL SELECT 'entity', entity::VARCHAR FROM arguments
+        WHERE typeof(entity) = 'VARCHAR' AND entity IS NOT NULL
         UNION ALL SELECT 'features', unnest({{ as_list('features') }}) FROM arguments
         UNION ALL SELECT 'exclude', unnest({{ as_list('"exclude"') }}) FROM arguments
         UNION ALL BY NAME SELECT 'types' AS argument, name, type FROM given_types
@@ -57,8 +58,8 @@ roles AS MATERIALIZED (
     SELECT format('Column "{}" holds {}, which a model cannot use. Cast it to a number or to text{}.', name, sql_type,
         CASE WHEN {{ is_list('sql_type') }} THEN ', or for a feature give it the type set' ELSE '' END)
     FROM roles
-    WHERE is_nested AND list_has_any(named_in, ['target', 'weight', 'by', 'features', 'types', 'bins', 'folds', 'entity'])
-        AND NOT is_set;
+    WHERE is_nested AND NOT is_set
+        AND list_has_any(named_in, ['target', 'weight', 'by', 'features', 'types', 'bins', 'folds', 'entity']);
 
     SELECT format('Column "{}" holds dates or times. Turn it into a number first, or give it the type time.', name)
     FROM roles WHERE is_time AND given_type IN {{ NUMBER_TYPES }};

@@ -7,8 +7,8 @@ row_draws AS MATERIALIZED (
     SELECT row_id, class, entity, hash(hash(lot, row_number() OVER (PARTITION BY lot ORDER BY row_id ASC))) AS draw
     FROM (
         SELECT row_id, class, {{ ENTITY }} AS entity,
-            hash({{ hash_at('places') }}, encode(class), w{% call when(HAS_SEGMENTS) %}, encode(segment_text){% endcall %})
-                AS lot
+            hash({{ hash_at('places') }}, encode(class), w
+                {% call when(HAS_SEGMENTS) %}, encode(segment_text){% endcall %}) AS lot
         FROM counted_rows, entity_column,
             (SELECT list(source_place ORDER BY feature_id ASC) AS places FROM feature_columns))
 ),

@@ -13,7 +13,9 @@
 {% call planned_if(condition) %}{% for file in files %}{% include file %},
 {% endfor %}{% endcall %}
 {% endmacro %}
-{% macro also(condition, query) %}{% call planned_if(condition) %} UNION ALL BY NAME {{ query }} {% endcall %}{% endmacro %}
+{% macro also(condition, query) %}
+{% call planned_if(condition) %} UNION ALL BY NAME {{ query }} {% endcall %}
+{% endmacro %}
 {% include 'estimate/priors.sql' %},
 {{ steps(IS_TEXTBOOK, ['estimate/levels.sql', 'estimate/categorical.sql']) }}
 {{ steps(KIND_IS_COUNTED, ['estimate/vocabulary.sql', 'estimate/text.sql']) }}
@@ -58,13 +60,15 @@ unusable_features AS (
 {% call check('estimates_checked') %}
     SELECT CASE WHEN class IS NULL
         THEN format('Column "{}" holds numbers too large or too small to square. Rescale it.', feature)
-        ELSE format('The covariance of the class "{}" is singular{{ ' without one of the folds' if has_folds is defined }}: '
+        ELSE format('The covariance of the class "{}" is singular'
+            || '{{ ' without one of the folds' if has_folds is defined }}: '
             || 'there, "{}" is constant or follows from the columns before it. '
             || 'Fit with more shrinkage, as in shrinkage := 0.1, or use lda.', class, feature) END
     FROM unusable_features JOIN feature_columns USING (feature_id);
 {% endcall %},
 textbook_parameters AS (
-    SELECT *, NULL::BIGINT AS feature, NULL::VARCHAR AS level, NULL::BIGINT AS feature2 FROM prior_parameters WHERE false
+    SELECT *, NULL::BIGINT AS feature, NULL::VARCHAR AS level, NULL::BIGINT AS feature2 FROM prior_parameters
+    WHERE false
     {{ also(IS_TEXTBOOK, 'FROM categorical_parameters') }}
     {{ also(KIND_IS_COUNTED, 'FROM text_parameters') }}
     {{ also(HAS_PRESENCE, 'FROM word_presence_parameters') }}

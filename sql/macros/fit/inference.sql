@@ -1,6 +1,6 @@
 -- The type of each feature, by the table of inferred types in docs/models.md.
 {% from 'fit/variants.sql' import IS_BLEND %}
--- Of a column of fractions it only matters whether it has values, which its first rows mostly settle.
+-- A column of fractions is a feature if it has any value. Its first rows usually show that, which saves a pass.
 filled_fractions AS MATERIALIZED (
     SELECT DISTINCT place, true AS is_filled
     FROM {{ cells('(FROM counted_rows LIMIT 100)', 'candidates', "storage = 'number' AND NOT is_integer") }}
@@ -9,7 +9,8 @@ filled_fractions AS MATERIALIZED (
 distinct_values AS (
     SELECT place, is_integer, CASE WHEN is_integer OR storage = 'text' THEN text END AS spelling,
         CASE WHEN is_integer THEN number WHEN number IS NOT NULL THEN 0 END AS amount, count(*) AS repeats
-    FROM {{ cells('counted_rows', 'candidates', 'given_type IS NULL AND place NOT IN (SELECT place FROM filled_fractions)') }}
+    FROM {{ cells('counted_rows', 'candidates',
+        'given_type IS NULL AND place NOT IN (SELECT place FROM filled_fractions)') }}
     WHERE coalesce(NOT isnan(number), text IS NOT NULL)
     GROUP BY ALL
 ),
@@ -44,7 +45,7 @@ profiles AS (
         FROM distinct_values)
     GROUP BY place
 ),
--- An objection leaves a column out, unless an argument names it.
+-- A column's `objection` is the reason for leaving it out. One that an argument asks for has none.
 verdicts AS MATERIALIZED (
     SELECT candidates.*, is_blank IS NOT false AND is_filled IS NULL AS is_empty,
         storage = 'text' AND is_all_numerals AND NOT has_leading_zeros AND NOT is_empty AS is_numeric_text,

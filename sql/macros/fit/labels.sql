@@ -2,7 +2,7 @@
 {% from 'fit/cells.sql' import is_gap with context %}
 {% from 'fit/variants.sql' import planned_if, HAS_SEGMENTS with context %}
 {% set segment_text %}{% call planned_if(HAS_SEGMENTS) %}, segment_text {% endcall %}{% endset %}
--- Reading the label again in each pass is cheaper than joining it to rows of lists.
+-- Each pass reads the label again, which is cheaper than a join that carries the rows' lists.
 {% macro weighed_rows(columns) -%}
 (
     SELECT row_id, texts, numbers, w, label, label_number, {{ class_of_label | default('label') }} AS class

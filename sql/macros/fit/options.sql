@@ -113,7 +113,7 @@ raw_settings AS MATERIALIZED (
         '{{ TYPES | replace("'", "") }}')
     FROM given_types WHERE coalesce(type, '') NOT IN ({{ TYPES }});
 
-    SELECT format('Column "{}" cannot have the type "number" in {}, as only a blend has it. Make it gaussian or binned.',
+    SELECT format('Column "{}" cannot have the type "number" in {}, as only a blend has it. Make it gaussian.',
         name, model_kind)
     FROM given_types, raw_settings WHERE type = 'number' AND NOT is_blend;
 

@@ -47,7 +47,8 @@ request_rows AS (
     SELECT 'option' AS statistic, 'positive' AS level, class AS text FROM named_classes WHERE argument = 'positive'
     UNION ALL BY NAME SELECT 'option' AS statistic, 'entity' AS level, entity_name AS text FROM entity_column
     UNION ALL BY NAME
-    SELECT 'option' AS statistic, 'frequencies' AS level, TRY_CAST(frequencies AS BOOLEAN)::INTEGER AS value FROM arguments
+    SELECT 'option' AS statistic, 'frequencies' AS level, TRY_CAST(frequencies AS BOOLEAN)::INTEGER AS value
+    FROM arguments
     UNION ALL BY NAME SELECT 'row_weight' AS statistic, row_weight AS value FROM weighting WHERE is_survey
     UNION ALL BY NAME SELECT 'fitted_at' AS statistic, {{ NOW }} AS text
     UNION ALL BY NAME SELECT 'source' AS statistic, {{ without_secrets('source::VARCHAR') }} AS text FROM arguments

@@ -26,6 +26,8 @@ tallied AS MATERIALIZED (
         {%- for family in ['level', 'word', 'number'] %}
         UNION ALL BY NAME FROM {{ family }}_tallies
         {%- endfor %}
-        {% call planned_if(IS_BLEND) %} UNION ALL BY NAME FROM bin_tallies UNION ALL BY NAME FROM block_tallies {% endcall %})
+        {% call planned_if(IS_BLEND) %}
+        UNION ALL BY NAME FROM bin_tallies UNION ALL BY NAME FROM block_tallies
+        {% endcall %})
     WHERE value <> 0
 ),

@@ -1,6 +1,7 @@
 -- `row_scores`: each labelled row, scored by the model that has not seen it. It belongs in a scoped step.
 {% from 'fit/parts.sql' import FOLD %}
--- The scorer wants its models numbered without gaps. A part that has no model takes its fold's model of all rows.
+-- Number the models from 0 without gaps, as the scorer needs. A segment that was too small to fit in a fold is
+-- scored by that fold's model of all rows.
 {% call small('model_numbers') %}
     SELECT segment AS part, row_number() OVER (ORDER BY segment ASC) - 1 AS model FROM fold_models GROUP BY segment
 {% endcall %},

@@ -7,7 +7,7 @@
 {% from 'learn/optimiser.sql' import minimise, with_softmax %}
 -- Coefficients and weights are added in this unit, which keeps sums of up to 16,384 exact.
 {% set LARGE = 1024 %}
--- Per row. The log loss itself bends by no more than a sixteenth along a step.
+-- The wall's curvature per row. It is well above the log loss's own, which is at most 1/16 for such a term.
 {% set WALL = 2 %}
 -- Term 1 is the intercept.
 numbered_terms AS MATERIALIZED (SELECT *, 1 + dense_rank() OVER (ORDER BY name ASC) AS term FROM term_cells),
@@ -17,7 +17,7 @@ terms AS MATERIALIZED (
     FROM numbered_terms LEFT JOIN cell_means USING (cell) GROUP BY term
     UNION ALL SELECT 1, 0, NULL, 0, 0, NULL
 ),
--- Each term takes its mean from the intercept's cell, which makes the descent far shorter.
+-- Centre each term, by subtracting its mean through the intercept's cell. The descent then needs far fewer steps.
 -- `bend` is what a cell's curvature adds to its term's.
 basis AS MATERIALIZED (
     SELECT term, cell, amount, amount * (amount - 2 * mean) AS bend FROM numbered_terms JOIN terms USING (term)
@@ -37,7 +37,7 @@ slots AS MATERIALIZED (
             ELSE ln(share) END AS start
     FROM terms, class_shares, problem WHERE class_id > unscored
 ),
--- Every column would by itself take the whole first step.
+-- The first step is divided by the number of columns, since each column alone would explain the same loss.
 starts AS (
     SELECT fit, point, max_rounds, 1e0 / (SELECT count(*) FROM feature_columns) AS scale
     FROM fits, problem, (SELECT list(start ORDER BY slot ASC) AS point FROM slots)
@@ -123,7 +123,8 @@ evaluations AS (
 {% endcall %},
 fitted_coefficients AS ({{ coefficients_of('optima', 'point') }}),
 fitted_weights AS MATERIALIZED ({{ weights_of('(FROM fitted_coefficients WHERE direction * theta >= 0)') }}),
--- With no penalty only the differences within a column are determined. About their mean, an unseen level is average.
+-- With no penalty, only the differences between a column's weights are determined. They are centred on their mean,
+-- so that an unseen level, which adds 0, counts as an average one.
 column_means AS MATERIALIZED (
     SELECT fit, place, class_id, sum(share * weight ORDER BY cell ASC) AS column_mean
     FROM fitted_weights JOIN design_cells USING (cell) JOIN cell_means USING (cell), settings

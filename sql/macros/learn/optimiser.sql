@@ -36,7 +36,7 @@ list_dot_product({{ factors }}, list_transform({{ vectors }}, lambda vector: vec
 {% macro minimise(name, starts, has_floors=false) -%}
 {% set evaluation = caller() %}
 {% macro unless_held(value, pressure) -%}
-{% if has_floors %}CASE WHEN point[j] <= floors[j] AND {{ pressure }} THEN 0 ELSE {{ value }} END{% else %}{{ value }}{% endif %}
+{{ 'if(point[j] <= floors[j] AND ' ~ pressure ~ ', 0, ' ~ value ~ ')' if has_floors else value }}
 {%- endmacro %}
 {% set floors = 'floors,' if has_floors else '' %}
 {% set MAX_KEPT_STEPS = 200 %}
@@ -53,7 +53,7 @@ list_dot_product({{ factors }}, list_transform({{ vectors }}, lambda vector: vec
         WITH running AS NOT MATERIALIZED (FROM descent WHERE NOT converged AND rounds < max_rounds),
         trials AS (SELECT fit, list_transform(point, lambda x, j: x + step[j]) AS trial FROM running),
         {{ evaluation | trim | indent(8) }},
-        -- Move to the trial if it gains some of what the step promised. It tells of the curvature either way.
+        -- Move to the trial if it meets Armijo's condition. Its gradient updates the curvature either way.
         moved AS (
             SELECT fit, {{ floors }} max_rounds, rounds + 1 AS rounds, tolerance, step, scale, duals, changes, spans,
                 found.loss <= running.loss + 1e-4 * list_dot_product(running.gradient, step) + {{ LOSS_NOISE }}
@@ -66,7 +66,7 @@ list_dot_product({{ factors }}, list_transform({{ vectors }}, lambda vector: vec
                     AS change
             FROM running JOIN evaluations AS found USING (fit)
         ),
-        -- How the step and its change bear on each other, and on the steps before.
+        -- The dot products of the newest change in the gradient with its own step, and with the earlier ones.
         measured AS (
             SELECT *, greatest(list_dot_product(step, change), 0) AS span,
                 list_transform(duals, lambda dual: list_dot_product(dual, change)) AS shared,

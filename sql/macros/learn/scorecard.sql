@@ -56,7 +56,7 @@ signals AS (
         FROM contingencies), training_size
     GROUP BY place, effective_rows, class_count
 ),
--- Less is expected of a column among many, and of one with little signal and no decisive cut.
+-- Shrink a column's terms more when there are many columns, or when it has little signal and no decisive cut.
 column_scales AS (
     SELECT place, sqrt(15e0 / count(*) OVER ()) * CASE WHEN decisive_edges IS NULL THEN 0.1 + 0.9 * signal ELSE 1 END
         AS column_scale

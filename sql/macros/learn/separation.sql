@@ -1,5 +1,5 @@
--- With no penalty, a coefficient can be bound for infinity. Then no row is misjudged, or the coefficient goes on
--- growing after the loss has levelled off, which is where fit -1 stopped.
+-- Detect separation: with no penalty, a coefficient can grow without end. The signs are that every row is classified
+-- correctly, or that a coefficient kept growing after fit -1, which stops as soon as the loss levels off.
 centred_weights AS MATERIALIZED (
     SELECT fit, cell, class_id, share, weight - coalesce(column_mean, 0) AS weight
     FROM fitted_weights JOIN design_cells USING (cell) LEFT JOIN column_means USING (fit, place, class_id)

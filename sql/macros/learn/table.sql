@@ -34,7 +34,8 @@ stored_cells AS MATERIALIZED (
 card_bins AS MATERIALIZED (
     SELECT cell, feature, edges[bin] AS low, is_first, level AS fine_level,
         CASE WHEN bin IS NULL THEN level
-            ELSE (sum(is_first::INTEGER) OVER (PARTITION BY place ORDER BY bin ASC NULLS LAST) - 1)::VARCHAR END AS level
+            ELSE (sum(is_first::INTEGER) OVER (PARTITION BY place ORDER BY bin ASC NULLS LAST) - 1)::VARCHAR END
+                AS level
     FROM (
         SELECT *, true
             {% call when(IS_LIMITED) %}

@@ -1,4 +1,4 @@
--- `card`: the scale that the argument `points` asks for, and the best that a row can do in each of a scorecard's tables.
+-- `card`: the scale that the argument `points` asks for, and the safest term in each of a scorecard's tables.
 given_scale AS MATERIALIZED (
     SELECT points IS NULL OR points::VARCHAR IN ('true', 'false') OR settings IS NOT NULL AS is_readable,
         list_filter(map_keys(settings), lambda name: name NOT IN ('base', 'odds', 'double')) AS unknown_names,

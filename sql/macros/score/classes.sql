@@ -1,4 +1,4 @@
--- What the model says of itself and its classes. Every segment says the same.
+-- The model's classes, target and options, which are the same for every segment.
 classes AS MATERIALIZED (SELECT DISTINCT class, value::BIGINT AS class_id FROM parameters WHERE statistic = 'class'),
 label_column AS MATERIALIZED (
     SELECT label_name, {{ storage_of_levels('storage', 'class') }} AS label_storage

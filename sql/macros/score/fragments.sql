@@ -6,7 +6,8 @@
 {{ list }}[{{ before }} + 1:{{ before }} + {{ size }}]
 {%- endmacro %}
 
--- The bucket of a key in a table. No two tables put the same key in the same bucket, so there the key tells them apart.
+-- The hash bucket of a key in one table of one segment. Two tables never put the same key in the same bucket, so an
+-- entry need not record its table.
 {% macro bucket_of(key, segment, table_number) -%}
 (xor(hash({{ key }}), ({{ segment }} * table_count + {{ table_number }})::UBIGINT) & bucket_mask)::BIGINT + 1
 {%- endmacro %}
@@ -36,9 +37,9 @@ coalesce(list_sum(list_transform({{ entries }}, lambda entry: {{ weight_of('entr
 
 -- The term of each number that is not in a block, for the class k.
 {% macro number_terms(k) -%}
-CASE WHEN len(loose_xs) = 0 THEN [] ELSE list_transform(formulas[segment * class_count + {{ k }}], lambda f, j: coalesce(
-            f.intercept + (f.slope - f.curvature * (loose_xs[j] - f.centre)) * (loose_xs[j] - f.centre), f.if_missing))
-            END
+CASE WHEN len(loose_xs) = 0 THEN [] ELSE list_transform(formulas[segment * class_count + {{ k }}], lambda f, j:
+            coalesce(f.intercept + (f.slope - f.curvature * (loose_xs[j] - f.centre)) * (loose_xs[j] - f.centre),
+                f.if_missing)) END
 {%- endmacro %}
 
 -- With d = x − μ, each column's share of the quadratic form for the class k: −½ dⱼ (Σ⁻¹d)ⱼ.

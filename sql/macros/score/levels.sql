@@ -76,9 +76,9 @@ table_lists AS (
             CASE WHEN bool_and(is_verbatim) THEN list(place ORDER BY reading_number ASC) END AS verbatim_places
         FROM level_readings WHERE NOT is_binned
     ), (
-        SELECT {% for name, value in [('places', 'place'), ('specials', 'specials'), ('special_levels', 'special_levels')] %}
-            list({{ value }} ORDER BY reading_number ASC) AS bin_{{ name }},
-            {%- endfor %}
+        SELECT list(place ORDER BY reading_number ASC) AS bin_places,
+            list(specials ORDER BY reading_number ASC) AS bin_specials,
+            list(special_levels ORDER BY reading_number ASC) AS bin_special_levels,
             bool_and(storage = 'number') AS bins_are_numbers, count(specials) > 0 AS has_specials,
             range(max(len(edges)) + 1)::VARCHAR[] AS bin_names
         FROM level_readings WHERE is_binned

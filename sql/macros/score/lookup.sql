@@ -20,7 +20,8 @@ lookup_lines AS MATERIALIZED (
     FROM segment_keys, table_counts WHERE match_key IS NOT NULL GROUP BY table_count, key HAVING count(*) = 1
     {%- endif %}
 ),
--- There is a power of two of buckets: enough that few are shared, and at least one for each table of each segment.
+-- The number of buckets is a power of two. It leaves few collisions, and is at least the number of tables in all
+-- the segments, which bucket_of relies on.
 lookup_size AS MATERIALIZED (
     SELECT table_counts.*,
         pow(2, ceil(log2(greatest(size + least(7 * size, 1e5), table_count * segment_count))))::UBIGINT - 1::UBIGINT

@@ -19,7 +19,7 @@ number_limits AS MATERIALIZED (
     FROM segment_numbers CROSS JOIN number_features
     LEFT JOIN (FROM number_statistics WHERE class IS NULL) USING (segment, feature)
 ),
--- What a type, a kind or a segment lacks is zero.
+-- A parameter that a type, a kind or a segment does not have is zero.
 number_parameters AS MATERIALIZED (
     SELECT segment, class_id, class, feature_id, feature, in_block, number_limits.origin,
         {%- for name in ['location', 'log_normaliser', 'curvature', 'coefficient', 'rate', 'missing_weight',
@@ -49,7 +49,8 @@ precision_matrices AS (
 number_lists AS (
     FROM precision_matrices, (
         SELECT count(*) AS number_count, coalesce(list(place ORDER BY feature_id ASC), []) AS number_places,
-            list(feature_id ORDER BY feature_id ASC) AS number_ids, list(is_count ORDER BY feature_id ASC) AS are_counts,
+            list(feature_id ORDER BY feature_id ASC) AS number_ids, list(is_count ORDER BY feature_id ASC)
+                AS are_counts,
             bool_and(storage = 'number') AS are_numbers
         FROM number_features
     ), (

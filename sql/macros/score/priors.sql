@@ -22,7 +22,8 @@
         SELECT format('priors must give the class "{}" exactly one probability.', class)
         FROM rates GROUP BY class HAVING count(rate) <> 1;
 
-        SELECT format('The model was fitted with a prior of 0 for "{}", which priors cannot raise. Fit it again.', class)
+        SELECT format('The model was fitted with a prior of 0 for "{}", which priors cannot raise. Fit it again.',
+            class)
         FROM rates WHERE prior = 0 AND rate > 0;
     {% endcall %}
     SELECT class, rate, CASE WHEN rate > 0 AND prior > 0 THEN ln(rate) - ln(prior) ELSE -1e200 END AS shift

@@ -24,8 +24,8 @@ row_segments AS (
         FROM source_rows, row_constants)
 ),
 {% endif %}
--- Each cell as the model reads it: a level, words or a number. A lambda costs far more than a selection, so cells that
--- are ready as they stand are only selected.
+-- Each cell as the model reads it: a level, words or a number. Cells that need no conversion are picked with
+-- list_select, which is far faster than a lambda.
 row_cells AS (
     SELECT *,
         CASE WHEN verbatim_places IS NOT NULL THEN list_select(texts, verbatim_places)

@@ -17,3 +17,10 @@ CASE WHEN {{ x }} > 0 THEN ln({{ x }}) ELSE {{ zero }} END
 {% macro addable(term, unit=1) -%}
 (({{ term }}) + {{ 12 * unit }}e0 - {{ 12 * unit }}e0)
 {%- endmacro %}
+
+-- The columns of a matrix whose rows, each of `width` entries, are joined in one list, or a `summary` of each column.
+-- A slice with a step would give the same, but DuckDB reads the whole list for each.
+{% macro strided(cells, width, summary='') -%}
+list_transform(range(1, {{ width }} + 1), lambda first: {{ summary }}(
+            list_transform(range(first, len({{ cells }}) + 1, {{ width }}), lambda spot: {{ cells }}[spot])))
+{%- endmacro %}

@@ -38,10 +38,12 @@ group_rows AS MATERIALIZED (
 {% macro by_group(columns, check) -%}
 {% set name = "coalesce(nullif(\"by\"::VARCHAR, ''), ' ')" -%}
 CASE WHEN "by" IS NULL
-        THEN concat('SELECT ', {{ columns }}, ' FROM (FROM {{ guarded('outputs', check) }}) AS outputs ORDER BY position ASC')
+        THEN concat('SELECT ', {{ columns }},
+            ' FROM (FROM {{ guarded('outputs', check) }}) AS outputs ORDER BY position ASC')
         ELSE concat('SELECT group_values.* EXCLUDE ({{ ROW_ID }}), ', {{ columns }},
             ' FROM (FROM {{ guarded('outputs', check) }}) AS outputs JOIN group_rows USING (group_key)',
-            ' LEFT JOIN (SELECT {{ ROW_ID }}, kept.', {{ quoted(name) }}, ' FROM ', {{ kept_rows(names='[' ~ name ~ ']') }},
+            ' LEFT JOIN (SELECT {{ ROW_ID }}, kept.', {{ quoted(name) }}, ' FROM ',
+                {{ kept_rows(names='[' ~ name ~ ']') }},
             ') AS group_values ON {{ ROW_ID }} = CASE WHEN group_key <> '''' THEN first_row END',
             ' ORDER BY group_key = '''' ASC, group_rows.number ASC, CASE WHEN typeof(group_values.', {{ quoted(name) }},
             ') = ''VARCHAR'' THEN encode(group_key) END ASC, group_values.', {{ quoted(name) }},

@@ -23,7 +23,8 @@ CASE WHEN {{ own }} = {{ other }} OR {{ own }} = 'boolean' THEN {{ level }}
      ELSE {{ numeral_level(level) }} END
 {%- endmacro %}
 
--- Where several levels share a key, as `01` and `1` do, it belongs to the one that is spelled so, or else to none.
+-- Whether a level may be matched by its key. If several share one, as `01` and `1` do, only the level that equals
+-- the key may.
 {% macro is_unambiguous(level, peers) -%}
 match_key = {{ level }} OR count(*) OVER (PARTITION BY {{ peers }}, match_key) = 1
 {%- endmacro %}

@@ -10,7 +10,7 @@ list_position(list_transform({{ scores }}, lambda rival: rival >= {{ maximum }} 
 list_transform({{ scores }}, lambda entry, k: CASE WHEN k = {{ position }} THEN {{ loser }} ELSE entry END)
 {%- endmacro %}
 
--- Beside `scores`: the position of the highest but for one.
+-- Beside `scores`: the position of the highest score, leaving out the given position.
 {% macro likeliest_but(position) -%}
 list_filter(list_grade_up(scores, 'DESC', 'NULLS LAST'), lambda k: k <> {{ position }})[1]
 {%- endmacro %}

@@ -28,8 +28,8 @@ regexp_matches({{ sql_type }}, '\]$|^(STRUCT|TUPLE|MAP|UNION|BLOB|BIT|VARIANT|GE
     FROM (DESCRIBE SELECT * EXCLUDE ({{ ROW_ID }}) FROM "sqlbayes {{ argument }}")
 {% endset %}
 {% set rows %}
-    -- Printing numbers is slow, so unless that is asked for, a number has a text only
-    -- where its double would misspell it. A whole DECIMAL of that size is spelled as an integer.
+    -- Casting numbers to text is slow. So unless `prints_numbers` is set, a number has a text only if a double cannot
+    -- hold it exactly. A whole DECIMAL of that size is written as an integer.
     SELECT {{ ROW_ID }} AS row_id,
         {%- if carries %} COLUMNS('(?s)(.*)') AS "source \1",{% endif %}
         list_value(UNPACK(CASE
@@ -104,7 +104,8 @@ CASE WHEN {{ name }} IS NOT NULL
 -- The numbers at a list of places. A selection is far cheaper than a lambda, and serves unless some are text.
 {% macro numbers_at(places, are_numbers, is_checked=false) -%}
 CASE WHEN {{ are_numbers }} THEN list_select(numbers, {{ places }})
-            ELSE list_transform({{ places }}, lambda p: {{ checked_number_at('p') if is_checked else number_at('p') }}) END
+            ELSE list_transform({{ places }}, lambda p:
+                {{ checked_number_at('p') if is_checked else number_at('p') }}) END
 {%- endmacro %}
 
 -- A number beside `column_names`, where text that has a digit must be a number: 100,37 is no missing value.
@@ -133,9 +134,12 @@ SELECT CASE
         WHEN place IS NULL THEN format('{{ argument | trim('"') }} names "{}", which is not a column of the source. '
             || 'Choose from {}.', wanted, {{ listed('names') }})
         WHEN {{ is_nested('sql_type') }} THEN format(
-            '{{ argument | trim('"') }} needs plain values, but the column "{}" holds {}. Name another.', name, sql_type)
+            '{{ argument | trim('"') }} needs plain values, but the column "{}" holds {}. Name another.', name,
+                sql_type)
         END AS message
-    FROM (SELECT names, {{ argument }}::VARCHAR AS wanted, {{ place_of('wanted') }} AS place FROM arguments, source_header)
+    FROM (
+        SELECT names, {{ argument }}::VARCHAR AS wanted, {{ place_of('wanted') }} AS place
+        FROM arguments, source_header)
     LEFT JOIN source_columns USING (place) WHERE wanted IS NOT NULL AND message IS NOT NULL
 {%- endmacro %}
 

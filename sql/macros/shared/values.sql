@@ -9,7 +9,7 @@
 {% set WORD = "'[\\p{L}\\p{M}\\p{N}]+'" %}
 
 -- A value as text that is compared exactly, whatever its own collation and the connection's.
--- What is made from it inherits this, as does the other side of a comparison.
+-- Expressions built from it inherit this collation, and a comparison with it uses it.
 {% macro exact(value) -%}
 (({{ value }})::VARCHAR COLLATE C)
 {%- endmacro %}
