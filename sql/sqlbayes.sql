@@ -5164,7 +5164,9 @@ card_edges AS (
 ),
 card_levels AS (
     SELECT sides.feature, sides.in_pair, sides.level, sides.number, special, level_group,
-        is_gap OR is_number AND sides.level = '(missing)' AS is_last, lower_edge.edge AS low, upper_edge.edge AS high,
+        is_gap OR is_number AND sides.level = '(missing)' AS is_last,
+        CASE WHEN sides.number IS NOT NULL THEN COALESCE(lower_edge.edge, CAST('-inf' AS DOUBLE)) END AS low,
+        CASE WHEN sides.number IS NOT NULL THEN COALESCE(upper_edge.edge, CAST('inf' AS DOUBLE)) END AS high,
         CASE WHEN sides.number IS NOT NULL
             THEN COALESCE('[' || lower_edge.written, '(-inf') || ', ' || COALESCE(upper_edge.written, 'inf') || ')'
             ELSE COALESCE(special_name, sides.level) END AS name
@@ -20427,7 +20429,9 @@ card_edges AS (
 ),
 card_levels AS (
     SELECT sides.feature, sides.in_pair, sides.level, sides.number, special, level_group,
-        is_gap OR is_number AND sides.level = '(missing)' AS is_last, lower_edge.edge AS low, upper_edge.edge AS high,
+        is_gap OR is_number AND sides.level = '(missing)' AS is_last,
+        CASE WHEN sides.number IS NOT NULL THEN COALESCE(lower_edge.edge, CAST('-inf' AS DOUBLE)) END AS low,
+        CASE WHEN sides.number IS NOT NULL THEN COALESCE(upper_edge.edge, CAST('inf' AS DOUBLE)) END AS high,
         CASE WHEN sides.number IS NOT NULL
             THEN COALESCE('[' || lower_edge.written, '(-inf') || ', ' || COALESCE(upper_edge.written, 'inf') || ')'
             ELSE COALESCE(special_name, sides.level) END AS name

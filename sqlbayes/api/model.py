@@ -143,15 +143,16 @@ class Model:
             priors: `{class: rate}`, or `"uniform"`. It predicts and decides under these base rates, with no refit.
         """
         pricing = Pricing(costs, reject_cost, reject_action, capacity, per)
-        asked = PredictOptions(pricing, keep, prefix, scores, top, points, reasons, priors)
+        options = PredictOptions(pricing, keep, prefix, scores, top, points, reasons, priors)
         scorer = self._scorer()
-        return _result(scorer, scorer.predicted(source, asked), "predict", source, asked.keywords())
+        return _result(scorer, scorer.predicted(source, options), "predict", source, options.keywords())
 
     @public
     def export_fit(self, table: str, *, dialect: str) -> str:
         """One SELECT that gives this model's table, fitted afresh on `table`, to retrain where sqlbayes is not.
 
-        It keeps the features, types, bin edges, options and calibration. It is for `naive_bayes`, `lda` and `qda`.
+        It keeps the features, types, bin edges, options and calibration. It is for `blend`, `naive_bayes`,
+        `lda` and `qda`.
 
         Args:
             table: The name of the labelled table, or a query in that dialect. It need not exist here.
@@ -190,8 +191,8 @@ class Model:
                 and so follows a refit. Without it they are written in.
         """
         pricing = Pricing(costs, reject_cost, reject_action, capacity, per)
-        asked = PredictOptions(pricing, keep, prefix, scores, top, points, reasons, priors)
-        return Exporter(self._scorer(), dialect_named(dialect)).sql(table, asked, model_table)
+        options = PredictOptions(pricing, keep, prefix, scores, top, points, reasons, priors)
+        return Exporter(self._scorer(), dialect_named(dialect)).sql(table, options, model_table)
 
     @public
     def export_dbt(
@@ -254,14 +255,14 @@ class Model:
         """
         scorer = self._scorer()
         relation, classes = scorer.open(source), scorer.fitted.classes
-        asked = PredictOptions(Pricing(costs, reject_cost, reject_action, capacity, per), top=top, priors=priors)
-        priced = scorer.costs(asked.pricing, relation)
-        wanted = predict.unclashing(self._engine.dialect, classes, asked.wanted(scorer.fitted, relation, priced))
+        options = PredictOptions(Pricing(costs, reject_cost, reject_action, capacity, per), top=top, priors=priors)
+        priced = scorer.costs(options.pricing, relation)
+        wanted = predict.unclashing(self._engine.dialect, classes, options.wanted(scorer.fitted, relation, priced))
         entity = judging.entity_column(scorer.fitted, relation)
-        options = JudgeOptions(groups.column(relation, by), checked_top(top, classes), wanted.rates, entity)
+        judged_by = JudgeOptions(groups.column(relation, by), checked_top(top, classes), wanted.rates, entity)
         return Evaluation(
-            judging.evaluate(scorer, relation, priced, options),
-            lambda: _result(scorer, scorer.prediction(relation, wanted), "predict", source, asked.keywords()),
+            judging.evaluate(scorer, relation, priced, judged_by),
+            lambda: _result(scorer, scorer.prediction(relation, wanted), "predict", source, options.keywords()),
         )
 
     @public

@@ -1,22 +1,15 @@
-"""Running the files of sql/steps over a model's long table on the embedded DuckDB, whichever engine holds the rows."""
+"""A model's long table as the input of sql/steps on the embedded DuckDB, and their results as such a table."""
 
-import logging
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import cast
 
 import pandas as pd
-from duckdb import DuckDBPyConnection
 
 from sqlbayes.model import frames
+from sqlbayes.model.embedded import EmbeddedSteps
 from sqlbayes.model.spec import Spec
 from sqlbayes.model.statistics import Statistics, stacked
-from sqlbayes.query import step_files
-from sqlbayes.query import syntax as s
-from sqlbayes.query.dialects.base import verbatim
-from sqlbayes.query.dialects.duckdb import DUCKDB
 from sqlbayes.query.steps import Steps
-from sqlbayes.query.syntax import Query
 from sqlbayes.query.values import Classes
 
 CELL_TYPES = {
@@ -31,38 +24,7 @@ CELL_TYPES = {
 """The columns of counts and parameters in the steps."""
 
 
-class Embedded(Steps):
-    """Steps whose files stay text, as parsing them would take longer than running them. No name may repeat."""
-
-    def __init__(self, cursor: DuckDBPyConnection) -> None:
-        super().__init__(DUCKDB)
-        self._cursor = cursor
-
-    def include(self, file: str, *, once: Sequence[str] = (), **integers: int) -> None:
-        for name, body in step_files.bodies(file):
-            self.add(name, cast(Query, verbatim(body)), columns=["*"])
-
-    def alias(self, name: str, step: str) -> None:
-        self.add(name, s.select(s.STAR, source=s.table(step)))
-
-    def values(self, name: str, types: Mapping[str, str], rows: Sequence[Sequence[object]], comment: str = "") -> str:
-        return self.frame(name, pd.DataFrame(rows, columns=list(types), dtype=object), types)
-
-    def frame(self, name: str, rows: pd.DataFrame, types: Mapping[str, str]) -> str:
-        frames.register(self._cursor, f"given_{name}_frame", rows)
-        typed = (s.named(s.cast(s.column(column), kind), column) for column, kind in types.items())
-        return self.add(name, s.select(*typed, source=s.table(f"given_{name}_frame")))
-
-    def union(self, name: str, steps: Sequence[str], types: Mapping[str, str], comment: str | None = None) -> None:
-        nothing = (s.named(s.cast(s.NULL, kind), column) for column, kind in types.items())
-        parts = [s.select(*nothing, where=s.FALSE), *(s.select(s.STAR, source=s.table(step)) for step in steps)]
-        self.add(name, s.union_all(parts, by_name=True))
-
-    def rows(self, step: str) -> pd.DataFrame:
-        statement = DUCKDB.render(self.finish(s.select(s.STAR, source=s.table(step))))
-        logging.getLogger("sqlbayes").debug("%s", statement)
-        return frames.fetched(self._cursor.sql(statement))
-
+class Embedded(EmbeddedSteps):
     def results(self, steps: Sequence[str]) -> pd.DataFrame:
         """The rows of steps that have `segment`, `statistic`, `value` and some of the key, with their `part`."""
         self.union("results", steps, CELL_TYPES)

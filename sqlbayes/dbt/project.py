@@ -36,7 +36,7 @@ def models(scorer: Scorer, dialect: Dialect, train: str, score: str, costs: str 
         return _InProject(scorer, dialect, rows)
 
     split = _ref(f"{name}_split")
-    source, entity = reading().source(train), getattr(fitted.spec, "entity", None)
+    source, entity = reading().source(train), fitted.spec.entity
     every_row = holdout.labelled(dialect, fitted, source)
     held_out = replace(every_row, source=replace(every_row.source, rows=holdout.side(split, held_out=True)))
     queries = {
@@ -62,7 +62,7 @@ def _check(scorer: Scorer, dialect: Dialect, name: str, inputs: Mapping[str, obj
     if not kind.adds_up:
         raise Error(
             f"export_dbt cannot train a {kind.name} model, which is fitted in rounds and not from counts. "
-            "Use kind='naive_bayes', 'lda' or 'qda', or refit it with fit and score with export(model_table=…)."
+            "Use the blend, naive_bayes, lda or qda, or refit it with fit and score with export(model_table=…)."
         )
     if dialect.name == "sqlite":
         raise Error("export_dbt holds rows out by their hash, and SQLite has no hash. Use export_fit and export.")

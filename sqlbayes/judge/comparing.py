@@ -10,10 +10,11 @@ from sqlbayes.errors import Error, held_warnings, quoted, warn
 from sqlbayes.io.sources import is_in_database, open_source
 from sqlbayes.judge import judging
 from sqlbayes.judge.judging import Judgement, JudgeOptions
+from sqlbayes.model import embedded
 from sqlbayes.query import syntax as s
 from sqlbayes.query.relation import Column, Relation
 from sqlbayes.query.table_names import shown
-from sqlbayes.score import base_rates, embedded, matching
+from sqlbayes.score import base_rates, matching
 from sqlbayes.score.decide.pricing import Pricing
 from sqlbayes.score.scorer import Scorer
 
@@ -54,7 +55,7 @@ def compare(
         raise Error("models is empty. Name at least one model.")
     # A query that samples must give every model the same rows. A file is read by each model's own types.
     shared = numbered(engine, open_source(engine, source)) if is_in_database(source, engine) else None
-    with_entity = next((own.fitted for own in scorers if getattr(own.fitted.spec, "entity", None)), scorers[0].fitted)
+    with_entity = next((own.fitted for own in scorers if own.fitted.spec.entity), scorers[0].fitted)
     judgements, weights = {}, set()
     for place, given in enumerate(scorers, 1):
         name = shown(given.table.parts) if given.table else f"(unnamed {place})"

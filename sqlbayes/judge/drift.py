@@ -11,7 +11,7 @@ from sqlbayes.errors import Error
 from sqlbayes.io.sampling import sample
 from sqlbayes.judge import groups
 from sqlbayes.judge.groups import KEY, Groups
-from sqlbayes.model import histograms
+from sqlbayes.model import embedded, histograms
 from sqlbayes.model.features import Feature
 from sqlbayes.model.spec import Fitted
 from sqlbayes.model.statistics import Key, ratio
@@ -25,7 +25,7 @@ from sqlbayes.query.reader import Reader
 from sqlbayes.query.relation import Column, Relation
 from sqlbayes.query.steps import Steps
 from sqlbayes.query.syntax import Query, Sql
-from sqlbayes.score import embedded, matching
+from sqlbayes.score import matching
 from sqlbayes.score import posterior as score
 from sqlbayes.score.families.parameters import Written
 

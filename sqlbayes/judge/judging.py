@@ -16,13 +16,14 @@ from sqlbayes.judge.groups import Groups
 from sqlbayes.judge.metrics import Metrics, Prices
 from sqlbayes.judge.rows import ACTUAL, LOT, WEIGHT, Scored
 from sqlbayes.judge.sums import MAX_OUTCOMES, Judged, lot_of
+from sqlbayes.model import embedded
 from sqlbayes.model.labelled import Labelled
 from sqlbayes.model.spec import Fitted
 from sqlbayes.model.statistics import Floats, Key
 from sqlbayes.query import syntax as s
 from sqlbayes.query.relation import Column, Relation
 from sqlbayes.query.syntax import Sql
-from sqlbayes.score import base_rates, embedded, matching, points
+from sqlbayes.score import base_rates, matching, points
 from sqlbayes.score import posterior as score
 from sqlbayes.score.decide.costs import Costs
 from sqlbayes.score.decide.decision import needs_row_numbers
@@ -55,7 +56,7 @@ def labelled(scorer: Scorer, source: Relation) -> Labelled:
 
 
 def entity_column(fitted: Fitted, source: Relation) -> Column | None:
-    entity = getattr(fitted.spec, "entity", None)
+    entity = fitted.spec.entity
     if entity and not source.has(entity):
         warn(
             f"The model's entity {quoted(entity)} is not in {source.description}, so intervals count rows. "

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from sqlbayes.judge.rows import Scored
+from sqlbayes.model import embedded
 from sqlbayes.model.statistics import Floats, ratio, whole_if_possible
 from sqlbayes.query.values import Classes
-from sqlbayes.score import embedded
 from sqlbayes.score.decide.costs import CostMatrix, Costs, zero_one
 
 _QUALITY = ("rows", "accuracy", "log_loss", "brier", "auc")

@@ -35,10 +35,10 @@ def on_fit(known: pd.DataFrame, priors: Floats) -> None:
         warn(
             f"The model is overconfident: its mean confidence is {confidence:.0%}, but {accuracy:.0%} of its "
             f"predictions are right, so costs will be misjudged. {f'It {worse} ' * is_worse}"
-            "Fit with calibrate=True, or compare other kinds."
+            "Check the rows with drift. If they are like the training rows, fit with kind='blend' or calibrate=True."
         )
     elif is_worse:
-        warn(f"The model {worse} Check the rows with drift, fit with calibrate=True, or compare other kinds.")
+        warn(f"The model {worse} Check the rows with drift, or compare other kinds.")
 
 
 def on_base_rates(bins: pd.DataFrame, classes: Classes, priors: Floats, observations: Callable[[], float]) -> None:

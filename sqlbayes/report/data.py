@@ -12,6 +12,7 @@ from sqlbayes.judge.judging import Judgement
 from sqlbayes.model.features import Feature
 from sqlbayes.model.labelled import Labelled
 from sqlbayes.model.spec import Fitted
+from sqlbayes.model.statistics import Floats
 from sqlbayes.query import syntax as s
 from sqlbayes.query.relation import Column
 from sqlbayes.query.syntax import Sql
@@ -55,6 +56,8 @@ class ReportData:
     by: Column | None
     drift: pd.DataFrame | None
     """With `by`, the drift of each `group`."""
+    rates: Floats | None = None
+    """The base rates that it was judged at, if they were given."""
 
     def commonest_classes(self, limit: int) -> list[int]:
         """The positions of the commonest classes, ascending."""
@@ -70,9 +73,13 @@ class ReportData:
         return [ShownClass(place, texts[place], colour) for place, colour in zip(places, COLOURS, strict=False)]
 
     @cached_property
+    def ranking(self) -> dict[str, description.Information]:
+        return description.ranking(self.fitted)
+
+    @cached_property
     def information_values(self) -> dict[str, float]:
         """The information value of each term beyond chance, strongest first."""
-        return {name: own.corrected for name, own in description.ranking(self.fitted).items()}
+        return {name: own.corrected for name, own in self.ranking.items()}
 
     @cached_property
     def strongest(self) -> list[Feature]:

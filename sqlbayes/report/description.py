@@ -7,9 +7,10 @@ from typing import NamedTuple
 import pandas as pd
 
 from sqlbayes.count import estimation
+from sqlbayes.model import embedded
 from sqlbayes.model.features import Feature
 from sqlbayes.model.spec import Fitted
-from sqlbayes.score import embedded, points
+from sqlbayes.score import points
 from sqlbayes.score.families.logistic import LOGISTIC
 from sqlbayes.score.families.naive_bayes import NAIVE_BAYES
 from sqlbayes.score.points import Scale

@@ -139,7 +139,7 @@ def cautions(data: ReportData) -> list[str]:
     notes = [
         f"The column “{label(name)}” all but gives the label away. If it is filled in only once the outcome is known, "
         "it is a leak, and every figure here is too good: fit again without it."
-        for name in getattr(data.fitted.spec, "leaks", ())
+        for name in data.fitted.spec.leaks
     ]
     notes += data.warnings
     class_sizes = data.judgement.frames["per_class"]["rows"].to_numpy(dtype=np.float64)

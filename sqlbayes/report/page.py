@@ -58,6 +58,7 @@ def render(data: ReportData) -> str:
         card=card.section(data),
         segments=summary.segments(fitted),
         race=summary.race(fitted),
+        reliance=summary.reliance(fitted, data.ranking),
         confusion=tables.confusion(data),
         per_class=tables.per_class(data),
         curves=_curves(data),
@@ -87,8 +88,8 @@ def _regions(data: ReportData) -> RegionsPanel | None:
     if len(data.fitted.spec.features) > 2:
         notes.append(
             "The shading goes by these two columns alone; a row's own decision uses them all."
-            if data.fitted.spec.kind.adds_up
-            else "The other columns are held at their mean or commonest value."
+            if regions.is_marginal(data.fitted)
+            else "The other columns are held at a typical value."
         )
     if data.fitted.spec.by:
         notes.append("It is that of the model of all rows; each segment draws its own line.")

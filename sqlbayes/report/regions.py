@@ -19,13 +19,14 @@ from sqlbayes.report import distributions
 from sqlbayes.report.data import ReportData
 from sqlbayes.report.distributions import Scale
 from sqlbayes.score.decide.costs import Costs
-from sqlbayes.score.predict import Wanted
+from sqlbayes.score.predict import OutputSpec
 from sqlbayes.score.scorer import Scorer, Use
 
 _DOT_BINS = 44
 _MAX_CANDIDATES = 6
 _MAX_GRID_SIDE = 400
 _MAX_SCORES = 1_000_000
+_MAX_TERMS = 20_000_000
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,8 @@ def regions(data: ReportData) -> Regions | None:
     cell = s.add(s.multiply(y.bin(data), s.integer(width)), x.bin(data))
     (dots,) = distributions.count_by_class(data, [cell], [width * height])
 
-    side = min(_MAX_GRID_SIDE, int((_MAX_SCORES / len(data.fitted.classes)) ** 0.5))
+    scores = min(_MAX_SCORES, _MAX_TERMS / (1 if is_marginal(data.fitted) else len(data.fitted.spec.features)))
+    side = min(_MAX_GRID_SIDE, int((scores / len(data.fitted.classes)) ** 0.5))
     points = np.meshgrid(*(np.linspace(scale.edges[0], scale.edges[-1], side) for scale in (x, y)))
     grid = pd.DataFrame({x.feature.name: points[0].ravel(), y.feature.name: points[1].ravel()})
     on_axes = [data.rows.source.column(name) for name in grid.columns]
@@ -61,9 +63,14 @@ def regions(data: ReportData) -> Regions | None:
     return Regions(x, y, list(actions), chosen.reshape(side, side), dots.reshape(-1, height, width), multipliers)
 
 
+def is_marginal(fitted: Fitted) -> bool:
+    """Whether the model of two columns alone follows from the counts. Otherwise the other columns are held fixed."""
+    return fitted.spec.kind.adds_up and not fitted.spec.kind.is_blend
+
+
 def _marginal_model(fitted: Fitted, axes: list[str]) -> Fitted:
     """A counted model of all rows, cut to the two features. Multinomial columns are estimated together, so all stay."""
-    if not fitted.spec.kind.adds_up or fitted.spec.kind.is_blend:
+    if not is_marginal(fitted):
         return fitted
     kept = tuple(f for f in fitted.spec.features if f.name in axes or f.distribution == "multinomial")
     spec = replace(fitted.spec, features=kept, by=None)
@@ -76,9 +83,9 @@ def _marginal_model(fitted: Fitted, axes: list[str]) -> Fitted:
 def _held_value(fitted: Fitted, feature: Feature) -> float | str | None:
     """The fixed value of a feature that is on neither axis: its mean or commonest level, or None for NULL."""
     counts, name = fitted.counts, feature.name
-    if fitted.spec.kind.adds_up or feature.is_text or feature.transform:
+    if is_marginal(fitted) or feature == fitted.spec.by or feature.is_text or feature.transform:
         return None
-    if feature.is_binned:
+    if feature.is_binned or feature.edges:  # Its middle edge is about its median.
         return feature.edges[len(feature.edges) // 2] if feature.edges else 0.0
     if feature.is_number:
         return float(ratio(counts.sums(name).sum(), counts.vector(Key("count", name)).sum()))
@@ -90,7 +97,7 @@ def _decide(data: ReportData, grid: pd.DataFrame, multipliers: dict[Column, floa
     axes, source = list(grid.columns), data.rows.source
     fitted = _marginal_model(data.fitted, axes)
     # Keyed by source column, since a feature and a multiplier may spell one name in two ways.
-    held = {source.column(f.column): _held_value(fitted, f) for f in fitted.spec.features}
+    held = {source.column(f.column): _held_value(fitted, f) for f in fitted.spec.inputs}
     held.update(multipliers)
     point = Column.typed(source.fresh_name("point"), "BIGINT")
     with closing(DuckDB.open()) as engine:
@@ -112,6 +119,10 @@ def _decide(data: ReportData, grid: pd.DataFrame, multipliers: dict[Column, floa
         if costs.matrix:
             times = tuple(column and plane.column(column.name) for column in costs.matrix.times)
             costs = replace(costs, matrix=replace(costs.matrix, times=times))
-        compiled = Scorer(engine, fitted, None).prediction(plane, Wanted((point,), costs)).compile(Use.RUN)
+        compiled = (
+            Scorer(engine, fitted, None)
+            .prediction(plane, OutputSpec((point,), costs, rates=data.rates))
+            .compile(Use.RUN)
+        )
         decided = s.select(s.column("action"), source=s.subquery(compiled.query, "decided"), order=[point.sql])
         return engine.frame(decided)["action"]

@@ -47,6 +47,15 @@ def write(
         for message in messages:
             warn(message)
         data = ReportData(
-            engine, fitted, scorer.name, judging.labelled(scorer, relation), costs, judgement, messages, column, psi
+            engine,
+            fitted,
+            scorer.name,
+            judging.labelled(scorer, relation),
+            costs,
+            judgement,
+            messages,
+            column,
+            psi,
+            rates,
         )
         partial.write_text(page.render(data), encoding="utf-8")

@@ -20,7 +20,7 @@ from sqlbayes.score.decide.pricing import Pricing
 from sqlbayes.score.families.parameters import Written
 from sqlbayes.score.families.stored import Live, ModelTable
 from sqlbayes.score.options import PredictOptions
-from sqlbayes.score.predict import Wanted
+from sqlbayes.score.predict import OutputSpec
 from sqlbayes.score.scorer import Scorer
 
 _ROWS, _WHOLE_ROW = f"{MACRO_PREFIX}rows", f"{MACRO_PREFIX}whole_row"
@@ -43,7 +43,7 @@ def _per(costs: Costs | None) -> list[Column]:
     return [costs.capacity.per] if costs and costs.capacity and costs.capacity.per else []
 
 
-def _with_ties(wanted: Wanted, columns: Sequence[Column]) -> Wanted:
+def _with_ties(wanted: OutputSpec, columns: Sequence[Column]) -> OutputSpec:
     """The same, with a hash of these columns to break ties under any capacity."""
     if not (wanted.costs and wanted.costs.capacity):
         return wanted
@@ -66,15 +66,15 @@ class Exporter:
     scorer: Scorer
     dialect: Dialect
 
-    def sql(self, table: object, asked: PredictOptions, model_table: object = None) -> str:
+    def sql(self, table: object, options: PredictOptions, model_table: object = None) -> str:
         fitted, dialect = self.scorer.fitted, self.dialect
         stored = None if model_table is None else self.model_table(model_table)
         source = self.source(table)
-        costs = self._costs(asked.pricing, source)
+        costs = self._costs(options.pricing, source)
         source = replace(source, columns=tuple(dict.fromkeys([*source.columns, *_multipliers(costs), *_per(costs)])))
-        wanted = asked.wanted(fitted, source, costs)
+        wanted = options.wanted(fitted, source, costs)
         predict.refuse_clashes(wanted.keep, predict.output_names(dialect, fitted.classes, wanted))
-        if not isinstance(source, _Unseen) or asked.keep is not None:
+        if not isinstance(source, _Unseen) or options.keep is not None:
             # Of a table elsewhere, the kept columns are known to exist too. They often hold its key.
             ties = [c for c in (*source.columns, *wanted.keep) if c.name.lower() != fitted.spec.target.lower()]
             _, query = self._kept_only(stored, source, _with_ties(wanted, ties))
@@ -86,7 +86,7 @@ class Exporter:
         dialect.warn_of_limits(sql, query, _FEWER_COLUMNS if stored else _USE_A_TABLE)
         return sql
 
-    def _kept_only(self, table: ModelTable | None, source: Relation, wanted: Wanted) -> tuple[Pipeline, Query]:
+    def _kept_only(self, table: ModelTable | None, source: Relation, wanted: OutputSpec) -> tuple[Pipeline, Query]:
         """The parameters are read from `table`, or without one are written in."""
         fitted, costs = self.scorer.fitted, wanted.costs and wanted.costs.table
         # On some engines a step hides a column of the same name.
@@ -96,7 +96,7 @@ class Exporter:
         parameters = Live(pipeline, fitted, table) if table else Written(pipeline, fitted)
         return pipeline, predict.predict(parameters, wanted, self.scorer.name, ordered=False)
 
-    def _with_every_column(self, table: ModelTable | None, source: Relation, wanted: Wanted) -> Query:
+    def _with_every_column(self, table: ModelTable | None, source: Relation, wanted: OutputSpec) -> Query:
         """`source.columns` are those that the query reads. Each engine has its own way to give back the rest."""
         dialect, given, tie = self.dialect, source.named(_ROWS), []
         if wanted.costs and wanted.costs.capacity:

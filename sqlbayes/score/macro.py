@@ -28,7 +28,7 @@ from sqlbayes.score.decide.decision import Decision, decide
 from sqlbayes.score.decide.risks import InColumns, InLists
 from sqlbayes.score.families.stored import Live, ModelTable
 from sqlbayes.score.posterior import LOWEST
-from sqlbayes.score.predict import Wanted
+from sqlbayes.score.predict import OutputSpec
 
 MARK = f"{MACRO_PREFIX}model_check"
 """Every such macro has a step of this name, which tells it from a macro of someone else's."""
@@ -94,7 +94,7 @@ def _body(fitted: Fitted, table: ModelTable) -> Query:
     columns = tuple(dict.fromkeys(Column(feature.column, Storage.UNKNOWN) for feature in fitted.spec.inputs))
     pipeline = Pipeline(DUCKDB, Relation(_SOURCE, columns), reads=table.parts, in_macro=True)
     pipeline.start()
-    classes, wanted = fitted.classes, Wanted((), Costs())
+    classes, wanted = fitted.classes, OutputSpec((), Costs())
     reject = Reject(s.cast(_REJECT_COST, "DOUBLE"), s.cast(_REJECT_ACTION, "VARCHAR"))
     lines = _cost_lines(pipeline, classes, reject)  # First, or every column would pass through every join.
     parameters = Live(pipeline, fitted, table)

@@ -10,7 +10,7 @@ from sqlbayes.query.values import Classes
 from sqlbayes.score import base_rates, points
 from sqlbayes.score.decide.costs import Costs
 from sqlbayes.score.decide.pricing import Pricing
-from sqlbayes.score.predict import Wanted
+from sqlbayes.score.predict import OutputSpec
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class PredictOptions:
         """As `predict` takes them."""
         return {name: value for name, value in (vars(self.pricing) | vars(self)).items() if name != "pricing"}
 
-    def wanted(self, fitted: Fitted, source: Relation, costs: Costs | None) -> Wanted:
+    def wanted(self, fitted: Fitted, source: Relation, costs: Costs | None) -> OutputSpec:
         """The options, checked against the model and the rows to score."""
         kept = source.columns if self.keep is None else kept_columns(source, self.keep)
         top = checked_top(self.top, fitted.classes) or 1
@@ -36,7 +36,7 @@ class PredictOptions:
         if scale or reasons:
             points.check(fitted)
         rates = base_rates.checked(self.priors, fitted)
-        return Wanted(kept, costs, str(self.prefix), self.scores, top, scale, reasons, rates)
+        return OutputSpec(kept, costs, str(self.prefix), self.scores, top, scale, reasons, rates)
 
 
 def kept_columns(source: Relation, keep: object) -> tuple[Column, ...]:

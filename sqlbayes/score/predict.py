@@ -26,7 +26,7 @@ CLASH_REMEDY = "Set prefix, as in prefix='new_', or choose the columns to keep."
 
 
 @dataclass(frozen=True)
-class Wanted:
+class OutputSpec:
     """What a prediction is to give."""
 
     keep: tuple[Column, ...]
@@ -40,7 +40,7 @@ class Wanted:
     """The base rates to predict under, in place of the priors."""
 
 
-def predict(parameters: Parameters, wanted: Wanted, name: str | None, *, ordered: bool) -> Query:
+def predict(parameters: Parameters, wanted: OutputSpec, name: str | None, *, ordered: bool) -> Query:
     """`name` is that of the model, if it has one."""
     pipeline = parameters.pipeline
     if not (parameters.is_unread or ordered):
@@ -67,7 +67,7 @@ def finish(
     pipeline: Pipeline,
     classes: Classes,
     posterior: Posterior,
-    wanted: Wanted,
+    wanted: OutputSpec,
     row: Sql | None,
     card: Sequence[Sql] = (),
 ) -> Query:
@@ -98,7 +98,7 @@ def runners_up(pipeline: Pipeline, posterior: Posterior, top: int) -> list[Sql]:
     return taken[1:]
 
 
-def output_names(dialect: Dialect, classes: Classes, wanted: Wanted) -> list[str]:
+def output_names(dialect: Dialect, classes: Classes, wanted: OutputSpec) -> list[str]:
     families = ("p", "score") if wanted.scores else ("p",)
     plain = [
         *("prediction", "confidence", "log_odds"),
@@ -116,7 +116,7 @@ def outputs(
     classes: Classes,
     posterior: Posterior,
     decision: Decision | None,
-    wanted: Wanted,
+    wanted: OutputSpec,
     further: Sequence[Sql] = (),
 ) -> list[Sql]:
     """The columns that `output_names` names. `further` are those after the decision."""
@@ -145,7 +145,7 @@ def refuse_clashes(kept: Sequence[Column], added: Sequence[str], remedy: str = C
         raise Error(f"The source's {listed(clashes)} would clash with a column of the result. {remedy}")
 
 
-def unclashing(dialect: Dialect, classes: Classes, wanted: Wanted) -> Wanted:
+def unclashing(dialect: Dialect, classes: Classes, wanted: OutputSpec) -> OutputSpec:
     """The same, without the source's columns that would clash, for a call that has no prefix to offer."""
     taken = {name.lower() for name in output_names(dialect, classes, wanted)}
     return replace(wanted, keep=tuple(column for column in wanted.keep if column.name.lower() not in taken))

@@ -22,7 +22,7 @@ from sqlbayes.score.explain import Question
 from sqlbayes.score.families.parameters import Parameters, Written
 from sqlbayes.score.families.stored import Live, ModelTable
 from sqlbayes.score.options import PredictOptions, kept_columns
-from sqlbayes.score.predict import Wanted
+from sqlbayes.score.predict import OutputSpec
 
 
 class Use(Enum):
@@ -81,12 +81,12 @@ class Scorer:
     def costs(self, given: pricing.Pricing, source: Relation) -> Costs | None:
         return given.read(self.engine, self.fitted.classes, source, self.fitted.spec.target)
 
-    def predicted(self, source: object, asked: PredictOptions) -> Plan:
+    def predicted(self, source: object, options: PredictOptions) -> Plan:
         relation = self.open(source)
-        costs = self.costs(asked.pricing, relation)
-        return self.prediction(relation, asked.wanted(self.fitted, relation, costs))
+        costs = self.costs(options.pricing, relation)
+        return self.prediction(relation, options.wanted(self.fitted, relation, costs))
 
-    def prediction(self, source: Relation, wanted: Wanted) -> Plan:
+    def prediction(self, source: Relation, wanted: OutputSpec) -> Plan:
         predict.refuse_clashes(wanted.keep, predict.output_names(self.engine.dialect, self.fitted.classes, wanted))
         table = wanted.costs.table if wanted.costs else None
 

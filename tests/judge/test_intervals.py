@@ -6,6 +6,8 @@ import pytest
 from pytest import approx
 from scipy.special import expit
 
+import sqlbayes
+
 COSTS = {"call": {"*": 3}, "leave": {"false": 0, "true": 10}}
 SIMULATIONS = 1000
 
@@ -103,3 +105,24 @@ def test_the_macro_gives_every_metric_that_python_gives(db, con, options):
     expected = db.fit(customers(0, 500), "y", features=["x"], name="m").evaluate("t", costs="costs", **given).metrics
     found = con.sql(f"FROM bayes_evaluate('m', 't', costs := 'costs'{options})").df().iloc[0]
     assert found[list(expected)].to_dict() == approx(expected)
+
+
+def test_repeating_an_entity_does_not_narrow_an_interval(db):
+    model, rows = db.fit(customers(0, 500), "y", features=["x"], entity="who"), customers(1, 500)
+    repeated = pd.concat([rows] * 9)
+    assert width(model.evaluate(repeated), "log_loss") == approx(width(model.evaluate(rows), "log_loss"))
+    with pytest.warns(sqlbayes.DataWarning, match="entity 'who' is not in.*count rows"):
+        by_rows = model.evaluate(repeated.drop(columns="who"))
+    assert width(by_rows, "log_loss") < width(model.evaluate(rows), "log_loss") / 2
+
+
+def test_kinds_are_compared_on_the_same_rows(db, con):
+    """With one column and two classes, qda is naive Bayes. Unpaired, the interval would be wide."""
+    con.from_df(customers(0, 1000)).create("t")
+    ranked = db.compare("t", "y", features=["x"], kinds=["naive_bayes", "qda"])
+    assert ranked.behind_high.tolist() == approx([0, 0], abs=1e-6)
+
+
+def test_cross_validation_weights_the_classes_to_given_priors(db):
+    found = db.cross_validate(customers(0, 1000), "y", features=["x"], priors={False: 0.98, True: 0.02}, costs=COSTS)
+    assert found.metrics["single_action"] == "leave" and found.metrics["single_action_cost"] == approx(0.2)

@@ -13,12 +13,12 @@ from sqlbayes.engines import DuckDB, Engine
 from sqlbayes.errors import Error, printable, quoted, suggestion, warn
 from sqlbayes.io.files.table import Hints
 from sqlbayes.io.sources import is_in_database, open_source
+from sqlbayes.model import embedded
 from sqlbayes.model.checks import finite, whole
 from sqlbayes.query import syntax as s
 from sqlbayes.query.reader import Reader
 from sqlbayes.query.relation import Column, Relation, Storage
 from sqlbayes.query.values import Classes
-from sqlbayes.score import embedded
 from sqlbayes.score.decide.costs import (
     ANY_CLASS,
     Capacity,
@@ -70,7 +70,7 @@ class Pricing:
         others = tuple(column for column in scored.columns if column.name.lower() != target.lower())
         return Capacity(str(_text(action)), most, per, others)
 
-    def read(self, engine: Engine, classes: Classes, scored: Relation, target: str = "") -> Costs | None:
+    def read(self, engine: Engine, classes: Classes, scored: Relation, target: str) -> Costs | None:
         if self.reject_cost is None and self.reject_action != Pricing.reject_action:
             warn("The option reject_action has no effect without reject_cost. Give that too, or leave it out.")
         capacity = self.limit(scored, target)
