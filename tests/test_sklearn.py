@@ -1,6 +1,7 @@
 """The estimator, against scikit-learn's own estimators and its checks."""
 
 import pickle
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 import sqlbayes
 from sqlbayes.sklearn import BayesClassifier
 
+NaiveBayes = partial(BayesClassifier, kind="naive_bayes")
 X, Y = load_iris(return_X_y=True)
 
 
@@ -28,7 +30,7 @@ def test_scikit_learns_checks(estimator, check):
 
 def test_weighted_rows_match_gaussian_nb():
     weights = np.random.default_rng(0).uniform(0.5, 3, len(Y))
-    ours = BayesClassifier().fit(X, Y, sample_weight=weights)
+    ours = NaiveBayes().fit(X, Y, sample_weight=weights)
     theirs = GaussianNB(var_smoothing=0).fit(X, Y, sample_weight=weights)
     np.testing.assert_allclose(ours.predict_log_proba(X), theirs.predict_log_proba(X), atol=1e-8)
 
@@ -37,7 +39,7 @@ def test_log_probabilities_stay_exact_where_probabilities_underflow():
     far = 10 * X[:3]
     expected = GaussianNB(var_smoothing=0).fit(X, Y).predict_log_proba(far)
     assert expected.min() < -1000
-    np.testing.assert_allclose(BayesClassifier().fit(X, Y).predict_log_proba(far), expected, atol=1e-6)
+    np.testing.assert_allclose(NaiveBayes().fit(X, Y).predict_log_proba(far), expected, atol=1e-6)
 
 
 def test_columns_follow_the_labels_own_order():
@@ -50,14 +52,14 @@ def test_columns_follow_the_labels_own_order():
 
 def test_options_name_columns_by_position():
     counts = X.round()
-    ours = BayesClassifier(exclude=[0], types=dict.fromkeys([1, 2, -1], "multinomial")).fit(counts, Y)
+    ours = NaiveBayes(exclude=[0], types=dict.fromkeys([1, 2, -1], "multinomial")).fit(counts, Y)
     expected = MultinomialNB().fit(counts[:, 1:], Y).predict_proba(counts[:, 1:])
     np.testing.assert_allclose(ours.predict_proba(counts), expected)
 
 
 def test_a_frame_with_strings_and_gaps():
     rows = pd.DataFrame({"sky": ["sun", "sun", "rain", "rain", np.nan]}, index=[9, 7, 5, 3, 1])
-    model = BayesClassifier().fit(rows, pd.Series([True, True, True, False, False]))
+    model = NaiveBayes().fit(rows, pd.Series([True, True, True, False, False]))
     # Sun: 3/5 · 3/5 against 2/5 · 1/3. A gap and an unseen level leave the prior.
     asked = pd.DataFrame({"sky": ["sun", None, "snow"]})
     np.testing.assert_allclose(model.predict_proba(asked)[:, 1], [27 / 37, 0.6, 0.6])
@@ -66,13 +68,13 @@ def test_a_frame_with_strings_and_gaps():
 
 
 def test_a_list_keeps_its_numbers_and_gaps():
-    model = BayesClassifier().fit([["a", 1.5], ["a", np.nan], [None, 2.5], ["b", 4.0]], [0, 0, 1, 1])
+    model = NaiveBayes().fit([["a", 1.5], ["a", np.nan], [None, 2.5], ["b", 4.0]], [0, 0, 1, 1])
     assert model.feature_types_ == {"x0": "categorical", "x1": "gaussian"}
     np.testing.assert_allclose(model.predict_proba([[None, np.nan]]), [[0.5, 0.5]])
 
 
 def test_batches_of_one_class_add_up_to_one_fit():
-    model = BayesClassifier(priors={0: 0.2, 1: 0.3, 2: 0.5})
+    model = NaiveBayes(priors={0: 0.2, 1: 0.3, 2: 0.5})
     model.partial_fit(X[100:], Y[100:], classes=[0, 1, 2])
     assert model.predict_proba(X[:1]).tolist() == [[0, 0, 1]]
     model.partial_fit(X[:50], Y[:50], sample_weight=np.ones(50))
@@ -93,8 +95,8 @@ def test_each_segment_is_a_gaussian_nb_of_its_own_in_one_fit_or_two():
     rows, expected = np.column_stack([X, side]), np.empty((150, 3))
     for own in (side == 0, side == 1):
         expected[own] = GaussianNB(var_smoothing=0).fit(X[own], Y[own]).predict_proba(X[own])
-    np.testing.assert_allclose(BayesClassifier(by=4).fit(rows, Y).predict_proba(rows), expected, atol=1e-9)
-    stepwise = BayesClassifier(by=-1).partial_fit(rows[:75], Y[:75], classes=[0, 1, 2]).partial_fit(rows[75:], Y[75:])
+    np.testing.assert_allclose(NaiveBayes(by=4).fit(rows, Y).predict_proba(rows), expected, atol=1e-9)
+    stepwise = NaiveBayes(by=-1).partial_fit(rows[:75], Y[:75], classes=[0, 1, 2]).partial_fit(rows[75:], Y[75:])
     np.testing.assert_allclose(stepwise.predict_proba(rows), expected, atol=1e-9)
 
 
@@ -110,11 +112,11 @@ def test_auto_names_its_winner():
 def test_only_counted_kinds_offer_partial_fit():
     assert not hasattr(BayesClassifier(kind="auto"), "partial_fit")
     assert not hasattr(BayesClassifier(kind="logistic"), "partial_fit")
-    assert not hasattr(BayesClassifier(calibrate=True), "partial_fit")
+    assert not hasattr(NaiveBayes(calibrate=True), "partial_fit")
 
 
 def test_a_row_that_no_class_allows_gets_the_priors():
-    model = BayesClassifier(smoothing=0).fit([["a", "u"], ["b", "v"], ["b", "v"]], [0, 1, 1])
+    model = NaiveBayes(smoothing=0).fit([["a", "u"], ["b", "v"], ["b", "v"]], [0, 1, 1])
     with pytest.warns(sqlbayes.DataWarning, match="impossible for 1 row"):
         np.testing.assert_allclose(model.predict_proba([["a", "v"], ["a", "u"]]), [[1 / 3, 2 / 3], [1, 0]])
 

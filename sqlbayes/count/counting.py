@@ -229,7 +229,7 @@ def _cells(scan: Scan, found: pd.DataFrame, classes: int = 0) -> pd.DataFrame:
     found = found[found["class"].notna()] if "class" in found else found
     if scan.has_levels:
         _check_levels(scan, found, classes)
-        cells = _headed(found, in_whole=scan.in_whole).assign(level=found["level"], value=found["rows"])
+        cells = _headed(found, in_whole=scan.in_whole).assign(level=found["value"], value=found["rows"])
         places = found["position"].to_numpy(dtype=np.intp)
     else:
         figures = found[[scans.figure(place) for place in range(len(scan.keys))]]
@@ -248,7 +248,7 @@ def _headed(found: pd.DataFrame, *, in_whole: bool) -> pd.DataFrame:
 
 def _check_levels(scan: Scan, found: pd.DataFrame, classes: int) -> None:
     if len(found) > MAX_LEVELS or len(found) * classes > MAX_CELLS:
-        levels = found.groupby("position")["level"].nunique()
+        levels = found.groupby("position")["value"].nunique()
         if len(found) == _MAX_FETCHED or levels.max() > MAX_LEVELS or levels.max() * classes > MAX_CELLS:
             name = scan.keys[levels.index[int(levels.argmax())]].feature
             raise Error(

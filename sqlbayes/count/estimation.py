@@ -103,7 +103,7 @@ def _add_families(steps: Steps, counted: Sequence[Family]) -> list[str]:
         types = {"segment": _TEXT, "owner": _TEXT, "feature": _WHOLE, "residual": _DOUBLE}
         steps.values("pivots", types, [], "there is no matrix to invert")
     for name in files:
-        if not steps.has(name):
+        if name != "variances" or not steps.has(name):  # A block has added that one already.
             steps.include(f"estimate/{name}", once=["variances"])
     return [step for name in files if steps.has(step := f"{name}_parameters")]
 

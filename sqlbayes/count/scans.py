@@ -30,7 +30,7 @@ class Scan:
     keys: Sequence[Key]
     """What it counts. Each has a column, named by `figure`, unless the scan `has_levels`."""
     has_levels: bool = False
-    """Whether its columns are instead a `position` among the keys, a `level` and its `rows`."""
+    """Whether its columns are instead a `position` among the keys, a level as `value`, and its `rows`."""
     in_whole: bool = True
     """Whether its segments add up to the model of all rows. Moments do not, as each segment has its own origin."""
 
@@ -156,10 +156,17 @@ def packed_levels(rows: Labelled, wanted: Sequence[LevelCount]) -> Scan:
     source = rows.narrowed(*(s.named(own.value, value.name) for own, value in zip(wanted, values, strict=True)))
     key = [*rows.groups, *values]
     combinations = s.select(*key, s.named(rows.count(), "size"), source=source, group=key)
-    cells = unpivot(rows.dialect, s.subquery(combinations, "combinations"), texts, *rows.groups, s.column("size"))
+    combined, size = s.subquery(combinations, "combinations"), s.column("size")
     names = ", ".join(str(own.key.feature) for own in wanted)
     keys = [own.key for own in wanted]
-    return _long("levels", f"the rows with each level of {names}", rows, cells, s.total(s.column("size")), keys)
+    comment = f"the rows with each level of {names}"
+    if rows.dialect.can("unpivot"):
+        return _long(
+            "levels", comment, rows, unpivot(rows.dialect, combined, texts, *rows.groups, size), s.total(size), keys
+        )
+    # The lines are added up later in any case, and SQLite cannot parse a query that nests any deeper.
+    lines = unpivot(rows.dialect, combined, texts, *rows.heading, s.named(s.cast(size, "DOUBLE"), "rows"))
+    return Scan("levels", comment, lines.this, keys, has_levels=True)
 
 
 def unpivoted_levels(rows: Labelled, wanted: Sequence[LevelCount]) -> Iterator[Scan]:
@@ -187,7 +194,7 @@ def _long(name: str, comment: str, rows: Labelled, cells: Sql, size: Sql, keys: 
     query = s.select(
         *rows.heading,
         POSITION,
-        s.named(VALUE, "level"),
+        VALUE,
         s.named(s.cast(size, "DOUBLE"), "rows"),
         source=cells,
         where=s.not_null(VALUE),
@@ -201,7 +208,7 @@ def histograms(rows: Labelled, spec: Spec, bins: int) -> Iterator[Scan]:
     if features := [feature for feature in spec.features if feature.type.reads is Reads.NUMBERS]:
         values = [rows.reader.known_number(rows.read(feature)) for feature in features]
         found = s.subquery(profile.quantile_bins(rows.dialect, rows.rows(), values, rows.weight, bins), "bins")
-        level = s.named(rows.dialect.call("fraction_text", s.column("low")), "level")
+        level = s.named(rows.dialect.call("fraction_text", s.column("low")), VALUE.name)
         query = s.select(POSITION, level, profile.ROWS, source=found)
         keys = [Key("histogram", feature.name) for feature in features]
         yield Scan("histograms", "each quantile bin, under the text of its least value", query, keys, has_levels=True)

@@ -20,7 +20,6 @@ def test_cross_validation_equals_refitting(db, options):
         assert pooled[own][["p_a", "p_b", "p_c"]].to_numpy() == approx(expected, abs=1e-7)
 
 
-@pytest.mark.filterwarnings("ignore:The model is overconfident")
 def test_folds_are_stratified_and_repeatable(db):
     rows = pd.DataFrame({"y": ["a"] * 40 + ["b"] * 8, "x": [1.5] * 20 + list(range(28))})
 
@@ -58,6 +57,7 @@ def test_compare_ranks_and_says_what_it_skipped(db):
         "BEGIN; INSERT INTO t SELECT id + 100, y, x + 0.5 FROM t",
     ],
 )
+@pytest.mark.filterwarnings("ignore:The model is overconfident")
 def test_a_table_is_dealt_into_the_same_folds_as_a_query_of_it(db, con, change):
     con.execute("CREATE TABLE t AS SELECT i AS id, NULLIF(i % 4, 3) AS y, i % 4 + SIN(i) AS x FROM range(80) AS r(i)")
     con.execute(change)

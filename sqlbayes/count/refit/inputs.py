@@ -39,12 +39,12 @@ class Levels:
             return self.reader.text(replace(self.column, form=form_of(self.known) if self.origin == "text" else None))
         return self.reader.grouping(self.column)
 
-    def text(self, place: Column | Sql) -> Sql:
-        """The level of the `value` that was copied to this column. The query fails on one that has none."""
+    def text(self, place: Column | Sql, *, is_checked: bool = True) -> Sql:
+        """The level of the `value` that was copied to this column. If checked, the query fails on one that has none."""
         reader, dialect = self.reader, self.reader.dialect
         copy = replace(copied_to(place.name, self.column), alias=None)
         level = reader.level(copy, self.origin, self.known if copy.assumed else ())
-        if self.origin == "text":
+        if self.origin == "text" or not is_checked:
             return level
         complaint = f"The column {quoted(self.column.name)} holds {{}}, which {_UNREADABLE[self.origin]}. Clean it."
         value = reader.finite_number(copy) if self.origin == "number" else level  # Far shorter than a number's level.
@@ -135,6 +135,8 @@ class _Rows(Labelled):
 
     inputs: Inputs
     classes: Levels
+    is_checked: bool = False
+    """Whether the query fails on a label or a segment that it cannot read. It is enough that the census does."""
 
     @property
     def has_label(self) -> Sql:
@@ -147,11 +149,11 @@ class _Rows(Labelled):
         return ()
 
     def class_text(self, label: Sql | None = None) -> Sql:
-        return self.classes.text(label or self.target)
+        return self.classes.text(label or self.target, is_checked=self.is_checked)
 
     def segment_text(self, copy: Sql | None = None) -> Sql:
         assert self.by
-        return self.inputs.levels[self.by].text(copy or self.read(self.by))
+        return self.inputs.levels[self.by].text(copy or self.read(self.by), is_checked=self.is_checked)
 
     @property
     def group_values(self) -> list[Sql]:

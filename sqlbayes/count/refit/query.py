@@ -1,6 +1,7 @@
 """The training query, from the source to the model's table: the scans of `fit` and its estimation, as one chain."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -15,7 +16,7 @@ from sqlbayes.model.labelled import Labelled
 from sqlbayes.model.spec import Fitted, Spec
 from sqlbayes.query import syntax as s
 from sqlbayes.query.dialects import Dialect
-from sqlbayes.query.profile import POSITION
+from sqlbayes.query.profile import POSITION, VALUE
 from sqlbayes.query.relation import Relation
 from sqlbayes.query.steps import Steps
 from sqlbayes.query.syntax import Query, Sql
@@ -39,7 +40,7 @@ def refit(dialect: Dialect, fitted: Fitted, source: Relation, heading: Iterable[
     spec, plan = fitted.spec, Steps(dialect, source.reads)
     inputs = Inputs(plan, fitted, source)
     measures = inputs.measures(spec)
-    census = scans.census(inputs.rows, [fault for _, fault in inputs.faults])
+    census = scans.census(replace(inputs.rows, is_checked=True), [fault for _, fault in inputs.faults])
     plan.add("census", census, "each label’s rows, and an example of each fault")
     plan.compute_once("census")
     checks.check_census(plan, fitted, inputs.faults)
@@ -90,10 +91,10 @@ def _add_cells(plan: Steps, spec: Spec, found: Iterable[Scan]) -> None:
         plan.values("keys", types, lines, "what each of those figures is")
         own = {name: s.column(name) for name in types} | {"in_whole": s.integer(scan.in_whole)}
         if scan.has_levels:
-            own |= {"level": s.column("level"), "value": s.column("rows")}
+            own |= {"level": VALUE, "value": s.column("rows")}
         else:
             own["value"] = s.pick(place, (s.column(scans.figure(i)) for i in range(len(scan.keys))))
-        match = s.equal(place, POSITION) if scan.has_levels else None
+        match = s.every(s.equal(place, POSITION), s.not_null(VALUE)) if scan.has_levels else None
         parts.append(_cells(plan, scan.name, own, s.join(plan.table("keys"), match)))
     named = (s.named(s.column(f"cell_{name}"), name) for name in _CELL_TYPES)
     is_known = s.either(
