@@ -3626,7 +3626,7 @@ free_decisions AS (
 ),
 decisions AS (FROM free_decisions),
 row_labels AS MATERIALIZED (
-    SELECT group_key, lot, spelled, storage, w, highest, best_id, scores, chances, action_id, multipliers,
+    SELECT group_key, lot, spelled, storage, w, highest, best_id, log_odds, scores, chances, action_id, multipliers,
         all_risks[action_id] AS expected_cost
     FROM decisions WHERE spelled IS NOT NULL
 ),
@@ -3689,15 +3689,23 @@ judged AS (
         0 AS is_in_top, coalesce(expected_cost, 0) AS expected_cost
     FROM weighted_rows, judging
 ),
-ranked AS (
-    SELECT group_key, class_id AS class, lot, weight, (class_id = actual)::INTEGER AS is_hit, CASE
+row_odds AS (
+    SELECT group_key, lot, weight, actual, ranked_classes, list_transform(ranked_classes, lambda k: CASE
         WHEN highest IS NULL THEN 0
-        WHEN isinf(rival) THEN 'inf'::DOUBLE
-        ELSE scores[class_id] - rival - ln(list_sum(list_transform(rivals, lambda other: exp(other - rival))))
-        END AS score
+        WHEN class_count = 2 THEN scores[k] - scores[3 - k]
+        WHEN k <> best_id THEN scores[k] - highest + ln(chances[best_id]) - ln(1 - chances[k])
+        WHEN rest > 1e-290 THEN ln(chances[k]) - ln(rest)
+        ELSE log_odds END) AS odds
     FROM (
-        SELECT *, list_transform(scores, lambda entry, k: CASE WHEN k = class_id THEN '-inf'::DOUBLE ELSE entry END) AS rivals, list_max(rivals) AS rival
-        FROM weighted_rows, (SELECT class_id FROM classes, judging WHERE class_count > 2 OR class_id = positive_class))
+        SELECT *, CASE WHEN class_count > 2 THEN list_sum(list_transform(chances, lambda entry, k: CASE WHEN k = best_id THEN 0 ELSE entry END)) END AS rest
+        FROM weighted_rows, (
+            SELECT class_count, CASE WHEN class_count = 2 THEN [positive_class] ELSE range(1, class_count + 1) END
+                AS ranked_classes
+            FROM judging))
+),
+ranked AS (
+    SELECT group_key, class, lot, weight, (class = actual)::INTEGER AS is_hit, score
+    FROM (SELECT group_key, lot, weight, actual, unnest(ranked_classes) AS class, unnest(odds) AS score FROM row_odds)
 ),
 multiplied AS (
     SELECT group_key, lot, actual, choice, action, times, sum(weight * multipliers[m]) AS amount
@@ -9670,7 +9678,7 @@ $steps$, CASE WHEN capacity IS NULL THEN concat($steps$
 decisions AS (FROM free_decisions),
 $steps$) END, $steps$
 row_labels AS MATERIALIZED (
-    SELECT group_key, lot, spelled, storage, w, highest, best_id, scores, chances, action_id, multipliers,
+    SELECT group_key, lot, spelled, storage, w, highest, best_id, log_odds, scores, chances, action_id, multipliers,
         all_risks[action_id] AS expected_cost
     FROM decisions WHERE spelled IS NOT NULL
 ),
@@ -9739,15 +9747,23 @@ $steps$) END, $steps$
         0 AS is_in_top, coalesce(expected_cost, 0) AS expected_cost
     FROM weighted_rows, judging
 ),
-ranked AS (
-    SELECT group_key, class_id AS class, lot, weight, (class_id = actual)::INTEGER AS is_hit, CASE
+row_odds AS (
+    SELECT group_key, lot, weight, actual, ranked_classes, list_transform(ranked_classes, lambda k: CASE
         WHEN highest IS NULL THEN 0
-        WHEN isinf(rival) THEN 'inf'::DOUBLE
-        ELSE scores[class_id] - rival - ln(list_sum(list_transform(rivals, lambda other: exp(other - rival))))
-        END AS score
+        WHEN class_count = 2 THEN scores[k] - scores[3 - k]
+        WHEN k <> best_id THEN scores[k] - highest + ln(chances[best_id]) - ln(1 - chances[k])
+        WHEN rest > 1e-290 THEN ln(chances[k]) - ln(rest)
+        ELSE log_odds END) AS odds
     FROM (
-        SELECT *, list_transform(scores, lambda entry, k: CASE WHEN k = class_id THEN '-inf'::DOUBLE ELSE entry END) AS rivals, list_max(rivals) AS rival
-        FROM weighted_rows, (SELECT class_id FROM classes, judging WHERE class_count > 2 OR class_id = positive_class))
+        SELECT *, CASE WHEN class_count > 2 THEN list_sum(list_transform(chances, lambda entry, k: CASE WHEN k = best_id THEN 0 ELSE entry END)) END AS rest
+        FROM weighted_rows, (
+            SELECT class_count, CASE WHEN class_count = 2 THEN [positive_class] ELSE range(1, class_count + 1) END
+                AS ranked_classes
+            FROM judging))
+),
+ranked AS (
+    SELECT group_key, class, lot, weight, (class = actual)::INTEGER AS is_hit, score
+    FROM (SELECT group_key, lot, weight, actual, unnest(ranked_classes) AS class, unnest(odds) AS score FROM row_odds)
 ),
 multiplied AS (
     SELECT group_key, lot, actual, choice, action, times, sum(weight * multipliers[m]) AS amount

@@ -1,6 +1,5 @@
 -- A row per feature: the population stability index between the source's rows and those that the model counted, or
 -- those of `against`. With `by`, it has these rows for each group.
-{% from 'fit/fragments.sql' import scoped with context %}
 {% from 'drift/fragments.sql' import binned with context %}
 {% set names = "['feature', 'psi', 'shift']" %}
 {% call frame('bayes_drift', tables=['source', 'model', 'against'],

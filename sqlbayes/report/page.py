@@ -81,7 +81,8 @@ def _policies(data: ReportData) -> Markup | None:
 
 def _regions(data: ReportData) -> RegionsPanel | None:
     found = regions.regions(data)
-    if found is None:
+    # Among many columns, two seldom change the decision alone, and a chart of one colour would hide that others do.
+    if found is None or (len(found.actions) < 2 < len(data.fitted.spec.features)):
         return None
     colours = {action: data.action_colours.get(action, GREY) for action in found.actions}
     notes = ["The shading is the decision. Dots are the judged rows, sized by count, with outliers at the edge."]

@@ -91,7 +91,7 @@ def drift(periods: Periods, psi: pd.DataFrame, shifts: pd.DataFrame) -> Markup:
         if len(periods.names) <= _MAX_WRITTEN:
             for (line, place), value in np.ndenumerate(values):
                 axes.text(place, line, f"{value:.2f}", ha="center", va="center", fontsize=8)
-        axes.set_yticks(range(len(values)), [label(name, 24) for name in psi.columns], color=INK)
+        axes.set_yticks(range(len(values)), [label(name, 40) for name in psi.columns], color=INK)
         axes.invert_yaxis()
         periods.name_axis(axes, FULL_WIDTH - 1.8)
         axes.tick_params(length=0)

@@ -1,6 +1,5 @@
 -- The bins that a fit would make of `reference_cells`, and `expected`, the rows in each.
 {% from 'drift/fragments.sql' import BINNED_RANGES, binned with context %}
-{% from 'fit/fragments.sql' import quantile_bins with context %}
 -- Of more than two classes, log odds say only how sure a prediction is, so its class is compared too.
 drift_features AS MATERIALIZED (
     SELECT *, NOT has_words AS has_missing_bin, 0 AS all_rows, true AS is_unchanged
