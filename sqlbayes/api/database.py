@@ -19,6 +19,8 @@ from sqlbayes.errors import Error, warn
 from sqlbayes.events.history import history
 from sqlbayes.events.snapshots import snapshots
 from sqlbayes.fit import lifecycle, racing, validation
+from sqlbayes.io import outputs
+from sqlbayes.io.sources import files_read, unread_source
 from sqlbayes.judge import comparing
 from sqlbayes.model.options import Options
 from sqlbayes.model.spec import Fitted
@@ -249,6 +251,15 @@ class Database:
         """
         wanted = None if like is None else [feature.column for feature in self._one(like)._current().spec.inputs]
         return Result._of_events(self._engine, history(self._engine, rows, key, at, events, windows, exclude, wanted))
+
+    @public
+    def check_output(self, path: str | os.PathLike[str], sources: Iterable[str | None] = ()) -> None:
+        """Refuse a path that is the database's file, or a file that one of these tables, queries or globs reads.
+
+        Every method that writes a file does this itself. It is for a file that you write, such as an export's.
+        """
+        relations = filter(None, (unread_source(self._engine, source) for source in sources))
+        outputs.destination(path, files_read(self._engine, relations))
 
     @public
     def install(self) -> None:

@@ -16,7 +16,7 @@ from sqlbayes.engines.base import Kind
 from sqlbayes.errors import Error
 from sqlbayes.events.logs import EventQuery
 from sqlbayes.io import outputs, streams
-from sqlbayes.io.sources import Composite, Computed, files_read, open_source, originals, query_relation, training_source
+from sqlbayes.io.sources import Composite, Computed, files_read, open_source, originals, query_relation, unread_source
 from sqlbayes.model.checks import whole
 from sqlbayes.query import syntax as s
 from sqlbayes.query.dialects import dialect_named
@@ -155,7 +155,7 @@ class Result(Computed):
             raise Error("This result belongs to another Database. Use that one, or give it the result's df().")
         plan, source = self._plan, self._plan.source
         query = query_relation(engine.dialect, self.sql)
-        trained_on = training_source(engine, self._fitted_on)
+        trained_on = unread_source(engine, self._fitted_on)
         return Composite(
             query.rows,
             (),

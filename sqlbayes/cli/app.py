@@ -9,20 +9,21 @@ from typing import Annotated, Any
 import typer
 
 import sqlbayes
-from sqlbayes.cli import exporting, fit_flags, judging, managing, paths, scoring
+from sqlbayes.cli import events, fit_flags, judging, managing, scoring
 
 Command = Callable[..., None]
 
 _PANELS: dict[str, list[Command]] = {
     "Fit and decide": [managing.fit, scoring.predict, scoring.explain],
-    "Run elsewhere": [exporting.export, exporting.export_fit, exporting.export_dbt],
+    "From event logs": [events.snapshots, events.history],
+    "Run elsewhere": [scoring.export, scoring.export_fit, scoring.export_dbt],
     "Judge": [judging.evaluate, judging.report, judging.cross_validate, judging.compare, judging.drift],
     "Keep current": [managing.update, managing.forget, managing.merge, managing.copy],
     "Inspect": [managing.models, managing.describe, managing.parameters, managing.coefficients, managing.points],
     "Manage": [managing.save, managing.load, managing.drop, managing.install],
 }
 # The parameters that may name a file that a command reads.
-_INPUTS = ("source", "costs", "against", "vocabulary", "db")
+_INPUTS = ("source", "costs", "against", "vocabulary")
 
 
 def _parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
@@ -43,11 +44,12 @@ def _flattened(command: Command) -> Command:
 
     @functools.wraps(command)
     def call(**given: Any) -> None:
-        paths.protect(given.get("out"), [given.get(name) for name in _INPUTS])
+        out, inputs = given.get("out"), [given.get(name) for name in _INPUTS]
         gathered = {
             name: group(**{member.name: given.pop(member.name) for member in _parameters(group)})
             for name, group in groups.items()
         }
+        gathered["db"].out, gathered["db"].inputs = out, inputs
         command(**fit_flags.read(given), **gathered)
 
     call.__signature__ = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in flat])  # type: ignore[attr-defined]

@@ -10,11 +10,13 @@ from typer import Argument, Option
 
 import sqlbayes
 from sqlbayes import Error
-from sqlbayes.cli import paths
 
 ModelName = Annotated[str, Argument(metavar="MODEL", help="The name of a stored model.")]
 Target = Annotated[str, Option(metavar="COLUMN", help="The column of labels to predict.")]
 NewName = Annotated[str, Option(metavar="MODEL", help="The table to store the model in.")]
+Dialect = Annotated[
+    str, Option("--dialect", metavar="DIALECT", help="The SQL to write, such as duckdb, postgres or spark.")
+]
 Replace = Annotated[bool, Option("--replace", help="Swap a model of that name, if there is one.")]
 
 
@@ -42,6 +44,13 @@ def pairs(given: list[str], flag: str, form: str = "COLUMN=TYPE") -> dict[str, s
     return found
 
 
+def read_priors(given: list[str] | None, flag: str = "--priors") -> Any:
+    if not given or given in (["uniform"], ["learned"]):
+        return given[0] if given else None
+    found = pairs(given, flag, "uniform, or CLASS=PROBABILITY once per class")
+    return {name: number_or_text(probability) for name, probability in found.items()}
+
+
 _file, _cost, _column = (partial(in_panel, panel) for panel in ("A file as the source", "Costs", "Columns"))
 
 
@@ -55,15 +64,8 @@ class Source:
     @property
     def rows(self) -> object:
         """The source as the library takes it."""
-        described = {"--encoding": self.encoding, "--columns": self.columns or None, "--sheet": self.sheet}
-        flags = " and ".join(flag for flag, value in described.items() if value is not None)
-        if not flags:
+        if self.encoding is None and not self.columns and self.sheet is None:
             return self.source
-        if not paths.matching(self.source):
-            raise Error(
-                f"{flags} can describe only a file, and there is no file '{self.source}'. "
-                f"Check the path, or for a table or a query leave out {flags}."
-            )
         lines = csv.reader("\n".join(self.columns or []).splitlines(), skipinitialspace=True)
         names = [name for line in lines for name in line] if self.columns else None
         return sqlbayes.File(self.source, self.encoding, names, self.sheet)
@@ -100,15 +102,21 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 @dataclass(frozen=True)
-class CapacityOptions:
+class DecisionOptions(CostOptions):
+    """The costs, and what else bears on a stored model's decisions."""
+
     capacity: Annotated[
         list[str] | None, _cost("Give this action only to that many rows: those that gain most.", "ACTION=ROWS")
     ] = None
     per: Annotated[str | None, _cost("The capacity holds for each value of this column.", "COLUMN")] = None
+    priors: Annotated[
+        list[str] | None, _cost("Decide under other base rates: uniform, or CLASS=PROBABILITY once per class.", "PRIOR")
+    ] = None
 
     def keywords(self) -> dict[str, Any]:
         given = pairs(self.capacity or [], "--capacity", "ACTION=ROWS")
-        return {"capacity": {action: number_or_text(rows) for action, rows in given.items()} or None, "per": self.per}
+        capacity = {action: number_or_text(rows) for action, rows in given.items()} or None
+        return super().keywords() | {"capacity": capacity, "priors": read_priors(self.priors)}
 
 
 @dataclass(frozen=True)
@@ -144,7 +152,10 @@ class FoldOptions:
     forward: Annotated[
         bool, Option("--forward", help="Score each value of the folds' column by a model of the earlier ones only.")
     ] = False
+    gap: Annotated[
+        int, Option(metavar="NUMBER", help="With --forward: also leave out this many folds just before the scored one.")
+    ] = 0
 
     def keywords(self) -> dict[str, Any]:
         is_number = self.folds.removeprefix("-").isdecimal()
-        return {"folds": int(self.folds) if is_number else self.folds, "seed": self.seed, "forward": self.forward}
+        return asdict(self) | {"folds": int(self.folds) if is_number else self.folds}

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated
 
@@ -13,22 +13,28 @@ from typer import Option
 
 import sqlbayes
 from sqlbayes import Error
-from sqlbayes.cli import paths, terminal
+from sqlbayes.cli import terminal
 
 _DEFAULT = "sqlbayes.duckdb"
 _ADDRESSES = "A DuckDB file, a postgresql://, sc:// or clickhouse:// URL, or a PostgreSQL connection string."
 
 
-@dataclass(frozen=True)
+@dataclass
 class Connection:
     """In each method, `activity` labels the progress bar."""
 
     db: Annotated[str, Option(metavar="ADDRESS", envvar="SQLBAYES_DB", help=_ADDRESSES)] = _DEFAULT
+    out: str | None = field(default=None, init=False)
+    """The file that the command will write, which must be none of its `inputs`."""
+    inputs: list[str | None] = field(default_factory=list, init=False)
 
     @contextmanager
     def model(self, name: str, activity: str, *, write: bool = False) -> Iterator[sqlbayes.Model]:
         with self.holding(name, activity, write=write) as database:
-            yield database.model(name)
+            model = database.model(name)
+            if self.out:
+                database.check_output(self.out, [model.source])
+            yield model
 
     @contextmanager
     def holding(self, model: str, activity: str, *, write: bool) -> Iterator[sqlbayes.Database]:
@@ -42,7 +48,7 @@ class Connection:
                 f"There is no model '{model}', as the database '{self.db}' does not exist. "
                 "Name another with --db, or make one with sqlbayes fit."
             ) from failure
-        with database, terminal.progress_bar(activity, database):
+        with database, self._working(activity, database):
             yield database
 
     @contextmanager
@@ -54,7 +60,7 @@ class Connection:
             if self.db != _DEFAULT:
                 terminal.tell(f"The database '{self.db}' does not exist, so it counts as empty.", "Warning")
             database = sqlbayes.connect(read_only=True)
-        with database, terminal.progress_bar(activity, database):
+        with database, self._working(activity, database):
             yield database
 
     @contextmanager
@@ -63,7 +69,7 @@ class Connection:
         connect = sqlbayes.connect  # Imported first, so that no other process has time to create the file.
         is_new, database, is_empty = not self._is_file(), None, False
         try:
-            with connect(self.db) as database, terminal.progress_bar(activity, database):
+            with connect(self.db) as database, self._working(activity, database):
                 try:
                     yield database
                 except BaseException:
@@ -77,7 +83,13 @@ class Connection:
         finally:
             for suffix in ("", ".wal") if is_new and is_empty else ():
                 with suppress(OSError):
-                    Path(f"{paths.expanded(self.db)}{suffix}").unlink()
+                    Path(f"{os.path.expanduser(self.db)}{suffix}").unlink()  # noqa: PTH111
+
+    def _working(self, activity: str, database: sqlbayes.Database) -> AbstractContextManager[None]:
+        if self.out:
+            database.check_output(self.out, self.inputs)
+        return terminal.progress_bar(activity, database)
 
     def _is_file(self) -> bool:
-        return os.path.lexists(paths.expanded(self.db))  # Unlike Path.exists, it takes a string of any length.
+        # Unlike Path.exists, it takes a string of any length.
+        return os.path.lexists(os.path.expanduser(self.db))  # noqa: PTH111

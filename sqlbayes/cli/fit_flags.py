@@ -3,21 +3,14 @@
 import csv
 import inspect
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
 from sqlbayes import FIT_OPTIONS, Error
-from sqlbayes.cli.arguments import in_panel, number_or_text, pairs
-from sqlbayes.cli.paths import expanded
+from sqlbayes.cli.arguments import in_panel, number_or_text, pairs, read_priors
 
 # These flags are given once per column, and so are singular too.
 _SINGULARS = {"features": "--feature", "types": "--type"}
-
-
-def _priors(given: list[str], flag: str) -> object:
-    if given in (["uniform"], ["learned"]):
-        return given[0]
-    found = pairs(given, flag, "uniform, or CLASS=PROBABILITY once per class")
-    return {name: number_or_text(probability) for name, probability in found.items()}
 
 
 def _bins(given: list[str], flag: str) -> object:
@@ -40,8 +33,8 @@ def _vocabulary(given: str, flag: str) -> object:
     if isinstance(size := number_or_text(given), float):
         return size
     try:
-        return expanded(given).read_text(encoding="utf-8-sig").split()
-    except (OSError, UnicodeError) as failure:
+        return Path(given).expanduser().read_text(encoding="utf-8-sig").split()
+    except (OSError, UnicodeError, RuntimeError) as failure:
         raise Error(f"{flag} takes a number, or a UTF-8 file of words, but '{given}' is neither.") from failure
 
 
@@ -65,7 +58,7 @@ _SHAPES = {
     "class": _Shape(str, "CLASS"),
     "kind": _Shape(str, "KIND"),
     "types": _Shape(list[str], "COLUMN=TYPE", "Repeatable.", pairs),
-    "priors": _Shape(list[str], "PRIOR", "Write CLASS=PROBABILITY once per class.", _priors),
+    "priors": _Shape(list[str], "PRIOR", "Write CLASS=PROBABILITY once per class.", read_priors),
     "bins": _Shape(list[str], "BINS", "Write COLUMN=EDGE,EDGE once per column.", _bins),
     "vocabulary": _Shape(str, "WORDS", "Give words in a file.", _vocabulary),
     "phrase length": _Shape(int, "NUMBER"),

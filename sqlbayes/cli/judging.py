@@ -9,13 +9,14 @@ from typer import Option
 
 import sqlbayes
 from sqlbayes.cli import terminal
-from sqlbayes.cli.arguments import CapacityOptions, CostOptions, FoldOptions, ModelName, Source, Target
+from sqlbayes.cli.arguments import CostOptions, DecisionOptions, FoldOptions, ModelName, Source, Target
 from sqlbayes.cli.connecting import Connection
 from sqlbayes.cli.output import Output
 
 
 class Part(str, Enum):
     METRICS = "metrics"
+    INTERVALS = "intervals"
     CONFUSION = "confusion"
     PER_CLASS = "per_class"
     ACTIONS = "actions"
@@ -53,8 +54,7 @@ def evaluate(
     show: Annotated[
         Part | None, Option(metavar="PART", help=f"{_PARTS} By default metrics, or with --by groups.")
     ] = None,
-    pricing: CostOptions,
-    rationing: CapacityOptions,
+    pricing: DecisionOptions,
     output: Output,
     db: Connection,
 ) -> None:
@@ -63,7 +63,7 @@ def evaluate(
     Example: sqlbayes evaluate churn holdout.csv --costs costs.csv
     """
     with db.model(model, "Evaluating") as stored:
-        evaluation = stored.evaluate(source.rows, by=by, top=top, **pricing.keywords(), **rationing.keywords())
+        evaluation = stored.evaluate(source.rows, by=by, top=top, **pricing.keywords())
         _show(evaluation, show or (Part.METRICS if by is None else Part.GROUPS), output)
 
 
@@ -141,8 +141,7 @@ def report(
     *,
     out: Annotated[str, Option(metavar="FILE", help="The HTML file to write.")],
     by: By = None,
-    pricing: CostOptions,
-    rationing: CapacityOptions,
+    pricing: DecisionOptions,
     db: Connection,
 ) -> None:
     """Judge a model on labelled rows, in one HTML file with charts.
@@ -150,5 +149,5 @@ def report(
     Example: sqlbayes report churn holdout.csv --costs costs.csv --out churn.html
     """
     with db.model(model, "Drawing") as stored:
-        stored.report(source.rows, out, by=by, **pricing.keywords(), **rationing.keywords())
+        stored.report(source.rows, out, by=by, **pricing.keywords())
     terminal.tell(f"Wrote '{out}'.")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import shutil
 from dataclasses import dataclass
 from enum import Enum
 from functools import partial
@@ -14,6 +15,7 @@ from sqlbayes.cli import terminal
 from sqlbayes.cli.arguments import in_panel
 
 _LIMIT = 40
+_WIDEST_TABLE, _WIDEST_CELL = 30, 40
 _option = partial(in_panel, "Output")
 
 
@@ -91,10 +93,7 @@ class Output(Printer):
             result.to_file(self.out, raw=self.raw)
             terminal.tell(f"Wrote '{self.out}'.")
         elif self.chosen_format is Format.TABLE:
-            from sqlbayes.cli import tables
-
-            limit = self.limit or _LIMIT
-            tables.show(result.head(limit + 1), limit)
+            _show_first(result, self.limit or _LIMIT)
         else:
             super().result(result)
 
@@ -134,3 +133,46 @@ class ResultOutput(Output):
             terminal.tell(f"Made the view '{self.view}'.")
         else:
             super().result(result)
+
+
+@dataclass(frozen=True)
+class PortableOutput(ResultOutput):
+    """Rows whose query can also be written for another engine."""
+
+    dialect: Annotated[
+        str | None, _option("Print the query for this engine, such as snowflake.", "DIALECT", "--dialect")
+    ] = None
+
+    def _destinations(self) -> list[str]:
+        return super()._destinations() + (["--dialect"] if self.dialect and not self.sql else [])
+
+    def result(self, result: sqlbayes.Result) -> None:
+        if self.dialect:
+            terminal.write_line(result.sql_for(self.dialect))
+        else:
+            super().result(result)
+
+
+def _show_first(result: sqlbayes.Result, limit: int) -> None:
+    """The first rows as a table. Columns that do not fit the screen continue below."""
+    import pandas as pd
+
+    rows, width = result.head(limit + 1), shutil.get_terminal_size().columns if terminal.is_screen() else None
+    with pd.option_context("display.precision", 4, "display.unicode.east_asian_width", True):
+        sizes: dict[str, Any] = {"line_width": width, "max_cols": _WIDEST_TABLE, "max_colwidth": _WIDEST_CELL}
+        table = rows.head(limit).to_string(index=False, na_rep="", **sizes)
+    terminal.write_line(table if len(rows) else "  ".join(rows.columns))
+    if len(rows) > limit or len(rows.columns) > _WIDEST_TABLE:
+        terminal.tell("This is only a part. For every row and column, use --out FILE, --format csv or a pipe.")
+
+
+def write_query(query: str, path: str | None) -> None:
+    """Print SQL, or write it to a file that appears whole or not at all."""
+    if path is None:
+        terminal.write_line(query)
+        return
+    from sqlbayes.io.outputs import replacing
+
+    with replacing(path) as partial_file:
+        partial_file.write_bytes(f"{query}\n".encode())
+    terminal.tell(f"Wrote '{path}'.")

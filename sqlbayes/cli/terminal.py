@@ -20,18 +20,13 @@ from rich.progress_bar import ProgressBar
 from rich.text import Text
 
 import sqlbayes
-from sqlbayes.cli import secrets
+from sqlbayes.errors import printable
 
 _QUIET_SECONDS = 1.0
 _STYLES = {"Error": "bold red", "Warning": "bold yellow"}
 
 _console = Console(stderr=True)
 _running_bar = ExitStack()
-
-
-def printable(text: str) -> str:
-    """The text with its control characters spelled out."""
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 
 def is_screen() -> bool:
@@ -70,8 +65,12 @@ def write_line(text: str) -> None:
 
 
 def tell(message: str, label: str = "") -> None:
-    """Show a line. As `Text`, it is never read as markup."""
-    shown = printable(secrets.hidden(message, [*sys.argv[1:], os.environ.get("SQLBAYES_DB", "")]))
+    """Show a line, without any password that it repeats. As `Text`, it is never read as markup."""
+    from sqlbayes.engines.secrets import without_secrets
+
+    for argument in [*sys.argv[1:], os.environ.get("SQLBAYES_DB", "")]:
+        message = message.replace(argument, without_secrets(argument))
+    shown = printable(without_secrets(message))
     with suppress(OSError):  # There is nowhere else to say it.
         _console.print(Text.assemble((f"{label}: ", _STYLES[label]) if label else "", shown), soft_wrap=True)
 

@@ -221,7 +221,7 @@ class _Aggregates:
         parts = [marks(start, _AT, name, self._steps.table("moments")) for name, start in starts.items()]
         timeline = s.union_all([*parts, marks(TIME, TIME, "", events)])
         marked = self._add("timeline", timeline, "each moment and the start of each of its windows, among the events")
-        previous = logs.so_far("MAX", s.case((s.equal(is_event, s.integer(1)), TIME)), [TIME, is_event])
+        previous = logs.so_far(self._dialect, "MAX", s.case((s.equal(is_event, s.integer(1)), TIME)), [TIME, is_event])
         found = s.select(KEY, _AT, edge, is_event, s.named(previous, "last_event"), source=marked)
         preceding = self._add("preceding", found, "the last event before each. One at the very same time is not before")
         ends = {
@@ -255,7 +255,9 @@ class _Aggregates:
         self._per_time[name] = s.function(
             aggregate, value if feature.attribute.is_number else self._dialect.call("by_code_point", value)
         )
-        self._running[name] = s.column(name) if statistic == "last" else logs.so_far(aggregate, s.column(name), [TIME])
+        self._running[name] = (
+            s.column(name) if statistic == "last" else logs.so_far(self._dialect, aggregate, s.column(name), [TIME])
+        )
         return s.column(name, _PAST)
 
     def _of_times(self, feature: Feature) -> Sql:
@@ -264,7 +266,7 @@ class _Aggregates:
         day, first, last = self._dialect.number(DAY), s.column("first_time", _PAST), s.column(TIME.name, _PAST)
         if feature.statistic == "days_since_last":
             return s.divide(s.subtract(_AT, last), day)
-        self._running[first.name] = logs.so_far("MIN", TIME, [TIME])
+        self._running[first.name] = logs.so_far(self._dialect, "MIN", TIME, [TIME])
         if feature.statistic == "days_since_first":
             return s.divide(s.subtract(_AT, first), day)
         gaps = s.subtract(self._total("events", s.count(), None), s.integer(1))
@@ -293,7 +295,7 @@ class _Aggregates:
     def _total(self, name: str, aggregate: Sql, window: Span | None) -> Sql:
         """An aggregate that adds up, over a window or over all the past."""
         self._per_time[name] = s.cast(aggregate, "DOUBLE")  # Wide integers and decimals are far slower to add.
-        self._running[name] = logs.so_far("SUM", s.column(name), [TIME])
+        self._running[name] = logs.so_far(self._dialect, "SUM", s.column(name), [TIME])
         past = s.or_zero(s.column(name, _PAST))
         return s.subtract(past, s.or_zero(s.column(name, _alias(window.suffix)))) if window else past
 

@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
+from sqlglot import exp
+
 from sqlbayes.engines import Engine
 from sqlbayes.errors import Error, counted, listed, quoted, warn
 from sqlbayes.io.files.table import Hints
@@ -100,10 +102,11 @@ class Log:
         return replace(self, relation=in_dialect(engine, self.relation, self.source, dialect))
 
 
-def so_far(aggregate: str, value: Sql, order: Sequence[Sql]) -> Sql:
+def so_far(dialect: Dialect, aggregate: str, value: Sql, order: Sequence[Sql], direction: str = "ascending") -> Sql:
     """The aggregate of a key's rows up to each. Every engine computes this frame in one pass, unlike a moving one."""
-    window = s.running_total(value, partition=[KEY], order=order)
+    window = s.running_total(value, partition=[KEY], order=())
     window.set("this", s.function(aggregate, value))
+    window.set("order", exp.Order(expressions=[dialect.call(direction, key) for key in order]))
     return window
 
 

@@ -265,10 +265,10 @@ def _add_neighbours(steps: Steps, question: _Question) -> None:
 
     is_event, is_outcome = s.column("is_event"), s.column("is_outcome")
     outcome_time = s.case((s.equal(is_outcome, s.integer(1)), TIME))
-    following = logs.so_far("MIN", outcome_time, [s.descending(TIME), s.descending(is_event)])
+    following = logs.so_far(steps.dialect, "MIN", outcome_time, [TIME, is_event], "descending")
     columns = [KEY, TIME, is_event, s.named(following, "next_outcome")]
     if question.active:
         event_time = s.case((s.compare(is_event, ">", is_outcome), TIME))
-        columns.append(s.named(logs.so_far("MAX", event_time, [TIME, is_event]), "last_event"))
+        columns.append(s.named(logs.so_far(steps.dialect, "MAX", event_time, [TIME, is_event]), "last_event"))
     comment = "an event at the very time of a cut-off belongs to its future"
     steps.add("neighbours", s.select(*columns, source=steps.table("timeline")), comment)

@@ -32,7 +32,7 @@ _VERBATIM_ARRAY = f"{_VERBATIM}, PREFIX '[\n\t', NEW_LINE ',\n\t', SUFFIX '\n]\n
 def replacing(path: str | os.PathLike[str], inputs: Iterable[Path] = ()) -> Iterator[Path]:
     """A path to write to, which takes the place of `path` only if the block ends well."""
     try:
-        target = _destination(path, inputs)
+        target = destination(path, inputs)
         partial = target.with_name(f".{target.name[:50]}.{secrets.token_hex(4)}.partial")
         try:
             yield partial
@@ -52,7 +52,7 @@ def replacing(path: str | os.PathLike[str], inputs: Iterable[Path] = ()) -> Iter
         ) from failure
 
 
-def _destination(path: str | os.PathLike[str], inputs: Iterable[Path]) -> Path:
+def destination(path: str | os.PathLike[str], inputs: Iterable[Path]) -> Path:
     """The file that the path leads to, if a new one may take its place."""
     given = expanded(path)
     if given.exists() and any(other.exists() and given.samefile(other) for other in inputs):
@@ -78,17 +78,27 @@ def write(engine: Engine, query: Query, path: str | os.PathLike[str], inputs: It
     if suffix not in (*_FORMATS, ".xlsx") or (compression and suffix in (".xlsx", ".parquet")):
         endings = listed([*_FORMATS, ".xlsx"])
         raise Error(f"Cannot tell the format of {quoted_path(path)}. End its name in one of {endings}.")
-    with replacing(path, inputs) as partial:
-        copy(engine, query, partial, suffix, compression, raw=raw)
+    with (
+        replacing(path, inputs) as partial,
+        in_duckdb(engine, xlsx.limited(query) if suffix == ".xlsx" else query) as local,
+    ):
+        copy(*local, partial, suffix, compression, raw=raw)
 
 
-def copy(engine: Engine, query: Query, path: Path, suffix: str, compression: str | None = None, *, raw: bool) -> None:
-    """Write straight to a path, which may be a pipe, in the format of the suffix."""
-    if not isinstance(engine, DuckDB):
+@contextmanager
+def in_duckdb(engine: Engine, query: Query) -> Iterator[tuple[DuckDB, Query]]:
+    """A DuckDB, which does the writing, and a query there for the same rows."""
+    if isinstance(engine, DuckDB):
+        yield engine, query
+    else:
         with closing(DuckDB.open()) as local:
-            rows = local.register(engine.arrow(xlsx.limited(query) if suffix == ".xlsx" else query))
-            copy(local, s.select(s.STAR, source=rows.named()), path, suffix, compression, raw=raw)
-    elif suffix == ".xlsx":
+            rows = local.register(engine.arrow(query))
+            yield local, s.select(s.STAR, source=rows.named())
+
+
+def copy(engine: DuckDB, query: Query, path: Path, suffix: str, compression: str | None = None, *, raw: bool) -> None:
+    """Write straight to a path, which may be a pipe, in the format of the suffix."""
+    if suffix == ".xlsx":
         xlsx.write(engine, query, path)
     else:
         query, options = _prepared(engine, query, suffix, raw=raw)

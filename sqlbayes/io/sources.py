@@ -36,7 +36,7 @@ __all__ = [
     "open_source",
     "originals",
     "query_relation",
-    "training_source",
+    "unread_source",
 ]
 
 _QUERY = re.compile(r"(?:\s|--[^\n]*\n|/\*.*?\*/|\()*(select|with|from|values|table|pivot|unpivot)[\s(*]", re.I | re.S)
@@ -122,8 +122,8 @@ def open_source(engine: Engine, source: object, hints: Hints = _NO_HINTS) -> Rel
     return replace(relation, columns=columns)
 
 
-def training_source(engine: Engine, source: str | None) -> Relation | None:
-    """What a model says that it was fitted on, if that is still there. It is not read, so it has no columns."""
+def unread_source(engine: Engine, source: str | None) -> Relation | None:
+    """What a name, a query or a path stands for, if it is there. It is not read, so it has no columns."""
     if source is None:
         return None
     try:
@@ -139,7 +139,7 @@ def training_source(engine: Engine, source: str | None) -> Relation | None:
 def files_read(engine: Engine, relations: Iterable[Relation], fitted_on: str | None = None) -> Iterator[Path]:
     """The files that no output may overwrite: the database's own, and those of these sources and of the model's."""
     yield from engine.files()
-    for relation in filter(None, [*relations, training_source(engine, fitted_on)]):
+    for relation in filter(None, [*relations, unread_source(engine, fitted_on)]):
         for given in originals(relation):
             yield from (*given.paths, *engine.files_behind(given))
 

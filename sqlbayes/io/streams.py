@@ -4,7 +4,8 @@ import os
 import shutil
 import tempfile
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
+from functools import partial
 from io import BufferedIOBase, RawIOBase
 from pathlib import Path
 from typing import TextIO
@@ -22,8 +23,12 @@ def write(engine: Engine, query: Query, stream: TextIO, format: str, *, raw: boo
         raise Error(f"A stream cannot take the format {quoted(format)}. {suggestion(format, _FORMATS)}")
     if isinstance(stream, BufferedIOBase | RawIOBase) or not hasattr(stream, "write"):
         raise Error("to_stream takes an open text stream, such as sys.stdout. For a path, use to_file.")
-    relay = _through_pipe if Path("/dev/fd").is_dir() else _through_file
-    relay(lambda path: outputs.copy(engine, query, path, f".{format}", raw=raw), stream)
+    with outputs.in_duckdb(engine, query) as (local, rows):
+        produce = partial(outputs.copy, local, rows, suffix=f".{format}", raw=raw)
+        if Path("/dev/fd").is_dir():
+            _through_pipe(produce, local.connection.interrupt, stream)
+        else:
+            _through_file(produce, stream)
 
 
 def _pass_on(written: int | Path, stream: TextIO) -> None:
@@ -31,19 +36,22 @@ def _pass_on(written: int | Path, stream: TextIO) -> None:
         shutil.copyfileobj(text, stream)
 
 
-def _through_pipe(produce: Callable[[Path], None], stream: TextIO) -> None:
-    """DuckDB writes only to a path, so it gets that of a pipe, which a thread empties into the stream."""
+def _through_pipe(produce: Callable[[Path], None], interrupt: Callable[[], None], stream: TextIO) -> None:
+    """DuckDB writes only to a path, so another thread gives it that of a pipe.
+
+    This thread empties the pipe, since only here can Ctrl-C break off a write to a stream that nobody reads.
+    """
     reading, writing = os.pipe()
-    passed_on = ThreadPoolExecutor(1).submit(_pass_on, reading, stream)
-    try:
+    with ThreadPoolExecutor(1) as pool:
+        producing = pool.submit(produce, Path(f"/dev/fd/{writing}"))
+        producing.add_done_callback(lambda _: os.close(writing))
         try:
-            produce(Path(f"/dev/fd/{writing}"))
-        finally:
-            os.close(writing)
-    except Error:
-        passed_on.result()  # If the stream failed first, that is the cause.
-        raise
-    passed_on.result()
+            _pass_on(reading, stream)
+        except BaseException:
+            while wait([producing], timeout=0.05).not_done:
+                interrupt()
+            raise
+    producing.result()
 
 
 def _through_file(produce: Callable[[Path], None], stream: TextIO) -> None:

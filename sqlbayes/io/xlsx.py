@@ -30,11 +30,12 @@ def limited(query: Query) -> Query:
 
 
 def write(engine: DuckDB, query: Query, path: Path) -> None:
+    """The query is `limited`."""
     openpyxl = require("openpyxl", "xlsx", "Writing a workbook")
     types = column_types(engine, query)
     # Each value comes as text, since Python's types would round or clamp some.
     texts = (s.cast(s.column(name), "VARCHAR") for name in types)
-    rows = engine.rows(s.select(*texts, source=s.subquery(limited(query), "result")))
+    rows = engine.rows(s.select(*texts, source=s.subquery(query, "result")))
     if len(rows) > _MAX_ROWS or len(types) > _MAX_COLUMNS:
         raise Error(
             f"A sheet holds {_MAX_ROWS:,} rows of {_MAX_COLUMNS:,} columns, and this result has more. "

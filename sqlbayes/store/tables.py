@@ -7,7 +7,7 @@ from functools import cache
 from sqlbayes.engines import Engine
 from sqlbayes.engines.base import Kind
 from sqlbayes.errors import Error, quoted
-from sqlbayes.io.sources import Composite, originals, training_source
+from sqlbayes.io.sources import Composite, originals, unread_source
 from sqlbayes.query.relation import Relation
 from sqlbayes.query.syntax import Query
 from sqlbayes.query.table_names import Name, parse_name
@@ -39,7 +39,7 @@ def write(
     def is_input() -> bool:
         source, *others = inputs
         if not (kind == "TABLE" and _query_names(engine, source, parts)):
-            others += filter(None, [source, training_source(engine, fitted_on)])
+            others += filter(None, [source, unread_source(engine, fitted_on)])
         return any(_reads(engine, relation, parts) for relation in others)
 
     def refuse_taken() -> None:

@@ -21,7 +21,7 @@ def template(tmp_path_factory):
     (path / "days.csv").write_text(DAYS)
     (path / "costs.csv").write_text("action,no,yes\ngo,10,0\nstay,0,5\n")
     with sqlbayes.connect(path / "sqlbayes.duckdb") as db:
-        db.fit(path / "days.csv", "play", name="play")
+        db.fit(path / "days.csv", "play", kind="naive_bayes", name="play")
     return path
 
 

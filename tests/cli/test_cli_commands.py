@@ -18,7 +18,7 @@ import pandas as pd
 import pytest
 
 import sqlbayes
-from sqlbayes.cli import fit_flags, wording
+from sqlbayes.cli import fit_flags
 from sqlbayes.cli.app import command_tree
 
 ROOT = Path(__file__).parents[2]
@@ -34,7 +34,7 @@ def test_every_public_call_has_a_command_with_all_its_options():
     fit_options = {option.name for option in sqlbayes.FIT_OPTIONS}
     for owner in (sqlbayes.Database, sqlbayes.Model):
         for name, twin in inspect.getmembers(owner, inspect.isfunction):
-            if name.startswith("_") or name in ("close", "model"):
+            if name.startswith("_") or name in ("close", "model", "check_output"):
                 continue
             parameters = inspect.signature(twin).parameters
             wanted = {key for key, p in parameters.items() if p.kind is p.KEYWORD_ONLY or key == "target"}
@@ -55,14 +55,13 @@ def test_a_default_that_a_command_repeats_is_the_librarys():
                 assert str(option.default) == str(keywords[option.name].default), (name, option.name)
 
 
-def test_a_new_option_gets_its_flag_and_its_wording(monkeypatch):
+def test_a_new_option_gets_its_flag(monkeypatch):
     new = dataclasses.replace(sqlbayes.FIT_OPTIONS[0], name="max_depth", default=3, takes="whole number")
     monkeypatch.setattr(fit_flags, "FIT_OPTIONS", (*sqlbayes.FIT_OPTIONS, new))
     monkeypatch.setattr(sqlbayes.Database, "cross_validate", lambda *_, **given: sys.exit(given["max_depth"]))
     program = command_tree()
     with pytest.raises(SystemExit, match=r"^7$"):
         program.main(["cross-validate", "days.csv", "--target", "play", "--max-depth", "7"], standalone_mode=False)
-    assert wording.with_flags("Set max_depth=2.", program.commands) == "Set --max-depth 2."
 
 
 def test_only_the_public_library_is_used():
@@ -108,6 +107,27 @@ def test_decisions(call, costs):
     assert list(rows.p_yes) == pytest.approx([SUN] * 2 + [RAIN] * 3)
     assert list(rows.action) == ["go"] * 2 + ["ask"] * 3  # 50/23 is under 2.2, and 20/9 is over it.
     assert "play" not in rows
+
+
+def test_other_base_rates(call):
+    """Under equal priors, the odds of playing under sun are (3/5) / (1/4)."""
+    for priors in ("--priors uniform", "--priors yes=0.5 --priors no=0.5"):
+        assert read(call(f"predict play days.csv {priors}")).p_yes[0] == pytest.approx(12 / 17)
+    assert {"metric", "low", "high"} <= set(read(call("evaluate play days.csv --priors uniform --show intervals")))
+
+
+def test_from_an_event_log_to_a_view_and_to_another_dialect(call, folder):
+    (folder / "orders.csv").write_text("who,day,dollars\nann,2024-01-05,10\nann,2024-01-21,5\nbo,2024-01-30,7\n")
+    events = "--events orders.csv=day --key who --db new.duckdb"
+    call(f"snapshots {events} --outcome orders --within '10 days' --every 10d --label buys --view asked")
+    call(f"history asked {events} --at as_of --window 14 --view features")
+    with duckdb.connect("new.duckdb") as connection:
+        connection.execute("CREATE TABLE orders AS FROM 'orders.csv'")
+        found = connection.execute("SELECT buys, orders_dollars_sum_14d FROM features ORDER BY who, as_of").fetchall()
+    assert found == [(False, 10), (True, 0), (None, 5), (None, 7)]
+    assert "UNIX_MICROS" in call(
+        "history asked --events orders=day --key who --at as_of --db new.duckdb --dialect bigquery"
+    )
 
 
 def test_exported_training_feeds_exported_scoring(call):
@@ -160,6 +180,13 @@ def test_a_flag_chooses_the_sheet(call):
         for sheet, sky in (("first", "sun"), ("second", "rain")):
             pd.DataFrame({"n": [1], "sky": [sky]}).to_excel(book, sheet_name=sheet, index=False)
     assert list(read(call("predict play book.xlsx --sheet second")).p_yes) == pytest.approx([RAIN])
+
+
+def test_no_output_replaces_the_training_file(call):
+    call("fit days.csv --target play --name m --kind naive_bayes")
+    for line in ("parameters m", "export m t --dialect duckdb", """predict m "SELECT 'sun' AS sky" """):
+        with pytest.raises(sqlbayes.Error, match="never overwritten"):
+            call(f"{line} --out days.csv")
 
 
 def test_an_export_replaces_a_file_and_keeps_its_permissions(call, folder):
@@ -251,8 +278,10 @@ def test_install_in_the_database_that_the_environment_names(call, monkeypatch):
         ("export play t --dialect duckdb --out sqlbayes.duckdb", "never overwritten"),
         ("export play t --dialect duckdb --out .", "it is a folder"),
         ("export play t --dialect duckdb --out absent/q.sql", "Cannot write the file 'absent/q.sql'"),
-        ("predict play play --sheet one", "--sheet can describe only a file"),
-        ("drift play 'SELECT * FROM days.csv' --encoding cp1250 --columns a", "--encoding and --columns can describe"),
+        ("predict play play --sheet one", "There is no file 'play'"),
+        ("""evaluate play days.csv --costs "FROM 'costs.csv'" --out costs.csv""", "never overwritten"),
+        ("snapshots --events t --key k --outcome t --within 1d --every 1d", "SOURCE=TIME_COLUMN, not 't'"),
+        ("history t --events t=at --key k --at at --dialect spark --view v", "--view and --dialect cannot"),
     ],
 )
 def test_mistakes_are_named(call, line, message):

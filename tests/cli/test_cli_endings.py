@@ -1,6 +1,7 @@
 """However a run ends, it says so at most once, and leaves nothing half done."""
 
 import os
+import re
 import shlex
 import signal
 import socket
@@ -24,7 +25,7 @@ def complaint(process, status=1):
 
 
 def test_a_mistake_is_one_line_in_the_command_lines_terms(start):
-    assert "Add --replace" in complaint(start("fit days.csv --target play --name play"))
+    assert re.search(r"Set replace.* --reject-cost 5", complaint(start("fit days.csv --target play --name play")))
     assert "See sqlbayes predict --help." in complaint(start("predict play days.csv --cost x"), status=2)
 
 
@@ -99,6 +100,7 @@ def test_a_password_is_never_shown(start, folder):
         environment = os.environ | {"SQLBAYES_DB": url}
         assert "tulip" not in complaint(start("models", env=environment))
         assert "tulip" not in complaint(start(f"models {url}"), status=2)
+        assert "tulip" not in complaint(start("models ann:tulip@db/shop"), status=2)
         keywords = f"host=127.0.0.1 port={deaf.getsockname()[1]} dbname=shop password=tulip"
         for command in ("install", "drop play"):
             line = complaint(start(f"{command} --db '{keywords}'"))

@@ -29,6 +29,11 @@ def test_a_pipe_gets_text_unchanged(call, awkward):
     assert [record["note\x1b[2J"] for record in records] == AWKWARD
 
 
+def test_a_formula_stays_text_unless_it_is_asked_for(call):
+    line = """predict play "SELECT '=1+1' AS note, 'sun' AS sky" """
+    assert "\n'=1+1,sun" in call(line) and "\n=1+1,sun" in call(f"{line} --raw")
+
+
 def test_a_pipe_gets_numbers_in_full(call):
     query = "SELECT 9007199254740993 AS big, 1.10 AS price, NULL::INT AS gap, 'sun' AS sky"
     assert "\n9007199254740993,1.10,,sun," in call(f'predict play "{query}"')
@@ -54,10 +59,9 @@ def test_appending_keeps_what_the_file_held(start, folder):
 @pytest.mark.slow
 def test_a_terminal_gets_the_first_rows_and_the_answers(screen):
     shown = screen(f"predict play {MANY} --costs costs.csv --limit 3").read()
-    table = shown[shown.index("n  ") : shown.index("Showing")].splitlines()
-    assert len(table) == 2 + 3 and max(map(len, table)) <= 60
-    assert {"action", "prediction"} <= set(table[0].split()) and "0.7826" in table[2]
-    assert "Showing the first 3 rows and " in shown
+    table = shown[: shown.index("This is only a part")].splitlines()
+    assert sum(line.split()[:1] == ["2"] for line in table) == 1 and max(map(len, table[:-1])) <= 60
+    assert {"action", "prediction", "0.7826"} <= set(shown.split())
 
 
 @pytest.mark.slow

@@ -6,6 +6,7 @@ Each line of standard input is a request in JSON, and each line of standard outp
 import json
 import sys
 from datetime import date, timedelta
+from decimal import Decimal
 
 
 def snowflake(tables, sql):
@@ -77,6 +78,6 @@ if __name__ == "__main__":
         except Exception as failure:
             answer = {"error": f"{type(failure).__name__}: {failure}"}
         print(
-            json.dumps(answer, default=lambda value: str(value) if isinstance(value, date) else float(value)),
+            json.dumps(answer, default=lambda value: float(value) if isinstance(value, Decimal) else str(value)),
             flush=True,
         )

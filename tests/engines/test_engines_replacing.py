@@ -202,3 +202,22 @@ def test_a_server_that_is_too_old_is_refused(site, monkeypatch):
     monkeypatch.setattr(f"sqlbayes.engines.{site.dialect}.OLDEST_RELEASE", (99, 1))
     with pytest.raises(sqlbayes.Error, match=r"needs \w+ 99\.1 or later, and this is \d+"):
         sqlbayes.connect(site.connection)
+
+
+@pytest.mark.parametrize("source", ["{}", "FROM '{}'", "filed"])
+def test_what_a_model_was_fitted_on_is_never_overwritten(con, db, tmp_path, source):
+    (path := tmp_path / "past.csv").write_text(content := "y,c\na,u\nb,v\n")
+    con.execute(f"CREATE VIEW filed AS FROM '{path}'")
+    db.fit(source.format(path), "y", name="m")
+    model = db.model("m")
+    for write in (model.predict(PAIRS).to_file, model.save, lambda path: model.report(PAIRS, path)):
+        with pytest.raises(sqlbayes.Error, match="never overwritten"):
+            write(path)
+    assert path.read_text() == content
+
+
+def test_a_training_table_is_replaced_only_by_a_query_that_names_it(con, model):
+    with pytest.raises(sqlbayes.Error, match="is an input of this result or of its model"):
+        model.predict("days").to_table("weather", replace=True)
+    model.predict("FROM weather").to_table("weather", replace=True)
+    assert "prediction" in con.table("weather").columns

@@ -46,6 +46,9 @@ STANDARD = {
     "trim_start": "TRIM(LEADING {1} FROM {0})",  # The text without any of these characters at its start.
     "time_text": "CAST({0} AS VARCHAR)",  # Of any value. That of a time is ISO's, with an offset if it has a zone.
     "has_hour": "(CAST({0} AS VARCHAR) LIKE '%:%')",  # Of a time of any type.
+    # A key of an ORDER BY that has no NULL. sqlglot would say where those go, which BigQuery refuses in a window.
+    "ascending": "{0} ASC",
+    "descending": "{0} DESC",
     "today": "CURRENT_DATE",
     "now": "CURRENT_TIMESTAMP",  # With a zone.
     "date_of": "CAST({0} AS DATE)",  # Of a timestamp without a zone.
