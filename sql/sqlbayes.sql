@@ -1190,9 +1190,9 @@ number_cells AS NOT MATERIALIZED (
     FROM (
         SELECT * EXCLUDE (texts, numbers), texts[place] AS text, numbers[place] AS number
         FROM parted_rows, (SELECT DISTINCT source_place AS place FROM feature_columns WHERE type IN ('gaussian', 'poisson', 'multinomial', 'number')))
-    WHERE true $steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') THEN concat($steps$
-        AND (row_id NOT IN (SELECT row_id FROM incomplete_rows)
-            OR place NOT IN (SELECT place FROM feature_columns WHERE in_block))
+$steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') THEN concat($steps$
+    WHERE row_id NOT IN (SELECT row_id FROM incomplete_rows)
+        OR place NOT IN (SELECT place FROM feature_columns WHERE in_block)
 $steps$) END, $steps$
 ),
 totals AS MATERIALIZED (
@@ -2049,7 +2049,7 @@ swept_rows AS MATERIALIZED (
                 ELSE entry - entries[k] * lead_row[j] / lead END),
             CASE WHEN i = k THEN coalesce(lead, 0) ELSE residual END, k + 1
         FROM swept JOIN (
-            SELECT matrix, entries AS lead_row, CASE WHEN entries[k] > (SELECT CASE kind WHEN 'blend' THEN 0 ELSE 1e-10 END FROM options) THEN entries[k] END AS lead
+            SELECT matrix, entries AS lead_row, CASE WHEN entries[k] > 1e-10 THEN entries[k] END AS lead
             FROM swept WHERE i = k) USING (matrix)
     )
     SELECT segment, owner, feature, matrix, swept.entries, residual
@@ -12210,9 +12210,9 @@ number_cells AS NOT MATERIALIZED (
     FROM (
         SELECT * EXCLUDE (texts, numbers), texts[place] AS text, numbers[place] AS number
         FROM parted_rows, (SELECT DISTINCT source_place AS place FROM feature_columns WHERE type IN ('gaussian', 'poisson', 'multinomial', 'number')))
-    WHERE true $steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') THEN concat($steps$
-        AND (row_id NOT IN (SELECT row_id FROM incomplete_rows)
-            OR place NOT IN (SELECT place FROM feature_columns WHERE in_block))
+$steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') THEN concat($steps$
+    WHERE row_id NOT IN (SELECT row_id FROM incomplete_rows)
+        OR place NOT IN (SELECT place FROM feature_columns WHERE in_block)
 $steps$) END, $steps$
 ),
 totals AS MATERIALIZED (
@@ -12619,10 +12619,7 @@ sampled_cells AS (
             unnest(list_select(texts, places)) AS text, unnest(list_select(numbers, places)) AS number
         FROM sampled_rows,
             (SELECT list(DISTINCT place) AS places FROM feature_columns WHERE type IN ('gaussian', 'poisson', 'multinomial', 'number') HAVING count(*) > 0)
-    ) JOIN feature_columns USING (place) WHERE true $steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') THEN concat($steps$
-        AND (row_id NOT IN (SELECT row_id FROM incomplete_rows)
-            OR place NOT IN (SELECT place FROM feature_columns WHERE in_block))
-$steps$) END, $steps$
+    ) JOIN feature_columns USING (place)
 ),
 tallied_histograms AS (
     SELECT feature_id AS feature, low, share * n AS n
@@ -12647,6 +12644,84 @@ counted AS (
         FROM numbered_counts AS numbered,
             (SELECT list(feature ORDER BY feature_id ASC) AS feature_names FROM feature_columns)), segment_list
 ),
+leak_rows AS MATERIALIZED (FROM query($leak_rows$
+WITH
+    counts AS NOT MATERIALIZED (SELECT part AS segment, * EXCLUDE (part) FROM model_counts WHERE part = 0),
+features AS MATERIALIZED (
+    SELECT feature_id AS feature, CASE WHEN type IN ('categorical', 'bernoulli', 'binned') THEN 'categorical' ELSE type END AS distribution,
+        CASE WHEN in_block THEN 0 ELSE feature_id END AS block
+    FROM feature_columns
+),
+options AS MATERIALIZED (
+    SELECT model_kind AS kind, row_weight,
+        CASE model_kind WHEN 'blend' THEN greatest(alpha, 1e-3) * row_weight ELSE alpha END AS smoothing,
+        lost_degree AS unbiased, shrink AS shrinkage,
+        CASE WHEN words_are_given THEN 0 ELSE word_count END AS vocabulary, prior_rule AS priors
+    FROM settings, weighting
+),
+given_levels AS MATERIALIZED (
+    SELECT feature_id AS feature, ((level)::VARCHAR COLLATE C) AS level
+    FROM (
+        SELECT feature_id, unnest(['false', 'true']) AS level FROM feature_columns WHERE type = 'bernoulli'
+        UNION ALL SELECT feature_id, unnest(range(len(edges) + 1))::VARCHAR FROM bin_edges
+        UNION ALL SELECT feature_id, word FROM feature_columns, given_words WHERE type IN ('text', 'word_presence', 'set'))
+),
+leak_classes AS (
+    SELECT segment, class, value AS n, SUM(value) OVER (PARTITION BY segment) AS total,
+        SUM(value) OVER (PARTITION BY segment) - MAX(value) OVER (PARTITION BY segment) AS blind_errors
+    FROM counts WHERE statistic = 'count' AND feature IS NULL
+),
+leak_levels AS (
+    SELECT segment, feature, COALESCE(level, '') AS level, class, value
+    FROM (
+        SELECT segment, feature, level, class, value,
+            MAX(CASE WHEN level IS NULL THEN 0 ELSE 1 END) OVER (PARTITION BY segment, feature) AS has_levels
+        FROM counts WHERE statistic IN ('count', 'bin_count') AND feature IS NOT NULL
+    ) AS filled
+    WHERE level IS NOT NULL OR has_levels = 0
+),
+leak_votes AS (
+    SELECT segment, feature, MAX(value) AS votes
+    FROM (
+        SELECT segment, feature, level, value FROM leak_levels
+        UNION ALL
+        SELECT segment, feature, NULL, MAX(n) - COALESCE(SUM(value), 0)
+        FROM (SELECT DISTINCT segment, feature FROM leak_levels) AS leak_features
+        JOIN leak_classes USING (segment) LEFT JOIN leak_levels USING (segment, feature, class)
+        GROUP BY segment, feature, class
+    ) AS cells
+    GROUP BY segment, feature, level
+),
+leak_ranges AS (
+    SELECT segment, feature, class, n, mean - 1.65e0 * deviation AS low, mean + 1.65e0 * deviation AS high
+    FROM (
+        SELECT segment, feature, class, SUM(CASE WHEN statistic = 'count' THEN value ELSE 0 END) AS n,
+            SUM(CASE WHEN statistic = 'mean' THEN value ELSE 0 END) AS mean,
+            SQRT(GREATEST(SUM(CASE WHEN statistic = 'scatter' AND feature2 = feature THEN value ELSE 0 END), 0e0)
+                / NULLIF(SUM(CASE WHEN statistic = 'count' THEN value ELSE 0 END), 0)) AS deviation
+        FROM counts JOIN features USING (feature) WHERE distribution = 'gaussian' AND level IS NULL
+        GROUP BY segment, feature, class
+    ) AS class_moments
+),
+leaks AS (
+    SELECT DISTINCT segment, feature
+    FROM (
+        SELECT segment, feature, SUM(votes) AS right_rows, SUM(CASE WHEN votes > 0 THEN 1 ELSE 0 END) AS levels
+        FROM leak_votes GROUP BY segment, feature
+        UNION ALL
+        SELECT segment, feature, SUM(n), 0
+        FROM (
+            SELECT segment, feature, n, low - LAG(high) OVER (PARTITION BY segment, feature ORDER BY low ASC) AS clearance
+            FROM leak_ranges
+        ) AS neighbours
+        GROUP BY segment, feature
+        HAVING MIN(clearance) > 0
+    ) AS guesses
+    JOIN (SELECT DISTINCT segment, total, blind_errors FROM leak_classes) AS sizes USING (segment)
+    WHERE blind_errors >= 20 AND total - right_rows + levels * blind_errors / total <= 1e-1 * blind_errors
+)
+    SELECT 'leak' AS statistic, named.feature FROM leaks JOIN feature_columns AS named ON feature_id = leaks.feature
+$leak_rows$)),
 estimates AS MATERIALIZED (FROM query($estimates$
 WITH
     unpadded_counts AS NOT MATERIALIZED (
@@ -13092,7 +13167,7 @@ swept_rows AS MATERIALIZED (
                 ELSE entry - entries[k] * lead_row[j] / lead END),
             CASE WHEN i = k THEN coalesce(lead, 0) ELSE residual END, k + 1
         FROM swept JOIN (
-            SELECT matrix, entries AS lead_row, CASE WHEN entries[k] > (SELECT CASE kind WHEN 'blend' THEN 0 ELSE 1e-10 END FROM options) THEN entries[k] END AS lead
+            SELECT matrix, entries AS lead_row, CASE WHEN entries[k] > 1e-10 THEN entries[k] END AS lead
             FROM swept WHERE i = k) USING (matrix)
     )
     SELECT segment, owner, feature, matrix, swept.entries, residual
@@ -14897,9 +14972,9 @@ number_cells AS NOT MATERIALIZED (
     FROM (
         SELECT * EXCLUDE (texts, numbers), texts[place] AS text, numbers[place] AS number
         FROM parted_rows, (SELECT DISTINCT source_place AS place FROM feature_columns WHERE type IN ('gaussian', 'poisson', 'multinomial', 'number')))
-    WHERE true $steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') THEN concat($steps$
-        AND (row_id NOT IN (SELECT row_id FROM incomplete_rows)
-            OR place NOT IN (SELECT place FROM feature_columns WHERE in_block))
+$steps$, CASE WHEN kind::VARCHAR IN ('lda', 'gda', 'qda') THEN concat($steps$
+    WHERE row_id NOT IN (SELECT row_id FROM incomplete_rows)
+        OR place NOT IN (SELECT place FROM feature_columns WHERE in_block)
 $steps$) END, $steps$
 ),
 totals AS MATERIALIZED (
@@ -15756,7 +15831,7 @@ swept_rows AS MATERIALIZED (
                 ELSE entry - entries[k] * lead_row[j] / lead END),
             CASE WHEN i = k THEN coalesce(lead, 0) ELSE residual END, k + 1
         FROM swept JOIN (
-            SELECT matrix, entries AS lead_row, CASE WHEN entries[k] > (SELECT CASE kind WHEN 'blend' THEN 0 ELSE 1e-10 END FROM options) THEN entries[k] END AS lead
+            SELECT matrix, entries AS lead_row, CASE WHEN entries[k] > 1e-10 THEN entries[k] END AS lead
             FROM swept WHERE i = k) USING (matrix)
     )
     SELECT segment, owner, feature, matrix, swept.entries, residual
@@ -17217,7 +17292,7 @@ calibrated_rows AS (
 ),
 $steps$) END, $steps$
 model_rows AS (
-    FROM request_rows UNION ALL BY NAME FROM estimated
+    FROM request_rows UNION ALL BY NAME FROM leak_rows UNION ALL BY NAME FROM estimated
 $steps$, CASE WHEN (((kind)::VARCHAR COLLATE C) IN ('logistic', 'scorecard')) IS NOT TRUE THEN concat($steps$
  UNION ALL BY NAME FROM edge_rows UNION ALL BY NAME FROM counted
 $steps$) END, $steps$
@@ -17251,7 +17326,7 @@ typed_rows AS MATERIALIZED (
     FROM (
         SELECT NULL::VARCHAR AS statistic, NULL::VARCHAR AS feature, NULL::VARCHAR AS level, NULL::VARCHAR AS feature2, NULL::VARCHAR AS level2, NULL::VARCHAR AS class, NULL::VARCHAR AS text WHERE false
         UNION ALL BY NAME FROM model_rows)
-    WHERE value IS NOT NULL OR text IS NOT NULL
+    WHERE value IS NOT NULL OR text IS NOT NULL OR statistic = 'leak'
 ),
 formatted_rows AS NOT MATERIALIZED (
     FROM typed_rows
@@ -17838,9 +17913,8 @@ number_cells AS NOT MATERIALIZED (
     FROM (
         SELECT * EXCLUDE (texts, numbers), texts[place] AS text, numbers[place] AS number
         FROM parted_rows, (SELECT DISTINCT source_place AS place FROM feature_columns WHERE type IN ('gaussian', 'poisson', 'multinomial', 'number')))
-    WHERE true
-        AND (row_id NOT IN (SELECT row_id FROM incomplete_rows)
-            OR place NOT IN (SELECT place FROM feature_columns WHERE in_block))
+    WHERE row_id NOT IN (SELECT row_id FROM incomplete_rows)
+        OR place NOT IN (SELECT place FROM feature_columns WHERE in_block)
 ),
 totals AS MATERIALIZED (
     SELECT * FROM (
@@ -18117,9 +18191,7 @@ sampled_cells AS (
             unnest(list_select(texts, places)) AS text, unnest(list_select(numbers, places)) AS number
         FROM sampled_rows,
             (SELECT list(DISTINCT place) AS places FROM feature_columns WHERE type IN ('gaussian', 'poisson', 'multinomial', 'number') HAVING count(*) > 0)
-    ) JOIN feature_columns USING (place) WHERE true
-        AND (row_id NOT IN (SELECT row_id FROM incomplete_rows)
-            OR place NOT IN (SELECT place FROM feature_columns WHERE in_block))
+    ) JOIN feature_columns USING (place)
 ),
 tallied_histograms AS (
     SELECT feature_id AS feature, low, share * n AS n
@@ -18858,7 +18930,7 @@ swept_rows AS MATERIALIZED (
                 ELSE entry - entries[k] * lead_row[j] / lead END),
             CASE WHEN i = k THEN coalesce(lead, 0) ELSE residual END, k + 1
         FROM swept JOIN (
-            SELECT matrix, entries AS lead_row, CASE WHEN entries[k] > (SELECT CASE kind WHEN 'blend' THEN 0 ELSE 1e-10 END FROM options) THEN entries[k] END AS lead
+            SELECT matrix, entries AS lead_row, CASE WHEN entries[k] > 1e-10 THEN entries[k] END AS lead
             FROM swept WHERE i = k) USING (matrix)
     )
     SELECT segment, owner, feature, matrix, swept.entries, residual
@@ -19079,7 +19151,7 @@ calibrations AS (
 recounted_rows AS (
     FROM model_rows
     WHERE statistic IN ('kind', 'type', 'transform', 'storage', 'given_prior', 'edge', 'left_out',
-        'temperature', 'unconverged', 'low', 'centre', 'high', 'term_weight', 'weight_rows', 'row_weight', 'leak')
+        'temperature', 'unconverged', 'low', 'centre', 'high', 'term_weight', 'weight_rows', 'row_weight')
         OR statistic = 'option' AND level NOT IN ('decay', 'word_rule')
     UNION ALL BY NAME SELECT 'target' AS statistic, label_name AS feature, label_type AS text FROM widened_label
     UNION ALL BY NAME SELECT 'given_word' AS statistic, word AS level, 1 AS value FROM given_words
@@ -19101,7 +19173,7 @@ recounted_rows AS (
 next_version AS (
     FROM recounted_rows
     UNION ALL BY NAME FROM model_rows
-    WHERE statistic IN ('fitted_at', 'source', 'batch', 'race') OR statistic = 'option' AND level = 'word_rule'
+    WHERE statistic IN ('fitted_at', 'source', 'batch', 'race', 'leak') OR statistic = 'option' AND level = 'word_rule'
     UNION ALL BY NAME
     SELECT 'option' AS statistic, 'decay' AS level, nullif(past_decay * factor, 1) AS value
     FROM settings, parts WHERE part = 0
@@ -19113,7 +19185,7 @@ typed_rows AS MATERIALIZED (
     FROM (
         SELECT NULL::VARCHAR AS statistic, NULL::VARCHAR AS feature, NULL::VARCHAR AS level, NULL::VARCHAR AS feature2, NULL::VARCHAR AS level2, NULL::VARCHAR AS class, NULL::VARCHAR AS text WHERE false
         UNION ALL BY NAME FROM next_version)
-    WHERE value IS NOT NULL OR text IS NOT NULL
+    WHERE value IS NOT NULL OR text IS NOT NULL OR statistic = 'leak'
 ),
 formatted_rows AS NOT MATERIALIZED (
     FROM typed_rows
@@ -20020,7 +20092,7 @@ swept_rows AS MATERIALIZED (
                 ELSE entry - entries[k] * lead_row[j] / lead END),
             CASE WHEN i = k THEN coalesce(lead, 0) ELSE residual END, k + 1
         FROM swept JOIN (
-            SELECT matrix, entries AS lead_row, CASE WHEN entries[k] > (SELECT CASE kind WHEN 'blend' THEN 0 ELSE 1e-10 END FROM options) THEN entries[k] END AS lead
+            SELECT matrix, entries AS lead_row, CASE WHEN entries[k] > 1e-10 THEN entries[k] END AS lead
             FROM swept WHERE i = k) USING (matrix)
     )
     SELECT segment, owner, feature, matrix, swept.entries, residual
@@ -20241,7 +20313,7 @@ calibrations AS (
 recounted_rows AS (
     FROM model_rows
     WHERE statistic IN ('kind', 'type', 'transform', 'storage', 'given_prior', 'edge', 'left_out',
-        'temperature', 'unconverged', 'low', 'centre', 'high', 'term_weight', 'weight_rows', 'row_weight', 'leak')
+        'temperature', 'unconverged', 'low', 'centre', 'high', 'term_weight', 'weight_rows', 'row_weight')
         OR statistic = 'option' AND level NOT IN ('decay', 'word_rule')
     UNION ALL BY NAME SELECT 'target' AS statistic, label_name AS feature, label_type AS text FROM widened_label
     UNION ALL BY NAME SELECT 'given_word' AS statistic, word AS level, 1 AS value FROM given_words
@@ -20275,7 +20347,7 @@ typed_rows AS MATERIALIZED (
     FROM (
         SELECT NULL::VARCHAR AS statistic, NULL::VARCHAR AS feature, NULL::VARCHAR AS level, NULL::VARCHAR AS feature2, NULL::VARCHAR AS level2, NULL::VARCHAR AS class, NULL::VARCHAR AS text WHERE false
         UNION ALL BY NAME FROM merged_rows)
-    WHERE value IS NOT NULL OR text IS NOT NULL
+    WHERE value IS NOT NULL OR text IS NOT NULL OR statistic = 'leak'
 ),
 formatted_rows AS NOT MATERIALIZED (
     FROM typed_rows
@@ -22662,9 +22734,8 @@ number_cells AS NOT MATERIALIZED (
     FROM (
         SELECT * EXCLUDE (texts, numbers), texts[place] AS text, numbers[place] AS number
         FROM parted_rows, (SELECT DISTINCT source_place AS place FROM feature_columns WHERE type IN ('gaussian', 'poisson', 'multinomial', 'number')))
-    WHERE true
-        AND (row_id NOT IN (SELECT row_id FROM incomplete_rows)
-            OR place NOT IN (SELECT place FROM feature_columns WHERE in_block))
+    WHERE row_id NOT IN (SELECT row_id FROM incomplete_rows)
+        OR place NOT IN (SELECT place FROM feature_columns WHERE in_block)
 ),
 totals AS MATERIALIZED (
     SELECT * FROM (
@@ -22941,9 +23012,7 @@ sampled_cells AS (
             unnest(list_select(texts, places)) AS text, unnest(list_select(numbers, places)) AS number
         FROM sampled_rows,
             (SELECT list(DISTINCT place) AS places FROM feature_columns WHERE type IN ('gaussian', 'poisson', 'multinomial', 'number') HAVING count(*) > 0)
-    ) JOIN feature_columns USING (place) WHERE true
-        AND (row_id NOT IN (SELECT row_id FROM incomplete_rows)
-            OR place NOT IN (SELECT place FROM feature_columns WHERE in_block))
+    ) JOIN feature_columns USING (place)
 ),
 tallied_histograms AS (
     SELECT feature_id AS feature, low, share * n AS n
@@ -23579,7 +23648,7 @@ swept_rows AS MATERIALIZED (
                 ELSE entry - entries[k] * lead_row[j] / lead END),
             CASE WHEN i = k THEN coalesce(lead, 0) ELSE residual END, k + 1
         FROM swept JOIN (
-            SELECT matrix, entries AS lead_row, CASE WHEN entries[k] > (SELECT CASE kind WHEN 'blend' THEN 0 ELSE 1e-10 END FROM options) THEN entries[k] END AS lead
+            SELECT matrix, entries AS lead_row, CASE WHEN entries[k] > 1e-10 THEN entries[k] END AS lead
             FROM swept WHERE i = k) USING (matrix)
     )
     SELECT segment, owner, feature, matrix, swept.entries, residual
@@ -23800,7 +23869,7 @@ calibrations AS (
 recounted_rows AS (
     FROM model_rows
     WHERE statistic IN ('kind', 'type', 'transform', 'storage', 'given_prior', 'edge', 'left_out',
-        'temperature', 'unconverged', 'low', 'centre', 'high', 'term_weight', 'weight_rows', 'row_weight', 'leak')
+        'temperature', 'unconverged', 'low', 'centre', 'high', 'term_weight', 'weight_rows', 'row_weight')
         OR statistic = 'option' AND level NOT IN ('decay', 'word_rule')
     UNION ALL BY NAME SELECT 'target' AS statistic, label_name AS feature, label_type AS text FROM widened_label
     UNION ALL BY NAME SELECT 'given_word' AS statistic, word AS level, 1 AS value FROM given_words
@@ -23822,7 +23891,7 @@ recounted_rows AS (
 next_version AS (
     FROM recounted_rows
     UNION ALL BY NAME FROM model_rows
-    WHERE statistic IN ('fitted_at', 'source', 'batch', 'race') OR statistic = 'option' AND level = 'word_rule'
+    WHERE statistic IN ('fitted_at', 'source', 'batch', 'race', 'leak') OR statistic = 'option' AND level = 'word_rule'
     UNION ALL BY NAME
     SELECT 'option' AS statistic, 'decay' AS level, nullif(past_decay * factor, 1) AS value
     FROM settings, parts WHERE part = 0
@@ -23845,7 +23914,7 @@ typed_rows AS MATERIALIZED (
     FROM (
         SELECT NULL::VARCHAR AS statistic, NULL::VARCHAR AS feature, NULL::VARCHAR AS level, NULL::VARCHAR AS feature2, NULL::VARCHAR AS level2, NULL::VARCHAR AS class, NULL::VARCHAR AS text WHERE false
         UNION ALL BY NAME FROM updated_rows)
-    WHERE value IS NOT NULL OR text IS NOT NULL
+    WHERE value IS NOT NULL OR text IS NOT NULL OR statistic = 'leak'
 ),
 formatted_rows AS NOT MATERIALIZED (
     FROM typed_rows

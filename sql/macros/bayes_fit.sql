@@ -10,6 +10,7 @@
 {% include 'fit/count.sql' %}
 {% include 'fit/histograms.sql' %}
 {{ counted_step('model_counts WHERE part < ' ~ INNER, 'tallied_histograms') }},
+{% include 'fit/leaks.sql' %}
 {% include 'fit/estimate.sql' %}
 {% call when(IS_BLEND) %}
 {% include 'blend/learn.sql' %}
@@ -42,7 +43,7 @@ intercepts AS (
 {% include 'blend/calibrate.sql' %}
 {% endcall %}
 model_rows AS (
-    FROM request_rows UNION ALL BY NAME FROM estimated
+    FROM request_rows UNION ALL BY NAME FROM leak_rows UNION ALL BY NAME FROM estimated
     {% call unless(IS_LEARNED) %} UNION ALL BY NAME FROM edge_rows UNION ALL BY NAME FROM counted {% endcall %}
     {% call when(IS_LEARNED) %} UNION ALL BY NAME FROM learned_rows {% endcall %}
     {% call when(IS_BLEND) %} UNION ALL BY NAME FROM scale_rows UNION ALL BY NAME FROM blend_rows {% endcall %}

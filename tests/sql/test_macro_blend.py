@@ -5,6 +5,8 @@ import math
 import pytest
 from pytest import approx
 
+import sqlbayes
+
 pytestmark = pytest.mark.slow
 
 # The true log odds of y are 2 · (plan = 'b') + x − 1, and 1.5 more where `size` is missing. The rest is noise.
@@ -130,3 +132,25 @@ def test_a_fold_is_scored_by_a_blend_that_never_saw_its_labels(sql):
     judged = "bayes_cross_validate('periods', 'y', kind := 'blend', folds := 'period', forward := true)"
     assert sql(f"SELECT log_loss FROM {judged}") == [(approx(expected, abs=1e-3),)]
     assert expected > math.log(2)
+
+
+@pytest.mark.filterwarnings("ignore::sqlbayes.DataWarning")
+@pytest.mark.parametrize("options", [{}, {"by": "region", "types": {"size": "gaussian"}, "shrinkage": 0.3}])
+@pytest.mark.parametrize("door", ["python", "macros"])
+def test_either_door_scores_and_updates_the_others_blend(sql, door, options):
+    sql("""CREATE TABLE wide AS SELECT * EXCLUDE (truth) REPLACE (y::INT + (id % 5 = 0)::INT AS y), x * x + id % 3 AS z,
+        'on ' || plan || ' at ' || noise AS body, DATE '2024-01-01' + id::INT AS day, [plan, region] AS tags FROM t""")
+    db, early, late = sqlbayes.connect(sql.connection), "FROM wide WHERE id < 1500", "FROM wide WHERE id >= 3500"
+    if door == "python":
+        db.fit(early, "y", kind="blend", name="blend", **options)
+    else:
+        named = "".join(f', "{name}" := {value!r}' for name, value in options.items())
+        sql.fit(f"'{early}', 'y', kind := 'blend' {named}", "blend")
+
+    def assert_same_odds(name, model):
+        found = sql.frame(f"FROM bayes_predict('{name}', '{late}') ORDER BY id").log_odds
+        assert list(found) == approx(list(model.predict(late).df().sort_values("id").log_odds), abs=1e-8)
+
+    assert_same_odds("blend", db.model("blend"))
+    sql(f"CREATE TABLE updated AS FROM bayes_update('blend', '{late}')")
+    assert_same_odds("updated", db.model("blend").update(late))

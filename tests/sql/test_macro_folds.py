@@ -43,7 +43,7 @@ def test_a_column_of_folds_gives_pythons_metrics(sql, seed):
         warnings.simplefilter("ignore", sqlbayes.DataWarning)
         expected = sqlbayes.connect(sql.connection).cross_validate("t", "y", **options).metrics
     found = metrics(sql, "'t', 'y', " + ", ".join(f"{name} := {value!r}" for name, value in options.items()))
-    assert found == approx({"mean_cost": 1 - expected["accuracy"]} | {n: expected[n] for n in found if n in expected})
+    assert {name: found[name] for name in expected} == approx(expected)
 
 
 def test_folds_are_stratified_and_no_row_is_scored_by_its_own_model(sql):

@@ -141,3 +141,9 @@ def test_the_source_is_stored_without_its_secrets(sql):
 )
 def test_a_sum_that_overflows_is_refused(sql, arguments, expected):
     assert expected in sql.refusal(f"bayes_fit('SELECT *, 1e308 AS huge FROM shirts', 'y', {arguments})")
+
+
+def test_a_column_that_gives_the_label_away_is_noted(sql):
+    sql("CREATE TABLE t AS SELECT i % 3 = 0 AS y, if(y, 'r' || i % 2, NULL) AS why, i % 5 AS x FROM range(200) AS r(i)")
+    sql.fit("'t', 'y', kind := 'blend'")
+    assert sql("SELECT feature FROM bayes_describe('m') WHERE note ILIKE '%leak%'") == [("why",)]

@@ -104,7 +104,7 @@ def test_forgetting_takes_a_segment_away(sql, db):
 
 def test_a_card_within_limits_opens_in_python(sql, db):
     source = "SELECT * REPLACE (y = ''a'' AS y, CASE WHEN id % 9 = 0 THEN -999 ELSE z END AS z) FROM tickets"
-    limits = {"max_bins": 3, "min_bin": 0.1, "monotone": {"X": "down"}, "special": {"z": [-999]}}
+    limits = {"max_bins": 3, "min_bin": 0.1, "monotone": {"X": "down"}, "special": {"z": [-999]}, "frequencies": True}
     sql.fit(arguments(source, EVERYTHING | limits | {"kind": "scorecard", "positive": True}), "card")
     card = db.model("card").points()
     amounts = card[(card.feature == "x") & card.low.notna()].sort_values("low")
@@ -126,8 +126,7 @@ def test_cross_validation_gives_pythons_metrics(sql, db, options):
     sql("CREATE TABLE weeks AS SELECT *, 'week ' || month AS week FROM tickets")
     found = sql.frame(f"FROM bayes_cross_validate({arguments('weeks', options)})").iloc[0].to_dict()
     expected = db.cross_validate("weeks", "y", **options).metrics
-    assert found.pop("mean_cost") == approx(1 - expected["accuracy"])
-    assert found == approx({name: expected[name] for name in found})
+    assert {name: found[name] for name in expected} == approx(expected)
 
 
 def assert_same_rows(found, expected):
@@ -166,10 +165,10 @@ def test_metrics_by_group(sql, db):
     sql.table("c", "action, actual, cost", "('act', '*', 1), ('wait', 'true', 3), ('wait', 'false', 0)")
     model = db.fit("two", "y", name="urgent", features=["x", "colour"], weight="w")
     deciding = "costs := 'c', capacity := {act: 9}, per := 'month'"
-    found = sql.frame(f"""FROM bayes_evaluate('urgent', 'two', "by" := 'month', all_metrics := true, {deciding})""")
+    found = sql.frame(f"""FROM bayes_evaluate('urgent', 'two', "by" := 'month', {deciding})""")
     expected = model.evaluate("two", by="month", costs="c", capacity={"act": 9}, per="month").groups
     assert [shares["act"] for shares in found.pop("shares")] == approx(list(expected.share_act))
-    assert_same_rows(found, expected)
+    assert_same_rows(found[[name for name in expected if name in found]], expected)
 
 
 @pytest.mark.parametrize(
@@ -194,7 +193,9 @@ def test_the_reference_rows_of_drift_are_checked(sql):
 def test_points_reasons_and_cutoffs_are_pythons(sql, db):
     sql("CREATE TABLE two AS SELECT * REPLACE (y = 'a' AS y) FROM tickets")
     options = {"features": ["x", "z", "colour", "sent"], "types": {"sent": "time"}, "weight": "w", "positive": True}
-    model = db.fit("two", "y", name="card", kind="scorecard", max_bins=4, special={"z": [0.5]}, **options)
+    model = db.fit(
+        "two", "y", name="card", kind="scorecard", max_bins=4, special={"z": [0.5]}, frequencies=True, **options
+    )
     found = sql.frame(
         "SELECT id, points, reason_1, reason_2 FROM bayes_predict('card', 'two', points := true, reasons := 2)"
     )

@@ -86,7 +86,7 @@ expects_untidy_rows = pytest.mark.filterwarnings(
 
 
 @expects_untidy_rows
-@pytest.mark.filterwarnings("ignore:.*worse than its priors")
+@pytest.mark.filterwarnings("ignore:.*worse than its priors|The base rate has shifted")
 @pytest.mark.parametrize("seed", range(len(FITS)))
 def test_both_write_the_same_rows_and_score_each_others(sql, seed):
     label, options = FITS[seed]
@@ -117,7 +117,7 @@ def test_both_write_the_same_rows_and_score_each_others(sql, seed):
 
     metrics = model.evaluate("holdout", costs="c", reject_cost=0.225).metrics
     found = sql.frame(f"FROM bayes_evaluate({deciding})").iloc[0].to_dict()
-    assert found == approx({name: metrics[name] for name in found}, abs=within)
+    assert {name: found[name] for name in metrics} == approx(metrics, abs=within)
 
     # Where every rival is ruled out, none of them is the runner-up.
     sql.store("contested", expected.loc[np.isfinite(expected.log_odds), ["id"]])

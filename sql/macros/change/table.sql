@@ -28,7 +28,7 @@ calibrations AS (
 recounted_rows AS (
     FROM model_rows
     WHERE statistic IN ('kind', 'type', 'transform', 'storage', 'given_prior', 'edge', 'left_out',
-        'temperature', 'unconverged', 'low', 'centre', 'high', 'term_weight', 'weight_rows', 'row_weight', 'leak')
+        'temperature', 'unconverged', 'low', 'centre', 'high', 'term_weight', 'weight_rows', 'row_weight')
         OR statistic = 'option' AND level NOT IN ('decay', 'word_rule')
     UNION ALL BY NAME SELECT 'target' AS statistic, label_name AS feature, label_type AS text FROM widened_label
     UNION ALL BY NAME SELECT 'given_word' AS statistic, word AS level, 1 AS value FROM given_words

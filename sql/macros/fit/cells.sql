@@ -1,5 +1,5 @@
 -- Reading a row's cells in order to count them. Import these with context.
-{% from 'fit/variants.sql' import planned_if, HAS_SETS, HAS_TIMES, KIND_HAS_BLOCK with context %}
+{% from 'fit/variants.sql' import planned_if, HAS_SETS, HAS_TIMES with context %}
 
 -- The parts of a time share a `source_place`, so each takes a `place` that no column has.
 {% set OWN_PLACE = 'CASE WHEN transform IS NULL THEN source_place ELSE -feature_id END' %}
@@ -18,14 +18,6 @@
     {%- call when(is_file('source::VARCHAR', 'csv|tsv|json|jsonl|ndjson|parquet')) -%}
     OR regexp_full_match({{ text }}, {{ MISSING_MARK }})
     {%- endcall %})
-{%- endmacro %}
-
--- Beside a `row_id` and a `place`: false for the gaussian columns of lda and qda, in a row that has a gap in one.
-{% macro is_counted_cell() -%}
-true {% call planned_if(KIND_HAS_BLOCK) %}
-        AND (row_id NOT IN (SELECT row_id FROM incomplete_rows)
-            OR place NOT IN (SELECT place FROM feature_columns WHERE in_block))
-        {% endcall %}
 {%- endmacro %}
 
 -- A level of one storage as a model of another holds it, or NULL if it cannot.

@@ -1,5 +1,4 @@
 -- `tallied_histograms`: the quantile bins of each column of numbers, for `drift`. They are a sample's, scaled up.
-{% from 'fit/cells.sql' import is_counted_cell with context %}
 {% from 'fit/parts.sql' import INNER with context %}
 {% from 'fit/variants.sql' import IS_BLEND with context %}
 {% set sample %}
@@ -13,7 +12,7 @@ sampled_rows AS MATERIALIZED (
 {% if spec_is_stored is defined %}{{ sample }}{% else %}{% call unless(IS_BLEND) %}{{ sample }}{% endcall %}{% endif %}
 sampled_cells AS (
     SELECT feature_id, {{ as_number() }} AS x, u AS n
-    FROM {{ cells('sampled_rows', 'feature_columns', 'type IN ' ~ SUMMED_TYPES) }} WHERE {{ is_counted_cell() }}
+    FROM {{ cells('sampled_rows', 'feature_columns', 'type IN ' ~ SUMMED_TYPES) }}
 ),
 tallied_histograms AS (
     SELECT feature_id AS feature, low, share * n AS n

@@ -1,5 +1,5 @@
--- Invert each of the `matrices`, held as a list per row. A blend's have a ridge, so none of their columns is redundant.
-{% set REDUNDANT = "(SELECT CASE kind WHEN 'blend' THEN 0 ELSE 1e-10 END FROM options)" %}
+-- Invert each of the `matrices`, held as a list per row.
+{% set REDUNDANT = '1e-10' %}
 matrix_rows AS MATERIALIZED (
     SELECT segment, owner, feature, list(value ORDER BY feature2 ASC) AS entries,
         dense_rank() OVER (ORDER BY segment ASC, encode(owner) ASC) AS matrix,

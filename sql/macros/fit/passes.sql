@@ -1,7 +1,7 @@
 -- The passes over `parted_rows`. A column of levels or words is tallied by distinct value, so that each value is
 -- read once. A column of numbers is summed.
-{% from 'fit/cells.sql' import cells_at, counted_level, is_counted_cell, is_gap with context %}
-{% from 'fit/variants.sql' import planned_if, HAS_SETS, HAS_TIMES with context %}
+{% from 'fit/cells.sql' import cells_at, counted_level, is_gap with context %}
+{% from 'fit/variants.sql' import planned_if, HAS_SETS, HAS_TIMES, KIND_HAS_BLOCK with context %}
 tallies AS MATERIALIZED (
     SELECT part, feature_id, feature, column_name, type, fitted_type, sql_type, class, n, level, x, is_infinite,
         {{ counted_level() }} AS stored_level
@@ -16,7 +16,10 @@ tallies AS MATERIALIZED (
 number_cells AS NOT MATERIALIZED (
     SELECT part, place, class, w, text, {{ as_number() }} AS x
     FROM {{ cells_at('parted_rows', 'feature_columns', 'type IN ' ~ SUMMED_TYPES) }}
-    WHERE {{ is_counted_cell() }}
+    {% call planned_if(KIND_HAS_BLOCK) %}
+    WHERE row_id NOT IN (SELECT row_id FROM incomplete_rows)
+        OR place NOT IN (SELECT place FROM feature_columns WHERE in_block)
+    {% endcall %}
 ),
 totals AS MATERIALIZED (
     SELECT * FROM (

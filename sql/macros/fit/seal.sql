@@ -6,7 +6,7 @@ typed_rows AS MATERIALIZED (
     FROM (
         SELECT {% for name in KEY_COLUMNS %}NULL::VARCHAR AS {{ name }}, {% endfor %}NULL::VARCHAR AS text WHERE false
         UNION ALL BY NAME FROM {{ sealed_step | default('model_rows') }})
-    WHERE value IS NOT NULL OR text IS NOT NULL
+    WHERE value IS NOT NULL OR text IS NOT NULL OR statistic = 'leak'
 ),
 -- The oldest format that can hold the model. The two rules for words differ only on those of unspaced scripts.
 formatted_rows AS NOT MATERIALIZED (
