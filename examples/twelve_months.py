@@ -37,9 +37,9 @@ live.predict("this_month", **DECIDING).to_view("call_list")
 
 
 def beats_live(other: str) -> bool:
-    """Whether that model's log loss on this month's audited rows is lower by a twentieth."""
-    loss = db.compare("audit", "churned", models=["live", other]).set_index("model")["log_loss"]
-    return loss[other] < 0.95 * loss["live"]
+    """Whether that model's lead on this month's audited rows is more than noise."""
+    ranked = db.compare("audit", "churned", models=["live", other]).set_index("model")
+    return ranked["behind_low"]["live"] > 0
 
 
 print("month    calls    AUC  drift")

@@ -234,7 +234,7 @@ def test_the_manual(tmp_path):
         # A call costs 40 and saves a leaver's three months of fees.
         query = "SELECT count(*), bool_and((action = 'call') = (p_yes * 3 * monthly_fee > 40)) FROM churn_decisions"
         assert shop.execute(query).fetchall() == [(2000, True)]
-        assert sqlbayes.connect(shop).model("churn_model").kind == "lda"
+        assert sqlbayes.connect(shop).model("churn_model").kind == "blend"
 
 
 def contents(folder):
