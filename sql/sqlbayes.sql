@@ -1108,8 +1108,8 @@ number_quantiles AS (
     GROUP BY feature_id
 ),
 blend_numbers AS MATERIALIZED (
-    SELECT feature_id, feature, place, storage, edges, centre, first - (last - first) AS low,
-        last + (last - first) AS high
+    SELECT feature_id, feature, place, storage, edges, centre, first - (last - first) / 2 AS low,
+        last + (last - first) / 2 AS high
     FROM (
         SELECT feature_id, feature, place, storage, coalesce(edges, []) AS edges, count(*) OVER () AS d,
             CASE WHEN d <= 64
@@ -12128,8 +12128,8 @@ number_quantiles AS (
     GROUP BY feature_id
 ),
 blend_numbers AS MATERIALIZED (
-    SELECT feature_id, feature, place, storage, edges, centre, first - (last - first) AS low,
-        last + (last - first) AS high
+    SELECT feature_id, feature, place, storage, edges, centre, first - (last - first) / 2 AS low,
+        last + (last - first) / 2 AS high
     FROM (
         SELECT feature_id, feature, place, storage, coalesce(edges, []) AS edges, count(*) OVER () AS d,
             CASE WHEN d <= 64
@@ -14890,8 +14890,8 @@ number_quantiles AS (
     GROUP BY feature_id
 ),
 blend_numbers AS MATERIALIZED (
-    SELECT feature_id, feature, place, storage, edges, centre, first - (last - first) AS low,
-        last + (last - first) AS high
+    SELECT feature_id, feature, place, storage, edges, centre, first - (last - first) / 2 AS low,
+        last + (last - first) / 2 AS high
     FROM (
         SELECT feature_id, feature, place, storage, coalesce(edges, []) AS edges, count(*) OVER () AS d,
             CASE WHEN d <= 64

@@ -12,11 +12,11 @@ number_quantiles AS (
         FROM {{ quantile_bins('(FROM sampled_numbers WHERE isfinite(x))', 'bin_count') }})
     GROUP BY feature_id
 ),
--- The blocks clamp a number at one span of its edges beyond them, so that a wild value spoils nothing.
+-- The blocks clamp a number at half the span of its edges beyond them, so that a wild value spoils nothing.
 -- Numbers that are too many to model together have no centre.
 blend_numbers AS MATERIALIZED (
-    SELECT feature_id, feature, place, storage, edges, centre, first - (last - first) AS low,
-        last + (last - first) AS high
+    SELECT feature_id, feature, place, storage, edges, centre, first - (last - first) / 2 AS low,
+        last + (last - first) / 2 AS high
     FROM (
         SELECT feature_id, feature, place, storage, coalesce(edges, []) AS edges, count(*) OVER () AS d,
             CASE WHEN d <= {{ MAX_BLOCK_NUMBERS }}
