@@ -133,7 +133,7 @@ def test_a_model_that_is_worse_than_its_priors_gets_a_warning(db, weather):
 @pytest.mark.parametrize("folds", [None, 2])
 def test_every_cutoff_is_exact(db, folds):
     rows = random_table(0, 600, ("bad", "good"))[["y", "u", "level"]].assign(w=np.resize([1, 2.5, 0.5], 600))
-    options = {"kind": "scorecard", "positive": "bad", "pairs": 0, "weight": "w"}
+    options = {"kind": "scorecard", "positive": "bad", "pairs": 0, "weight": "w", "frequencies": True}
     judged = db.cross_validate(rows, "y", folds=2, **options) if folds else db.fit(rows, "y", **options).evaluate(rows)
     scored, cutoffs = judged.predictions.df(), judged.cutoffs
     points = 600 + 20 * (-scored.log_odds - np.log(50)) / np.log(2)

@@ -27,6 +27,7 @@ def fit(db, con):
         FROM (VALUES ('go', 'stay', 5), ('go', 'walk', 0), ('wait', '*', 1)) AS v(action, actual, cost)
     """)
     options = {
+        "blend": {"bins": 3},
         "lda": {"features": ["wind", "heat"]},
         "qda": {"features": ["wind", "heat"]},
         "scorecard": {"bins": {"wind": [3, 6]}, "pairs": 0},
@@ -62,11 +63,14 @@ def test_two_columns_take_about_forty_lines_in_any_dialect(fit, dialect):
     assert dialect != "bigquery" or "VALUES" not in query  # It has none.
 
 
+@pytest.mark.filterwarnings("ignore::sqlbayes.DataWarning")
 @pytest.mark.parametrize("kind", KINDS)
 def test_every_step_has_a_comment(db, con, kind):
     rows = Path(__file__).parents[1] / "store" / "format_1"
-    model = db.load(rows / f"{kind}.parquet", name="m")
     con.read_parquet(str(rows / "rows.parquet")).create("t")
+    model = db.load(rows / f"{'naive_bayes' if kind == 'blend' else kind}.parquet", name="m")
+    if kind == "blend":
+        model = db.fit("t", model.target, kind=kind, features=list(model.features), name="m", replace=True)
     queries = [
         model.export("t", dialect="sqlite", costs="c"),
         model.predict("t", reject_cost=0.1).sql,

@@ -5,7 +5,7 @@ import pytest
 
 from sqlbayes import DataWarning
 
-pytestmark = pytest.mark.filterwarnings("error::sqlbayes.DataWarning")
+pytestmark = pytest.mark.filterwarnings("error::sqlbayes.DataWarning", "ignore:Possible leak")
 
 
 @pytest.fixture

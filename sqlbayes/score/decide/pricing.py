@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from duckdb import DuckDBPyRelation
 
 from sqlbayes.engines import DuckDB, Engine
 from sqlbayes.errors import Error, printable, quoted, suggestion, warn
@@ -186,7 +187,7 @@ def _with_lines(costs: Costs, engine: Engine, given: object, classes: Classes) -
             costs,
             lines=_table_lines(own, table, classes),
             table=table if is_live else None,
-            relation=table.relation if own is engine else None,
+            relation=table.relation if is_live or (own is engine and isinstance(given, DuckDBPyRelation)) else None,
             paths=table.relation.paths,
         )
 
