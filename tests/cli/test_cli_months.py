@@ -18,11 +18,11 @@ def read(text):
 def test_a_capacity_and_the_runner_up(call):
     # Going costs 10 · 5/23 in the sun, and staying 5 · 18/23.
     rows = read(call("predict play days.csv --costs costs.csv --capacity go=1 --top 2"))
-    assert list(rows.action) == ["go", *["stay"] * 4]
-    assert list(rows.saving[:2]) == pytest.approx([40 / 23, -40 / 23])
+    assert (sorted(rows.action[:2]), set(rows.action[2:])) == (["go", "stay"], {"stay"})  # The sunny days tie.
+    assert sorted(rows.saving[:2]) == pytest.approx([-40 / 23, 40 / 23])
     assert list(rows.confidence_2) == pytest.approx([1 - SUN] * 2 + [RAIN] * 3)
     each = read(call("predict play days.csv --costs costs.csv --capacity stay=1 --per play"))
-    assert list(each.action) == ["go", "go", "stay", "stay", "go"]
+    assert (list(each.action[:3]), sorted(each.action[3:])) == (["go", "go", "stay"], ["go", "stay"])
 
 
 def test_judging_by_a_column(call):
@@ -56,7 +56,7 @@ def test_forward_folds_leave_out_the_first(call, folder):
     ("line", "message"),
     [
         ("predict play days.csv --costs costs.csv --capacity go", "ACTION=ROWS, not 'go'"),
-        ("predict play days.csv --costs costs.csv --capacity fly=1", "'fly'"),
+        ("predict play days.csv --costs costs.csv --capacity fly=1", "the action .fly"),
         ("predict play days.csv --costs costs.csv --capacity go=-1", "capacity"),
         ("predict play days.csv --base 500", "Add --points"),
         ("predict play days.csv --points", "scorecard"),
