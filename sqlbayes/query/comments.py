@@ -12,10 +12,11 @@ COMMENTS = {
         "and any lower limit keeps a wild number from overflowing"
     ),
     "bins": "the bin of each number",
-    "prepared": "the bin of each number, or its distance from a mean",
+    "prepared": "the bin of each number, or its distance from a centre",
     "derived": "values that several terms share, computed once",
     "lookups": "the terms of some columns, as there are too many to join in one step",
     "terms": "what each column adds to the log odds",
+    "over_terms": "the highest score in each block of numbers, from which its floors are measured",
     "measurements": "the terms of the numbers, summed early so that the joins carry fewer columns",
     "word_places": "the position of each word of the text in the model’s list of words",
     "word_sums": "the terms of the words, summed for each row",

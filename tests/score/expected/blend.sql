@@ -4,7 +4,7 @@ WITH "inputs" AS (  -- the values that the model reads. The test against 1.8e308
     CASE WHEN ABS("wind") <= 1.8e+308 THEN "wind" END AS "_wind",
     "sky" COLLATE "C" AS "_sky_level"
   FROM "days" AS "given"
-), "prepared" AS (  -- the bin of each number, or its distance from a mean
+), "prepared" AS (  -- the bin of each number, or its distance from a centre
   SELECT *,
     ((LEAST(GREATEST(COALESCE("_wind", 3.0e0), 0.0e0), 9.0e0) - 3.0e0) * CASE WHEN 9.0e0 > 0.0e0 THEN 3.0e0 / (9.0e0 - 0.0e0) ELSE 0.0e0 END) AS "_wind_z"
   FROM "inputs"
@@ -21,7 +21,7 @@ WITH "inputs" AS (  -- the values that the model reads. The test against 1.8e308
       WHEN "_wind" < 6.0 THEN 0.131e0
       ELSE -0.482e0 END AS "_wind_term"
   FROM "prepared"
-), "over_terms" AS (
+), "over_terms" AS (  -- the highest score in each block of numbers, from which its floors are measured
   SELECT *, GREATEST(0.0e0, "_pooled_walk") AS "_pooled_best", GREATEST(0.0e0, "_class_walk") AS "_class_best"
   FROM "terms"
 ), "scores" AS (  -- each class’s score = its intercept + a term per column. COALESCE makes a gap or an unseen value add 0
