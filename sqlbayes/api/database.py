@@ -175,12 +175,15 @@ class Database:
         A kind that cannot fit these rows is skipped, with a warning that says why.
 
         With `models`, or their names, nothing is fitted: each is judged on these rows, in a row under `model`.
+        Of the options of `fit`, only `priors` and `entity` then apply. `behind`, `behind_low` and `behind_high` say how far
+        each is behind the best, with a 95% interval.
         """
         engine, pricing = self._engine, Pricing(costs, reject_cost, reject_action)
         if models is None:
             return validation.compare(
                 engine, source, str(target), kinds, fit_options, folds, seed, pricing, forward=forward, gap=gap
             )
+        priors, entity = fit_options.pop("priors", None), fit_options.pop("entity", None)
         given = {
             "kinds": kinds is not None,
             "folds": folds != 5,
@@ -194,7 +197,7 @@ class Database:
                 "Leave that out, or leave out models to cross-validate the kinds."
             )
         scorers = [model._scorer() for model in self._found(models, "compare(…, models=['live', 'challenger'])")]
-        return comparing.compare(engine, scorers, source, str(target), pricing)
+        return comparing.compare(engine, scorers, source, str(target), pricing, priors, entity)
 
     @public
     def snapshots(

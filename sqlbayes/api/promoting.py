@@ -9,6 +9,7 @@ from sqlbayes.api.result import Result
 from sqlbayes.engines import Engine
 from sqlbayes.errors import Error, listed, quoted
 from sqlbayes.io.sources import is_in_database, is_query
+from sqlbayes.model import layout
 from sqlbayes.model.spec import Fitted
 from sqlbayes.query import syntax as s
 from sqlbayes.query.relation import Relation
@@ -59,7 +60,7 @@ def _rebuilt_views(engine: Engine, name: Name, old: catalog.Identity, fitted: Fi
     for view in readers:
         definition = engine.definition(view)
         checks_shape = ModelTable.remedy in definition or (old.shape is not None and old.shape in definition)
-        if checks_shape and not _follows(definition, fitted):
+        if checks_shape and not (_follows(definition, fitted) and old.reading == layout.reading(fitted)):
             try:
                 call = _call_behind(engine, definition)
                 if call.model[-1].lower() == name[-1].lower():  # Else the model is only among the rows it scores.

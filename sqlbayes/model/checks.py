@@ -157,8 +157,9 @@ def priors(value: object, role: str) -> str | dict[Any, float]:
 def vocabulary(value: object, role: str) -> int | tuple[str, ...]:
     if isinstance(value, str) or not isinstance(value, Iterable):
         return whole(value, role, 1)
-    # Letter by letter, as the engines do it: no final sigma, and no dot added to a dotted capital I.
-    words = sorted({"".join(letter.lower()[0] for letter in str(word)) for word in value})
+    from sqlbayes.query.values import one_case  # It loads numpy, which `--help` should not wait for.
+
+    words = sorted({one_case(str(word)) for word in value})
     if not words:
         raise Error("The vocabulary is empty. Give some words, or a number of words.")
     return tuple(words)

@@ -68,7 +68,20 @@ def has_shape(fitted: Fitted) -> Sql:
     )
 
 
-def has_blocks(fitted: Fitted) -> list[Sql]:
-    """For a blend, an aggregate: whether it still has its blocks, or still has none."""
-    members = s.total(s.flag(where(statistic="centre")))
-    return [s.equal(members, s.integer(len(fitted.spec.standardised)))] if fitted.spec.kind.is_blend else []
+def reading(fitted: Fitted) -> list[str]:
+    """What a query relies on besides the shape: how each column's levels are stored, and a blend's blocks."""
+    spec = fitted.spec
+    storages = [f"{feature.origin}:{feature.name}" for feature in spec.inputs if feature.origin]
+    return sorted([*storages, *(f"block:{feature.name}" for feature in spec.standardised)])
+
+
+_HOW_READ = s.case((where(statistic="storage"), s.column("text")), (where(statistic="centre"), s.text("block")))
+READING = s.concat(_HOW_READ, s.text(":"), s.column("feature"))
+"""In a row of the table, an entry of its `reading`, or NULL."""
+
+
+def reads_alike(fitted: Fitted) -> list[Sql]:
+    """Aggregates: whether the table has this model's `reading`."""
+    expected = reading(fitted)
+    known = [s.total(s.flag(s.one_of(READING, map(s.text, expected))))] if expected else []
+    return [s.equal(size, s.integer(len(expected))) for size in (s.count(_HOW_READ), *known)]

@@ -10,6 +10,7 @@ from sqlbayes.model.spec import Fitted, Spec
 from sqlbayes.model.statistics import Key
 from sqlbayes.query import syntax as s
 from sqlbayes.query.dialects import Dialect, letters
+from sqlbayes.query.reader import Reader
 from sqlbayes.query.syntax import Sql
 
 PAIRS = 2
@@ -50,6 +51,7 @@ class Splitter:
         return self._phrases(text) if feature.is_phrased else self.dialect.call("elements", text)
 
     def _phrases(self, text: Sql) -> Sql:
+        text = Reader(self.dialect).one_form(text)
         words = self.dialect.call("word_list", self._paired(text), text)
         if isinstance(self.ngrams, int):
             return words if self.ngrams == 1 else self.dialect.call("phrases", words, s.integer(self.ngrams))

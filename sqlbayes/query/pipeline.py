@@ -20,9 +20,9 @@ MACRO_PREFIX = "_bayes_"
 
 
 class Lookup(NamedTuple):
-    """A join, and the columns that the rows take from it."""
+    """A join or two, and the columns that the rows take from them."""
 
-    join: exp.Join
+    joins: Sequence[exp.Join]
     columns: Mapping[str, Sql]
 
 
@@ -128,7 +128,7 @@ class Pipeline(Steps):
         for start in range(0, len(lookups), self.dialect.max_joins):
             part = lookups[start : start + self.dialect.max_joins]
             columns = {column: value for lookup in part for column, value in lookup.columns.items()}
-            self.extend(name, columns, [lookup.join for lookup in part])
+            self.extend(name, columns, [join for lookup in part for join in lookup.joins])
 
     def compute(self, step: str, joins: Sequence[exp.Join] = (), **values: Sql) -> list[Sql]:
         """`extend`, with columns named after the keywords."""

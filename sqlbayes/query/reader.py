@@ -125,6 +125,25 @@ class Reader:
             (self.is_finite(value), s.multiply(self.dialect.call("sign", value), limit)),
         )
 
+    def one_form(self, text: Sql) -> Sql:
+        """The text in one Unicode form, and with Greek's final sigma as the other one."""
+        return s.function("REPLACE", self.dialect.call("composed", text), s.text("ς"), s.text("σ"))
+
+    def loosely(self, text: Sql, origin: str = "text") -> Sql:
+        """A key that all spellings of a level share, as `values.loose_text` gives.
+
+        For a column of numbers or booleans, those are also the texts that stand for the same value.
+        """
+        dialect = self.dialect
+        key = self.one_form(dialect.call("one_case", dialect.call("unpadded", text)))
+        if origin == "boolean":
+            key = s.coalesce(self._boolean_text(text), key)
+        elif origin == "number":
+            number = dialect.call("parse_number" if dialect.can("parse_number") else "any_number", text)
+            is_exact = s.compare(dialect.call("abs", number), "<", dialect.number(LARGEST_WHOLE))
+            key = s.coalesce(s.case((is_exact, s.cast(number, "VARCHAR"))), key)
+        return dialect.exact(key)
+
     def is_filled(self, column: Column) -> Sql:
         """Whether there is a value, other than a blank or NaN."""
         if column.storage is Storage.TEXT:

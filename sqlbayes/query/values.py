@@ -3,6 +3,7 @@
 import datetime
 import decimal
 import re
+import unicodedata
 import uuid
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -63,6 +64,25 @@ def level_text(value: object, origin: str = "text") -> str | None:
     if origin == "number" and not re.fullmatch(WHOLE, written):
         return _number_text(float(written)) if re.match(NUMBER, written, re.ASCII) else None
     return written
+
+
+def one_case(text: str) -> str:
+    """In lower case and one Unicode form, letter by letter as the engines do it: no final sigma, no dot added to İ."""
+    lowered = text.lower() if text.isascii() else "".join(c.lower()[0] for c in unicodedata.normalize("NFC", text))
+    return lowered.replace("ς", "σ")
+
+
+def loose_text(level: str) -> str:
+    """What a level has in common with its spellings in another letter case, Unicode form or outer spaces."""
+    return one_case(level.strip())
+
+
+def by_loose_text(levels: Iterable[str]) -> dict[str, str]:
+    """Each level under its loose text, unless another level has that too."""
+    found: dict[str, list[str]] = {}
+    for level in levels:
+        found.setdefault(loose_text(level), []).append(level)
+    return {key: alike[0] for key, alike in found.items() if len(alike) == 1}
 
 
 def form_of(levels: Iterable[str]) -> Form | None:

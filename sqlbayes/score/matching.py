@@ -14,14 +14,14 @@ from sqlbayes.query import syntax as s
 from sqlbayes.query.reader import Reader
 from sqlbayes.query.relation import Column, Relation, Storage
 from sqlbayes.query.syntax import Sql
-from sqlbayes.score.families.categorical import folded
+from sqlbayes.query.values import by_loose_text, loose_text
 
 _SAMPLE = 1_000
 _MAX_SAMPLED_CELLS = 50_000
 _MAX_COUNTED_ROWS = 100_000
 _MAX_VALUES = 5_000
 _MAX_FOLDED_LEVELS = 100_000
-_MIN_UNSEEN_ROWS, _LARGE_SHARE, _LOOKALIKE_SHARE = 5, 0.2, 0.01
+_MIN_UNSEEN_ROWS, _LARGE_SHARE = 5, 0.2
 
 
 def warn_of_unseen_values(engine: Engine, fitted: Fitted, source: Relation) -> None:
@@ -65,32 +65,31 @@ def warn_of_unseen_values(engine: Engine, fitted: Fitted, source: Relation) -> N
 def _check_levels(feature: Feature, trained: Grid, counts: dict[str, float]) -> None:
     values = sorted(filter(None, counts), key=lambda value: (-counts[value], value))
     is_small = len(trained.levels) <= _MAX_FOLDED_LEVELS
-    levels = (trained.levels if is_small else trained.levels[trained.levels.isin(values)]).tolist()
+    levels = (
+        trained.levels if is_small else trained.levels[trained.levels.isin([*values, *map(loose_text, values)])]
+    ).tolist()
     known = {"true", "false"} if feature.type.reads is Reads.BOOLEANS else set(levels)
-    if not (unseen := [value for value in values if value not in known]):
+    alike = by_loose_text(levels) if feature.origin == "text" else {}
+    if not (unseen := [value for value in values if value not in known and loose_text(value) not in alike]):
         return
     rows, unseen_rows = sum(counts.values()), sum(counts[value] for value in unseen)
-    by_form = {folded(level): level for level in levels}
-    alike = [value for value in unseen if folded(value) in by_form]
-    hint = f", which looks like its level {quoted(by_form[folded(alike[0])])}" if alike else ""
     # By Good and Turing, new rows bring new levels about as often as training rows had a level to themselves.
     sizes = trained.values.sum(axis=1)
     expected = float(ratio(sizes[sizes <= 1].sum(), sizes.sum()))
     is_large = unseen_rows >= _MIN_UNSEEN_ROWS and unseen_rows / rows > _LARGE_SHARE + expected
     if len(unseen) == len(values):
-        _warn_of_nothing_seen(feature, (alike or unseen)[0], hint)
-    elif is_large or sum(counts[value] for value in alike) >= _LOOKALIKE_SHARE * rows:
+        _warn_of_nothing_seen(feature, unseen[0])
+    elif is_large:
         warn(
             f"About {unseen_rows / rows:.0%} of the values in the column {quoted(feature.name)} were not seen in "
-            f"training, and add no evidence. It holds {quoted((alike or unseen)[0])}{hint}. "
-            "Check how it is spelled or coded."
+            f"training, and add no evidence. It holds {quoted(unseen[0])}. Check how it is spelled or coded."
         )
 
 
-def _warn_of_nothing_seen(feature: Feature, example: str, hint: str = "") -> None:
+def _warn_of_nothing_seen(feature: Feature, example: str) -> None:
     warn(
         f"Nothing in the column {quoted(feature.name)} was seen in training, so it adds no evidence. "
-        f"It holds {quoted(example)}{hint or ', for one'}. Check how it is spelled or coded."
+        f"It holds {quoted(example)}, for one. Check how it is spelled or coded."
     )
 
 

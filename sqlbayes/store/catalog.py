@@ -30,13 +30,16 @@ class Identity(NamedTuple):
     kind: str | None
     target: str | None
     shape: str | None
+    reading: list[str]
 
 
 def identity(engine: Engine, name: Name) -> Identity:
     columns = {"kind": "text", "target": "feature", "shape": "text"}
     cells = [layout.cell(layout.where(statistic=statistic), column) for statistic, column in columns.items()]
     engine.refresh(name)
-    return Identity(*engine.aggregates(cells, s.table(*name)))
+    found = engine.rows(s.select(layout.READING, source=s.table(*name), where=s.not_null(layout.READING)))
+    kind, target, shape = engine.aggregates(cells, s.table(*name))
+    return Identity(kind, target, shape, sorted(text for (text,) in found))
 
 
 def is_model(engine: Engine, name: Name) -> bool:

@@ -15,6 +15,7 @@ from sqlbayes.model.statistics import COUNTED, KEY, Statistics
 from sqlbayes.store import heading
 from sqlbayes.store.encode import TIME_FORMAT
 from sqlbayes.store.heading import Heading
+from sqlbayes.store.migrating import with_todays_words
 
 _HEADING = ("format", "version", "fitted_at", "shape", "checksum", "class", "batch", *heading.STATISTICS)
 
@@ -30,7 +31,7 @@ def decode(rows: pd.DataFrame, name: str) -> tuple[Fitted, str]:
         found[values[0]].append(dict(zip(layout.COLUMNS, values, strict=True)))
     seal = _verify(rows, found, name)
     try:
-        return _fitted(found, rows[~is_heading]), seal
+        return with_todays_words(_fitted(found, rows[~is_heading])), seal
     except (KeyError, IndexError, ValueError, TypeError) as failure:
         raise _damaged(name, "its rows do not make a model") from failure
 

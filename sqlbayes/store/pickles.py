@@ -13,6 +13,7 @@ from sqlbayes.model.statistics import Grid, Key, Statistics
 from sqlbayes.score import families
 from sqlbayes.store.decode import decode
 from sqlbayes.store.encode import encode
+from sqlbayes.store.migrating import with_todays_words
 
 # The private classes that format 1's release named in its pickles, and what now takes their contents.
 _RELEASED = {
@@ -46,4 +47,4 @@ def loaded(state: Any) -> Fitted:
     counts, parameters = (
         Statistics.of(own.classes, own.numbers | own.vectors | own.grids) for own in (state.counts, state.parameters)
     )
-    return Fitted(spec, counts, parameters, state.version, state.fitted_at, state.batches)
+    return with_todays_words(Fitted(spec, counts, parameters, state.version, state.fitted_at, state.batches))

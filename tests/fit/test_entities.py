@@ -29,7 +29,10 @@ def test_a_repeated_identifier_is_the_entity_and_stays_in_one_fold(db):
 def test_the_blend_does_not_memorise_a_named_entity(db, con):
     rows = visits().rename(columns={"customer_id": "who"})
     model = db.fit(rows, "y", entity="who", name="m")
-    assert list(model.features) == ["income", "street"] and model.predict(rows).df().p_true.std() < 0.06
+    assert list(model.features) == ["income", "street"]
+    strangers = rows.assign(income=rows.income[::-1].to_numpy(), street=rows.street[::-1].to_numpy())
+    metrics = model.evaluate(strangers).metrics
+    assert metrics["log_loss"] < 1.04 * metrics["baseline_log_loss"] and model.predict(rows).df().p_true.max() < 0.6
     assert con.sql("SELECT text FROM m WHERE level = 'entity'").fetchall() == [("who",)]
 
 

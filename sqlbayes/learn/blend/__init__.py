@@ -113,10 +113,10 @@ def _with_edges(engine: Engine, spec: Spec, rows: Labelled, classes: int) -> Spe
 
 
 def _scale(lows: Floats, sizes: Floats) -> Scale:
-    """From the bins alone, so that no wild value has a say. The limits lie one span beyond the outer edges."""
+    """From the bins alone, so that no wild value has a say. The limits lie beyond the outer edges by half their span."""
     centre = float(lows[np.searchsorted(sizes.cumsum(), sizes.sum() / 2)]) if len(lows) else 0.0
     first, last = min([centre, *lows[1:].tolist()]), max([centre, *lows[1:].tolist()])
-    span = last - first
+    span = (last - first) / 2
     return (
         Scale(first - span, centre, last + span) if _MIN_SPAN < span < 1 / _MIN_SPAN else Scale(centre, centre, centre)
     )

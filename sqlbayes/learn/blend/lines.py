@@ -222,7 +222,7 @@ def _look_up(
         names = {key: pipeline.names.like("term") for key in wanted}
         lookups.append(
             Lookup(
-                s.join(s.table(step, alias=f"table{place}"), match, left=True),
+                [s.join(s.table(step, alias=f"table{place}"), match, left=True)],
                 {names[key]: wanted[key] for key in wanted},
             )
         )

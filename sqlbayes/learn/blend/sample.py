@@ -19,7 +19,7 @@ from sqlbayes.model.labelled import Labelled
 from sqlbayes.model.spec import Spec
 from sqlbayes.model.statistics import Floats
 from sqlbayes.query import syntax as s
-from sqlbayes.query.relation import Column, Relation
+from sqlbayes.query.relation import Column, Relation, Storage
 from sqlbayes.query.syntax import Sql
 from sqlbayes.score.families import blend
 
@@ -28,7 +28,7 @@ FOLDS = 5
 _ROWS_PER_TERM, _MIN_ROWS, _MAX_ROWS = 400, 10_000, 40_000
 _MAX_CELLS, _FEWEST_ROWS = 16_000_000, 500
 """The bound on rows × classes × terms, and the rows that are drawn all the same."""
-_THIN, _BUNDLES = 20, 32
+_THIN, _BUNDLES, _QUICK_COLUMNS = 20, 32, 3
 _STRIDE = 7  # More than the folds, and a prime, so that the rows' numbers spread over any buckets.
 _HELD, _COPIES, _UNITS, _CHANCE, _LOT = map(s.column, ("held", "copies", "units", "chance", "lot"))
 _FOLD, _SHARE = s.column("own_fold"), s.column("share")
@@ -87,19 +87,34 @@ class _Drawer:
         read = sorted({rows.source.column(feature.column) for feature in spec.inputs}, key=lambda column: column.name)
         self.columns = list(dict.fromkeys([rows.target, *read, *filter(None, [self._entity])]))
         self._copies = numbered("value", len(self.columns))
+        self._most = float(rates.max())
         self._rates = [
             (s.text(k), engine.dialect.number(rate)) for k, rate in zip(classes, rates.tolist(), strict=True)
         ]
 
     def quickly(self, expected: float) -> Relation | None:
-        """Each distinct row by the chance of its class, however many copies it has. None if that was too uneven."""
-        rows = self._rows
-        lot = folds.lot(rows.dialect, [rows.reader.grouping(column) for column in self.columns])
-        grouped = self._grouped(s.compare(lot, "<", s.case(*self._rates, of=rows.class_text())))
-        held = self._held(grouped, s.case(*self._rates, of=rows.class_text(self._copies[0])))
-        sums = [s.total(_COPIES), s.total(s.multiply(_COPIES, _COPIES))]
-        copies, squares = self._engine.aggregates(sums, held.named())
-        return held if copies and copies > 0.9 * expected and squares < 4 * copies else None
+        """Each distinct row by the chance of its class, however many copies it has. None if that was too uneven.
+
+        Hashing every column takes longer than counting them does, so a few columns of fractions are tried first.
+        """
+        rows, places = self._rows, range(len(self.columns))
+        fractions = [place for place in places[1:] if self.columns[place].storage is Storage.FRACTION][:_QUICK_COLUMNS]
+        for hashed in [[0, *fractions]] * (0 < len(fractions) < len(places) - 1) + [list(places)]:
+            lot = folds.lot(rows.dialect, [rows.reader.grouping(self.columns[place]) for place in hashed])
+            is_likely = s.compare(
+                lot, "<", rows.dialect.number(self._most)
+            )  # It spares most rows the text of their class.
+            grouped = self._grouped(is_likely, s.compare(lot, "<", s.case(*self._rates, of=rows.class_text())))
+            held = self._held(grouped, s.case(*self._rates, of=rows.class_text(self._copies[0])), is_drawn=True)
+            together = [self._copies[place] for place in hashed]
+            sizes = s.subquery(
+                s.select(s.named(s.total(_COPIES), "size"), source=held.named(), group=together), "sizes"
+            )
+            size = s.column("size")
+            copies, squares = self._engine.aggregates([s.total(size), s.total(s.multiply(size, size))], sizes)
+            if copies and copies > 0.9 * expected and squares < 4 * copies:
+                return held
+        return None
 
     def evenly(self) -> Relation:
         """Each distinct row by a chance in proportion to its units."""
@@ -124,11 +139,13 @@ class _Drawer:
             s.select(*self._copies, *sums, source=s.subquery(chosen, "chosen"), group=self._copies), "grouped"
         )
 
-    def _held(self, grouped: Sql, chance: Sql) -> Relation:
+    def _held(self, grouped: Sql, chance: Sql, *, is_drawn: bool = False) -> Relation:
         figures = renamed([self._units, chance, folds.lot(self._rows.dialect, self._copies)], [_UNITS, _CHANCE, _LOT])
         chances = s.subquery(s.select(s.STAR, *figures, source=grouped), "chances")
         return stage(
-            self._engine, s.select(s.STAR, source=chances, where=s.compare(_LOT, "<", _CHANCE)), self._rows.source
+            self._engine,
+            s.select(s.STAR, source=chances, where=None if is_drawn else s.compare(_LOT, "<", _CHANCE)),
+            self._rows.source,
         )
 
     def dealt(self, drawn: Relation) -> tuple[Labelled, Labelled, Sql]:

@@ -11,6 +11,7 @@ from sqlglot.generator import Generator
 
 from sqlbayes.errors import Error, warn
 from sqlbayes.query import syntax as s
+from sqlbayes.query.dialects import letters
 from sqlbayes.query.dialects.limits import Limit
 from sqlbayes.query.dialects.spelling import Spellings, respelled
 from sqlbayes.query.formatting import formatted
@@ -29,6 +30,9 @@ STANDARD = {
     "least": "LEAST({0})",
     "lower": "LOWER({0})",
     "trim": "TRIM({0})",
+    "composed": "{0}",  # In Unicode's form NFC, if the engine has that.
+    "one_case": f"LOWER({letters.CONTEXT_FREE.format('{0}')})",  # In lower case, letter by letter.
+    "unpadded": "TRIM({0})",  # Without outer white space of any sort that the engine can name.
     "by_code_point": "{0}",  # Text, as a key that sorts by code point.
     "digest": "MD5({0})",  # A short key that stands for a text.
     # Of a value of any type. It is NULL for blank text, and may fail on other text that is no number.

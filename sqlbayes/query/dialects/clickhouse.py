@@ -119,8 +119,6 @@ CLICKHOUSE = _ClickHouse(
         # A step is run anew for each use, and may give its rows in another order.
         "row_number_by": f"toInt64(ROW_NUMBER() OVER (ORDER BY {_HASH}))",
         "row_number": "toInt64(ROW_NUMBER() OVER ())",
-        "words": f"arrayJoin({_WORDS})",
-        "distinct_words": f"arrayJoin(arrayDistinct({_WORDS}))",
         "zoned_time": _ZONED_TIME,
         "time_text": _ZONED_TEXT,
         "has_hour": "(toString({0}) LIKE '%:%')",
@@ -138,6 +136,9 @@ CLICKHOUSE = _ClickHouse(
         "month": "toInt64(toMonth({0}))",
         "has_unspaced": f"(length({{0}}) > lengthUTF8({{0}}) AND match({{0}}, '{_UNSPACED}'))",
         "paired": phrases.paired(_replace_all, letters.ESCAPED_UNSPACED),
+        "composed": "normalizeUTF8NFC({0})",
+        "one_case": f"lowerUTF8({letters.CONTEXT_FREE.format('{0}')})",
+        "unpadded": r"replaceRegexpAll({0}, '^[\\s\\pZ]+|[\\s\\pZ]+$', '')",
         "word_list": _WORDS,
         "phrases": f"arrayConcat({{0}}, {_TWOS}, if({{1}} > 2, {_THREES}, []))",
         "list_text": f"if(JSONType({_JSON}) = 'Array', {_JSON}, NULL)",

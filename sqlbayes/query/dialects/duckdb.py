@@ -70,13 +70,14 @@ DUCKDB = Dialect(
         "has_unspaced": f"(STRLEN({{0}}) > LENGTH({{0}}) AND REGEXP_MATCHES({{0}}, '{letters.ESCAPED_UNSPACED}'))",
         # The text with the overlapping pairs of each run in a script without spaces, set apart by spaces.
         "paired": phrases.paired(_replace_all, letters.ESCAPED_UNSPACED),
+        "composed": "NFC_NORMALIZE({0})",
+        "one_case": "LOWER({0})",
+        "unpadded": r"REGEXP_REPLACE({0}, '^[\s\pZ]+|[\s\pZ]+$', '', 'g')",
         "word_list": _WORDS,  # It may hold empty strings. {1} has the same letters, and is quicker to compute.
         "phrases": _PHRASES,  # The runs of up to {1} words of such a list, perhaps among NULLs.
         "list_text": _LIST_TEXT,  # A list, or the text of one, as JSON. NULL for any other value.
         "elements": """FROM_JSON({0}, '["VARCHAR"]')""",  # Of that JSON, as a list of texts.
         # Rows. These stand alone in a select list, and give a row per item.
-        "words": f'UNNEST({_WORDS}) COLLATE "C"',  # It may give empty strings too.
-        "distinct_words": f'UNNEST(LIST_DISTINCT({_WORDS})) COLLATE "C"',
         "each_item": 'UNNEST({0}) COLLATE "C"',
         "each_distinct": 'UNNEST(LIST_DISTINCT({0})) COLLATE "C"',
         "each_and_null": 'UNNEST(LIST_APPEND({0}, NULL)) COLLATE "C"',  # So an empty or NULL list keeps its row.

@@ -108,8 +108,6 @@ POSTGRES = Dialect(
         "shuffle": "HASHTEXTEXTENDED(CAST(ROW({0}) AS TEXT), 0)",
         # Plain SQL cannot raise, but a cast can. CONCAT keeps the planner from trying it ahead of time.
         "fail": "CAST(CONCAT('sqlbayes: ', {0}) AS BOOLEAN)",
-        "words": f"UNNEST({_WORDS})".replace("\n", " ").replace("{1}", "{0}"),
-        "distinct_words": f"UNNEST(ARRAY(SELECT DISTINCT UNNEST({_WORDS})))".replace("\n", " ").replace("{1}", "{0}"),
         "zoned_time": _ZONED_TIME,
         "any_time": (
             f"CASE WHEN PG_TYPEOF({{0}}) = 'timestamptz'::REGTYPE THEN {_ZONED_TIME} "
@@ -127,6 +125,9 @@ POSTGRES = Dialect(
         "month": "CAST(DATE_PART('month', {0}) AS BIGINT)",
         "has_unspaced": f"""(OCTET_LENGTH({{0}}) > LENGTH({{0}}) AND {{0}} COLLATE "C" ~ '{letters.UNSPACED}')""",
         "paired": phrases.paired(_replace_all, letters.UNSPACED),
+        "composed": "CASE WHEN OCTET_LENGTH({0}) > LENGTH({0}) THEN NORMALIZE({0}) ELSE {0} END",
+        "one_case": '(LOWER({0} COLLATE "default") COLLATE "C")',
+        "unpadded": "BTRIM({0}, ' ' || CHR(9) || CHR(10) || CHR(13) || CHR(160))",
         "word_list": _WORDS.replace("\n", " "),
         "phrases": _PHRASES.replace("\n", " "),
         "list_text": """SUBSTRING((TO_JSONB({0}) #>> '{{}}') COLLATE "C" FROM '^ *[[].*] *$')""",

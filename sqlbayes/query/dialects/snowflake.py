@@ -83,8 +83,6 @@ SNOWFLAKE = Dialect(
         "utc_now": "TO_CHAR(SYSDATE(), 'YYYY-MM-DD') || 'T' || TO_CHAR(SYSDATE(), 'HH24:MI:SS') || 'Z'",
         "is_whole": "REGEXP_LIKE({0}, '-?[1-9][0-9]*')",
         "fail": "CAST('sqlbayes: ' || {0} AS BOOLEAN)",  # Plain SQL cannot raise, but a cast can.
-        "words": f"LATERAL FLATTEN(INPUT => {_WORDS})",
-        "distinct_words": f"LATERAL FLATTEN(INPUT => ARRAY_DISTINCT({_WORDS}))",
         "is_iso_time": "REGEXP_LIKE({0}, {1})",
         "trim_start": "REGEXP_REPLACE({0}, '^[' || {1} || ']+', '')",
         "minutes_before": "DATEADD(MINUTE, -{1}, TRY_CAST({0} AS TIMESTAMP_NTZ))",

@@ -77,8 +77,6 @@ SQLITE = Dialect(
         "utc_now": "STRFTIME('%Y-%m-%dT%H:%M:%SZ', 'now')",
         "is_whole": "CAST(CAST({0} AS INTEGER) AS TEXT) = {0}",
         "fail": "JSON_EXTRACT('0', 'sqlbayes: ' || {0})",  # The error shows the path that is none.
-        "words": f"JSON_EACH({_WORDS})",
-        "distinct_words": f"JSON_EACH((SELECT JSON_GROUP_ARRAY(DISTINCT `value`) FROM JSON_EACH({_WORDS})))",
         "is_iso_time": _IS_ISO_TIME,  # Optional, in place of `matches` with the pattern {1}.
         "trim_start": "LTRIM({0}, {1})",
         "minutes_before": "DATETIME({0}, -{1} || ' minutes')",
@@ -97,6 +95,8 @@ SQLITE = Dialect(
         "month": "CAST(STRFTIME('%m', {0}) AS INTEGER)",
         "has_unspaced": f"({{0}} GLOB '*{letters.UNSPACED}*')",
         "paired": _PAIRED,
+        "one_case": "LOWER({0})",
+        "unpadded": "TRIM({0}, CHAR(9, 10, 13, 32, 160))",
         "word_list": _WORDS,
         "phrases": _PHRASES,
         "list_text": "CASE WHEN JSON_VALID({0}) AND LTRIM({0}) LIKE '[%' THEN {0} END",

@@ -151,16 +151,6 @@ class Family(ABC):
             "coefficients. Read parameters(), or fit with kind='lda' or kind='logistic'."
         )
 
-    @abstractmethod
-    def divergences(self, fitted: Fitted) -> Iterable[tuple[str, Floats]]:
-        """For each feature, the evidence that a row of one class (axis 0) gives against another, on average."""
-
-
-def expected_evidence(amounts: Floats, logs: Floats) -> Floats:
-    """Divergences, where a row of each class has these amounts of the levels, each adding its `logs`."""
-    cross: Floats = amounts.T @ logs.clip(min=-50)
-    return cross.diagonal()[:, None] - cross
-
 
 def number_faults(column: Column, reader: Reader) -> Iterator[Fault]:
     """Text that is no number, in a column that must hold numbers."""

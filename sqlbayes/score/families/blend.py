@@ -14,9 +14,8 @@ from sqlbayes.model.features import ColumnType, Feature, Reads
 from sqlbayes.model.labelled import Labelled
 from sqlbayes.model.matrices import Pairs
 from sqlbayes.model.spec import Fitted, Kind, Spec
-from sqlbayes.model.statistics import Array, Floats, Grid, Key, Statistics, ratio
+from sqlbayes.model.statistics import Array, Grid, Key, Statistics
 from sqlbayes.score import families
-from sqlbayes.score.families import base
 from sqlbayes.score.families.base import Family, Linear, Measure, Term, Total, WordTerms
 from sqlbayes.score.families.blocks import Blocks, standardised
 from sqlbayes.score.families.categorical import Categorical, bin_count
@@ -96,11 +95,6 @@ class Tables(Learned):
     def describe(self, fitted: Fitted) -> Iterator[tuple[Key, Array]]:
         return ((key._replace(statistic="evidence"), table) for key, table in super().describe(fitted))
 
-    def divergences(self, fitted: Fitted) -> Iterator[tuple[str, Floats]]:
-        class_rows = fitted.counts.vector(Key("count"))
-        for name, weights, rows in self.tables(fitted):
-            yield name, base.expected_evidence(ratio(rows, class_rows), weights.values)
-
 
 class Weighted(Family):
     """A family of naive Bayes whose stored parameters are multiplied by their weights."""
@@ -125,10 +119,6 @@ class Weighted(Family):
         weights = self._weights(fitted)
         described = self._family.describe(self._unweighted(fitted))
         return ((key, array) for key, array in described if weights[str(key.feature)])
-
-    def divergences(self, fitted: Fitted) -> Iterable[tuple[str, Floats]]:
-        weights = self._weights(fitted)
-        return ((name, weights[name] * own) for name, own in self._family.divergences(self._unweighted(fitted)))
 
     def _weights(self, fitted: Fitted) -> dict[str, float]:
         weights = term_weights(fitted.parameters)

@@ -5,7 +5,7 @@ from functools import partial
 
 from sqlbayes.model.features import Feature
 from sqlbayes.model.spec import Fitted
-from sqlbayes.model.statistics import Array, Floats, Key
+from sqlbayes.model.statistics import Array, Key
 from sqlbayes.query import syntax as s
 from sqlbayes.query.dialects import Dialect
 from sqlbayes.query.syntax import Sql
@@ -22,7 +22,9 @@ _MAX_SPELLED_OUT = 400  # More coefficients are quicker as a list for each class
 
 def standardised(dialect: Dialect, value: Sql, low: Sql, centre: Sql, high: Sql) -> Sql:
     """The number within its limits, less the centre, in thirds of the range. A gap is 0."""
-    clamped = dialect.least(dialect.greatest(s.coalesce(value, centre), low), high)
+    is_within = s.every(s.compare(value, ">=", low), s.compare(value, "<=", high))
+    limits = (s.compare(value, "<", low), low), (s.compare(value, ">", high), high)
+    clamped = s.case((is_within, value), *limits, otherwise=centre)
     span = s.subtract(high, low)
     per_unit = s.case((s.compare(high, ">", low), s.divide(dialect.number(3), span)), otherwise=dialect.number(0))
     return dialect.call("not_tiny", s.multiply(s.subtract(clamped, centre), per_unit))
@@ -67,9 +69,6 @@ class Blocks(Family):
         return scope.prepared(lambda: standardised(scope.dialect, number, *scale), feature.name, "z")
 
     def describe(self, fitted: Fitted) -> Iterable[tuple[Key, Array]]:
-        return ()
-
-    def divergences(self, fitted: Fitted) -> Iterable[tuple[str, Floats]]:
         return ()
 
 

@@ -12,12 +12,12 @@ from sqlbayes.errors import Error, listed, quoted
 from sqlbayes.model.features import ColumnType, Computed, Feature, Reads
 from sqlbayes.model.labelled import Labelled
 from sqlbayes.model.spec import Fitted
-from sqlbayes.model.statistics import Array, Floats, Grid, Key, Statistics
+from sqlbayes.model.statistics import Array, Grid, Key, Statistics
 from sqlbayes.query import syntax as s
 from sqlbayes.query.reader import Reader
 from sqlbayes.query.relation import Column, Storage
 from sqlbayes.query.syntax import Sql
-from sqlbayes.query.values import NUMBER, level_text
+from sqlbayes.query.values import NUMBER, level_text, one_case
 from sqlbayes.score.families import base
 from sqlbayes.score.families.base import Family, LevelCount, Linear, Measure, Term
 from sqlbayes.score.families.scope import Scope
@@ -109,7 +109,7 @@ class Categorical(Family):
 
     def terms(self, scope: Scope) -> Iterator[Term]:
         for feature in self.features:
-            yield Term(feature.name, scope.lookup(_logs(feature), scope.level(feature)), feature)
+            yield Term(feature.name, scope.matched(_logs(feature), feature)[1], feature)
 
     def describe(self, fitted: Fitted) -> Iterator[tuple[Key, Array]]:
         for feature in self.features:
@@ -124,11 +124,6 @@ class Categorical(Family):
                 yield Linear([None, feature.name], np.array([false, true - false]))
             else:
                 yield Linear([f"{feature.name}={level}" for level in grid.levels], grid.values)
-
-    def divergences(self, fitted: Fitted) -> Iterator[tuple[str, Floats]]:
-        for feature in self.features:
-            logs = fitted.parameters.grid(_logs(feature)).values
-            yield feature.name, base.expected_evidence(np.exp(logs), logs)
 
 
 def _is_boolean(feature: Feature) -> bool:
@@ -149,7 +144,7 @@ def _named(feature: Feature, fitted: Fitted) -> Grid:
 
 def folded(level: str) -> str:
     """A level without its letter case and its spare spaces."""
-    return " ".join(level.split()).lower()
+    return one_case(" ".join(level.split()))
 
 
 def lookalikes(levels: pd.Index) -> list[str]:

@@ -7,7 +7,7 @@ import numpy as np
 from sqlbayes.model.features import ColumnType, Feature, Reads
 from sqlbayes.model.labelled import Labelled
 from sqlbayes.model.spec import Fitted
-from sqlbayes.model.statistics import Array, Floats, Key, log, ratio
+from sqlbayes.model.statistics import Array, Floats, Key
 from sqlbayes.query import syntax as s
 from sqlbayes.query.syntax import Sql
 from sqlbayes.score.families import base
@@ -61,10 +61,6 @@ class Poisson(_Counts):
         rates, logs = (fitted.parameters.matrix(self._keys(name)) for name in ("rate", "log_rate"))
         yield Linear([None, *(feature.name for feature in self.features)], np.vstack([-rates.sum(axis=0), logs]))
 
-    def divergences(self, fitted: Fitted) -> Iterator[tuple[str, Floats]]:
-        for feature, rate in zip(self.features, fitted.parameters.matrix(self._keys("rate")), strict=True):
-            yield feature.name, base.expected_evidence(rate[None], log(rate[None])) - rate[:, None] + rate
-
 
 class Multinomial(_Counts):
     distribution, estimates = "multinomial", ("multinomial",)
@@ -82,11 +78,6 @@ class Multinomial(_Counts):
 
     def linear(self, fitted: Fitted) -> Iterator[Linear]:
         yield Linear([feature.name for feature in self.features], self._logs(fitted))
-
-    def divergences(self, fitted: Fitted) -> Iterator[tuple[str, Floats]]:
-        means = ratio(fitted.counts.matrix(self._keys("sum")), fitted.counts.matrix(self._keys("count")))
-        for feature, mean, logs in zip(self.features, means, self._logs(fitted), strict=True):
-            yield feature.name, base.expected_evidence(mean[None], logs[None])
 
 
 POISSON = ColumnType("poisson", Reads.NUMBERS, Poisson)

@@ -2,12 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
-import numpy as np
-
 from sqlbayes.model.features import ColumnType, Feature, Reads
 from sqlbayes.model.labelled import Labelled
 from sqlbayes.model.spec import Fitted
-from sqlbayes.model.statistics import Array, Floats, Key, ratio
+from sqlbayes.model.statistics import Array, Key
 from sqlbayes.query import syntax as s
 from sqlbayes.query.syntax import Sql
 from sqlbayes.score.families import base, expansion
@@ -55,12 +53,6 @@ class Gaussian(Family):
         for feature in self.features:
             yield Key("mean", feature.name), fitted.parameters.vector(Key("location", feature.name))
             yield Key("variance", feature.name), fitted.parameters.vector(Key("variance", feature.name))
-
-    def divergences(self, fitted: Fitted) -> Iterator[tuple[str, Floats]]:
-        for feature in self.features:
-            mean, variance = (fitted.parameters.vector(Key(n, feature.name)) for n in ("location", "variance"))
-            share = ratio(variance[:, None], variance, 1.0)
-            yield feature.name, (share - 1 - np.log(share) + ratio((mean[:, None] - mean) ** 2, variance)) / 2
 
 
 GAUSSIAN = ColumnType("gaussian", Reads.NUMBERS, Gaussian)

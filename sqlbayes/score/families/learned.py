@@ -11,10 +11,9 @@ from numpy.typing import NDArray
 from sqlbayes.errors import quoted
 from sqlbayes.model.features import Feature, Reads
 from sqlbayes.model.spec import Fitted, Spec
-from sqlbayes.model.statistics import Array, Floats, Grid, Key, Statistics, ratio
+from sqlbayes.model.statistics import Array, Floats, Grid, Key, Statistics
 from sqlbayes.query import syntax as s
 from sqlbayes.query.syntax import Sql
-from sqlbayes.score.families import base
 from sqlbayes.score.families.base import Family, Linear, Term, WordTerms
 from sqlbayes.score.families.categorical import Categorical, bin_names
 from sqlbayes.score.families.parameters import MISSING, missing_level, special_levels
@@ -43,14 +42,11 @@ class Side(NamedTuple):
     names: NDArray[np.object_]
 
 
-def in_lines(sides: Sequence[Side], weights: Floats, rows: Floats) -> tuple[Grid, Floats]:
-    """A table's weights and rows by its printed lines. The cells of one line have equal weights."""
-    codes = np.ravel_multi_index([side.lines for side in sides], [len(side.names) for side in sides])
-    _, firsts, lines = np.unique(codes, return_index=True, return_inverse=True)
-    sums = np.zeros((len(firsts), rows.shape[1]))
-    np.add.at(sums, lines, rows)
-    names = zip(*(side.names[side.lines[firsts]] for side in sides), strict=True)
-    return Grid(pd.Index(list(map(" × ".join, names)), dtype=object), weights[firsts]), sums
+def in_lines(sides: Sequence[Side], weights: Floats) -> Grid:
+    """A table's weights under the names of its lines, in their order."""
+    order = np.lexsort([side.lines for side in reversed(sides)])
+    names = zip(*(side.names[side.lines[order]] for side in sides), strict=True)
+    return Grid(pd.Index(list(map(" × ".join, names)), dtype=object), weights[order])
 
 
 def weights_of(feature: Feature) -> Key:
@@ -78,11 +74,6 @@ def level_names(levels: pd.Index, edges: tuple[float, ...] | None) -> pd.Index:
     if edges is None:
         return levels
     return pd.Index([*bin_names(edges), MISSING], dtype=object)[bin_levels(edges).get_indexer(levels)]
-
-
-def class_shares(rows: Floats, class_rows: Floats) -> Floats:
-    """Each bin's share of each class's rows. A bin that lacks a class gets half a row more of every class."""
-    return ratio(rows + 0.5 * (rows <= 0).any(axis=1, keepdims=True), class_rows)
 
 
 def against_first(scores: Scores) -> Scores:
@@ -121,30 +112,23 @@ class Learned(Family):
             yield WordTerms(term.name, Key("weight", term.name)) if is_text else term
 
     def describe(self, fitted: Fitted) -> Iterator[tuple[Key, Array]]:
-        for name, weights, _ in self.tables(fitted, pooled=False):
+        for name, weights in self.tables(fitted):
             yield Key("weight", name), weights
 
     def linear(self, fitted: Fitted) -> Iterator[Linear]:
-        for name, weights, _ in self.tables(fitted, pooled=False):
+        for name, weights in self.tables(fitted):
             yield Linear([f"{name}={level}" for level in weights.levels], weights.values)
 
-    def divergences(self, fitted: Fitted) -> Iterator[tuple[str, Floats]]:
-        """Of each table's own counts, so that those of two classes add up to the information value."""
-        for name, _, rows in self.tables(fitted):
-            shares = class_shares(rows[rows.any(axis=1)], fitted.counts.vector(Key("count")))
-            yield name, base.expected_evidence(shares, np.log(shares))
-
-    def tables(self, fitted: Fitted, *, pooled: bool = True) -> Iterator[tuple[str, Grid, Floats]]:
-        """Each table's name, its weights in order under readable levels, and its rows by level and class.
-
-        If `pooled`, a group of levels is one line.
-        """
+    def tables(self, fitted: Fitted) -> Iterator[tuple[str, Grid]]:
+        """Each table's name, and its weights in order under readable levels."""
         for feature in self.features:
             if (weights := fitted.parameters.grids.get(weights_of(feature))) is not None:
-                side = self.side(fitted, feature, weights.levels, feature.edges, pooled=pooled)
-                yield feature.name, *in_lines([side], weights.values, self._rows(fitted, feature, weights.levels))
+                yield (
+                    feature.name,
+                    in_lines([self.side(fitted, feature, weights.levels, feature.edges)], weights.values),
+                )
 
-    def side(self, fitted: Fitted, feature: Feature, levels: pd.Index, edges: tuple[float, ...], pooled: bool) -> Side:
+    def side(self, fitted: Fitted, feature: Feature, levels: pd.Index, edges: tuple[float, ...]) -> Side:
         """The lines that these levels of a column are printed on. `edges` are those of its bins or bands."""
         if self.is_binned(feature):
             specials = special_levels(self.spec, feature)
@@ -154,42 +138,38 @@ class Learned(Family):
         order = levels.unique().astype(object).sort_values()
         if len(order) == len(levels):  # In a column's own table, the missing level comes last.
             order = order[np.argsort(order == missing_level(fitted.counts, feature), kind="stable")]
-        groups = fitted.parameters.grids.get(Key("level_group", feature.name))
-        if not (pooled and groups):
-            return Side(order.get_indexer(levels), order.to_numpy())
-        alone = pd.Series(np.arange(len(order)) + groups.values.max() + 1, index=order)
-        numbers = pd.Series(groups.values, index=groups.levels).reindex(order).fillna(alone)
-        joined = order.to_series().groupby(numbers).agg(", ".join)
-        return Side(joined.index.get_indexer(pd.Index(numbers.reindex(levels))), joined.to_numpy())
-
-    def _rows(self, fitted: Fitted, feature: Feature, levels: pd.Index) -> Floats:
-        if rows_of(feature) in fitted.parameters.grids:
-            return fitted.parameters.grid(rows_of(feature)).at(levels)
-        if feature.is_text:
-            return fitted.counts.grid(Key("rows_with", feature.name)).at(levels)
-        seen = fitted.counts.grid(Key("count" if feature.is_level or feature.is_binned else "bin_count", feature.name))
-        rows = seen.at(levels)
-        missing = fitted.counts.vector(Key("count")) - seen.values.sum(axis=0)
-        rows[levels == missing_level(fitted.counts, feature)] = missing.round(9).clip(min=0)
-        return rows
+        return Side(order.get_indexer(levels), order.to_numpy())
 
     def _scores(self, scope: Scope, feature: Feature) -> Scores:
         if feature.is_text:
             return scope.word_sums(feature, weights_of(feature), distinct=self.counts_each_word_once(feature))
-        parameters, weights = scope.parameters, scope.fitted.parameters.grid(weights_of(feature))
-        if parameters.varies:
-            return scope.lookup(weights_of(feature), self.level(scope, feature))
-        # Only differences count, so the first class needs no term.
-        weights = replace(weights, values=weights.values - weights.values[:, :1])
-        if not weights.values.any():
+        parameters, key, weights = scope.parameters, weights_of(feature), self._against_first(scope, feature)
+        if not (parameters.varies or weights.values.any()):
             scope.column(feature)  # It needs no lookup, but must be there like any other.
             return [s.ZERO] * len(scope.fitted.classes)
-        if parameters.is_unread:
-            if self.is_binned(feature) and scope.dialect.indexes_constants:
-                return [s.ZERO, *self._indexed(scope, feature, weights)]
-        elif len(scope.fitted.classes) == 2 and (self.is_binned(feature) or len(weights.levels) <= _MAX_CASE_LEVELS):
+        if self._is_case(scope, feature):
             return [s.ZERO, scope.term(lambda: self._case(scope, feature, weights), feature.name, "term")]
-        return scope.lookup(weights_of(feature), self.level(scope, feature))
+        if not self.is_binned(feature):
+            return scope.matched(key, feature, self._gap(scope, feature))[1]
+        if parameters.is_unread and scope.dialect.indexes_constants and not parameters.varies:
+            return [s.ZERO, *self._indexed(scope, feature, weights)]
+        return scope.lookup(key, self.level(scope, feature))
+
+    @staticmethod
+    def _against_first(scope: Scope, feature: Feature) -> Grid:
+        """Only differences between classes count, so the first class needs no term."""
+        weights = scope.fitted.parameters.grid(weights_of(feature))
+        return replace(weights, values=weights.values - weights.values[:, :1])
+
+    def _is_case(self, scope: Scope, feature: Feature) -> bool:
+        """Whether the table is written as a CASE, which a person can read as a card."""
+        parameters, size = scope.parameters, len(scope.fitted.parameters.grid(weights_of(feature)).levels)
+        is_short = len(scope.fitted.classes) == 2 and (self.is_binned(feature) or size <= _MAX_CASE_LEVELS)
+        return is_short and not (parameters.varies or parameters.is_unread)
+
+    @staticmethod
+    def _gap(scope: Scope, feature: Feature) -> Sql:
+        return scope.once(f"gap {feature.name}", lambda: scope.parameters.missing_level(feature))
 
     def _indexed(self, scope: Scope, feature: Feature, weights: Grid) -> Scores:
         """The weights of all classes but the first: a binary search for the bin, and a list for each class."""
@@ -209,10 +189,10 @@ class Learned(Family):
         """A row's level or bin, which for a missing value is the one that stands for that."""
         if self.is_binned(feature):
             return s.coalesce(*self.special(scope, feature), scope.bin(feature), s.text(MISSING))
-        level = scope.level(feature)
-        if feature.origin == "text" and scope.parameters.is_live:  # A join cannot see the model's numbers.
-            return scope.prepared(lambda: s.coalesce(level, scope.parameters.missing_level(feature)), feature.name)
-        return s.coalesce(level, scope.parameters.missing_level(feature))
+        key, gap = weights_of(feature), self._gap(scope, feature)
+        return (
+            scope.respelled(key, feature, gap) if self._is_case(scope, feature) else scope.matched(key, feature, gap)[0]
+        )
 
     def special(self, scope: Scope, feature: Feature) -> list[Sql]:
         """If the column may have special values, the level of a row that holds one."""

@@ -42,7 +42,7 @@ class Logistic(Learned):
             if (missing := parameters.vectors.get(Key("missing_weight", feature.name))) is not None:
                 yield Linear([f"{feature.name}={MISSING}"], (at_origin + missing)[None])
         texts = {feature.name for feature in self.features if feature.is_text}
-        for name, weights, _ in self.tables(fitted):
+        for name, weights in self.tables(fitted):
             terms: list[str | None] = [f"{name}={level}" for level in weights.levels]
             if self.spec.options.l2 or name in texts:
                 yield Linear(terms, weights.values)

@@ -18,7 +18,7 @@ from sqlbayes.query.naming import Names, plain
 from sqlbayes.query.pipeline import Lookup, Pipeline
 from sqlbayes.query.relation import Relation
 from sqlbayes.query.syntax import Query, Sql
-from sqlbayes.query.values import level_text
+from sqlbayes.query.values import by_loose_text, level_text
 
 Holder = Callable[[pd.DataFrame], Relation | None]
 """Puts a frame where the engine can read it, if the engine has such a place."""
@@ -132,16 +132,56 @@ class Parameters(ABC):
         """Of two classes, the position of the one that log odds are about."""
         return s.integer(self.fitted.positive)
 
-    def find_segment(self, level: Sql) -> None:
+    def respelled(self, key: Key, text: Sql, loosely: Callable[[Sql], Sql]) -> Sql:
+        """The text if it is a level of the grid, or else the one level that it equals loosely, or else the text."""
+        levels = self.fitted.parameters.grid(key).levels.tolist()
+        alike = ((s.text(loose), s.text(level)) for loose, level in by_loose_text(levels).items())
+        respelled = s.case(*alike, of=loosely(text), otherwise=text)
+        return self.dialect.exact(s.case(*((s.text(level), text) for level in levels), of=text, otherwise=respelled))
+
+    def match_loosely(
+        self, step: str, wanted: Sequence[str], text: Sql, loosely: Callable[[Sql], Sql], keys: Mapping[str, Sql]
+    ) -> tuple[list[exp.Join], list[Sql]]:
+        """Joins that find the step's row whose first `wanted` column is the text, and the wanted columns of that row.
+
+        The second join compares loosely. For a row that the first one matched, its key is NULL and costs nothing.
+        """
+        level, owner = s.column(wanted[0]), [s.column(name) for name in keys]
+        keyed = s.select(s.STAR, s.named(loosely(level), self.key_column), source=s.table(step))
+        renamed = [self.pipeline.names.like("loose", name) for name in wanted]
+        only = (s.named(s.function("MAX", s.column(name)), new) for name, new in zip(wanted, renamed, strict=True))
+        group, is_alone = [*owner, s.column(self.key_column)], s.equal(s.count(), s.integer(1))
+        query = s.select(*group, *only, source=s.subquery(keyed, "keyed"), group=group, having=is_alone)
+        loose = self.pipeline.add(f"loose_{step}", query, "the same, whatever a level’s letter case and outer spaces")
+        missed = s.case((s.is_null(s.column(level.name, step)), loosely(text)))
+        joins = [
+            s.join(
+                s.table(table),
+                s.every(*(s.equal(s.column(n, table), v) for n, v in {**keys, **own}.items())),
+                left=True,
+            )
+            for table, own in ((step, {level.name: text}), (loose, {self.key_column: self.dialect.exact(missed)}))
+        ]
+        return joins, [
+            s.coalesce(s.column(name, step), s.column(new, loose)) for name, new in zip(wanted, renamed, strict=True)
+        ]
+
+    def find_segment(self, level: Sql, loosely: Callable[[Sql], Sql] | None) -> None:
         """Add the steps that give each row its `segment`, by its level in the column `by`."""
         assert self.segment is not None
-        pipeline = self.pipeline
-        (wanted,) = pipeline.compute("segment_keys", segment_key=s.concat(s.text(SEGMENT_MARK), level))
-        known = pipeline.add("segments", self._segments([]))
-        key = s.column(self.segment_column, known)
-        found = self.dialect.exact(s.coalesce(key, s.text(ALL_ROWS)))
-        match = s.join(s.table(known), s.equal(key, self.dialect.exact(wanted)), left=True)
-        pipeline.extend("segmented", {self.segment.name: found}, [match])
+        pipeline, exact, key = self.pipeline, self.dialect.exact, s.column(self.segment_column)
+        (wanted,) = pipeline.compute("segment_keys", segment_key=exact(level))
+        name = s.named(exact(s.function("SUBSTR", key, s.integer(len(SEGMENT_MARK) + 1))), self.level_column)
+        query = s.select(
+            name, source=s.subquery(self._segments([]), "owners"), where=s.compare(key, "<>", s.text(ALL_ROWS))
+        )
+        known = pipeline.add("segments", query)
+        found = s.column(self.level_column, known)
+        joins = [s.join(s.table(known), s.equal(found, wanted), left=True)]
+        if loosely:
+            joins, (found,) = self.match_loosely(known, [self.level_column], wanted, loosely, {})
+        owner = s.coalesce(s.concat(s.text(SEGMENT_MARK), found), s.text(ALL_ROWS))
+        pipeline.extend("segmented", {self.segment.name: exact(owner)}, joins)
 
     @property
     def segment_keys(self) -> dict[str, Sql]:

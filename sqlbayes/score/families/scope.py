@@ -16,6 +16,7 @@ from sqlbayes.query.pipeline import Lookup
 from sqlbayes.query.reader import Reader
 from sqlbayes.query.relation import Column, Storage
 from sqlbayes.query.syntax import Sql
+from sqlbayes.query.values import level_text
 from sqlbayes.score.families.parameters import Parameters
 from sqlbayes.score.families.stored import Live
 from sqlbayes.score.families.word_sums import Indexed, Joined, Regrouped, Words
@@ -50,6 +51,8 @@ class Scope:
         self._lookups: dict[Key, Scores] = {}
         self._joins: list[exp.Join] = []
         self._early: list[Lookup] = []
+        self._matches: dict[Key, tuple[Sql, Scores]] = {}
+        self._matching: list[Lookup] = []
         grids = {
             key: grid
             for key, grid in self.fitted.parameters.grids.items()
@@ -123,6 +126,70 @@ class Scope:
         reader = replace(self.reader, any_level=self.parameters.is_live)
         return reader.level(self.column(feature), feature.level_origin, levels)
 
+    def matched(self, grid: Key, feature: Feature, gap: Sql | None = None) -> tuple[Sql, Scores]:
+        """A row's level in a grid of the feature, and the grid's values there. `gap` is the level of a missing value.
+
+        Text that is no level exactly matches the one level that it equals but for letter case, outer spaces or Unicode
+        form. That is tried only after it has missed, so that clean rows do not pay for it.
+        """
+        if grid not in self._matches:
+            if feature.origin != "text":
+                level = self.level(feature) if gap is None else s.coalesce(self.level(feature), gap)
+                self._matches[grid] = level, self.lookup(grid, level)
+            elif self._is_searched(grid):
+                level = self.respelled(grid, feature, gap)
+                self._matches[grid] = level, self.lookup(grid, level)
+            else:
+                self._matches[grid] = self._joined_loosely(grid, feature, self._text_level(feature, gap))
+        return self._matches[grid]
+
+    def respelled(self, grid: Key, feature: Feature, gap: Sql | None = None) -> Sql:
+        """The level that `matched` gives, by an expression in place of joins. It suits a grid of few levels."""
+        if feature.origin != "text":
+            return self.level(feature) if gap is None else s.coalesce(self.level(feature), gap)
+        written, loosely = self._text_level(feature, gap), self._loosely(feature)
+        return self.prepared(lambda: self.parameters.respelled(grid, written, loosely), feature.name, "matched")
+
+    def _text_level(self, feature: Feature, gap: Sql | None) -> Sql:
+        if gap is None:
+            return self.level(feature)
+        return self.input(
+            lambda: s.coalesce(self._level(feature, self.fitted.levels(feature)), gap), feature.name, "key"
+        )
+
+    def _loosely(self, feature: Feature) -> Callable[[Sql], Sql]:
+        """A query that follows refits cannot know how the levels will spell a column's numbers or booleans."""
+        column, origin = self.column(feature), "text"
+        if self.parameters.is_live:
+            origin = column.storage.origin
+            if column.assumed or column.storage is Storage.UNKNOWN:
+                first = self.fitted.levels(feature)[:_SHORT_LIST]
+                origin = next((own for own in ("number", "boolean") if all(level_text(x, own) for x in first)), "text")
+        return partial(self.reader.loosely, origin=origin)
+
+    def _is_searched(self, grid: Key) -> bool:
+        has_lists = not self.parameters.is_live or self.dialect.can("position")
+        return (
+            grid in self._searched
+            and has_lists
+            and not self.parameters.segment
+            and grid in self.fitted.parameters.grids
+        )
+
+    def _joined_loosely(self, grid: Key, feature: Feature, written: Sql) -> tuple[Sql, Scores]:
+        parameters, names = self.parameters, self.pipeline.names
+        step, wanted = parameters.grid_step(grid), [parameters.level_column, *parameters.class_columns]
+        joins, (level, *scores) = parameters.match_loosely(
+            step, wanted, written, self._loosely(feature), parameters.segment_keys
+        )
+        columns = {names.like(feature.name, "matched"): self.dialect.exact(s.coalesce(level, written))}
+        columns |= {
+            names.like(feature.name, text): own for text, own in zip(self.fitted.classes.texts, scores, strict=True)
+        }
+        self._matching.append(Lookup(joins, columns))
+        level, *scores = map(s.column, columns)
+        return level, list(map(s.or_zero, scores))
+
     def lookup(self, grid: Key, level: Sql, level2: Sql | None = None) -> Scores:
         """The grid's values at a level, which are zero for one that it lacks."""
         if grid not in self._lookups:
@@ -152,9 +219,11 @@ class Scope:
     def close(self, columns: Mapping[str, Sql]) -> list[Sql]:
         """Write the steps up to `scores`, which adds these columns."""
         if by := self.fitted.spec.by:
-            self.parameters.find_segment(self._segment or self._level(by, self.fitted.counts.segments))
+            loosely = self._loosely(by) if by.origin == "text" else None
+            self.parameters.find_segment(self._segment or self._level(by, self.fitted.counts.segments), loosely)
         self._close_words(Regrouped)
-        lookups = {"inputs": ("bins", self.parameters.bin_lookups), "derived": ("lookups", self._early)}
+        after_inputs = [*self.parameters.bin_lookups, *self._matching]
+        lookups = {"inputs": ("matches", after_inputs), "derived": ("lookups", self._early)}
         for step, values in self._stages.items():
             self.pipeline.extend(step, values, self.parameters.joins(step, values.values()))
             if step in lookups:
@@ -191,7 +260,7 @@ class Scope:
         if self.parameters.segment or (self.parameters.is_live and not self.dialect.can("position")):
             scores = self._join(grid, level, None)
             names = [self.pipeline.names.like(str(grid.feature), text) for text in self.fitted.classes.texts]
-            self._early.append(Lookup(self._joins.pop(), dict(zip(names, scores, strict=True))))
+            self._early.append(Lookup([self._joins.pop()], dict(zip(names, scores, strict=True))))
             return [s.column(name) for name in names]
         if not self.dialect.can("position"):
             cells, number = self.fitted.parameters.grid(grid), self.dialect.number

@@ -7,7 +7,7 @@ import pandas as pd
 
 from sqlbayes.model.features import Feature
 from sqlbayes.model.spec import Fitted, Kind
-from sqlbayes.model.statistics import Floats, Grid, Key
+from sqlbayes.model.statistics import Grid, Key
 from sqlbayes.query import syntax as s
 from sqlbayes.query.syntax import Sql
 from sqlbayes.score.families import live_pairs
@@ -52,16 +52,15 @@ class Scorecard(Learned):
         level = scope.once(f"special {feature.name}", lambda: scope.parameters.special(feature, scope.number(feature)))
         return [] if level is None else [level]
 
-    def tables(self, fitted: Fitted, *, pooled: bool = True) -> Iterator[tuple[str, Grid, Floats]]:
-        yield from super().tables(fitted, pooled=pooled)
+    def tables(self, fitted: Fitted) -> Iterator[tuple[str, Grid]]:
+        yield from super().tables(fitted)
         for key, first, second in self._pairs(fitted):
-            weights, rows = (fitted.parameters.grid(own) for own in (key, key._replace(statistic="bin_rows")))
+            weights = fitted.parameters.grid(key)
             sides = [
-                self.side(fitted, feature, levels, self._band_edges(fitted, feature), pooled=pooled)
+                self.side(fitted, feature, levels, self._band_edges(fitted, feature))
                 for feature, levels in ((first, weights.levels), (second, cast(pd.Index, weights.levels2)))
             ]
-            cells = Grid(_cells(rows), rows.values).at(_cells(weights))
-            yield f"{first.name} × {second.name}", *in_lines(sides, weights.values, cells)
+            yield f"{first.name} × {second.name}", in_lines(sides, weights.values)
 
     def _pairs(self, fitted: Fitted) -> Iterator[tuple[Key, Feature, Feature]]:
         places: dict[str | None, int] = {feature.name: place for place, feature in enumerate(self.features)}
@@ -81,10 +80,6 @@ class Scorecard(Learned):
         return scope.prepared(
             lambda: s.coalesce(*self.special(scope, feature), band, s.text(MISSING)), feature.name, "band"
         )
-
-
-def _cells(pair: Grid) -> pd.Index:
-    return pd.MultiIndex.from_arrays([pair.levels, cast(pd.Index, pair.levels2)])
 
 
 _OPTIONS = ("pairs", "max_bins", "min_bin", "monotone", "special", "frequencies")

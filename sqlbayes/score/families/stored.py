@@ -14,6 +14,7 @@ from sqlbayes.model.statistics import LOG_ZERO, Key
 from sqlbayes.query import syntax as s
 from sqlbayes.query.naming import plain
 from sqlbayes.query.pipeline import Lookup, Pipeline
+from sqlbayes.query.reader import Reader
 from sqlbayes.query.syntax import Query, Sql
 from sqlbayes.score.families.parameters import ALL_ROWS, MISSING, SEGMENT_MARK, Parameters, missing_level
 
@@ -60,10 +61,13 @@ class Live(Parameters):
         self._lists: dict[str, Sql] = {}
         self._derived: dict[str, dict[str, Sql]] = {}
         self._listed: dict[str, set[str]] = {}
+        self._loose_keys: dict[str, Sql] = {}
         self._asked: dict[tuple[Key, str | None], Sql] = {}
 
     def table(self, key: Key) -> Query:
         level, own = s.column("level"), s.every(layout.where(statistic=key.statistic, feature=key.feature), _IS_SINGLE)
+        if any(feature.name == key.feature and feature.is_phrased for feature in self.fitted.spec.features):
+            level = self.dialect.exact(Reader(self.dialect).one_form(level))  # Format 1 kept other forms of a word.
         keys, group = [s.named(level, self.level_column)], [level]
         if self.segment:
             keys, group = [self._segment_key, *keys], [_SEGMENT, level]
@@ -99,7 +103,7 @@ class Live(Parameters):
             layout.has_shape(self.fitted),
             s.compare(layout.cell(layout.where(statistic="format")), "<=", s.integer(layout.FORMAT)),
             *self.expectations,
-            *layout.has_blocks(self.fitted),
+            *layout.reads_alike(self.fitted),
         )
         problem = s.case(
             (s.negation(s.coalesce(is_same, s.FALSE)), s.text(changed)),
@@ -137,6 +141,13 @@ class Live(Parameters):
         texts, call = self.fitted.classes.texts, self.dialect.call
         place = hold(call("position", self._list(key, texts[0], "levels"), level))
         return [s.or_zero(call("element", self._list(key, text, "numbers"), place)) for text in texts]
+
+    def respelled(self, key: Key, text: Sql, loosely: Callable[[Sql], Sql]) -> Sql:
+        call, first = self.dialect.call, self.fitted.classes.texts[0]
+        self._loose_keys[str(key.feature)] = loosely(s.column("level"))
+        levels, keys = self._list(key, first, "levels"), self._list(key, first, "loose_levels")
+        alike = s.coalesce(call("element", levels, call("position", keys, loosely(text))), text)
+        return self.dialect.exact(s.case((s.is_null(call("position", levels, text)), alike), otherwise=text))
 
     def extremes(self, key: Key) -> list[Sql]:
         own = layout.where(statistic=key.statistic, feature=key.feature)
@@ -176,7 +187,7 @@ class Live(Parameters):
         passed, low, high = (s.column(column, step) for column in columns)
         inside = s.every(s.compare(value, ">=", low), s.compare(value, "<", high))
         column = self.pipeline.names.like(name, "passed")
-        self.bin_lookups.append(Lookup(s.join(s.table(step), inside, left=True), {column: s.or_zero(passed)}))
+        self.bin_lookups.append(Lookup([s.join(s.table(step), inside, left=True)], {column: s.or_zero(passed)}))
         return s.column(column)
 
     def scale(self, feature: Feature) -> list[Sql]:
@@ -204,7 +215,7 @@ class Live(Parameters):
         step = self.pipeline.add(plain(f"{feature.name}_specials"), query, f"the special values of {feature.name}")
         match = s.join(s.table(step), s.equal(s.column(self.key_column, step), value), left=True)
         column = self.pipeline.names.like(feature.name, "special")
-        self.bin_lookups.append(Lookup(match, {column: s.column(self.level_column, step)}))
+        self.bin_lookups.append(Lookup([match], {column: s.column(self.level_column, step)}))
         return s.column(column)
 
     def missing_level(self, feature: Feature) -> Sql:
@@ -248,6 +259,7 @@ class Live(Parameters):
             s.named(self.dialect.call("collect", s.column(column), s.column(order)), name)
             for name, column, order in (
                 ("levels", "level", "level"),
+                *([("loose_levels", "loose_level", "level")] if self._loose_keys else []),
                 ("numbers", "value", "level"),
                 ("edges", "value", "value"),
             )
@@ -256,10 +268,16 @@ class Live(Parameters):
             s.every(layout.where(statistic=name), s.one_of(s.column("feature"), map(s.text, sorted(features))))
             for name, features in self._listed.items()
         )
-        query = s.select(
-            *key, *lists, source=s.table(self.model), where=s.every(s.either(*wanted), _IS_SINGLE), group=key
-        )
-        return self.pipeline.add("model_lists", query)
+        rows = s.select(s.STAR, source=s.table(self.model), where=s.every(s.either(*wanted), _IS_SINGLE))
+        if self._loose_keys:  # Two levels that are loosely the same match nothing that way.
+            ways = {self.dialect.render(way): way for way in self._loose_keys.values()}
+            users = {sql: [s.text(name) for name, way in self._loose_keys.items() if way == ways[sql]] for sql in ways}
+            loose = s.case(*((s.one_of(s.column("feature"), users[sql]), way) for sql, way in ways.items()))
+            is_alone = s.equal(s.over(s.count(), partition=[*key, loose]), s.integer(1))
+            rows = s.select(
+                s.STAR, s.named(s.case((is_alone, loose)), "loose_level"), source=s.subquery(rows, "listed")
+            )
+        return self.pipeline.add("model_lists", s.select(*key, *lists, source=s.subquery(rows, "cells"), group=key))
 
     def _list(self, key: Key, class_: str | None, column: str) -> Sql:
         self._listed.setdefault(key.statistic, set()).add(str(key.feature))

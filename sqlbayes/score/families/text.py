@@ -9,12 +9,11 @@ from sqlbayes.errors import listed, quoted
 from sqlbayes.model.features import ColumnType, Feature, Parser, Reads
 from sqlbayes.model.labelled import Labelled
 from sqlbayes.model.spec import Fitted
-from sqlbayes.model.statistics import LOG_ZERO, Array, Floats, Grid, Key, log, ratio
+from sqlbayes.model.statistics import LOG_ZERO, Array, Grid, Key
 from sqlbayes.model.words import PAIRS, UNSPACED
 from sqlbayes.query import syntax as s
 from sqlbayes.query.reader import Reader
 from sqlbayes.query.relation import Column, Storage
-from sqlbayes.score.families import base
 from sqlbayes.score.families.base import Family, Fault, Linear, Measure, Term, Total, WordCount, WordTerms
 from sqlbayes.score.families.scope import Scope, Scores
 
@@ -83,13 +82,6 @@ class WordCounts(_Words):
             logs = self._logs(fitted, feature)
             yield Linear([f"{feature.name}={word}" for word in logs.levels], logs.values)
 
-    def divergences(self, fitted: Fitted) -> Iterator[tuple[str, Floats]]:
-        for feature in self.features:
-            logs = self._logs(fitted, feature)
-            occurrences = fitted.counts.grid(Key("occurrences", feature.name)).at(logs.levels)
-            per_row = ratio(occurrences, fitted.counts.vector(Key("count", feature.name)))
-            yield feature.name, base.expected_evidence(per_row, logs.values)
-
 
 class WordPresence(_Words):
     """A constant per class for all words being absent, corrected for each word that is present."""
@@ -122,12 +114,6 @@ class WordPresence(_Words):
             odds = fitted.parameters.grid(Key("log_odds", feature.name))
             absent = fitted.parameters.vector(Key("log_absence", feature.name))
             yield Linear([None, *(f"{feature.name}={word}" for word in odds.levels)], np.vstack([absent, odds.values]))
-
-    def divergences(self, fitted: Fitted) -> Iterator[tuple[str, Floats]]:
-        for feature in self.features:
-            present = np.exp(self._logs(fitted, feature).values)
-            both = np.vstack([present, 1 - present])
-            yield feature.name, base.expected_evidence(both, log(both))
 
 
 def _list_text(reader: Reader, column: Column) -> s.Sql:
