@@ -175,8 +175,8 @@ class Database:
         A kind that cannot fit these rows is skipped, with a warning that says why.
 
         With `models`, or their names, nothing is fitted: each is judged on these rows, in a row under `model`.
-        Of the options of `fit`, only `priors` and `entity` then apply. `behind`, `behind_low` and `behind_high` say how far
-        each is behind the best, with a 95% interval.
+        Of the options of `fit`, only `priors` and `entity` then apply. `behind`, `behind_low` and `behind_high` say
+        how far each is behind the best, with a 95% interval.
         """
         engine, pricing = self._engine, Pricing(costs, reject_cost, reject_action)
         if models is None:

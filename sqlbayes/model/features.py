@@ -88,6 +88,11 @@ class Scale(NamedTuple):
     centre: float
     high: float
 
+    @property
+    def per_unit(self) -> float:
+        """What the result is multiplied by, so that its range is 3."""
+        return 3 / (self.high - self.low) if self.high > self.low else 0.0
+
 
 @dataclass(frozen=True)
 class Feature:

@@ -11,8 +11,9 @@ COMMENTS = {
         "the values that the model reads. The test against 1.8e308 makes NaN and infinity missing, "
         "and any lower limit keeps a wild number from overflowing"
     ),
-    "bins": "the bin of each number",
-    "prepared": "the bin of each number, or its distance from a centre",
+    "matches": "the bin of each number, or the level that a text stands for",
+    "over_terms": "the best class’s score in each block",
+    "prepared": "the bin of each number, or its distance from a mean",
     "derived": "values that several terms share, computed once",
     "lookups": "the terms of some columns, as there are too many to join in one step",
     "terms": "what each column adds to the log odds",

@@ -198,8 +198,8 @@ def or_zero(value: Sql) -> Sql:
 
 
 def unguarded(value: Sql) -> Sql:
-    """What `or_zero` was given. Any other value stays as it is."""
-    is_guarded = isinstance(value, exp.Anonymous) and value.this == "COALESCE" and value.expressions[1:] == [integer(0)]
+    """The first choice of a COALESCE that ends in 0, as `or_zero` makes. Any other value stays as it is."""
+    is_guarded = isinstance(value, exp.Anonymous) and value.this == "COALESCE" and value.expressions[-1] == integer(0)
     return value.expressions[0] if is_guarded else value
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from sqlbayes.count import estimation
 from sqlbayes.model.spec import Fitted
-from sqlbayes.model.statistics import Statistics
+from sqlbayes.model.statistics import KEY, Statistics
 from sqlbayes.query.values import one_case
 
 

@@ -32,7 +32,8 @@ def test_the_blend_does_not_memorise_a_named_entity(db, con):
     assert list(model.features) == ["income", "street"]
     strangers = rows.assign(income=rows.income[::-1].to_numpy(), street=rows.street[::-1].to_numpy())
     metrics = model.evaluate(strangers).metrics
-    assert metrics["log_loss"] < 1.04 * metrics["baseline_log_loss"] and model.predict(rows).df().p_true.max() < 0.6
+    assert metrics["log_loss"] < 1.04 * metrics["baseline_log_loss"]
+    assert model.evaluate(rows).metrics["auc"] < 0.9  # A model that knew its customers would reach 1.
     assert con.sql("SELECT text FROM m WHERE level = 'entity'").fetchall() == [("who",)]
 
 

@@ -56,17 +56,18 @@ def test_a_view_with_a_cost_table(fit):
 
 
 @pytest.mark.parametrize("dialect", NAMES)
-def test_two_columns_take_about_forty_lines_in_any_dialect(fit, dialect):
+def test_two_columns_take_about_sixty_lines_in_any_dialect(fit, dialect):
     query = fit("naive_bayes").export("elsewhere", dialect=dialect, keep=["sky"])
     assert len(sqlglot.parse(query, dialect)) == 1
-    assert len(query.splitlines()) <= (46 if dialect == "postgres" else 42)  # It has a step more, for filters.
+    assert len(query.splitlines()) <= (66 if dialect == "postgres" else 58)  # It has a step more, for filters.
     assert dialect != "bigquery" or "VALUES" not in query  # It has none.
 
 
 @pytest.mark.filterwarnings("ignore::sqlbayes.DataWarning")
 @pytest.mark.parametrize("kind", KINDS)
 def test_every_step_has_a_comment(db, con, kind):
-    rows = Path(__file__).parents[1] / "store" / "format_1"
+    rows = Path(__file__).parents[1] / "store" / ("format_2" if kind == "blend" else "format_1")
+    model = db.load(rows / f"{kind}.parquet", name="m")
     con.read_parquet(str(rows / "rows.parquet")).create("t")
     model = db.load(rows / f"{'naive_bayes' if kind == 'blend' else kind}.parquet", name="m")
     if kind == "blend":

@@ -28,8 +28,8 @@ def test_levels_match_by_value(db, con, learned, given):
 
 
 def test_an_unrecognised_column_gets_a_warning(db, weather, make):
-    with pytest.warns(sqlbayes.DataWarning, match="'sky'.*'SUN'"):
-        db.fit(weather, "y").predict("SELECT 'SUN' AS sky").df()
+    with pytest.warns(sqlbayes.DataWarning, match="'sky'.*'sunny'"):
+        db.fit(weather, "y").predict("SELECT 'sunny' AS sky").df()
     model = db.fit(make("t(y, x)", "('a',1.5), ('a',2), ('b',3), ('b',5)"), "y")
     with pytest.warns(sqlbayes.DataWarning, match="'1,5'"):
         model.predict("SELECT '1,5' AS x").df()

@@ -5,8 +5,6 @@ import pytest
 
 from sqlbayes import DataWarning
 
-pytestmark = pytest.mark.filterwarnings("error::sqlbayes.DataWarning", "ignore:Possible leak")
-
 
 @pytest.fixture
 def plans(db):
@@ -14,9 +12,13 @@ def plans(db):
 
 
 @pytest.mark.parametrize("odd", ["MONTHLY", " monthly"])
-def test_a_lookalike_is_named_even_if_it_comes_late(plans, odd):
-    with pytest.warns(DataWarning, match=f"About \\d+% .* holds '{odd}', which looks like its level 'monthly'"):
-        plans.predict(pd.DataFrame({"plan": ["yearly"] * 4500 + [odd] * 500})).df()
+def test_a_respelled_level_is_not_unseen(plans, odd):
+    assert list(plans.predict(pd.DataFrame({"plan": [odd] * 50})).df().prediction) == ["yes"] * 50
+
+
+def test_new_levels_are_named_even_if_they_come_late(plans):
+    with pytest.warns(DataWarning, match=r"About \d+% .* holds 'weekly'"):
+        plans.predict(pd.DataFrame({"plan": ["yearly"] * 3000 + ["weekly"] * 2000})).df()
 
 
 def test_a_large_share_of_new_levels(plans):

@@ -52,7 +52,7 @@ def test_transforms_act_as_columns_of_their_own(db, con, ends, kind):
         assert con.sql(query).df().sort_values("id").log_odds.tolist() == approx(expected)
 
 
-@pytest.mark.parametrize("name", ["segments", "card", "auto"])
+@pytest.mark.parametrize("name", ["segments", "card", "auto", "blend"])
 def test_a_frozen_model_opens_whole_and_gives_its_answers(db, con, name):
     model = db.load(FROZEN / f"{name}.parquet", name="m")
     expected = pd.read_csv(FROZEN / "expected.csv").query("model == @name").log_odds.tolist()

@@ -113,7 +113,7 @@ def _with_edges(engine: Engine, spec: Spec, rows: Labelled, classes: int) -> Spe
 
 
 def _scale(lows: Floats, sizes: Floats) -> Scale:
-    """From the bins alone, so that no wild value has a say. The limits lie beyond the outer edges by half their span."""
+    """From the bins alone, so that no wild value has a say. The limits are half a span beyond the outer edges."""
     centre = float(lows[np.searchsorted(sizes.cumsum(), sizes.sum() / 2)]) if len(lows) else 0.0
     first, last = min([centre, *lows[1:].tolist()]), max([centre, *lows[1:].tolist()])
     span = (last - first) / 2

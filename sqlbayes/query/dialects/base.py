@@ -102,6 +102,7 @@ class Dialect:
     max_aggregates: int = 20_000
     """In one query, where several narrower ones are faster."""
     max_joins: int = 48
+    """How many tables one step looks up."""
     max_scans: int = 40
     """Up to this many columns are counted by a scan each; more are unpivoted, `widest_unpivot` to a scan."""
     widest_unpivot: int = 20_000

@@ -82,6 +82,8 @@ class Term:
     feature2: Feature | None = None
     heading: tuple[Sql, Sql] | None = None
     """The line's name and value, where only the running query knows them. A NULL name means no line."""
+    looks_up: bool = True
+    """False if it reads no grid, though others of its family do."""
 
 
 @dataclass(frozen=True)

@@ -71,7 +71,9 @@ class Numbers(Gaussian):
             yield bin_count(Key("bin_count", feature.name), feature, rows)
             if feature.scale:
                 value = rows.reader.known_number(rows.read(feature))
-                values[feature.name] = standardised(rows.dialect, value, *map(number, feature.scale))
+                values[feature.name] = standardised(
+                    rows.dialect, value, *map(number, (*feature.scale, feature.scale.per_unit))
+                )
         yield from (Total(Key("block_sum", name), (value,)) for name, value in values.items())
         for key in Pairs(tuple(values)).keys("block_product"):
             yield Total(key, (values[str(key.feature)], values[str(key.feature2)]))
@@ -88,9 +90,6 @@ class Tables(Learned):
 
     def remarks(self, fitted: Fitted) -> Iterator[str]:
         return Categorical(self.spec, tuple(f for f in self.features if f.type.reads is Reads.LEVELS)).remarks(fitted)
-
-    def terms(self, scope: Scope, *, explained: bool = False) -> Iterator[Term]:
-        return (Term(feature.name, self._scores(scope, feature), feature) for feature in self.features)
 
     def describe(self, fitted: Fitted) -> Iterator[tuple[Key, Array]]:
         return ((key._replace(statistic="evidence"), table) for key, table in super().describe(fitted))

@@ -20,13 +20,11 @@ MAX_NUMBERS, MAX_COEFFICIENTS = 64, 25_000
 _MAX_SPELLED_OUT = 400  # More coefficients are quicker as a list for each class.
 
 
-def standardised(dialect: Dialect, value: Sql, low: Sql, centre: Sql, high: Sql) -> Sql:
+def standardised(dialect: Dialect, value: Sql, low: Sql, centre: Sql, high: Sql, per_unit: Sql) -> Sql:
     """The number within its limits, less the centre, in thirds of the range. A gap is 0."""
     is_within = s.every(s.compare(value, ">=", low), s.compare(value, "<=", high))
     limits = (s.compare(value, "<", low), low), (s.compare(value, ">", high), high)
     clamped = s.case((is_within, value), *limits, otherwise=centre)
-    span = s.subtract(high, low)
-    per_unit = s.case((s.compare(high, ">", low), s.divide(dialect.number(3), span)), otherwise=dialect.number(0))
     return dialect.call("not_tiny", s.multiply(s.subtract(clamped, centre), per_unit))
 
 

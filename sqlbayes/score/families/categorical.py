@@ -109,7 +109,7 @@ class Categorical(Family):
 
     def terms(self, scope: Scope) -> Iterator[Term]:
         for feature in self.features:
-            yield Term(feature.name, scope.matched(_logs(feature), feature)[1], feature)
+            yield Term(feature.name, scope.level_terms(_logs(feature), feature), feature)
 
     def describe(self, fitted: Fitted) -> Iterator[tuple[Key, Array]]:
         for feature in self.features:

@@ -104,7 +104,9 @@ class Learned(Family):
 
     def terms(self, scope: Scope, *, explained: bool = False) -> Iterator[Term]:
         for feature in self.features:
-            yield Term(feature.name, against_first(self._scores(scope, feature)), feature)
+            scores = self._scores(scope, feature)
+            scores = scores if self.spec.kind.is_blend else against_first(scores)
+            yield Term(feature.name, scores, feature, looks_up=not self._is_indexed(scope, feature))
 
     def evidence(self, scope: Scope) -> Iterator[Term | WordTerms]:
         for term in self.terms(scope, explained=True):
@@ -150,8 +152,8 @@ class Learned(Family):
         if self._is_case(scope, feature):
             return [s.ZERO, scope.term(lambda: self._case(scope, feature, weights), feature.name, "term")]
         if not self.is_binned(feature):
-            return scope.matched(key, feature, self._gap(scope, feature))[1]
-        if parameters.is_unread and scope.dialect.indexes_constants and not parameters.varies:
+            return scope.level_terms(key, feature, self._gap(scope, feature))
+        if self._is_indexed(scope, feature):
             return [s.ZERO, *self._indexed(scope, feature, weights)]
         return scope.lookup(key, self.level(scope, feature))
 
@@ -160,6 +162,15 @@ class Learned(Family):
         """Only differences between classes count, so the first class needs no term."""
         weights = scope.fitted.parameters.grid(weights_of(feature))
         return replace(weights, values=weights.values - weights.values[:, :1])
+
+    def _is_indexed(self, scope: Scope, feature: Feature) -> bool:
+        parameters = scope.parameters
+        return (
+            self.is_binned(feature)
+            and parameters.is_unread
+            and scope.dialect.indexes_constants
+            and not parameters.varies
+        )
 
     def _is_case(self, scope: Scope, feature: Feature) -> bool:
         """Whether the table is written as a CASE, which a person can read as a card."""
@@ -189,10 +200,7 @@ class Learned(Family):
         """A row's level or bin, which for a missing value is the one that stands for that."""
         if self.is_binned(feature):
             return s.coalesce(*self.special(scope, feature), scope.bin(feature), s.text(MISSING))
-        key, gap = weights_of(feature), self._gap(scope, feature)
-        return (
-            scope.respelled(key, feature, gap) if self._is_case(scope, feature) else scope.matched(key, feature, gap)[0]
-        )
+        return scope.respelled(weights_of(feature), feature, self._gap(scope, feature))
 
     def special(self, scope: Scope, feature: Feature) -> list[Sql]:
         """If the column may have special values, the level of a row that holds one."""

@@ -16,6 +16,7 @@ from sqlbayes.query import syntax as s
 from sqlbayes.query.dialects import constants
 from sqlbayes.query.naming import Names, plain
 from sqlbayes.query.pipeline import Lookup, Pipeline
+from sqlbayes.query.reader import Reader
 from sqlbayes.query.relation import Relation
 from sqlbayes.query.syntax import Query, Sql
 from sqlbayes.query.values import by_loose_text, level_text
@@ -49,7 +50,7 @@ class Parameters(ABC):
         own = [self.level_column, self.level2_column, self.key_column, "word"]
         names = Names([*own, "true", "false"], prefix)
         self.class_columns = [names.like(text) for text in fitted.classes.texts]
-        self.bin_lookups: list[Lookup] = []
+        self.input_lookups: list[Lookup] = []
         """What must be joined to the inputs, before the values that `bin` gave can be read."""
         self._list_joins: dict[str, exp.Join] = {}
         self.segment: Sql | None = None
@@ -98,9 +99,9 @@ class Parameters(ABC):
         return bin_of(self.dialect.number, value, feature.edges)
 
     def scale(self, feature: Feature) -> list[Sql]:
-        """The `low`, `centre` and `high` of a number in a blend's blocks."""
+        """The `low`, `centre`, `high` and `per_unit` of a number in a blend's blocks."""
         assert feature.scale
-        return list(map(self.dialect.number, feature.scale))
+        return list(map(self.dialect.number, (*feature.scale, feature.scale.per_unit)))
 
     def lists(self, keys: Sequence[Key]) -> list[Sql]:
         """For each class, a list of the values of these keys of one statistic."""
@@ -138,6 +139,18 @@ class Parameters(ABC):
         alike = ((s.text(loose), s.text(level)) for loose, level in by_loose_text(levels).items())
         respelled = s.case(*alike, of=loosely(text), otherwise=text)
         return self.dialect.exact(s.case(*((s.text(level), text) for level in levels), of=text, otherwise=respelled))
+
+    def loose_search(self, key: Key, text: Sql) -> list[Sql]:
+        """A grid's values at the one level that the text equals loosely, or NULL, found in lists."""
+        grid, call = self.fitted.parameters.grid(key), self.dialect.call
+        alike = by_loose_text(grid.levels.tolist())
+        place = call("position", call("array", list(map(s.text, alike))), Reader(self.dialect).loosely(text))
+        values = grid.at(pd.Index(list(alike.values()), dtype=object)).T.tolist()
+        # Within a CASE, the place is not taken out as a common part and computed for every row.
+        return [
+            s.case((s.not_null(text), call("element", self.dialect.numbers(own), place))) if alike else s.NULL
+            for own in values
+        ]
 
     def match_loosely(
         self, step: str, wanted: Sequence[str], text: Sql, loosely: Callable[[Sql], Sql], keys: Mapping[str, Sql]

@@ -21,7 +21,7 @@ from sqlbayes.score.families.parameters import Parameters
 from sqlbayes.score.families.stored import Live
 from sqlbayes.score.families.word_sums import Indexed, Joined, Regrouped, Words
 
-_SHORT_LIST = 32
+_SHORT_LIST, _SHORT_CASE, _SHORT_SEARCH = 32, 100, 2_000
 _STAGES = ("numbers", "inputs", "prepared", "derived", "terms", "over_terms", "measurements")
 """The steps before the scores. Each may read those before it, and is left out if it adds nothing."""
 
@@ -51,8 +51,6 @@ class Scope:
         self._lookups: dict[Key, Scores] = {}
         self._joins: list[exp.Join] = []
         self._early: list[Lookup] = []
-        self._matches: dict[Key, tuple[Sql, Scores]] = {}
-        self._matching: list[Lookup] = []
         grids = {
             key: grid
             for key, grid in self.fitted.parameters.grids.items()
@@ -126,29 +124,47 @@ class Scope:
         reader = replace(self.reader, any_level=self.parameters.is_live)
         return reader.level(self.column(feature), feature.level_origin, levels)
 
-    def matched(self, grid: Key, feature: Feature, gap: Sql | None = None) -> tuple[Sql, Scores]:
-        """A row's level in a grid of the feature, and the grid's values there. `gap` is the level of a missing value.
+    def level_terms(self, grid: Key, feature: Feature, gap: Sql | None = None) -> Scores:
+        """The grid's values at the row's level, or zeros. `gap` is the level of a missing value.
 
         Text that is no level exactly matches the one level that it equals but for letter case, outer spaces or Unicode
         form. That is tried only after it has missed, so that clean rows do not pay for it.
         """
-        if grid not in self._matches:
-            if feature.origin != "text":
-                level = self.level(feature) if gap is None else s.coalesce(self.level(feature), gap)
-                self._matches[grid] = level, self.lookup(grid, level)
-            elif self._is_searched(grid):
-                level = self.respelled(grid, feature, gap)
-                self._matches[grid] = level, self.lookup(grid, level)
+        if feature.origin != "text" or self._is_searched(grid):
+            return self.lookup(grid, self.respelled(grid, feature, gap))
+        if grid not in self._lookups:
+            parameters, written = self.parameters, self._text_level(feature, gap)
+            if parameters.is_unread and not parameters.varies and self.dialect.guards_slowly and self._is_short(grid):
+                # On DuckDB even a join on NULL keys takes time, where a fallback that is not reached takes none.
+                found = zip(self._join(grid, written, None), parameters.loose_search(grid, written), strict=True)
+                self._lookups[grid] = [s.coalesce(s.unguarded(own), loose, s.integer(0)) for own, loose in found]
             else:
-                self._matches[grid] = self._joined_loosely(grid, feature, self._text_level(feature, gap))
-        return self._matches[grid]
+                joins, scores = self._match_loosely(grid, feature, written, parameters.class_columns)
+                self._joins += joins
+                self._lookups[grid] = list(map(s.or_zero, scores))
+                self._hasten(grid, len(joins))
+        return self._lookups[grid]
 
     def respelled(self, grid: Key, feature: Feature, gap: Sql | None = None) -> Sql:
-        """The level that `matched` gives, by an expression in place of joins. It suits a grid of few levels."""
+        """The level that `level_terms` looks up, for a table of two columns or one that is written as a CASE."""
         if feature.origin != "text":
             return self.level(feature) if gap is None else s.coalesce(self.level(feature), gap)
-        written, loosely = self._text_level(feature, gap), self._loosely(feature)
-        return self.prepared(lambda: self.parameters.respelled(grid, written, loosely), feature.name, "matched")
+        parameters, written = self.parameters, self._text_level(feature, gap)
+        if self._is_searched(grid) or (not parameters.varies and self._is_short(grid, _SHORT_CASE)):
+            return self.prepared(
+                lambda: parameters.respelled(grid, written, self._loosely(feature)), feature.name, "matched"
+            )
+
+        def joined() -> Sql:
+            joins, (level,) = self._match_loosely(grid, feature, written, [])
+            name = self.pipeline.names.like(feature.name, "matched")
+            parameters.input_lookups.append(Lookup(joins, {name: self.dialect.exact(s.coalesce(level, written))}))
+            return s.column(name)
+
+        return self.once(f"matched {feature.name}", joined)
+
+    def _is_short(self, grid: Key, most: int = _SHORT_SEARCH) -> bool:
+        return len(self.fitted.parameters.grid(grid).levels) <= most
 
     def _text_level(self, feature: Feature, gap: Sql | None) -> Sql:
         if gap is None:
@@ -176,25 +192,31 @@ class Scope:
             and grid in self.fitted.parameters.grids
         )
 
-    def _joined_loosely(self, grid: Key, feature: Feature, written: Sql) -> tuple[Sql, Scores]:
-        parameters, names = self.parameters, self.pipeline.names
-        step, wanted = parameters.grid_step(grid), [parameters.level_column, *parameters.class_columns]
-        joins, (level, *scores) = parameters.match_loosely(
-            step, wanted, written, self._loosely(feature), parameters.segment_keys
-        )
-        columns = {names.like(feature.name, "matched"): self.dialect.exact(s.coalesce(level, written))}
-        columns |= {
-            names.like(feature.name, text): own for text, own in zip(self.fitted.classes.texts, scores, strict=True)
-        }
-        self._matching.append(Lookup(joins, columns))
-        level, *scores = map(s.column, columns)
-        return level, list(map(s.or_zero, scores))
+    def _match_loosely(
+        self, grid: Key, feature: Feature, written: Sql, columns: list[str]
+    ) -> tuple[list[exp.Join], Scores]:
+        """Two joins, and these columns of the grid's row. Without any columns, its level."""
+        parameters = self.parameters
+        step, wanted = parameters.grid_step(grid), [parameters.level_column, *columns]
+        joins, found = parameters.match_loosely(step, wanted, written, self._loosely(feature), parameters.segment_keys)
+        return joins, found[bool(columns) :]
+
+    def _hasten(self, grid: Key, joins: int) -> None:
+        """If the grid is one too many for the step of scores, move its last joins to a step of their own."""
+        if grid in self._searched:
+            names = [self.pipeline.names.like(str(grid.feature), text) for text in self.fitted.classes.texts]
+            self._early.append(Lookup(self._joins[-joins:], dict(zip(names, self._lookups[grid], strict=True))))
+            del self._joins[-joins:]
+            self._lookups[grid] = list(map(s.column, names))
 
     def lookup(self, grid: Key, level: Sql, level2: Sql | None = None) -> Scores:
         """The grid's values at a level, which are zero for one that it lacks."""
         if grid not in self._lookups:
-            searched = grid in self._searched and level2 is None and len(self.fitted.parameters.grid(grid).levels)
-            self._lookups[grid] = self._search(grid, level) if searched else self._join(grid, level, level2)
+            if self._is_searched(grid):
+                self._lookups[grid] = self._search(grid, level)
+            else:
+                self._lookups[grid] = self._join(grid, level, level2)
+                self._hasten(grid, 1)
         return self._lookups[grid]
 
     def text(self, feature: Feature) -> Sql:
@@ -222,8 +244,7 @@ class Scope:
             loosely = self._loosely(by) if by.origin == "text" else None
             self.parameters.find_segment(self._segment or self._level(by, self.fitted.counts.segments), loosely)
         self._close_words(Regrouped)
-        after_inputs = [*self.parameters.bin_lookups, *self._matching]
-        lookups = {"inputs": ("matches", after_inputs), "derived": ("lookups", self._early)}
+        lookups = {"inputs": ("matches", self.parameters.input_lookups), "derived": ("lookups", self._early)}
         for step, values in self._stages.items():
             self.pipeline.extend(step, values, self.parameters.joins(step, values.values()))
             if step in lookups:
@@ -257,11 +278,6 @@ class Scope:
         return [s.or_zero(s.column(name, alias or step)) for name in self.parameters.class_columns]
 
     def _search(self, grid: Key, level: Sql) -> Scores:
-        if self.parameters.segment or (self.parameters.is_live and not self.dialect.can("position")):
-            scores = self._join(grid, level, None)
-            names = [self.pipeline.names.like(str(grid.feature), text) for text in self.fitted.classes.texts]
-            self._early.append(Lookup([self._joins.pop()], dict(zip(names, scores, strict=True))))
-            return [s.column(name) for name in names]
         if not self.dialect.can("position"):
             cells, number = self.fitted.parameters.grid(grid), self.dialect.number
             texts = [s.text(text) for text in cells.levels]

@@ -187,11 +187,13 @@ class Live(Parameters):
         passed, low, high = (s.column(column, step) for column in columns)
         inside = s.every(s.compare(value, ">=", low), s.compare(value, "<", high))
         column = self.pipeline.names.like(name, "passed")
-        self.bin_lookups.append(Lookup([s.join(s.table(step), inside, left=True)], {column: s.or_zero(passed)}))
+        self.input_lookups.append(Lookup([s.join(s.table(step), inside, left=True)], {column: s.or_zero(passed)}))
         return s.column(column)
 
     def scale(self, feature: Feature) -> list[Sql]:
         cells = {name: layout.cell(layout.where(statistic=name, feature=feature.name)) for name in Scale._fields}
+        span = s.function("NULLIF", s.subtract(cells["high"], cells["low"]), s.integer(0))
+        cells["per_unit"] = s.or_zero(s.divide(self.dialect.number(3), span))
         return [self._add(self._scalars, cell, feature.name, name) for name, cell in cells.items()]
 
     def _placed(self, keys: Sequence[Key]) -> Query:
@@ -215,7 +217,7 @@ class Live(Parameters):
         step = self.pipeline.add(plain(f"{feature.name}_specials"), query, f"the special values of {feature.name}")
         match = s.join(s.table(step), s.equal(s.column(self.key_column, step), value), left=True)
         column = self.pipeline.names.like(feature.name, "special")
-        self.bin_lookups.append(Lookup([match], {column: s.column(self.level_column, step)}))
+        self.input_lookups.append(Lookup([match], {column: s.column(self.level_column, step)}))
         return s.column(column)
 
     def missing_level(self, feature: Feature) -> Sql:

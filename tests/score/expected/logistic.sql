@@ -1,17 +1,21 @@
 -- m: logistic regression for y, version 0, fitted 2026-01-31 on 200 rows. Written by sqlbayes
 WITH "inputs" AS (  -- the values that the model reads. The test against 1.8e308 makes NaN and infinity missing, and any lower limit keeps a wild number from overflowing
   SELECT *,
-    "sky" COLLATE "C" AS "_sky_level",
+    COALESCE("sky" COLLATE "C", '(missing)') AS "_sky_key",
     CASE WHEN ABS("wind") <= 2157260994876.862e0 THEN "wind"
       WHEN ABS("wind") <= 1.8e+308 THEN SIGN("wind") * 2157260994876.862e0 END AS "_wind"
   FROM "days" AS "given"
+), "prepared" AS (  -- the bin of each number, or its distance from a mean
+  SELECT *,
+    CASE "_sky_key" WHEN 'rain' THEN "_sky_key" WHEN 'sun' THEN "_sky_key" ELSE CASE REPLACE(NFC_NORMALIZE(LOWER(REGEXP_REPLACE("_sky_key", '^[\s\pZ]+|[\s\pZ]+$', '', 'g'))), 'ς', 'σ') COLLATE "C" WHEN 'rain' THEN 'rain' WHEN 'sun' THEN 'sun' ELSE "_sky_key" END END COLLATE "C" AS "_sky_matched"
+  FROM "inputs"
 ), "terms" AS (  -- what each column adds to the log odds
   SELECT *,
-    CASE COALESCE("_sky_level", '(missing)')
+    CASE "_sky_matched"
       WHEN 'rain' THEN -1.87e0
       WHEN 'sun' THEN 1.87e0
       ELSE 0.0e0 END AS "_sky_term"
-  FROM "inputs"
+  FROM "prepared"
 ), "scores" AS (  -- each class’s score = its intercept + a term per column. COALESCE makes a gap or an unseen value add 0
   SELECT *,
     0.0e0 AS "_score_stay",

@@ -1,12 +1,16 @@
 -- m: scorecard for y, version 0, fitted 2026-01-31 on 200 rows. Written by sqlbayes
 WITH "inputs" AS (  -- the values that the model reads. The test against 1.8e308 makes NaN and infinity missing, and any lower limit keeps a wild number from overflowing
   SELECT *,
-    "sky" COLLATE "C" AS "_sky_level",
+    COALESCE("sky" COLLATE "C", '(missing)') AS "_sky_key",
     CASE WHEN ABS("wind") <= 1.8e+308 THEN "wind" END AS "_wind"
   FROM "days" AS "given"
+), "prepared" AS (  -- the bin of each number, or its distance from a mean
+  SELECT *,
+    CASE "_sky_key" WHEN 'rain' THEN "_sky_key" WHEN 'sun' THEN "_sky_key" ELSE CASE REPLACE(NFC_NORMALIZE(LOWER(REGEXP_REPLACE("_sky_key", '^[\s\pZ]+|[\s\pZ]+$', '', 'g'))), 'ς', 'σ') COLLATE "C" WHEN 'rain' THEN 'rain' WHEN 'sun' THEN 'sun' ELSE "_sky_key" END END COLLATE "C" AS "_sky_matched"
+  FROM "inputs"
 ), "terms" AS (  -- what each column adds to the log odds
   SELECT *,
-    CASE COALESCE("_sky_level", '(missing)')
+    CASE "_sky_matched"
       WHEN 'rain' THEN -1.97e0
       WHEN 'sun' THEN 1.97e0
       ELSE 0.0e0 END AS "_sky_term",
@@ -14,7 +18,7 @@ WITH "inputs" AS (  -- the values that the model reads. The test against 1.8e308
       WHEN "_wind" < 3.0 THEN 1.07e0
       WHEN "_wind" < 6.0 THEN 0.489e0
       ELSE -1.86e0 END AS "_wind_term"
-  FROM "inputs"
+  FROM "prepared"
 ), "scores" AS (  -- each class’s score = its intercept + a term per column. COALESCE makes a gap or an unseen value add 0
   SELECT *, 0.0e0 AS "_score_stay", -0.702e0 + "_sky_term" + "_wind_term" AS "_score_walk"
   FROM "terms"

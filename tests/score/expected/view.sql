@@ -16,6 +16,15 @@ WITH "model" AS (  -- the table of the model, as it is now
   FROM "model"
   WHERE ("statistic" = 'log_probability' AND "feature" = 'sky') AND "feature2" IS NULL
   GROUP BY "level"
+), "loose_sky_terms" AS (  -- the same, whatever a level’s letter case and outer spaces
+  SELECT "key", MAX("level") AS "_loose_level", MAX("stay") AS "_loose_stay", MAX("walk") AS "_loose_walk"
+  FROM (
+    SELECT *,
+      REPLACE(NFC_NORMALIZE(LOWER(REGEXP_REPLACE("level", '^[\s\pZ]+|[\s\pZ]+$', '', 'g'))), 'ς', 'σ') COLLATE "C" AS "key"
+    FROM "sky_terms"
+  ) AS "keyed"
+  GROUP BY "key"
+  HAVING COUNT(*) = 1
 ), "inputs_parameters" AS (  -- what inputs reads of the model, in one row
   SELECT MAX(CASE WHEN ("statistic" = 'limit' AND "feature" = 'wind') THEN "value" END) AS "_limit_wind"
   FROM "model"
@@ -27,6 +36,14 @@ WITH "model" AS (  -- the table of the model, as it is now
     "sky" COLLATE "C" AS "_sky_level"
   FROM "days" AS "given"
   CROSS JOIN "inputs_parameters"
+), "matches" AS (  -- each value’s bin or level, and the terms of the levels
+  SELECT "inputs".*,
+    COALESCE(COALESCE("sky_terms"."level", "loose_sky_terms"."_loose_level"), "_sky_level") COLLATE "C" AS "_sky_matched",
+    COALESCE("sky_terms"."stay", "loose_sky_terms"."_loose_stay") AS "_sky_stay",
+    COALESCE("sky_terms"."walk", "loose_sky_terms"."_loose_walk") AS "_sky_walk"
+  FROM "inputs"
+  LEFT JOIN "sky_terms" ON "sky_terms"."level" = "_sky_level"
+  LEFT JOIN "loose_sky_terms" ON "loose_sky_terms"."key" = (CASE WHEN "sky_terms"."level" IS NULL THEN REPLACE(NFC_NORMALIZE(LOWER(REGEXP_REPLACE("_sky_level", '^[\s\pZ]+|[\s\pZ]+$', '', 'g'))), 'ς', 'σ') COLLATE "C" END COLLATE "C")
 ), "scores_parameters" AS (  -- what scores reads of the model, in one row
   SELECT 1 - CASE WHEN MAX(CASE WHEN "statistic" = 'option' AND "level" = 'positive' THEN "text" END) = 'stay' THEN 1 ELSE 0 END AS "_positive",
     MAX(CASE WHEN ("statistic" = 'log_normaliser' AND "feature" = 'wind' AND "class" = 'stay') THEN "value" END) AS "_log_normaliser_wind_stay",
@@ -43,22 +60,21 @@ WITH "model" AS (  -- the table of the model, as it is now
 ), "model_check" AS (  -- fails unless that table is intact, and has the kind, columns and classes that this query expects
   SELECT 1 AS "_model_check_passed"
   FROM (
-    SELECT CASE WHEN NOT COALESCE((MAX(CASE WHEN "statistic" = 'shape' THEN "text" END) = 'affdb969f10c3f9460aa0e6d34e472bf' OR (MAX(CASE WHEN "statistic" = 'shape' THEN "text" END) = '9f75536743514e7becda534e2dcd18c4' AND SUM(CASE WHEN "statistic" = 'class' THEN 1 ELSE 0 END) = 2 AND SUM(CASE WHEN "statistic" = 'class' AND "class" IN ('stay', 'walk') THEN 1 ELSE 0 END) = 2)) AND MAX(CASE WHEN "statistic" = 'format' THEN "value" END) <= 2, FALSE) THEN 'The model ''m'' has changed since this was made from it. Make the view or macro again.'
+    SELECT CASE WHEN NOT COALESCE((MAX(CASE WHEN "statistic" = 'shape' THEN "text" END) = 'affdb969f10c3f9460aa0e6d34e472bf' OR (MAX(CASE WHEN "statistic" = 'shape' THEN "text" END) = '9f75536743514e7becda534e2dcd18c4' AND SUM(CASE WHEN "statistic" = 'class' THEN 1 ELSE 0 END) = 2 AND SUM(CASE WHEN "statistic" = 'class' AND "class" IN ('stay', 'walk') THEN 1 ELSE 0 END) = 2)) AND MAX(CASE WHEN "statistic" = 'format' THEN "value" END) <= 2 AND COUNT(CASE WHEN "statistic" = 'storage' THEN "text" WHEN "statistic" = 'centre' THEN 'block' END) = 1 AND SUM(CASE WHEN (CASE WHEN "statistic" = 'storage' THEN "text" WHEN "statistic" = 'centre' THEN 'block' END || ':' || "feature") IN ('text:sky') THEN 1 ELSE 0 END) = 1, FALSE) THEN 'The model ''m'' has changed since this was made from it. Make the view or macro again.'
         WHEN NOT COALESCE(COUNT(*) = MAX(CASE WHEN "statistic" = 'checksum' THEN "value" END) + 1 AND MAX(CASE WHEN "statistic" = 'checksum' THEN "text" END) IN (CAST(SUM(CAST('0x' || MD5(CONCAT_WS(CHR(31), COALESCE("statistic", CHR(30)), COALESCE("feature", CHR(30)), COALESCE("level", CHR(30)), COALESCE("feature2", CHR(30)), COALESCE("level2", CHR(30)), COALESCE("class", CHR(30)), COALESCE(CAST("value" + 0 AS TEXT), CHR(30)), COALESCE("text", CHR(30))))[:15] AS BIGINT)) FILTER (WHERE (NOT ("statistic" = 'checksum'))) AS TEXT), 'rows'), FALSE) THEN 'The model ''m'' is damaged: its rows do not match its checksum. Fit or load it again.' END AS "complaint"
     FROM "model"
   ) AS "checked"
   WHERE CASE WHEN "complaint" IS NULL THEN TRUE ELSE ERROR(('sqlbayes: ' || "complaint")) END
 ), "scores" AS (  -- each class’s score = its intercept + a term per column. COALESCE makes a gap or an unseen value add 0
-  SELECT "inputs".*,
+  SELECT "matches".*,
     "_intercept_stay"
-      + "_temperature" * (COALESCE("sky_terms"."stay", 0)
+      + "_temperature" * (COALESCE("_sky_stay", 0)
         + COALESCE("_log_normaliser_wind_stay" - "_curvature_wind_stay" * ("_wind" - "_location_wind_stay") * ("_wind" - "_location_wind_stay"), 0)) AS "_score_stay",
     "_intercept_walk"
-      + "_temperature" * (COALESCE("sky_terms"."walk", 0)
+      + "_temperature" * (COALESCE("_sky_walk", 0)
         + COALESCE("_log_normaliser_wind_walk" - "_curvature_wind_walk" * ("_wind" - "_location_wind_walk") * ("_wind" - "_location_wind_walk"), 0)) AS "_score_walk",
     "_positive" AS "_positive_class"
-  FROM "inputs"
-  LEFT JOIN "sky_terms" ON "sky_terms"."level" = "_sky_level"
+  FROM "matches"
   CROSS JOIN "scores_parameters"
   CROSS JOIN "model_check"
 ), "best" AS (  -- the highest score, or NULL if every class is ruled out. A score near -1e200 stands for ln 0
