@@ -108,7 +108,9 @@ def count(
     _refuse_faults(engine, rows, [*measures.faults, *_segment_faults(rows)])
     cells = [_class_cells(census.groups)]
     if census.classes:
-        cells += _moment_cells(engine, spec, rows)
+        # A blend keeps the moments of its numbers only for `drift`, as it does the histograms.
+        measured = [f for f in spec.distributed("gaussian") if histogram_bins or not f.type.family.is_table]
+        cells += _moment_cells(engine, spec, rows, measured)
         others = [
             *scans.totals(rows, measures.totals),
             *_level_scans(engine, rows, census, measures.levels),
@@ -169,14 +171,14 @@ def _refuse_faults(engine: Engine, rows: Labelled, faults: Sequence[Fault]) -> N
             raise Error(f"The column {quoted(fault.column.name)} {fault.complaint.format(quoted(example))}")
 
 
-def _moment_cells(engine: Engine, spec: Spec, rows: Labelled) -> list[pd.DataFrame]:
+def _moment_cells(engine: Engine, spec: Spec, rows: Labelled, features: Sequence[Feature]) -> list[pd.DataFrame]:
     """Plain sums serve where they lose few digits. Other columns are summed again, about their means."""
 
     def sums(features: Sequence[Feature], *, centred: bool) -> pd.DataFrame:
         found = scans.moments(rows, features, together=bool(spec.block), centred=centred)
         return stacked(_cells(scan, _run(engine, scan)) for scan in found)
 
-    if not (features := spec.distributed("gaussian")):
+    if not features:
         return []
     plain = sums(features, centred=False)
     own = plain[plain["feature2"].isna() | (plain["feature2"] == plain["feature"])].fillna({"level2": ""})

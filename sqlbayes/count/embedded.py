@@ -68,7 +68,8 @@ def add_features(steps: Steps, spec: Spec) -> None:
 
 def split(spec: Spec, results: pd.DataFrame, parts: Iterable[int]) -> list[Statistics]:
     """The results of each part, over the classes that occur in it."""
-    found = (results[results["part"] == part].drop(columns="part") for part in parts)
+    cells, numbers = results.drop(columns="part"), results["part"].to_numpy()
+    found = (cells if (numbers == part).all() else cells[numbers == part] for part in parts)
     return [
         Statistics(Classes.sorted(own["class"].dropna().unique(), spec.label_type).texts, own, spec.by is not None)
         for own in found

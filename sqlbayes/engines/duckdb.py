@@ -10,7 +10,6 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from glob import glob
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -150,8 +149,8 @@ class DuckDB(Engine):
         return self.connection.execute(sql).df()
 
     def long_frame(self, query: s.Sql) -> pd.DataFrame:
-        # Without Arrow, each text becomes a Python object, which takes as long as counting does.
-        return self.arrow(query).to_pandas() if find_spec("pyarrow") else self.frame(query)
+        with self._running(query) as sql:
+            return frames.fetched(self._free().execute(sql))
 
     def _exact_frame(self, sql: str) -> pd.DataFrame:
         return lossless.frame(self._free().sql(sql))

@@ -12,6 +12,8 @@ from sqlbayes.query.relation import Relation
 from sqlbayes.query.syntax import Query, Sql
 
 ROW, LABEL, WEIGHT, CELL, AMOUNT = map(s.column, ("row", "label", "weight", "cell", "amount"))
+LOT = s.column("lot")
+"""From 0 to 1. A row is in a sample if this is below its chance."""
 PLACE = s.column("place")
 """A cell's number, in a table that says something about cells."""
 

@@ -4,20 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
+from sqlbayes.judge.rows import LOT
 from sqlbayes.learn.passes import Design
-from sqlbayes.learn.relations import LABEL, ROW, same_row, stage
+from sqlbayes.learn.relations import LABEL, same_row, stage
 from sqlbayes.model.statistics import Floats
 from sqlbayes.query import syntax as s
-
-_PRIME = 1_000_003
-_GOLDEN_STEP = 618_034
-"""Steps of this size around the prime spread evenly, whatever period the order of the rows has."""
+from sqlbayes.query.dialects import Dialect
 
 
-def is_drawn(class_rows: Floats, share: float) -> s.Sql:
-    """A condition on `row` and `label` that about that share of the rows meet, and more of a rare class's."""
-    scrambled = s.remainder(s.multiply(s.remainder(ROW, _PRIME), s.integer(_GOLDEN_STEP)), _PRIME)
-    return s.compare(scrambled, "<", s.pick(LABEL, map(s.integer, np.ceil(sampling_rates(class_rows, share) * _PRIME))))
+def is_drawn(dialect: Dialect, class_rows: Floats, share: float) -> s.Sql:
+    """A condition on `lot` and `label` that about that share of the rows meet, and more of a rare class's."""
+    return s.compare(LOT, "<", s.pick(LABEL, map(dialect.number, sampling_rates(class_rows, share))))
 
 
 def sampling_rates(class_rows: Floats, share: float) -> Floats:
@@ -30,7 +27,7 @@ def sample(design: Design, share: float) -> Design:
     if share >= 1:
         return design
     engine, rates = design.engine, sampling_rates(design.class_rows, share)
-    query = s.select(s.STAR, source=design.rows.named(), where=is_drawn(design.class_rows, share))
+    query = s.select(s.STAR, source=design.rows.named(), where=is_drawn(engine.dialect, design.class_rows, share))
     rows = stage(engine, query, design.rows)
     drawn = [s.join(rows.named("rows"), same_row("entries", "rows"))]
     entries = (s.select(s.all_of("entries"), source=part.named("entries"), joins=drawn) for part in design.entries)

@@ -11,8 +11,9 @@ import numpy as np
 import pandas as pd
 from sqlglot import exp
 
-from sqlbayes.count import estimation
+from sqlbayes.count import estimation, folds
 from sqlbayes.engines import Engine
+from sqlbayes.judge.rows import LOT
 from sqlbayes.learn.passes import Design
 from sqlbayes.learn.relations import LABEL, PLACE, ROW, WEIGHT, numbered, renamed, stage, with_integers
 from sqlbayes.model.features import Feature, copied_to
@@ -64,7 +65,7 @@ class Stager:
             for place, (feature, column) in enumerate(zip(family.features, given, strict=True))
         }
         self.source = self._numbered(rows, given)
-        """`row`, `label`, `weight` and the features' columns."""
+        """`row`, `lot`, `label`, `weight` and the features' columns."""
         self._inputs = [self.source]
         self._parts: list[_Entries] = []
         self._ranges, self._cells = [slice(0, 1)], [s.integer(0)]
@@ -104,7 +105,7 @@ class Stager:
     def long_design(self) -> Design:
         cells = unpivot(self.engine.dialect, s.subquery(self._wide(), "wide"), numbered("cell", len(self._cells)), ROW)
         known = s.subquery(s.select(ROW, VALUE, source=cells, where=s.not_null(VALUE)), "known")
-        rows = self.source.derived(s.select(ROW, LABEL, WEIGHT, source=self.source.named()))
+        rows = self.source.derived(s.select(ROW, LOT, LABEL, WEIGHT, source=self.source.named()))
         return self._design(rows, [_Entries(VALUE, known), *self._parts])
 
     def wide_design(self) -> Design:
@@ -114,7 +115,7 @@ class Stager:
 
     def _wide(self) -> Query:
         cells = renamed((s.cast(cell, "INTEGER") for cell in self._cells), numbered("cell", len(self._cells)))
-        return s.select(ROW, LABEL, WEIGHT, *cells, source=self.source.named(), joins=self._lookups)
+        return s.select(ROW, LOT, LABEL, WEIGHT, *cells, source=self.source.named(), joins=self._lookups)
 
     def _design(self, rows: Relation, parts: Sequence[_Entries]) -> Design:
         one = self.engine.dialect.number(1)
@@ -139,6 +140,17 @@ class Stager:
         values = renamed([label, rows.weight or dialect.number(1), *(column.sql for column in given)], columns)
         chosen = s.subquery(s.select(*values, source=rows.rows()), "chosen")
 
+        # A sample goes by the lots, which follow from the rows' values and never from their order. Each copy of a
+        # row has a lot of its own.
+        hashed, copy = s.column("hashed"), s.column("copy")
+        chosen = s.subquery(
+            s.select(s.named(dialect.call("shuffle", columns), hashed.name), s.STAR, source=chosen), "hashes"
+        )
+        numbered_copy = s.named(s.over(s.function("ROW_NUMBER"), partition=[hashed], order=[LABEL]), copy.name)
+        chosen = s.subquery(s.select(numbered_copy, s.STAR, source=chosen), "copies")
+        lot = s.named(folds.lot(dialect, [hashed, copy]), LOT.name)
+        chosen = s.subquery(s.select(lot, *columns, source=chosen), "drawn")
+
         def with_number(number: Sql) -> Query:
             return s.select(s.named(number, "row"), s.STAR, source=chosen)
 
@@ -147,7 +159,7 @@ class Stager:
         if staged.rows is not query:
             return staged
         # Nothing could be stored, so each scan must number the rows alike.
-        return replace(staged, rows=with_number(s.over(s.function("ROW_NUMBER"), order=columns)))
+        return replace(staged, rows=with_number(s.over(s.function("ROW_NUMBER"), order=[LOT, *columns])))
 
     def _block(self, feature: Feature, levels: pd.Index) -> Block:
         self.size += len(levels)

@@ -15,6 +15,7 @@ from sqlbayes.query.dialects.duckdb import DUCKDB
 from sqlbayes.query.steps import Steps
 from sqlbayes.query.syntax import Query
 
+_MAX_WRITTEN_ROWS = 50  # More are quicker to pass as a frame.
 _TYPES = {"b": "BOOLEAN", "i": "BIGINT", "u": "BIGINT", "f": "DOUBLE"}
 
 
@@ -33,6 +34,8 @@ class EmbeddedSteps(Steps):
         self.add(name, s.select(s.STAR, source=s.table(step)))
 
     def values(self, name: str, types: Mapping[str, str], rows: Sequence[Sequence[object]], comment: str = "") -> str:
+        if len(rows) <= _MAX_WRITTEN_ROWS:
+            return super().values(name, types, rows, comment)
         return self.frame(name, pd.DataFrame(rows, columns=list(types), dtype=object), types)
 
     def frame(self, name: str, rows: pd.DataFrame, types: Mapping[str, str]) -> str:
@@ -48,7 +51,7 @@ class EmbeddedSteps(Steps):
     def rows(self, step: str) -> pd.DataFrame:
         statement = DUCKDB.render(self.finish(s.select(s.STAR, source=s.table(step))))
         logging.getLogger("sqlbayes").debug("%s", statement)
-        return frames.fetched(self._cursor.sql(statement))
+        return frames.fetched(self._cursor.execute(statement))
 
 
 def texts(values: Iterable[str | None]) -> pd.Series:

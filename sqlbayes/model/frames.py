@@ -29,9 +29,12 @@ def register(cursor: duckdb.DuckDBPyConnection, name: str, rows: pd.DataFrame) -
     cursor.register(name, import_module("pyarrow").Table.from_pandas(rows, preserve_index=False) if has_arrow else rows)
 
 
-def fetched(rows: duckdb.DuckDBPyRelation) -> pd.DataFrame:
+def fetched(result: duckdb.DuckDBPyConnection) -> pd.DataFrame:
     """Without Arrow, each text becomes a Python object, which takes as long as counting does."""
-    return pd.DataFrame(import_module("pyarrow").table(rows).to_pandas() if find_spec("pyarrow") else rows.df())
+    if not find_spec("pyarrow"):
+        return pd.DataFrame(result.df())
+    fetch = getattr(result, "to_arrow_table", None) or getattr(result, "fetch_arrow_table")  # noqa: B009  DuckDB 1.4
+    return pd.DataFrame(fetch().to_pandas())
 
 
 def typed_columns() -> list[Sql]:

@@ -176,8 +176,9 @@ def long_table(blocks: Iterable[Mapping[str, Any]], columns: Iterable[str]) -> p
 def stacked(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
     """Long tables as one. Their texts all take the type that the largest has, as converting many is slow."""
     tables = list(tables)
-    types = dict.fromkeys(KEY, max(tables, key=len)["statistic"].dtype)
-    return pd.concat([own.astype(types) for own in tables], ignore_index=True)
+    text = max(tables, key=len)["statistic"].dtype
+    alike = (own.assign(**{name: own[name].astype(text) for name in KEY if own[name].dtype != text}) for own in tables)
+    return pd.concat(alike, ignore_index=True)
 
 
 def _cells(key: Key, array: Array, classes: NDArray[Any]) -> dict[str, Any]:

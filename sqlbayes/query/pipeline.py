@@ -13,7 +13,6 @@ from sqlbayes.query.relation import Column, Relation, Storage
 from sqlbayes.query.steps import Steps, holds
 from sqlbayes.query.syntax import Sql
 
-_GIVEN = "given"
 _FENCE = "_bayes_fence"
 MACRO_PREFIX = "_bayes_"
 """Starts every name of our own where the source's names are not known."""
@@ -37,7 +36,10 @@ class Pipeline(Steps):
         in_view: bool = False,
     ) -> None:
         """`reads` are the names of tables other than the source's that the query will read."""
-        super().__init__(dialect, [*source.reads, *reads, _GIVEN], MACRO_PREFIX if in_macro else "")
+        # In BigQuery, the name of a table or a step hides a column of the same name.
+        hidden = [column.name for column in source.columns if dialect.tables_hide_columns]
+        self._given = source.fresh_name("given")
+        super().__init__(dialect, [*source.reads, *reads, *hidden, self._given], MACRO_PREFIX if in_macro else "")
         self.source = source
         self.in_macro, self.in_view = in_macro, in_view
         unseen = in_macro or any(column.assumed for column in source.columns)
@@ -53,7 +55,7 @@ class Pipeline(Steps):
 
     def start(self, *, numbered: bool = False) -> Sql | None:
         """Read the source, and return the column that numbers its rows if one is asked for."""
-        self.last = _GIVEN
+        self.last = self._given
         self.row = self.compute("source", row=self._row_number())[0] if numbered else None
         return self.row
 
@@ -119,7 +121,7 @@ class Pipeline(Steps):
             added = (s.named(value, column) for column, value in columns.items())
             self.added += columns
             carried = s.all_of(self.last) if joins else s.STAR
-            rows = self.source.named(_GIVEN) if self.last == _GIVEN else s.table(self.last)
+            rows = self.source.named(self._given) if self.last == self._given else s.table(self.last)
             self.advance(name, s.select(carried, *added, source=rows, joins=joins))
         return [s.column(column) for column in columns]
 

@@ -85,11 +85,10 @@ def _fold_models(spec: Spec, counts: Statistics, held_out: Mapping[int, Statisti
     spec = replace(spec, options=replace(spec.options, priors=None))
     ones = Statistics.of(counts.classes, blend.weight_arrays(dict.fromkeys(blend.terms_of(spec), 1.0)))
     factors = np.hstack([np.ones((len(held_out), 1)), -np.eye(len(held_out))])
-    # Tables and blocks read only sums. Leaving out the moments that `drift` keeps saves most of the work.
+    # The held-out counts lack the moments of numbers, which only `drift` reads.
     unread = [feature.name for feature in spec.features if feature.type is blend.NUMBER]
-    parts = [own.rows for own in (counts, *held_out.values())]
-    parts = [own[~(own["feature"].isin(unread) & own["statistic"].isin(_MOMENTS))] for own in parts]
-    models = combining.combine(spec, [replace(counts, rows=own) for own in parts], factors)
+    rows = counts.rows[~(counts.rows["feature"].isin(unread) & counts.rows["statistic"].isin(_MOMENTS))]
+    models = combining.combine(spec, [replace(counts, rows=rows), *held_out.values()], factors)
     with embedded.over_models(spec, models) as steps:
         found = estimation.add_estimation(steps, spec, ones, partial(estimation.invert, steps))
         if steps.has("table_terms"):

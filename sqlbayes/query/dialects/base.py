@@ -126,6 +126,8 @@ class Dialect:
     """Whether the files of sql/ must name each column's step, as `USING` or a bare name may mean something else."""
     lookup_prefix: str = ""
     """Starts the names of a lookup's columns, where a join would rename a source's of the same name."""
+    tables_hide_columns: bool = False
+    """Whether a bare name means a table of the query before it means a column."""
     capital_columns: bool = False
     """Whether a column that was made without quotes must be named in capitals."""
     unquoted: Callable[[str], str] = str

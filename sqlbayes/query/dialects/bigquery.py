@@ -77,5 +77,6 @@ BIGQUERY = Dialect(
     unfit_in_names=r"""[\0-\x1f!"$()*,./;?@\[\\\]^`{}~]""",
     joins_words=True,
     keeps_recursive_steps=True,
+    tables_hide_columns=True,
     spellings=AS_BUILT,
 )
