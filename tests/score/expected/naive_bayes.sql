@@ -14,27 +14,21 @@ WITH "sky_terms" AS (  -- ln P(sky | class), a column per class
   HAVING COUNT(*) = 1
 ), "inputs" AS (  -- the values that the model reads. The test against 1.8e308 makes NaN and infinity missing, and any lower limit keeps a wild number from overflowing
   SELECT *,
+    "sky" COLLATE "C" AS "_sky_level",
     CASE WHEN ABS("wind") <= 2157260994876.8616e0 THEN "wind"
-      WHEN ABS("wind") <= 1.8e+308 THEN SIGN("wind") * 2157260994876.8616e0 END AS "_wind",
-    "sky" COLLATE "C" AS "_sky_level"
+      WHEN ABS("wind") <= 1.8e+308 THEN SIGN("wind") * 2157260994876.8616e0 END AS "_wind"
   FROM "days" AS "given"
-), "matches" AS (  -- each value’s bin or level, and the terms of the levels
+), "scores" AS (  -- each class’s score = its intercept + a term per column. COALESCE makes a gap or an unseen value add 0
   SELECT "inputs".*,
-    COALESCE(COALESCE("sky_terms"."level", "loose_sky_terms"."_loose_level"), "_sky_level") COLLATE "C" AS "_sky_matched",
-    COALESCE("sky_terms"."stay", "loose_sky_terms"."_loose_stay") AS "_sky_stay",
-    COALESCE("sky_terms"."walk", "loose_sky_terms"."_loose_walk") AS "_sky_walk"
+    -0.536e0
+      + COALESCE(COALESCE("sky_terms"."stay", "loose_sky_terms"."_loose_stay"), 0)
+      + COALESCE(-0.812e0 - 0.0986e0 * ("_wind" - 4.51e0) * ("_wind" - 4.51e0), 0) AS "_score_stay",
+    -0.879e0
+      + COALESCE(COALESCE("sky_terms"."walk", "loose_sky_terms"."_loose_walk"), 0)
+      + COALESCE(-0.557e0 - 0.164e0 * ("_wind" - 3.19e0) * ("_wind" - 3.19e0), 0) AS "_score_walk"
   FROM "inputs"
   LEFT JOIN "sky_terms" ON "sky_terms"."level" = "_sky_level"
   LEFT JOIN "loose_sky_terms" ON "loose_sky_terms"."key" = (CASE WHEN "sky_terms"."level" IS NULL THEN REPLACE(NFC_NORMALIZE(LOWER(REGEXP_REPLACE("_sky_level", '^[\s\pZ]+|[\s\pZ]+$', '', 'g'))), 'ς', 'σ') COLLATE "C" END COLLATE "C")
-), "scores" AS (  -- each class’s score = its intercept + a term per column. COALESCE makes a gap or an unseen value add 0
-  SELECT *,
-    -0.536e0
-      + COALESCE("_sky_stay", 0)
-      + COALESCE(-0.812e0 - 0.0986e0 * ("_wind" - 4.51e0) * ("_wind" - 4.51e0), 0) AS "_score_stay",
-    -0.879e0
-      + COALESCE("_sky_walk", 0)
-      + COALESCE(-0.557e0 - 0.164e0 * ("_wind" - 3.19e0) * ("_wind" - 3.19e0), 0) AS "_score_walk"
-  FROM "matches"
 ), "posterior" AS (  -- softmax, shifted by the highest score so that exp cannot overflow. A tie goes to the first class
   SELECT *,
     EXP(("_score_stay" - GREATEST("_score_stay", "_score_walk"))) AS "_odds_stay",

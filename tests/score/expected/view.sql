@@ -31,19 +31,11 @@ WITH "model" AS (  -- the table of the model, as it is now
   WHERE "level" IS NULL OR "statistic" = 'option'
 ), "inputs" AS (  -- the values that the model reads. The test against 1.8e308 makes NaN and infinity missing, and any lower limit keeps a wild number from overflowing
   SELECT "given".*,
+    "sky" COLLATE "C" AS "_sky_level",
     CASE WHEN ABS("wind") <= "_limit_wind" THEN "wind"
-      WHEN ABS("wind") <= 1.8e+308 THEN SIGN("wind") * "_limit_wind" END AS "_wind",
-    "sky" COLLATE "C" AS "_sky_level"
+      WHEN ABS("wind") <= 1.8e+308 THEN SIGN("wind") * "_limit_wind" END AS "_wind"
   FROM "days" AS "given"
   CROSS JOIN "inputs_parameters"
-), "matches" AS (  -- each value’s bin or level, and the terms of the levels
-  SELECT "inputs".*,
-    COALESCE(COALESCE("sky_terms"."level", "loose_sky_terms"."_loose_level"), "_sky_level") COLLATE "C" AS "_sky_matched",
-    COALESCE("sky_terms"."stay", "loose_sky_terms"."_loose_stay") AS "_sky_stay",
-    COALESCE("sky_terms"."walk", "loose_sky_terms"."_loose_walk") AS "_sky_walk"
-  FROM "inputs"
-  LEFT JOIN "sky_terms" ON "sky_terms"."level" = "_sky_level"
-  LEFT JOIN "loose_sky_terms" ON "loose_sky_terms"."key" = (CASE WHEN "sky_terms"."level" IS NULL THEN REPLACE(NFC_NORMALIZE(LOWER(REGEXP_REPLACE("_sky_level", '^[\s\pZ]+|[\s\pZ]+$', '', 'g'))), 'ς', 'σ') COLLATE "C" END COLLATE "C")
 ), "scores_parameters" AS (  -- what scores reads of the model, in one row
   SELECT 1 - CASE WHEN MAX(CASE WHEN "statistic" = 'option' AND "level" = 'positive' THEN "text" END) = 'stay' THEN 1 ELSE 0 END AS "_positive",
     MAX(CASE WHEN ("statistic" = 'log_normaliser' AND "feature" = 'wind' AND "class" = 'stay') THEN "value" END) AS "_log_normaliser_wind_stay",
@@ -66,15 +58,17 @@ WITH "model" AS (  -- the table of the model, as it is now
   ) AS "checked"
   WHERE CASE WHEN "complaint" IS NULL THEN TRUE ELSE ERROR(('sqlbayes: ' || "complaint")) END
 ), "scores" AS (  -- each class’s score = its intercept + a term per column. COALESCE makes a gap or an unseen value add 0
-  SELECT "matches".*,
+  SELECT "inputs".*,
     "_intercept_stay"
-      + "_temperature" * (COALESCE("_sky_stay", 0)
+      + "_temperature" * (COALESCE(COALESCE("sky_terms"."stay", "loose_sky_terms"."_loose_stay"), 0)
         + COALESCE("_log_normaliser_wind_stay" - "_curvature_wind_stay" * ("_wind" - "_location_wind_stay") * ("_wind" - "_location_wind_stay"), 0)) AS "_score_stay",
     "_intercept_walk"
-      + "_temperature" * (COALESCE("_sky_walk", 0)
+      + "_temperature" * (COALESCE(COALESCE("sky_terms"."walk", "loose_sky_terms"."_loose_walk"), 0)
         + COALESCE("_log_normaliser_wind_walk" - "_curvature_wind_walk" * ("_wind" - "_location_wind_walk") * ("_wind" - "_location_wind_walk"), 0)) AS "_score_walk",
     "_positive" AS "_positive_class"
-  FROM "matches"
+  FROM "inputs"
+  LEFT JOIN "sky_terms" ON "sky_terms"."level" = "_sky_level"
+  LEFT JOIN "loose_sky_terms" ON "loose_sky_terms"."key" = (CASE WHEN "sky_terms"."level" IS NULL THEN REPLACE(NFC_NORMALIZE(LOWER(REGEXP_REPLACE("_sky_level", '^[\s\pZ]+|[\s\pZ]+$', '', 'g'))), 'ς', 'σ') COLLATE "C" END COLLATE "C")
   CROSS JOIN "scores_parameters"
   CROSS JOIN "model_check"
 ), "best" AS (  -- the highest score, or NULL if every class is ruled out. A score near -1e200 stands for ln 0
