@@ -11,7 +11,7 @@ from sqlbayes.events import spans
 from sqlbayes.events.logs import Log, word
 from sqlbayes.events.spans import Span
 from sqlbayes.query import syntax as s
-from sqlbayes.query.naming import is_named_as_identifier
+from sqlbayes.query.naming import may_name_identifiers
 from sqlbayes.query.reader import Reader
 from sqlbayes.query.relation import Column, Storage
 
@@ -92,7 +92,7 @@ def named_features(engine: Engine, log: Log, columns: Sequence[Column], names: C
             counts = _level_counts(engine, log, column, _MAX_LEVELS_SEARCHED) if shares else {}
             absent = [found[1] for name in shares if (found := re.match(f"{re.escape(stem)}_(.+)_share", name))]
             spellings = _spellings([*map(_level_name, counts), *absent], counts)
-            has_last = column not in numbers or is_named_as_identifier(column.name)
+            has_last = column not in numbers or may_name_identifiers(column.name)
             features += _of_levels(log, column, spellings, windows, has_last=has_last)
     # A level that the log has comes last, and so wins over an absent one of a column with a shorter name.
     by_name = {feature.name: feature for feature in sorted(features, key=lambda feature: len(feature.levels))}
@@ -128,7 +128,7 @@ def _stem(log: Log, column: Column) -> str:
 
 
 def _may_hold_levels(column: Column) -> bool:
-    return column.storage is Storage.TEXT or (column.storage.is_number and is_named_as_identifier(column.name))
+    return column.storage is Storage.TEXT or (column.storage.is_number and may_name_identifiers(column.name))
 
 
 def _numbers(

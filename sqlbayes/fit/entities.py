@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from sqlbayes.engines import Engine
 from sqlbayes.errors import Error, listed, quoted, warn
-from sqlbayes.fit.inference import MIN_IDENTIFIERS
+from sqlbayes.fit.inference import IDENTIFIERS, MIN_IDENTIFIERS, remedy
 from sqlbayes.model.labelled import Labelled
 from sqlbayes.model.options import Options
 from sqlbayes.query import profile
@@ -18,9 +18,10 @@ _KEY_STORAGES = (Storage.INTEGER, Storage.FRACTION, Storage.TEXT)
 def find(
     engine: Engine, rows: Labelled, options: Options, reserved: Mapping[Column, str], named: Collection[Column]
 ) -> tuple[Column | None, list[Column]]:
-    """The entity, and the identifiers that are no features although they repeat. `named` are asked for as features."""
+    """The entity, and the identifiers, which are no features. `named` are asked for as features."""
     columns = [c for c in rows.source.columns if c not in reserved and c not in named and c.storage in _KEY_STORAGES]
-    repeated = _repeated(engine, rows, [column for column in columns if is_named_as_identifier(column.name)])
+    sizes = _identifiers(engine, rows, [column for column in columns if is_named_as_identifier(column.name)])
+    repeated = [column for column, (values, size) in sizes.items() if values < size]
     entity = None
     if isinstance(options.entity, str):
         entity = rows.source.column(options.entity, "entity")
@@ -34,27 +35,26 @@ def find(
             "in one fold and count as one in intervals. Name another column with entity, or set entity=False."
         )
     excluded = set(map(rows.source.column, options.exclude or ()))
-    if (others := [c.name for c in repeated if c != entity and c not in excluded]) and options.features is None:
-        warn(f"Left out {listed(others)}: repeated identifiers. Name a column in features or types to use it anyway.")
-    return entity, [*repeated, *([entity] if entity and entity not in named else [])]
+    if (others := [c.name for c in sizes if c != entity and c not in excluded]) and options.features is None:
+        holds = "it holds" if len(others) == 1 else f"these {len(others)} columns hold"
+        warn(f"Left out {listed(others)}: {holds} identifiers. {remedy(IDENTIFIERS, [])}")
+    return entity, [*sizes, *([entity] if entity and entity not in named else [])]
 
 
-def _repeated(engine: Engine, rows: Labelled, columns: Sequence[Column]) -> list[Column]:
-    """Those that have many values, of which some repeat. The one with the most values comes first."""
+def _identifiers(engine: Engine, rows: Labelled, columns: Sequence[Column]) -> dict[Column, tuple[int, int]]:
+    """Those that have many values, with their distinct and all their values. The most distinct comes first."""
     # Integers that fill their range count the rows, which is quicker to see than that they are distinct.
     integers = [column for column in columns if column.storage is Storage.INTEGER]
     facts = iter(engine.aggregates([fact for column in integers for fact in profile.plain_facts(column)], rows.rows()))
     spans = {column: (next(facts), next(facts), next(facts)) for column in integers}
-    counters = [column for column, (size, low, high) in spans.items() if not size or int(high) - int(low) + 1 == size]
-    columns = [column for column in columns if column not in counters]
+    sizes = {c: (size, size) for c, (size, low, high) in spans.items() if not size or int(high) - int(low) + 1 == size}
+    columns = [column for column in columns if column not in sizes]
     values = [
         rows.reader.known_number(c) if c.storage is Storage.FRACTION else rows.reader.grouping(c) for c in columns
     ]
-    found = engine.aggregates([count(value) for value in values for count in (s.count, s.count_distinct)], rows.rows())
-    distinct = {
-        c: n for c, size, n in zip(columns, found[::2], found[1::2], strict=True) if MIN_IDENTIFIERS <= n < size
-    }
-    return sorted(distinct, key=lambda column: -distinct[column])
+    found = engine.aggregates([count(value) for value in values for count in (s.count_distinct, s.count)], rows.rows())
+    sizes |= zip(columns, zip(found[::2], found[1::2], strict=True), strict=True)
+    return {c: own for c, own in sorted(sizes.items(), key=lambda item: -item[1][0]) if own[0] >= MIN_IDENTIFIERS}
 
 
 def _coarsest(engine: Engine, rows: Labelled, repeated: Sequence[Column]) -> Column:

@@ -7,7 +7,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlbayes.query.naming import name_words
+from sqlbayes.query.naming import may_name_identifiers
 from sqlbayes.query.relation import Column, Storage
 from sqlbayes.score.families.times import is_time
 
@@ -15,7 +15,6 @@ EMPTY, PERIODS, _DATES, IDENTIFIERS = "no values", "periods", "dates or times", 
 
 MIN_IDENTIFIERS = 100
 _MAX_PHRASE_LEVELS = 100
-_KEY_WORDS = {"id", "key", "pk", "uuid", "no", "nr", "number", "code"}
 
 
 @dataclass(frozen=True)
@@ -68,8 +67,7 @@ def needs_whole(column: Column, head: Profile) -> bool:
 
 def may_be_key(column: Column, profile: Profile) -> bool:
     """Whether a column of numbers is an identifier if its values are all distinct."""
-    words = name_words(column.name)
-    named_so = words[0] == "id" or words[-1] in _KEY_WORDS
+    named_so = may_name_identifiers(column.name)
     return profile.values >= MIN_IDENTIFIERS and (named_so or profile.span == profile.values)
 
 

@@ -56,7 +56,8 @@ def fit(engine: Engine, spec: Spec, rows: Labelled, counts: Statistics) -> tuple
 
     start = np.zeros((stager.size, len(design.scored)))
     start[0] = design.prior_scores
-    outcome = newton.minimise(design, start, spec.options.l2)
+    levels, words = ([own.cells for own in tables if own.feature.is_text == wanted] for wanted in (False, True))
+    outcome = newton.minimise(design, start, spec.options.l2, levels, words)
     _check(outcome, spec, [*numbers, *tables], cell_rows[0])
     theta = for_every_class(outcome.point.parameters + (outcome.next_step if outcome.converged else 0))
 

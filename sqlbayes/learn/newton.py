@@ -1,18 +1,19 @@
 """Newton's method for softmax regression: each step is a query for the gradient, and one for the Hessian.
 
 A Hessian that is costly serves for several steps, and L-BFGS corrects it. One that is too costly comes from a
-sample of the rows, or covers only the commonest cells, with a diagonal for the rest. The gradient is always
-exact, so the optimum is the same.
+sample of the rows. One that is too large is replaced by what it would be if the columns were independent. The gradient
+is always exact, so the optimum is the same.
 """
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sqlbayes.learn.descent import Outcome, Point, Secant, descend
 from sqlbayes.learn.passes import Design
-from sqlbayes.learn.relations import CELL, ROW, numbered, renamed, same_row
+from sqlbayes.learn.relations import ROW, numbered, renamed, same_row
 from sqlbayes.learn.sampling import sample
 from sqlbayes.model.statistics import Floats, ratio
 from sqlbayes.query import syntax as s
@@ -25,7 +26,6 @@ _MAX_COUPLED_CLASSES = 40
 _MAX_PRODUCTS = 50_000_000
 _CHEAP = 10
 """A Hessian that fits the budget this many times is taken at every step."""
-_RARE = 0.005
 _MAX_SECANTS = 20
 _TOLERANCE, _MANY_CELLS_TOLERANCE = 1e-12, 1e-11
 _SINGULAR = 1e-12
@@ -37,8 +37,17 @@ class Visited(Point):
     """Of the Hessian of the loss, without the penalty."""
 
 
-def minimise(design: Design, start: Floats, l2: float) -> Outcome[Visited]:
-    """Minimise the log loss plus ½·l2·Σθ² over a coefficient per cell and scored class. Cell 0 is free."""
+Inverse = Callable[[Floats], Floats]
+"""Multiplies a gradient by about the inverse of the Hessian."""
+
+
+def minimise(
+    design: Design, start: Floats, l2: float, tables: Sequence[slice], words: Sequence[slice]
+) -> Outcome[Visited]:
+    """Minimise the log loss plus ½·l2·Σθ² over a coefficient per cell and scored class. Cell 0 is free.
+
+    `tables` are the cells of each column of levels, and `words` those of each text.
+    """
     penalty = np.full(start.shape, l2)
     penalty[0] = 0
 
@@ -48,43 +57,68 @@ def minimise(design: Design, start: Floats, l2: float) -> Outcome[Visited]:
         return Visited(theta, float(loss), sums.slopes + penalty * theta, sums.curvatures)
 
     tolerance = _TOLERANCE if start.size <= _MAX_DENSE else _MANY_CELLS_TOLERANCE
-    return descend(start, visit, _Proposer(design, penalty), tolerance=tolerance, max_visits=MAX_PASSES)
+    if start.size <= _MAX_DENSE:
+        inverse: Callable[[Visited], Inverse] = _Hessian(design, penalty)
+    else:
+        inverse = partial(_independent, l2=l2, tables=tables, words=words)
+    is_cheap, current, loss_then = isinstance(inverse, _Hessian) and inverse.is_cheap, None, np.inf
 
-
-@dataclass(frozen=True, eq=False)
-class _Inverse:
-    """The inverse of a Hessian that is dense among some cells, and diagonal elsewhere."""
-
-    cells: NDArray[np.intp]
-    dense: Floats
-    diagonal: Floats
-
-    def times(self, gradient: Floats) -> Floats:
-        solved = self.diagonal * gradient
-        solved[self.cells] = (self.dense @ gradient[self.cells].ravel()).reshape(len(self.cells), -1)
-        return solved
-
-
-class _Proposer:
-    def __init__(self, design: Design, penalty: Floats) -> None:
-        self._design, self._penalty = design, penalty
-        self._is_coupled = design.classes <= _MAX_COUPLED_CLASSES
-        size = len(design.scored)
-        self._class_pairs = np.triu_indices(size) if self._is_coupled else np.diag_indices(size)
-        affordable, least = self._shares()
-        self._share = min(1.0, max(affordable, least))
-        self._is_cheap = affordable >= _CHEAP and self._is_coupled and penalty.size <= _MAX_DENSE
-        self._sample = sample(design, self._share)
-        self._inverse: _Inverse | None = None
-        self._loss_then = np.inf
-
-    def __call__(self, point: Visited, secants: list[Secant]) -> Floats:
+    def propose(point: Visited, secants: list[Secant]) -> Floats:
+        nonlocal current, loss_then
         # While the loss still falls fast, the curvature changes too much for old steps to tell anything.
-        if self._inverse is None or self._is_cheap or point.loss < 0.9 * self._loss_then:
-            self._inverse, self._loss_then = self._invert(point), point.loss
+        if current is None or is_cheap or point.loss < 0.9 * loss_then:
+            current, loss_then = inverse(point), point.loss
             secants.clear()
         del secants[:-_MAX_SECANTS]
-        return -_corrected(self._inverse, secants, point.gradient)
+        return -_corrected(current, secants, point.gradient)
+
+    return descend(start, visit, propose, tolerance=tolerance, max_visits=MAX_PASSES)
+
+
+def _independent(point: Visited, l2: float, tables: Sequence[slice], words: Sequence[slice]) -> Inverse:
+    """Once each indicator is centred on its mean, independent columns do not interact, nor with the intercept."""
+    curvature, classes = point.diagonal, point.diagonal.shape[1]
+    means, penalised = np.zeros_like(curvature), ratio(1.0, curvature + l2)
+    for cells in (*tables, *words):
+        means[cells] = ratio(curvature[cells], curvature[0]).clip(max=1)
+    penalised[0] = ratio(1.0, curvature[0])
+
+    def level(values: Floats) -> Floats:
+        """Adding the same to every class changes nothing."""
+        return values - values.mean(axis=1, keepdims=True) if classes > 1 else values
+
+    def times(gradient: Floats) -> Floats:
+        gradient = level(gradient)
+        centred = gradient - means * gradient[0]
+        solved = penalised * centred
+        for cells in tables if l2 else ():  # By Sherman and Morrison: a table's indicators add up to 1.
+            shares = curvature[cells] * penalised[cells]
+            rest = np.maximum(curvature[0] - (shares * curvature[cells]).sum(axis=0), l2 * shares.sum(axis=0))
+            solved[cells] += shares * ratio((shares * centred[cells]).sum(axis=0), rest)
+        solved[0] -= (means * solved).sum(axis=0)
+        return level(solved)
+
+    return times
+
+
+class _Hessian:
+    def __init__(self, design: Design, penalty: Floats) -> None:
+        self._design, self._penalty = design, penalty
+        is_coupled, size = design.classes <= _MAX_COUPLED_CLASSES, len(design.scored)
+        self._class_pairs = np.triu_indices(size) if is_coupled else np.diag_indices(size)
+        affordable, least = self._shares()
+        self._share = min(1.0, max(affordable, least))
+        self._sample = sample(design, self._share)
+        self.is_cheap = affordable >= _CHEAP and is_coupled
+
+    def __call__(self, point: Visited) -> Inverse:
+        hessian, exact, penalty = self._hessian(point.parameters), point.diagonal.ravel(), self._penalty.ravel()
+        if self._share < 1:
+            # The sample may miss a rare cell, or with no penalty leave a direction flat that is not.
+            missed = np.where(hessian.diagonal() < exact / 2, exact - hessian.diagonal(), 0)
+            penalty = penalty + missed + (0 if penalty.any() else 1e-6 * exact)
+        inverse = _pseudo_inverse(hessian + np.diag(penalty))
+        return lambda gradient: (inverse @ gradient.ravel()).reshape(gradient.shape)
 
     def _shares(self) -> tuple[float, float]:
         """The share of the rows whose products fit the budget, and that which gives a Hessian full rank."""
@@ -96,27 +130,16 @@ class _Proposer:
         )
         # Joining two entries costs about as much as four sums.
         affordable = _MAX_PRODUCTS / (products / 2 * (4 + len(self._class_pairs[0])))
-        return float(affordable), 4 * min(self._penalty.size, _MAX_DENSE) / float(rows)
+        return float(affordable), 4 * self._penalty.size / float(rows)
 
-    def _invert(self, point: Visited) -> _Inverse:
-        cells = _dense_cells(point.diagonal)
-        hessian = self._hessian(point.parameters, cells)
-        exact, penalty = point.diagonal[cells].ravel(), self._penalty[cells].ravel()
-        if self._share < 1:
-            # The sample may miss a rare cell, or with no penalty leave a direction flat that is not.
-            missed = np.where(hessian.diagonal() < exact / 2, exact - hessian.diagonal(), 0)
-            penalty = penalty + missed + (0 if penalty.any() else 1e-6 * exact)
-        return _Inverse(cells, _pseudo_inverse(hessian + np.diag(penalty)), ratio(1.0, point.diagonal + self._penalty))
-
-    def _hessian(self, theta: Floats, cells: NDArray[np.intp]) -> Floats:
+    def _hessian(self, theta: Floats) -> Floats:
         design = self._sample
         pipeline, probabilities = design.posterior(theta)
         p = [probabilities[k] for k in design.scored]
         left, right = self._class_pairs
         products = [(p[k], s.subtract(s.integer(int(k == m)), p[m])) for k, m in zip(left, right, strict=True)]
         parts = design.weighted_parts(pipeline, products)
-        chosen = None if len(cells) == len(theta) else s.one_of(CELL, map(s.integer, cells))
-        dense = pipeline.add("dense", s.select(s.STAR, source=design.all_entries(), where=chosen))
+        dense = pipeline.add("dense", s.select(s.STAR, source=design.all_entries()))
         key = [s.column("cell", side) for side in "ab"]
         amounts = [s.column("amount", side) for side in "ab" if design.has_amounts]
         query = s.select(
@@ -131,20 +154,11 @@ class _Proposer:
             group=key,
         )
         found = design.engine.frame(pipeline.finish(query)).to_numpy(dtype=float)
-        first, second = np.searchsorted(cells, found[:, :2].T)[..., None]
-        hessian = np.zeros((len(cells), len(p), len(cells), len(p)))
+        first, second = found[:, :2].T.astype(np.intp)[..., None]
+        hessian = np.zeros((len(theta), len(p), len(theta), len(p)))
         for a, b in ((first, second), (second, first)):
             hessian[a, left, b, right] = hessian[a, right, b, left] = found[:, 2:] / self._share
-        return hessian.reshape(len(cells) * len(p), -1)
-
-
-def _dense_cells(diagonal: Floats) -> NDArray[np.intp]:
-    """All the cells, or if they are too many, the intercept and those that many rows have."""
-    if diagonal.size <= _MAX_DENSE:
-        return np.arange(len(diagonal))
-    mass = diagonal.sum(axis=1)
-    commonest = 1 + np.argsort(-mass[1:], kind="stable")[: _MAX_DENSE // diagonal.shape[1] - 1]
-    return np.sort(np.r_[0, commonest[mass[commonest] > _RARE * mass[0]]])
+        return hessian.reshape(len(theta) * len(p), -1)
 
 
 def _pseudo_inverse(hessian: Floats) -> Floats:
@@ -154,16 +168,16 @@ def _pseudo_inverse(hessian: Floats) -> Floats:
     return np.asarray(np.linalg.pinv(hessian * scales, rcond=_SINGULAR, hermitian=True) * scales)
 
 
-def _corrected(inverse: _Inverse, secants: list[Secant], gradient: Floats) -> Floats:
+def _corrected(inverse: Inverse, secants: list[Secant], gradient: Floats) -> Floats:
     """The gradient times the inverse Hessian, as the secants correct it: the two loops of L-BFGS."""
     amounts = []
     for secant in reversed(secants):
         amounts.append(np.vdot(secant.step, gradient) / np.vdot(secant.step, secant.change))
         gradient = gradient - amounts[-1] * secant.change
-    solved = inverse.times(gradient)
+    solved = inverse(gradient)
     if secants:
         last = secants[-1]
-        solved *= np.vdot(last.step, last.change) / np.vdot(last.change, inverse.times(last.change))
+        solved *= np.vdot(last.step, last.change) / np.vdot(last.change, inverse(last.change))
     for secant, amount in zip(secants, reversed(amounts), strict=True):
         solved += (amount - np.vdot(secant.change, solved) / np.vdot(secant.step, secant.change)) * secant.step
     return solved

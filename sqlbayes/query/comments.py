@@ -12,8 +12,7 @@ COMMENTS = {
         "and any lower limit keeps a wild number from overflowing"
     ),
     "matches": "the bin of each number, or the level that a text stands for",
-    "over_terms": "the best class’s score in each block",
-    "prepared": "the bin of each number, or its distance from a mean",
+    "prepared": "the bin of each number, or its distance from a centre",
     "derived": "values that several terms share, computed once",
     "lookups": "the terms of some columns, as there are too many to join in one step",
     "terms": "what each column adds to the log odds",

@@ -37,3 +37,9 @@ def name_words(name: str) -> list[str]:
 
 def is_named_as_identifier(name: str) -> bool:
     return name_words(name)[-1] in ("id", "key", "uuid")
+
+
+def may_name_identifiers(name: str) -> bool:
+    """The same, or a weaker sign, as in `id_customer`, `invoice_no` or `zip_code`."""
+    words = name_words(name)
+    return is_named_as_identifier(name) or words[0] == "id" or words[-1] in ("pk", "no", "nr", "number", "code")

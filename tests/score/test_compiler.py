@@ -69,9 +69,6 @@ def test_every_step_has_a_comment(db, con, kind):
     rows = Path(__file__).parents[1] / "store" / ("format_2" if kind == "blend" else "format_1")
     model = db.load(rows / f"{kind}.parquet", name="m")
     con.read_parquet(str(rows / "rows.parquet")).create("t")
-    model = db.load(rows / f"{'naive_bayes' if kind == 'blend' else kind}.parquet", name="m")
-    if kind == "blend":
-        model = db.fit("t", model.target, kind=kind, features=list(model.features), name="m", replace=True)
     queries = [
         model.export("t", dialect="sqlite", costs="c"),
         model.predict("t", reject_cost=0.1).sql,

@@ -4,7 +4,7 @@ WITH "inputs" AS (  -- the values that the model reads. The test against 1.8e308
     COALESCE("sky" COLLATE "C", '(missing)') AS "_sky_key",
     CASE WHEN ABS("wind") <= 1.8e+308 THEN "wind" END AS "_wind"
   FROM "days" AS "given"
-), "prepared" AS (  -- the bin of each number, or its distance from a mean
+), "prepared" AS (  -- the bin of each number, or its distance from a centre
   SELECT *,
     CASE "_sky_key" WHEN 'rain' THEN "_sky_key" WHEN 'sun' THEN "_sky_key" ELSE CASE REPLACE(NFC_NORMALIZE(LOWER(REGEXP_REPLACE("_sky_key", '^[\s\pZ]+|[\s\pZ]+$', '', 'g'))), 'ς', 'σ') COLLATE "C" WHEN 'rain' THEN 'rain' WHEN 'sun' THEN 'sun' ELSE "_sky_key" END END COLLATE "C" AS "_sky_matched",
     ((CASE WHEN "_wind" >= 1.5e0 AND "_wind" <= 7.5e0 THEN "_wind" WHEN "_wind" < 1.5e0 THEN 1.5e0 WHEN "_wind" > 7.5e0 THEN 7.5e0 ELSE 3.0e0 END - 3.0e0) * 0.5e0) AS "_wind_z"

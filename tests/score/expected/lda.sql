@@ -6,7 +6,7 @@ WITH "inputs" AS (  -- the values that the model reads. The test against 1.8e308
     CASE WHEN ABS("heat") <= 1414213562375.0952e0 THEN "heat"
       WHEN ABS("heat") <= 1.8e+308 THEN SIGN("heat") * 1414213562375.0952e0 END AS "_heat"
   FROM "days" AS "given"
-), "prepared" AS (  -- the bin of each number, or its distance from a mean
+), "prepared" AS (  -- the bin of each number, or its distance from a centre
   SELECT *, "_wind" - 3.965e0 AS "_wind_centred", "_heat" - 2.0e0 AS "_heat_centred" FROM "inputs"
 ), "scores" AS (  -- each class’s score = its intercept + a term per column. COALESCE makes a gap or an unseen value add 0
   SELECT *,
