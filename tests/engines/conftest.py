@@ -1,4 +1,4 @@
-"""DuckDB and SQLite are always tried. SQLBAYES_ENGINES=all adds the others, and fails without one."""
+"""DuckDB and SQLite are always tried. SQLBAYES_ENGINES adds `all` or those that it lists, and fails without one."""
 
 import os
 from pathlib import Path
@@ -11,7 +11,7 @@ from engine_sites import PostgresSite, SparkSite, local_site
 import sqlbayes
 from sqlbayes.query.dialects import NAMES
 
-EVERYWHERE = os.environ.get("SQLBAYES_ENGINES") == "all"
+ENGINES = {"duckdb", "sqlite", *os.environ.get("SQLBAYES_ENGINES", "").split(",")}
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -23,7 +23,7 @@ def pytest_collection_modifyitems(items):
 
 
 def _needs(name):
-    if name not in ("duckdb", "sqlite") and not EVERYWHERE:
+    if ENGINES.isdisjoint({name, "all"}):
         pytest.skip(f"set SQLBAYES_ENGINES=all to try {name}")
 
 

@@ -1,6 +1,10 @@
 """Cut-offs and labels, and a result as the source of another call."""
 
 import datetime
+import re
+import subprocess
+import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -108,3 +112,11 @@ def test_a_prediction_is_a_source_too(db, model):
     assert twice.first_p_walk.to_dict() == pytest.approx({7: 16 / 37, 3: 32 / 39}) == twice.p_walk.to_dict()
     with pytest.raises(Error, match="cannot read the frame"):
         model.predict(model.predict(days, prefix="first_")).to_view("v")
+
+
+@pytest.mark.slow
+def test_the_example_saves_money_and_caps_its_calls(tmp_path):
+    example = Path(__file__).parents[2] / "examples" / "buys_again.py"
+    shown = subprocess.run([sys.executable, example], cwd=tmp_path, capture_output=True, text=True, check=True).stdout
+    saving, low, high = map(float, re.search(r"mean_saving(.*)", shown)[1].split())
+    assert 0 < low < saving < high and "[500 rows" in shown

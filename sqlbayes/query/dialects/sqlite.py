@@ -53,6 +53,13 @@ def _values(generator: Generator, values: exp.Values) -> str:
     return f"(SELECT {', '.join(names)} FROM (VALUES {generator.expressions(values)}))"
 
 
+def _select(generator: Generator, select: exp.Select) -> str | None:
+    """An OFFSET needs a LIMIT, which only recent releases of sqlglot add."""
+    if select.args.get("offset") and not select.args.get("limit"):
+        return generator.sql(exp.Select(**select.args | {"limit": exp.Limit(expression=exp.Var(this="-1"))}))
+    return None
+
+
 SQLITE = Dialect(
     "sqlite",
     {
@@ -113,5 +120,5 @@ SQLITE = Dialect(
     limits=(Limit(1_000_000_000, "bytes", "in a statement"),),
     joins_words=True,
     name_quote="`",  # In double quotes, the name of a missing column would be taken for text.
-    spellings={exp.Cast: _cast, exp.Values: _values},
+    spellings={exp.Cast: _cast, exp.Values: _values, exp.Select: _select},
 )
