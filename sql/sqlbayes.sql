@@ -1409,7 +1409,7 @@ number_plan AS MATERIALIZED (
     ), (SELECT any_value(1::BIGINT << depth) AS grid_width,
         any_value(list_transform(range(depth - 1, -1, -1), lambda power: 1::BIGINT << power)) AS grid_strides,
         flatten(list(list_resize(edges, 1::BIGINT << depth, 'inf'::DOUBLE) ORDER BY feature_id ASC)) AS grid_edges
-    FROM (SELECT *, length(bin(max(len(edges)) OVER ())) AS depth FROM blend_numbers)), (SELECT
+    FROM (SELECT *, length(bin(max(len(edges) + 0) OVER ())) AS depth FROM blend_numbers)), (SELECT
         list(place ORDER BY feature_id ASC) AS block_places,
         list(low ORDER BY feature_id ASC) AS block_lows,
         list(centre ORDER BY feature_id ASC) AS block_centres,
@@ -2973,7 +2973,8 @@ lookup_tables AS MATERIALIZED (
         one.storage, one.sql_type, one.type IN ('text', 'word_presence', 'set') AS has_words,
         CASE WHEN other.feature IS NULL THEN one.feature_id
             ELSE (one.feature_id << 32) + other.feature_id END AS table_id,
-        row_number() OVER (ORDER BY has_words ASC, one.type = 'binned' ASC, table_id ASC) AS table_number
+        one.type = 'binned' AND other.feature IS NULL AS has_bins,
+        row_number() OVER (ORDER BY has_words ASC, has_bins ASC, table_id ASC) AS table_number
     FROM (SELECT DISTINCT feature, feature2 FROM table_weights) AS weighted
     JOIN feature_columns AS one USING (feature)
     LEFT JOIN feature_columns AS other ON other.feature = weighted.feature2
@@ -2982,11 +2983,24 @@ level_readings AS MATERIALIZED (
     SELECT feature, in_pair, place, storage, level_storage, transform, specials, special_levels, missing_level,
         type = 'binned' AS is_binned, CASE WHEN in_pair THEN band_edges ELSE edges END AS edges,
         type = 'categorical' AND transform IS NULL AND storage = 'text' AND level_storage = 'text' AS is_verbatim,
-        row_number() OVER (ORDER BY is_binned ASC, feature_id ASC, in_pair ASC) AS reading_number
+        row_number() OVER (ORDER BY is_binned ASC, in_pair ASC, feature_id ASC) AS reading_number
     FROM (
         SELECT DISTINCT unnest([feature, feature2]) AS feature, feature2 IS NOT NULL AS in_pair
         FROM lookup_tables WHERE NOT has_words)
     JOIN feature_columns USING (feature)
+),
+grid_readings AS MATERIALIZED (
+    SELECT *, row_number() OVER (ORDER BY reading_number ASC) AS position FROM level_readings WHERE is_binned
+),
+grid AS MATERIALIZED (SELECT any_value(1::BIGINT << depth) AS grid_width,
+        any_value(list_transform(range(depth - 1, -1, -1), lambda power: 1::BIGINT << power)) AS grid_strides,
+        flatten(list(list_resize(edges, 1::BIGINT << depth, 'inf'::DOUBLE) ORDER BY position ASC)) AS grid_edges
+    FROM (SELECT *, length(bin(max(len(edges) + 1 + coalesce(len(specials), 0)) OVER ())) AS depth FROM grid_readings)),
+grid_slots AS MATERIALIZED (
+    SELECT (position - 1) * grid_width + bin AS slot, feature, in_pair,
+        CASE WHEN bin <= len(edges) THEN bin::VARCHAR WHEN bin = grid_width - 1 THEN missing_level
+            ELSE special_levels[grid_width - 1 - bin] END AS level
+    FROM grid_readings, (SELECT grid_width, unnest(range(grid_width)) AS bin FROM grid)
 ),
 level_keys AS MATERIALIZED (
     SELECT feature, level,
@@ -3025,31 +3039,30 @@ table_lines AS (
 ),
 table_lists AS (
     FROM (
-        SELECT bool_or(in_pair) AS has_pairs, list(missing_level ORDER BY reading_number ASC) AS missing_levels
-        FROM level_readings
+        SELECT bool_or(feature2 IS NOT NULL) AS has_pairs, count(*) FILTER (has_bins) AS bin_table_count,
+            count(*) FILTER (NOT has_words) AS level_table_count
+        FROM lookup_tables
     ), (
         SELECT coalesce(list({
                 place: place, storage: storage, level_storage: level_storage, transform: transform,
                 is_verbatim: is_verbatim} ORDER BY reading_number ASC), []) AS readings,
+            list(missing_level ORDER BY reading_number ASC) AS missing_levels,
             CASE WHEN bool_and(is_verbatim) THEN list(place ORDER BY reading_number ASC) END AS verbatim_places
         FROM level_readings WHERE NOT is_binned
     ), (
         SELECT list(place ORDER BY reading_number ASC) AS bin_places,
             list(specials ORDER BY reading_number ASC) AS bin_specials,
-            list(special_levels ORDER BY reading_number ASC) AS bin_special_levels,
-            bool_and(storage = 'number') AS bins_are_numbers, count(specials) > 0 AS has_specials,
-            range(max(len(edges)) + 1)::VARCHAR[] AS bin_names
-        FROM level_readings WHERE is_binned
-    ), (SELECT any_value(1::BIGINT << depth) AS grid_width,
-        any_value(list_transform(range(depth - 1, -1, -1), lambda power: 1::BIGINT << power)) AS grid_strides,
-        flatten(list(list_resize(edges, 1::BIGINT << depth, 'inf'::DOUBLE) ORDER BY reading_number ASC)) AS grid_edges
-    FROM (SELECT *, length(bin(max(len(edges)) OVER ())) AS depth FROM (FROM level_readings WHERE is_binned))
+            bool_and(storage = 'number') AS bins_are_numbers, count(specials) > 0 AS has_specials
+        FROM grid_readings
+    ), grid, (
+        SELECT list(level ORDER BY slot ASC) AS slot_levels FROM grid_slots
     ), (
         SELECT coalesce(list({one: one.reading_number, other: other.reading_number} ORDER BY table_number ASC), [])
             AS level_tables
         FROM lookup_tables AS own
         JOIN level_readings AS one ON one.feature = own.feature AND one.in_pair = (feature2 IS NOT NULL)
         LEFT JOIN level_readings AS other ON other.feature = feature2 AND other.in_pair
+        WHERE NOT has_bins
     ), (
         SELECT coalesce(list({
             place: place, storage: storage, sql_type: sql_type, is_set: fitted_type = 'set', counts_once: type <> 'text'
@@ -3081,6 +3094,12 @@ lookup_entries AS MATERIALIZED (
 ),
 lookup_lists AS (
     FROM lookup_size, (
+        SELECT list(entry ORDER BY segment ASC, slot ASC) AS slot_entries
+        FROM (
+            SELECT segment, slot, table_number, level AS key
+            FROM segment_numbers, grid_slots JOIN lookup_tables USING (feature) WHERE has_bins AND NOT in_pair
+        ) LEFT JOIN lookup_entries USING (segment, table_number, key)
+    ), (
         SELECT list(encode(key) ORDER BY entry ASC) AS entry_keys,
             list(respelling ORDER BY entry ASC) AS respellings,
             flatten(list(terms ORDER BY entry ASC)) AS entry_weights
@@ -3175,15 +3194,16 @@ row_cells AS (
     FROM row_segments
 ),
 row_values AS (
-    SELECT *, CASE WHEN has_gap_levels AND list_count(found_levels) < len(found_levels)
-        THEN list_transform(found_levels, lambda level, i: coalesce(level, missing_levels[i]))
-        ELSE found_levels END AS levels
+    SELECT *, CASE WHEN has_pairs AND slots IS NOT NULL
+        THEN filled_levels || list_transform(slots, lambda slot: slot_levels[slot + 1]) ELSE filled_levels END AS levels
     FROM (
-        SELECT *, CASE WHEN bin_places IS NULL THEN named_levels
-            ELSE named_levels || list_transform(binned_xs, lambda x, j: coalesce(
-                CASE WHEN has_specials THEN bin_special_levels[j][list_position(bin_specials[j], x)] END,
-                bin_names[list_reduce(grid_strides, lambda slot, stride: slot + stride * (grid_edges[slot + stride] <= x)::BIGINT,
-            CASE WHEN isfinite(x) THEN (j - 1) * grid_width END) % grid_width + 1])) END AS found_levels
+        SELECT *, CASE WHEN has_gap_levels AND list_count(named_levels) < len(named_levels)
+                THEN list_transform(named_levels, lambda level, i: coalesce(level, missing_levels[i]))
+                ELSE named_levels END AS filled_levels,
+            list_transform(binned_xs, lambda x, j: coalesce(
+                CASE WHEN has_specials THEN j * grid_width - 1 - list_position(bin_specials[j], x) END,
+                list_reduce(grid_strides, lambda slot, stride: slot + stride * (grid_edges[slot + stride] <= x)::BIGINT,
+            CASE WHEN isfinite(x) THEN (j - 1) * grid_width END), j * grid_width - 1)) AS slots
         FROM row_cells)
 ),
 row_keys AS (
@@ -3206,7 +3226,8 @@ row_misses AS (
             list_transform(cell_keys, lambda key, i: buckets[(xor(hash(key), (segment * table_count + i)::UBIGINT) & bucket_mask)::BIGINT + 1]),
             lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = cell_keys[i] THEN bucket.opening
                 WHEN bucket.closing > bucket.opening
-                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], cell_keys[i]) END) AS exact_entries FROM row_keys)
+                THEN list_filter(range(bucket.opening + 1, bucket.closing + 1),
+                    lambda entry: entry_keys[entry] = cell_keys[i])[1] END) AS exact_entries FROM row_keys)
 ),
 row_respellings AS (
     SELECT *, CASE WHEN loose_keys IS NOT NULL THEN CASE WHEN NOT has_pairs THEN list_transform(respelled, lambda level: encode(level))
@@ -3218,23 +3239,29 @@ row_respellings AS (
             list_transform(loose_keys, lambda key, i: buckets[(xor(hash(key), (0 * table_count + term_table_count + i)::UBIGINT) & bucket_mask)::BIGINT + 1]),
             lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = loose_keys[i] THEN bucket.opening
                 WHEN bucket.closing > bucket.opening
-                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], loose_keys[i]) END),
+                THEN list_filter(range(bucket.opening + 1, bucket.closing + 1),
+                    lambda entry: entry_keys[entry] = loose_keys[i])[1] END),
             lambda entry, i: coalesce(respellings[entry], levels[i])) END AS respelled
         FROM row_misses)
 ),
 row_entries AS (
-    SELECT *, CASE WHEN respelled_keys IS NULL THEN exact_entries
-            ELSE list_transform(
+    SELECT *, list_concat(
+            CASE WHEN respelled_keys IS NULL THEN exact_entries
+                ELSE list_transform(
             list_transform(respelled_keys, lambda key, i: buckets[(xor(hash(key), (segment * table_count + i)::UBIGINT) & bucket_mask)::BIGINT + 1]),
             lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = respelled_keys[i] THEN bucket.opening
                 WHEN bucket.closing > bucket.opening
-                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], respelled_keys[i]) END) END AS level_entries,
+                THEN list_filter(range(bucket.opening + 1, bucket.closing + 1),
+                    lambda entry: entry_keys[entry] = respelled_keys[i])[1] END) END,
+            list_transform(CASE WHEN has_pairs THEN slots[:bin_table_count] ELSE slots END,
+                lambda slot: slot_entries[segment * bin_table_count * grid_width + slot + 1])) AS level_entries,
         list_transform(word_keys, lambda keys, d:
             list_sort(list_transform(
-            list_transform(keys, lambda key, i: buckets[(xor(hash(key), (segment * table_count + len(level_tables) + d)::UBIGINT) & bucket_mask)::BIGINT + 1]),
+            list_transform(keys, lambda key, i: buckets[(xor(hash(key), (segment * table_count + level_table_count + d)::UBIGINT) & bucket_mask)::BIGINT + 1]),
             lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = keys[i] THEN bucket.opening
                 WHEN bucket.closing > bucket.opening
-                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], keys[i]) END), 'ASC')) AS word_entries,
+                THEN list_filter(range(bucket.opening + 1, bucket.closing + 1),
+                    lambda entry: entry_keys[entry] = keys[i])[1] END), 'ASC')) AS word_entries,
         CASE WHEN NOT is_complete THEN xs WHEN block_sizes[segment + 1] = number_count THEN []
             ELSE list_transform(xs, lambda x, j: CASE WHEN NOT are_in_block[segment * number_count + j] THEN x END)
             END AS loose_xs,
@@ -4518,7 +4545,8 @@ lookup_tables AS MATERIALIZED (
         one.storage, one.sql_type, one.type IN ('text', 'word_presence', 'set') AS has_words,
         CASE WHEN other.feature IS NULL THEN one.feature_id
             ELSE (one.feature_id << 32) + other.feature_id END AS table_id,
-        row_number() OVER (ORDER BY has_words ASC, one.type = 'binned' ASC, table_id ASC) AS table_number
+        one.type = 'binned' AND other.feature IS NULL AS has_bins,
+        row_number() OVER (ORDER BY has_words ASC, has_bins ASC, table_id ASC) AS table_number
     FROM (SELECT DISTINCT feature, feature2 FROM table_weights) AS weighted
     JOIN feature_columns AS one USING (feature)
     LEFT JOIN feature_columns AS other ON other.feature = weighted.feature2
@@ -4527,11 +4555,24 @@ level_readings AS MATERIALIZED (
     SELECT feature, in_pair, place, storage, level_storage, transform, specials, special_levels, missing_level,
         type = 'binned' AS is_binned, CASE WHEN in_pair THEN band_edges ELSE edges END AS edges,
         type = 'categorical' AND transform IS NULL AND storage = 'text' AND level_storage = 'text' AS is_verbatim,
-        row_number() OVER (ORDER BY is_binned ASC, feature_id ASC, in_pair ASC) AS reading_number
+        row_number() OVER (ORDER BY is_binned ASC, in_pair ASC, feature_id ASC) AS reading_number
     FROM (
         SELECT DISTINCT unnest([feature, feature2]) AS feature, feature2 IS NOT NULL AS in_pair
         FROM lookup_tables WHERE NOT has_words)
     JOIN feature_columns USING (feature)
+),
+grid_readings AS MATERIALIZED (
+    SELECT *, row_number() OVER (ORDER BY reading_number ASC) AS position FROM level_readings WHERE is_binned
+),
+grid AS MATERIALIZED (SELECT any_value(1::BIGINT << depth) AS grid_width,
+        any_value(list_transform(range(depth - 1, -1, -1), lambda power: 1::BIGINT << power)) AS grid_strides,
+        flatten(list(list_resize(edges, 1::BIGINT << depth, 'inf'::DOUBLE) ORDER BY position ASC)) AS grid_edges
+    FROM (SELECT *, length(bin(max(len(edges) + 1 + coalesce(len(specials), 0)) OVER ())) AS depth FROM grid_readings)),
+grid_slots AS MATERIALIZED (
+    SELECT (position - 1) * grid_width + bin AS slot, feature, in_pair,
+        CASE WHEN bin <= len(edges) THEN bin::VARCHAR WHEN bin = grid_width - 1 THEN missing_level
+            ELSE special_levels[grid_width - 1 - bin] END AS level
+    FROM grid_readings, (SELECT grid_width, unnest(range(grid_width)) AS bin FROM grid)
 ),
 level_keys AS MATERIALIZED (
     SELECT feature, level,
@@ -4570,31 +4611,30 @@ table_lines AS (
 ),
 table_lists AS (
     FROM (
-        SELECT bool_or(in_pair) AS has_pairs, list(missing_level ORDER BY reading_number ASC) AS missing_levels
-        FROM level_readings
+        SELECT bool_or(feature2 IS NOT NULL) AS has_pairs, count(*) FILTER (has_bins) AS bin_table_count,
+            count(*) FILTER (NOT has_words) AS level_table_count
+        FROM lookup_tables
     ), (
         SELECT coalesce(list({
                 place: place, storage: storage, level_storage: level_storage, transform: transform,
                 is_verbatim: is_verbatim} ORDER BY reading_number ASC), []) AS readings,
+            list(missing_level ORDER BY reading_number ASC) AS missing_levels,
             CASE WHEN bool_and(is_verbatim) THEN list(place ORDER BY reading_number ASC) END AS verbatim_places
         FROM level_readings WHERE NOT is_binned
     ), (
         SELECT list(place ORDER BY reading_number ASC) AS bin_places,
             list(specials ORDER BY reading_number ASC) AS bin_specials,
-            list(special_levels ORDER BY reading_number ASC) AS bin_special_levels,
-            bool_and(storage = 'number') AS bins_are_numbers, count(specials) > 0 AS has_specials,
-            range(max(len(edges)) + 1)::VARCHAR[] AS bin_names
-        FROM level_readings WHERE is_binned
-    ), (SELECT any_value(1::BIGINT << depth) AS grid_width,
-        any_value(list_transform(range(depth - 1, -1, -1), lambda power: 1::BIGINT << power)) AS grid_strides,
-        flatten(list(list_resize(edges, 1::BIGINT << depth, 'inf'::DOUBLE) ORDER BY reading_number ASC)) AS grid_edges
-    FROM (SELECT *, length(bin(max(len(edges)) OVER ())) AS depth FROM (FROM level_readings WHERE is_binned))
+            bool_and(storage = 'number') AS bins_are_numbers, count(specials) > 0 AS has_specials
+        FROM grid_readings
+    ), grid, (
+        SELECT list(level ORDER BY slot ASC) AS slot_levels FROM grid_slots
     ), (
         SELECT coalesce(list({one: one.reading_number, other: other.reading_number} ORDER BY table_number ASC), [])
             AS level_tables
         FROM lookup_tables AS own
         JOIN level_readings AS one ON one.feature = own.feature AND one.in_pair = (feature2 IS NOT NULL)
         LEFT JOIN level_readings AS other ON other.feature = feature2 AND other.in_pair
+        WHERE NOT has_bins
     ), (
         SELECT coalesce(list({
             place: place, storage: storage, sql_type: sql_type, is_set: fitted_type = 'set', counts_once: type <> 'text'
@@ -4633,6 +4673,12 @@ lookup_entries AS MATERIALIZED (
 ),
 lookup_lists AS (
     FROM lookup_size, (
+        SELECT list(entry ORDER BY segment ASC, slot ASC) AS slot_entries
+        FROM (
+            SELECT segment, slot, table_number, level AS key
+            FROM segment_numbers, grid_slots JOIN lookup_tables USING (feature) WHERE has_bins AND NOT in_pair
+        ) LEFT JOIN lookup_entries USING (segment, table_number, key)
+    ), (
         SELECT list(encode(key) ORDER BY entry ASC) AS entry_keys,
             list(respelling ORDER BY entry ASC) AS respellings,
             list(named_segment ORDER BY entry ASC) AS named_segments,
@@ -4657,7 +4703,8 @@ row_segments AS (
             list_transform(segment_keys, lambda key, i: buckets[(xor(hash(key), (0 * table_count + (i - 1) * (table_count - 1))::UBIGINT) & bucket_mask)::BIGINT + 1]),
             lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = segment_keys[i] THEN bucket.opening
                 WHEN bucket.closing > bucket.opening
-                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], segment_keys[i]) END))], 0) END AS segment
+                THEN list_filter(range(bucket.opening + 1, bucket.closing + 1),
+                    lambda entry: entry_keys[entry] = segment_keys[i])[1] END))], 0) END AS segment
     FROM (
         SELECT *, CASE WHEN segment_name IS NOT NULL THEN list_transform([list_transform([CASE WHEN segment_reading.storage <> 'number' THEN texts[segment_reading.place]
      WHEN texts[segment_reading.place] IS NULL THEN CASE WHEN NOT isfinite(numbers[segment_reading.place]) THEN NULL
@@ -4755,15 +4802,16 @@ row_cells AS (
     FROM row_segments
 ),
 row_values AS (
-    SELECT *, CASE WHEN has_gap_levels AND list_count(found_levels) < len(found_levels)
-        THEN list_transform(found_levels, lambda level, i: coalesce(level, missing_levels[i]))
-        ELSE found_levels END AS levels
+    SELECT *, CASE WHEN has_pairs AND slots IS NOT NULL
+        THEN filled_levels || list_transform(slots, lambda slot: slot_levels[slot + 1]) ELSE filled_levels END AS levels
     FROM (
-        SELECT *, CASE WHEN bin_places IS NULL THEN named_levels
-            ELSE named_levels || list_transform(binned_xs, lambda x, j: coalesce(
-                CASE WHEN has_specials THEN bin_special_levels[j][list_position(bin_specials[j], x)] END,
-                bin_names[list_reduce(grid_strides, lambda slot, stride: slot + stride * (grid_edges[slot + stride] <= x)::BIGINT,
-            CASE WHEN isfinite(x) THEN (j - 1) * grid_width END) % grid_width + 1])) END AS found_levels
+        SELECT *, CASE WHEN has_gap_levels AND list_count(named_levels) < len(named_levels)
+                THEN list_transform(named_levels, lambda level, i: coalesce(level, missing_levels[i]))
+                ELSE named_levels END AS filled_levels,
+            list_transform(binned_xs, lambda x, j: coalesce(
+                CASE WHEN has_specials THEN j * grid_width - 1 - list_position(bin_specials[j], x) END,
+                list_reduce(grid_strides, lambda slot, stride: slot + stride * (grid_edges[slot + stride] <= x)::BIGINT,
+            CASE WHEN isfinite(x) THEN (j - 1) * grid_width END), j * grid_width - 1)) AS slots
         FROM row_cells)
 ),
 row_keys AS (
@@ -4786,7 +4834,8 @@ row_misses AS (
             list_transform(cell_keys, lambda key, i: buckets[(xor(hash(key), (segment * table_count + i)::UBIGINT) & bucket_mask)::BIGINT + 1]),
             lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = cell_keys[i] THEN bucket.opening
                 WHEN bucket.closing > bucket.opening
-                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], cell_keys[i]) END) AS exact_entries FROM row_keys)
+                THEN list_filter(range(bucket.opening + 1, bucket.closing + 1),
+                    lambda entry: entry_keys[entry] = cell_keys[i])[1] END) AS exact_entries FROM row_keys)
 ),
 row_respellings AS (
     SELECT *, CASE WHEN loose_keys IS NOT NULL THEN CASE WHEN NOT has_pairs THEN list_transform(respelled, lambda level: encode(level))
@@ -4798,23 +4847,29 @@ row_respellings AS (
             list_transform(loose_keys, lambda key, i: buckets[(xor(hash(key), (0 * table_count + term_table_count + i)::UBIGINT) & bucket_mask)::BIGINT + 1]),
             lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = loose_keys[i] THEN bucket.opening
                 WHEN bucket.closing > bucket.opening
-                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], loose_keys[i]) END),
+                THEN list_filter(range(bucket.opening + 1, bucket.closing + 1),
+                    lambda entry: entry_keys[entry] = loose_keys[i])[1] END),
             lambda entry, i: coalesce(respellings[entry], levels[i])) END AS respelled
         FROM row_misses)
 ),
 row_entries AS (
-    SELECT *, CASE WHEN respelled_keys IS NULL THEN exact_entries
-            ELSE list_transform(
+    SELECT *, list_concat(
+            CASE WHEN respelled_keys IS NULL THEN exact_entries
+                ELSE list_transform(
             list_transform(respelled_keys, lambda key, i: buckets[(xor(hash(key), (segment * table_count + i)::UBIGINT) & bucket_mask)::BIGINT + 1]),
             lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = respelled_keys[i] THEN bucket.opening
                 WHEN bucket.closing > bucket.opening
-                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], respelled_keys[i]) END) END AS level_entries,
+                THEN list_filter(range(bucket.opening + 1, bucket.closing + 1),
+                    lambda entry: entry_keys[entry] = respelled_keys[i])[1] END) END,
+            list_transform(CASE WHEN has_pairs THEN slots[:bin_table_count] ELSE slots END,
+                lambda slot: slot_entries[segment * bin_table_count * grid_width + slot + 1])) AS level_entries,
         list_transform(word_keys, lambda keys, d:
             list_sort(list_transform(
-            list_transform(keys, lambda key, i: buckets[(xor(hash(key), (segment * table_count + len(level_tables) + d)::UBIGINT) & bucket_mask)::BIGINT + 1]),
+            list_transform(keys, lambda key, i: buckets[(xor(hash(key), (segment * table_count + level_table_count + d)::UBIGINT) & bucket_mask)::BIGINT + 1]),
             lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = keys[i] THEN bucket.opening
                 WHEN bucket.closing > bucket.opening
-                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], keys[i]) END), 'ASC')) AS word_entries,
+                THEN list_filter(range(bucket.opening + 1, bucket.closing + 1),
+                    lambda entry: entry_keys[entry] = keys[i])[1] END), 'ASC')) AS word_entries,
         CASE WHEN NOT is_complete THEN xs WHEN block_sizes[segment + 1] = number_count THEN []
             ELSE list_transform(xs, lambda x, j: CASE WHEN NOT are_in_block[segment * number_count + j] THEN x END)
             END AS loose_xs,
@@ -6452,7 +6507,8 @@ lookup_tables AS MATERIALIZED (
         one.storage, one.sql_type, one.type IN ('text', 'word_presence', 'set') AS has_words,
         CASE WHEN other.feature IS NULL THEN one.feature_id
             ELSE (one.feature_id << 32) + other.feature_id END AS table_id,
-        row_number() OVER (ORDER BY has_words ASC, one.type = 'binned' ASC, table_id ASC) AS table_number
+        one.type = 'binned' AND other.feature IS NULL AS has_bins,
+        row_number() OVER (ORDER BY has_words ASC, has_bins ASC, table_id ASC) AS table_number
     FROM (SELECT DISTINCT feature, feature2 FROM table_weights) AS weighted
     JOIN feature_columns AS one USING (feature)
     LEFT JOIN feature_columns AS other ON other.feature = weighted.feature2
@@ -6461,11 +6517,24 @@ level_readings AS MATERIALIZED (
     SELECT feature, in_pair, place, storage, level_storage, transform, specials, special_levels, missing_level,
         type = 'binned' AS is_binned, CASE WHEN in_pair THEN band_edges ELSE edges END AS edges,
         type = 'categorical' AND transform IS NULL AND storage = 'text' AND level_storage = 'text' AS is_verbatim,
-        row_number() OVER (ORDER BY is_binned ASC, feature_id ASC, in_pair ASC) AS reading_number
+        row_number() OVER (ORDER BY is_binned ASC, in_pair ASC, feature_id ASC) AS reading_number
     FROM (
         SELECT DISTINCT unnest([feature, feature2]) AS feature, feature2 IS NOT NULL AS in_pair
         FROM lookup_tables WHERE NOT has_words)
     JOIN feature_columns USING (feature)
+),
+grid_readings AS MATERIALIZED (
+    SELECT *, row_number() OVER (ORDER BY reading_number ASC) AS position FROM level_readings WHERE is_binned
+),
+grid AS MATERIALIZED (SELECT any_value(1::BIGINT << depth) AS grid_width,
+        any_value(list_transform(range(depth - 1, -1, -1), lambda power: 1::BIGINT << power)) AS grid_strides,
+        flatten(list(list_resize(edges, 1::BIGINT << depth, 'inf'::DOUBLE) ORDER BY position ASC)) AS grid_edges
+    FROM (SELECT *, length(bin(max(len(edges) + 1 + coalesce(len(specials), 0)) OVER ())) AS depth FROM grid_readings)),
+grid_slots AS MATERIALIZED (
+    SELECT (position - 1) * grid_width + bin AS slot, feature, in_pair,
+        CASE WHEN bin <= len(edges) THEN bin::VARCHAR WHEN bin = grid_width - 1 THEN missing_level
+            ELSE special_levels[grid_width - 1 - bin] END AS level
+    FROM grid_readings, (SELECT grid_width, unnest(range(grid_width)) AS bin FROM grid)
 ),
 level_keys AS MATERIALIZED (
     SELECT feature, level,
@@ -6504,31 +6573,30 @@ table_lines AS (
 ),
 table_lists AS (
     FROM (
-        SELECT bool_or(in_pair) AS has_pairs, list(missing_level ORDER BY reading_number ASC) AS missing_levels
-        FROM level_readings
+        SELECT bool_or(feature2 IS NOT NULL) AS has_pairs, count(*) FILTER (has_bins) AS bin_table_count,
+            count(*) FILTER (NOT has_words) AS level_table_count
+        FROM lookup_tables
     ), (
         SELECT coalesce(list({
                 place: place, storage: storage, level_storage: level_storage, transform: transform,
                 is_verbatim: is_verbatim} ORDER BY reading_number ASC), []) AS readings,
+            list(missing_level ORDER BY reading_number ASC) AS missing_levels,
             CASE WHEN bool_and(is_verbatim) THEN list(place ORDER BY reading_number ASC) END AS verbatim_places
         FROM level_readings WHERE NOT is_binned
     ), (
         SELECT list(place ORDER BY reading_number ASC) AS bin_places,
             list(specials ORDER BY reading_number ASC) AS bin_specials,
-            list(special_levels ORDER BY reading_number ASC) AS bin_special_levels,
-            bool_and(storage = 'number') AS bins_are_numbers, count(specials) > 0 AS has_specials,
-            range(max(len(edges)) + 1)::VARCHAR[] AS bin_names
-        FROM level_readings WHERE is_binned
-    ), (SELECT any_value(1::BIGINT << depth) AS grid_width,
-        any_value(list_transform(range(depth - 1, -1, -1), lambda power: 1::BIGINT << power)) AS grid_strides,
-        flatten(list(list_resize(edges, 1::BIGINT << depth, 'inf'::DOUBLE) ORDER BY reading_number ASC)) AS grid_edges
-    FROM (SELECT *, length(bin(max(len(edges)) OVER ())) AS depth FROM (FROM level_readings WHERE is_binned))
+            bool_and(storage = 'number') AS bins_are_numbers, count(specials) > 0 AS has_specials
+        FROM grid_readings
+    ), grid, (
+        SELECT list(level ORDER BY slot ASC) AS slot_levels FROM grid_slots
     ), (
         SELECT coalesce(list({one: one.reading_number, other: other.reading_number} ORDER BY table_number ASC), [])
             AS level_tables
         FROM lookup_tables AS own
         JOIN level_readings AS one ON one.feature = own.feature AND one.in_pair = (feature2 IS NOT NULL)
         LEFT JOIN level_readings AS other ON other.feature = feature2 AND other.in_pair
+        WHERE NOT has_bins
     ), (
         SELECT coalesce(list({
             place: place, storage: storage, sql_type: sql_type, is_set: fitted_type = 'set', counts_once: type <> 'text'
@@ -6567,6 +6635,12 @@ lookup_entries AS MATERIALIZED (
 ),
 lookup_lists AS (
     FROM lookup_size, (
+        SELECT list(entry ORDER BY segment ASC, slot ASC) AS slot_entries
+        FROM (
+            SELECT segment, slot, table_number, level AS key
+            FROM segment_numbers, grid_slots JOIN lookup_tables USING (feature) WHERE has_bins AND NOT in_pair
+        ) LEFT JOIN lookup_entries USING (segment, table_number, key)
+    ), (
         SELECT list(encode(key) ORDER BY entry ASC) AS entry_keys,
             list(respelling ORDER BY entry ASC) AS respellings,
             list(named_segment ORDER BY entry ASC) AS named_segments,
@@ -6591,7 +6665,8 @@ row_segments AS (
             list_transform(segment_keys, lambda key, i: buckets[(xor(hash(key), (0 * table_count + (i - 1) * (table_count - 1))::UBIGINT) & bucket_mask)::BIGINT + 1]),
             lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = segment_keys[i] THEN bucket.opening
                 WHEN bucket.closing > bucket.opening
-                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], segment_keys[i]) END))], 0) END AS segment
+                THEN list_filter(range(bucket.opening + 1, bucket.closing + 1),
+                    lambda entry: entry_keys[entry] = segment_keys[i])[1] END))], 0) END AS segment
     FROM (
         SELECT *, CASE WHEN segment_name IS NOT NULL THEN list_transform([list_transform([CASE WHEN segment_reading.storage <> 'number' THEN texts[segment_reading.place]
      WHEN texts[segment_reading.place] IS NULL THEN CASE WHEN NOT isfinite(numbers[segment_reading.place]) THEN NULL
@@ -6689,15 +6764,16 @@ row_cells AS (
     FROM row_segments
 ),
 row_values AS (
-    SELECT *, CASE WHEN has_gap_levels AND list_count(found_levels) < len(found_levels)
-        THEN list_transform(found_levels, lambda level, i: coalesce(level, missing_levels[i]))
-        ELSE found_levels END AS levels
+    SELECT *, CASE WHEN has_pairs AND slots IS NOT NULL
+        THEN filled_levels || list_transform(slots, lambda slot: slot_levels[slot + 1]) ELSE filled_levels END AS levels
     FROM (
-        SELECT *, CASE WHEN bin_places IS NULL THEN named_levels
-            ELSE named_levels || list_transform(binned_xs, lambda x, j: coalesce(
-                CASE WHEN has_specials THEN bin_special_levels[j][list_position(bin_specials[j], x)] END,
-                bin_names[list_reduce(grid_strides, lambda slot, stride: slot + stride * (grid_edges[slot + stride] <= x)::BIGINT,
-            CASE WHEN isfinite(x) THEN (j - 1) * grid_width END) % grid_width + 1])) END AS found_levels
+        SELECT *, CASE WHEN has_gap_levels AND list_count(named_levels) < len(named_levels)
+                THEN list_transform(named_levels, lambda level, i: coalesce(level, missing_levels[i]))
+                ELSE named_levels END AS filled_levels,
+            list_transform(binned_xs, lambda x, j: coalesce(
+                CASE WHEN has_specials THEN j * grid_width - 1 - list_position(bin_specials[j], x) END,
+                list_reduce(grid_strides, lambda slot, stride: slot + stride * (grid_edges[slot + stride] <= x)::BIGINT,
+            CASE WHEN isfinite(x) THEN (j - 1) * grid_width END), j * grid_width - 1)) AS slots
         FROM row_cells)
 ),
 row_keys AS (
@@ -6720,7 +6796,8 @@ row_misses AS (
             list_transform(cell_keys, lambda key, i: buckets[(xor(hash(key), (segment * table_count + i)::UBIGINT) & bucket_mask)::BIGINT + 1]),
             lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = cell_keys[i] THEN bucket.opening
                 WHEN bucket.closing > bucket.opening
-                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], cell_keys[i]) END) AS exact_entries FROM row_keys)
+                THEN list_filter(range(bucket.opening + 1, bucket.closing + 1),
+                    lambda entry: entry_keys[entry] = cell_keys[i])[1] END) AS exact_entries FROM row_keys)
 ),
 row_respellings AS (
     SELECT *, CASE WHEN loose_keys IS NOT NULL THEN CASE WHEN NOT has_pairs THEN list_transform(respelled, lambda level: encode(level))
@@ -6732,23 +6809,29 @@ row_respellings AS (
             list_transform(loose_keys, lambda key, i: buckets[(xor(hash(key), (0 * table_count + term_table_count + i)::UBIGINT) & bucket_mask)::BIGINT + 1]),
             lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = loose_keys[i] THEN bucket.opening
                 WHEN bucket.closing > bucket.opening
-                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], loose_keys[i]) END),
+                THEN list_filter(range(bucket.opening + 1, bucket.closing + 1),
+                    lambda entry: entry_keys[entry] = loose_keys[i])[1] END),
             lambda entry, i: coalesce(respellings[entry], levels[i])) END AS respelled
         FROM row_misses)
 ),
 row_entries AS (
-    SELECT *, CASE WHEN respelled_keys IS NULL THEN exact_entries
-            ELSE list_transform(
+    SELECT *, list_concat(
+            CASE WHEN respelled_keys IS NULL THEN exact_entries
+                ELSE list_transform(
             list_transform(respelled_keys, lambda key, i: buckets[(xor(hash(key), (segment * table_count + i)::UBIGINT) & bucket_mask)::BIGINT + 1]),
             lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = respelled_keys[i] THEN bucket.opening
                 WHEN bucket.closing > bucket.opening
-                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], respelled_keys[i]) END) END AS level_entries,
+                THEN list_filter(range(bucket.opening + 1, bucket.closing + 1),
+                    lambda entry: entry_keys[entry] = respelled_keys[i])[1] END) END,
+            list_transform(CASE WHEN has_pairs THEN slots[:bin_table_count] ELSE slots END,
+                lambda slot: slot_entries[segment * bin_table_count * grid_width + slot + 1])) AS level_entries,
         list_transform(word_keys, lambda keys, d:
             list_sort(list_transform(
-            list_transform(keys, lambda key, i: buckets[(xor(hash(key), (segment * table_count + len(level_tables) + d)::UBIGINT) & bucket_mask)::BIGINT + 1]),
+            list_transform(keys, lambda key, i: buckets[(xor(hash(key), (segment * table_count + level_table_count + d)::UBIGINT) & bucket_mask)::BIGINT + 1]),
             lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = keys[i] THEN bucket.opening
                 WHEN bucket.closing > bucket.opening
-                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], keys[i]) END), 'ASC')) AS word_entries,
+                THEN list_filter(range(bucket.opening + 1, bucket.closing + 1),
+                    lambda entry: entry_keys[entry] = keys[i])[1] END), 'ASC')) AS word_entries,
         CASE WHEN NOT is_complete THEN xs WHEN block_sizes[segment + 1] = number_count THEN []
             ELSE list_transform(xs, lambda x, j: CASE WHEN NOT are_in_block[segment * number_count + j] THEN x END)
             END AS loose_xs,
@@ -7593,7 +7676,8 @@ lookup_tables AS MATERIALIZED (
         one.storage, one.sql_type, one.type IN ('text', 'word_presence', 'set') AS has_words,
         CASE WHEN other.feature IS NULL THEN one.feature_id
             ELSE (one.feature_id << 32) + other.feature_id END AS table_id,
-        row_number() OVER (ORDER BY has_words ASC, one.type = 'binned' ASC, table_id ASC) AS table_number
+        one.type = 'binned' AND other.feature IS NULL AS has_bins,
+        row_number() OVER (ORDER BY has_words ASC, has_bins ASC, table_id ASC) AS table_number
     FROM (SELECT DISTINCT feature, feature2 FROM table_weights) AS weighted
     JOIN feature_columns AS one USING (feature)
     LEFT JOIN feature_columns AS other ON other.feature = weighted.feature2
@@ -7602,11 +7686,24 @@ level_readings AS MATERIALIZED (
     SELECT feature, in_pair, place, storage, level_storage, transform, specials, special_levels, missing_level,
         type = 'binned' AS is_binned, CASE WHEN in_pair THEN band_edges ELSE edges END AS edges,
         type = 'categorical' AND transform IS NULL AND storage = 'text' AND level_storage = 'text' AS is_verbatim,
-        row_number() OVER (ORDER BY is_binned ASC, feature_id ASC, in_pair ASC) AS reading_number
+        row_number() OVER (ORDER BY is_binned ASC, in_pair ASC, feature_id ASC) AS reading_number
     FROM (
         SELECT DISTINCT unnest([feature, feature2]) AS feature, feature2 IS NOT NULL AS in_pair
         FROM lookup_tables WHERE NOT has_words)
     JOIN feature_columns USING (feature)
+),
+grid_readings AS MATERIALIZED (
+    SELECT *, row_number() OVER (ORDER BY reading_number ASC) AS position FROM level_readings WHERE is_binned
+),
+grid AS MATERIALIZED (SELECT any_value(1::BIGINT << depth) AS grid_width,
+        any_value(list_transform(range(depth - 1, -1, -1), lambda power: 1::BIGINT << power)) AS grid_strides,
+        flatten(list(list_resize(edges, 1::BIGINT << depth, 'inf'::DOUBLE) ORDER BY position ASC)) AS grid_edges
+    FROM (SELECT *, length(bin(max(len(edges) + 1 + coalesce(len(specials), 0)) OVER ())) AS depth FROM grid_readings)),
+grid_slots AS MATERIALIZED (
+    SELECT (position - 1) * grid_width + bin AS slot, feature, in_pair,
+        CASE WHEN bin <= len(edges) THEN bin::VARCHAR WHEN bin = grid_width - 1 THEN missing_level
+            ELSE special_levels[grid_width - 1 - bin] END AS level
+    FROM grid_readings, (SELECT grid_width, unnest(range(grid_width)) AS bin FROM grid)
 ),
 level_keys AS MATERIALIZED (
     SELECT feature, level,
@@ -7645,31 +7742,30 @@ table_lines AS (
 ),
 table_lists AS (
     FROM (
-        SELECT bool_or(in_pair) AS has_pairs, list(missing_level ORDER BY reading_number ASC) AS missing_levels
-        FROM level_readings
+        SELECT bool_or(feature2 IS NOT NULL) AS has_pairs, count(*) FILTER (has_bins) AS bin_table_count,
+            count(*) FILTER (NOT has_words) AS level_table_count
+        FROM lookup_tables
     ), (
         SELECT coalesce(list({
                 place: place, storage: storage, level_storage: level_storage, transform: transform,
                 is_verbatim: is_verbatim} ORDER BY reading_number ASC), []) AS readings,
+            list(missing_level ORDER BY reading_number ASC) AS missing_levels,
             CASE WHEN bool_and(is_verbatim) THEN list(place ORDER BY reading_number ASC) END AS verbatim_places
         FROM level_readings WHERE NOT is_binned
     ), (
         SELECT list(place ORDER BY reading_number ASC) AS bin_places,
             list(specials ORDER BY reading_number ASC) AS bin_specials,
-            list(special_levels ORDER BY reading_number ASC) AS bin_special_levels,
-            bool_and(storage = 'number') AS bins_are_numbers, count(specials) > 0 AS has_specials,
-            range(max(len(edges)) + 1)::VARCHAR[] AS bin_names
-        FROM level_readings WHERE is_binned
-    ), (SELECT any_value(1::BIGINT << depth) AS grid_width,
-        any_value(list_transform(range(depth - 1, -1, -1), lambda power: 1::BIGINT << power)) AS grid_strides,
-        flatten(list(list_resize(edges, 1::BIGINT << depth, 'inf'::DOUBLE) ORDER BY reading_number ASC)) AS grid_edges
-    FROM (SELECT *, length(bin(max(len(edges)) OVER ())) AS depth FROM (FROM level_readings WHERE is_binned))
+            bool_and(storage = 'number') AS bins_are_numbers, count(specials) > 0 AS has_specials
+        FROM grid_readings
+    ), grid, (
+        SELECT list(level ORDER BY slot ASC) AS slot_levels FROM grid_slots
     ), (
         SELECT coalesce(list({one: one.reading_number, other: other.reading_number} ORDER BY table_number ASC), [])
             AS level_tables
         FROM lookup_tables AS own
         JOIN level_readings AS one ON one.feature = own.feature AND one.in_pair = (feature2 IS NOT NULL)
         LEFT JOIN level_readings AS other ON other.feature = feature2 AND other.in_pair
+        WHERE NOT has_bins
     ), (
         SELECT coalesce(list({
             place: place, storage: storage, sql_type: sql_type, is_set: fitted_type = 'set', counts_once: type <> 'text'
@@ -7708,6 +7804,12 @@ lookup_entries AS MATERIALIZED (
 ),
 lookup_lists AS (
     FROM lookup_size, (
+        SELECT list(entry ORDER BY segment ASC, slot ASC) AS slot_entries
+        FROM (
+            SELECT segment, slot, table_number, level AS key
+            FROM segment_numbers, grid_slots JOIN lookup_tables USING (feature) WHERE has_bins AND NOT in_pair
+        ) LEFT JOIN lookup_entries USING (segment, table_number, key)
+    ), (
         SELECT list(encode(key) ORDER BY entry ASC) AS entry_keys,
             list(respelling ORDER BY entry ASC) AS respellings,
             list(named_segment ORDER BY entry ASC) AS named_segments,
@@ -7732,7 +7834,8 @@ row_segments AS (
             list_transform(segment_keys, lambda key, i: buckets[(xor(hash(key), (0 * table_count + (i - 1) * (table_count - 1))::UBIGINT) & bucket_mask)::BIGINT + 1]),
             lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = segment_keys[i] THEN bucket.opening
                 WHEN bucket.closing > bucket.opening
-                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], segment_keys[i]) END))], 0) END AS segment
+                THEN list_filter(range(bucket.opening + 1, bucket.closing + 1),
+                    lambda entry: entry_keys[entry] = segment_keys[i])[1] END))], 0) END AS segment
     FROM (
         SELECT *, CASE WHEN segment_name IS NOT NULL THEN list_transform([list_transform([CASE WHEN segment_reading.storage <> 'number' THEN texts[segment_reading.place]
      WHEN texts[segment_reading.place] IS NULL THEN CASE WHEN NOT isfinite(numbers[segment_reading.place]) THEN NULL
@@ -7830,15 +7933,16 @@ row_cells AS (
     FROM row_segments
 ),
 row_values AS (
-    SELECT *, CASE WHEN has_gap_levels AND list_count(found_levels) < len(found_levels)
-        THEN list_transform(found_levels, lambda level, i: coalesce(level, missing_levels[i]))
-        ELSE found_levels END AS levels
+    SELECT *, CASE WHEN has_pairs AND slots IS NOT NULL
+        THEN filled_levels || list_transform(slots, lambda slot: slot_levels[slot + 1]) ELSE filled_levels END AS levels
     FROM (
-        SELECT *, CASE WHEN bin_places IS NULL THEN named_levels
-            ELSE named_levels || list_transform(binned_xs, lambda x, j: coalesce(
-                CASE WHEN has_specials THEN bin_special_levels[j][list_position(bin_specials[j], x)] END,
-                bin_names[list_reduce(grid_strides, lambda slot, stride: slot + stride * (grid_edges[slot + stride] <= x)::BIGINT,
-            CASE WHEN isfinite(x) THEN (j - 1) * grid_width END) % grid_width + 1])) END AS found_levels
+        SELECT *, CASE WHEN has_gap_levels AND list_count(named_levels) < len(named_levels)
+                THEN list_transform(named_levels, lambda level, i: coalesce(level, missing_levels[i]))
+                ELSE named_levels END AS filled_levels,
+            list_transform(binned_xs, lambda x, j: coalesce(
+                CASE WHEN has_specials THEN j * grid_width - 1 - list_position(bin_specials[j], x) END,
+                list_reduce(grid_strides, lambda slot, stride: slot + stride * (grid_edges[slot + stride] <= x)::BIGINT,
+            CASE WHEN isfinite(x) THEN (j - 1) * grid_width END), j * grid_width - 1)) AS slots
         FROM row_cells)
 ),
 row_keys AS (
@@ -7861,7 +7965,8 @@ row_misses AS (
             list_transform(cell_keys, lambda key, i: buckets[(xor(hash(key), (segment * table_count + i)::UBIGINT) & bucket_mask)::BIGINT + 1]),
             lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = cell_keys[i] THEN bucket.opening
                 WHEN bucket.closing > bucket.opening
-                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], cell_keys[i]) END) AS exact_entries FROM row_keys)
+                THEN list_filter(range(bucket.opening + 1, bucket.closing + 1),
+                    lambda entry: entry_keys[entry] = cell_keys[i])[1] END) AS exact_entries FROM row_keys)
 ),
 row_respellings AS (
     SELECT *, CASE WHEN loose_keys IS NOT NULL THEN CASE WHEN NOT has_pairs THEN list_transform(respelled, lambda level: encode(level))
@@ -7873,23 +7978,29 @@ row_respellings AS (
             list_transform(loose_keys, lambda key, i: buckets[(xor(hash(key), (0 * table_count + term_table_count + i)::UBIGINT) & bucket_mask)::BIGINT + 1]),
             lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = loose_keys[i] THEN bucket.opening
                 WHEN bucket.closing > bucket.opening
-                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], loose_keys[i]) END),
+                THEN list_filter(range(bucket.opening + 1, bucket.closing + 1),
+                    lambda entry: entry_keys[entry] = loose_keys[i])[1] END),
             lambda entry, i: coalesce(respellings[entry], levels[i])) END AS respelled
         FROM row_misses)
 ),
 row_entries AS (
-    SELECT *, CASE WHEN respelled_keys IS NULL THEN exact_entries
-            ELSE list_transform(
+    SELECT *, list_concat(
+            CASE WHEN respelled_keys IS NULL THEN exact_entries
+                ELSE list_transform(
             list_transform(respelled_keys, lambda key, i: buckets[(xor(hash(key), (segment * table_count + i)::UBIGINT) & bucket_mask)::BIGINT + 1]),
             lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = respelled_keys[i] THEN bucket.opening
                 WHEN bucket.closing > bucket.opening
-                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], respelled_keys[i]) END) END AS level_entries,
+                THEN list_filter(range(bucket.opening + 1, bucket.closing + 1),
+                    lambda entry: entry_keys[entry] = respelled_keys[i])[1] END) END,
+            list_transform(CASE WHEN has_pairs THEN slots[:bin_table_count] ELSE slots END,
+                lambda slot: slot_entries[segment * bin_table_count * grid_width + slot + 1])) AS level_entries,
         list_transform(word_keys, lambda keys, d:
             list_sort(list_transform(
-            list_transform(keys, lambda key, i: buckets[(xor(hash(key), (segment * table_count + len(level_tables) + d)::UBIGINT) & bucket_mask)::BIGINT + 1]),
+            list_transform(keys, lambda key, i: buckets[(xor(hash(key), (segment * table_count + level_table_count + d)::UBIGINT) & bucket_mask)::BIGINT + 1]),
             lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = keys[i] THEN bucket.opening
                 WHEN bucket.closing > bucket.opening
-                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], keys[i]) END), 'ASC')) AS word_entries,
+                THEN list_filter(range(bucket.opening + 1, bucket.closing + 1),
+                    lambda entry: entry_keys[entry] = keys[i])[1] END), 'ASC')) AS word_entries,
         CASE WHEN NOT is_complete THEN xs WHEN block_sizes[segment + 1] = number_count THEN []
             ELSE list_transform(xs, lambda x, j: CASE WHEN NOT are_in_block[segment * number_count + j] THEN x END)
             END AS loose_xs,
@@ -8846,7 +8957,8 @@ lookup_tables AS MATERIALIZED (
         one.storage, one.sql_type, one.type IN ('text', 'word_presence', 'set') AS has_words,
         CASE WHEN other.feature IS NULL THEN one.feature_id
             ELSE (one.feature_id << 32) + other.feature_id END AS table_id,
-        row_number() OVER (ORDER BY has_words ASC, one.type = 'binned' ASC, table_id ASC) AS table_number
+        one.type = 'binned' AND other.feature IS NULL AS has_bins,
+        row_number() OVER (ORDER BY has_words ASC, has_bins ASC, table_id ASC) AS table_number
     FROM (SELECT DISTINCT feature, feature2 FROM table_weights) AS weighted
     JOIN feature_columns AS one USING (feature)
     LEFT JOIN feature_columns AS other ON other.feature = weighted.feature2
@@ -8855,11 +8967,24 @@ level_readings AS MATERIALIZED (
     SELECT feature, in_pair, place, storage, level_storage, transform, specials, special_levels, missing_level,
         type = 'binned' AS is_binned, CASE WHEN in_pair THEN band_edges ELSE edges END AS edges,
         type = 'categorical' AND transform IS NULL AND storage = 'text' AND level_storage = 'text' AS is_verbatim,
-        row_number() OVER (ORDER BY is_binned ASC, feature_id ASC, in_pair ASC) AS reading_number
+        row_number() OVER (ORDER BY is_binned ASC, in_pair ASC, feature_id ASC) AS reading_number
     FROM (
         SELECT DISTINCT unnest([feature, feature2]) AS feature, feature2 IS NOT NULL AS in_pair
         FROM lookup_tables WHERE NOT has_words)
     JOIN feature_columns USING (feature)
+),
+grid_readings AS MATERIALIZED (
+    SELECT *, row_number() OVER (ORDER BY reading_number ASC) AS position FROM level_readings WHERE is_binned
+),
+grid AS MATERIALIZED (SELECT any_value(1::BIGINT << depth) AS grid_width,
+        any_value(list_transform(range(depth - 1, -1, -1), lambda power: 1::BIGINT << power)) AS grid_strides,
+        flatten(list(list_resize(edges, 1::BIGINT << depth, 'inf'::DOUBLE) ORDER BY position ASC)) AS grid_edges
+    FROM (SELECT *, length(bin(max(len(edges) + 1 + coalesce(len(specials), 0)) OVER ())) AS depth FROM grid_readings)),
+grid_slots AS MATERIALIZED (
+    SELECT (position - 1) * grid_width + bin AS slot, feature, in_pair,
+        CASE WHEN bin <= len(edges) THEN bin::VARCHAR WHEN bin = grid_width - 1 THEN missing_level
+            ELSE special_levels[grid_width - 1 - bin] END AS level
+    FROM grid_readings, (SELECT grid_width, unnest(range(grid_width)) AS bin FROM grid)
 ),
 level_keys AS MATERIALIZED (
     SELECT feature, level,
@@ -8898,31 +9023,30 @@ table_lines AS (
 ),
 table_lists AS (
     FROM (
-        SELECT bool_or(in_pair) AS has_pairs, list(missing_level ORDER BY reading_number ASC) AS missing_levels
-        FROM level_readings
+        SELECT bool_or(feature2 IS NOT NULL) AS has_pairs, count(*) FILTER (has_bins) AS bin_table_count,
+            count(*) FILTER (NOT has_words) AS level_table_count
+        FROM lookup_tables
     ), (
         SELECT coalesce(list({
                 place: place, storage: storage, level_storage: level_storage, transform: transform,
                 is_verbatim: is_verbatim} ORDER BY reading_number ASC), []) AS readings,
+            list(missing_level ORDER BY reading_number ASC) AS missing_levels,
             CASE WHEN bool_and(is_verbatim) THEN list(place ORDER BY reading_number ASC) END AS verbatim_places
         FROM level_readings WHERE NOT is_binned
     ), (
         SELECT list(place ORDER BY reading_number ASC) AS bin_places,
             list(specials ORDER BY reading_number ASC) AS bin_specials,
-            list(special_levels ORDER BY reading_number ASC) AS bin_special_levels,
-            bool_and(storage = 'number') AS bins_are_numbers, count(specials) > 0 AS has_specials,
-            range(max(len(edges)) + 1)::VARCHAR[] AS bin_names
-        FROM level_readings WHERE is_binned
-    ), (SELECT any_value(1::BIGINT << depth) AS grid_width,
-        any_value(list_transform(range(depth - 1, -1, -1), lambda power: 1::BIGINT << power)) AS grid_strides,
-        flatten(list(list_resize(edges, 1::BIGINT << depth, 'inf'::DOUBLE) ORDER BY reading_number ASC)) AS grid_edges
-    FROM (SELECT *, length(bin(max(len(edges)) OVER ())) AS depth FROM (FROM level_readings WHERE is_binned))
+            bool_and(storage = 'number') AS bins_are_numbers, count(specials) > 0 AS has_specials
+        FROM grid_readings
+    ), grid, (
+        SELECT list(level ORDER BY slot ASC) AS slot_levels FROM grid_slots
     ), (
         SELECT coalesce(list({one: one.reading_number, other: other.reading_number} ORDER BY table_number ASC), [])
             AS level_tables
         FROM lookup_tables AS own
         JOIN level_readings AS one ON one.feature = own.feature AND one.in_pair = (feature2 IS NOT NULL)
         LEFT JOIN level_readings AS other ON other.feature = feature2 AND other.in_pair
+        WHERE NOT has_bins
     ), (
         SELECT coalesce(list({
             place: place, storage: storage, sql_type: sql_type, is_set: fitted_type = 'set', counts_once: type <> 'text'
@@ -8961,6 +9085,12 @@ lookup_entries AS MATERIALIZED (
 ),
 lookup_lists AS (
     FROM lookup_size, (
+        SELECT list(entry ORDER BY segment ASC, slot ASC) AS slot_entries
+        FROM (
+            SELECT segment, slot, table_number, level AS key
+            FROM segment_numbers, grid_slots JOIN lookup_tables USING (feature) WHERE has_bins AND NOT in_pair
+        ) LEFT JOIN lookup_entries USING (segment, table_number, key)
+    ), (
         SELECT list(encode(key) ORDER BY entry ASC) AS entry_keys,
             list(respelling ORDER BY entry ASC) AS respellings,
             list(named_segment ORDER BY entry ASC) AS named_segments,
@@ -8985,7 +9115,8 @@ row_segments AS (
             list_transform(segment_keys, lambda key, i: buckets[(xor(hash(key), (0 * table_count + (i - 1) * (table_count - 1))::UBIGINT) & bucket_mask)::BIGINT + 1]),
             lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = segment_keys[i] THEN bucket.opening
                 WHEN bucket.closing > bucket.opening
-                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], segment_keys[i]) END))], 0) END AS segment
+                THEN list_filter(range(bucket.opening + 1, bucket.closing + 1),
+                    lambda entry: entry_keys[entry] = segment_keys[i])[1] END))], 0) END AS segment
     FROM (
         SELECT *, CASE WHEN segment_name IS NOT NULL THEN list_transform([list_transform([CASE WHEN segment_reading.storage <> 'number' THEN texts[segment_reading.place]
      WHEN texts[segment_reading.place] IS NULL THEN CASE WHEN NOT isfinite(numbers[segment_reading.place]) THEN NULL
@@ -9083,15 +9214,16 @@ row_cells AS (
     FROM row_segments
 ),
 row_values AS (
-    SELECT *, CASE WHEN has_gap_levels AND list_count(found_levels) < len(found_levels)
-        THEN list_transform(found_levels, lambda level, i: coalesce(level, missing_levels[i]))
-        ELSE found_levels END AS levels
+    SELECT *, CASE WHEN has_pairs AND slots IS NOT NULL
+        THEN filled_levels || list_transform(slots, lambda slot: slot_levels[slot + 1]) ELSE filled_levels END AS levels
     FROM (
-        SELECT *, CASE WHEN bin_places IS NULL THEN named_levels
-            ELSE named_levels || list_transform(binned_xs, lambda x, j: coalesce(
-                CASE WHEN has_specials THEN bin_special_levels[j][list_position(bin_specials[j], x)] END,
-                bin_names[list_reduce(grid_strides, lambda slot, stride: slot + stride * (grid_edges[slot + stride] <= x)::BIGINT,
-            CASE WHEN isfinite(x) THEN (j - 1) * grid_width END) % grid_width + 1])) END AS found_levels
+        SELECT *, CASE WHEN has_gap_levels AND list_count(named_levels) < len(named_levels)
+                THEN list_transform(named_levels, lambda level, i: coalesce(level, missing_levels[i]))
+                ELSE named_levels END AS filled_levels,
+            list_transform(binned_xs, lambda x, j: coalesce(
+                CASE WHEN has_specials THEN j * grid_width - 1 - list_position(bin_specials[j], x) END,
+                list_reduce(grid_strides, lambda slot, stride: slot + stride * (grid_edges[slot + stride] <= x)::BIGINT,
+            CASE WHEN isfinite(x) THEN (j - 1) * grid_width END), j * grid_width - 1)) AS slots
         FROM row_cells)
 ),
 row_keys AS (
@@ -9114,7 +9246,8 @@ row_misses AS (
             list_transform(cell_keys, lambda key, i: buckets[(xor(hash(key), (segment * table_count + i)::UBIGINT) & bucket_mask)::BIGINT + 1]),
             lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = cell_keys[i] THEN bucket.opening
                 WHEN bucket.closing > bucket.opening
-                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], cell_keys[i]) END) AS exact_entries FROM row_keys)
+                THEN list_filter(range(bucket.opening + 1, bucket.closing + 1),
+                    lambda entry: entry_keys[entry] = cell_keys[i])[1] END) AS exact_entries FROM row_keys)
 ),
 row_respellings AS (
     SELECT *, CASE WHEN loose_keys IS NOT NULL THEN CASE WHEN NOT has_pairs THEN list_transform(respelled, lambda level: encode(level))
@@ -9126,23 +9259,29 @@ row_respellings AS (
             list_transform(loose_keys, lambda key, i: buckets[(xor(hash(key), (0 * table_count + term_table_count + i)::UBIGINT) & bucket_mask)::BIGINT + 1]),
             lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = loose_keys[i] THEN bucket.opening
                 WHEN bucket.closing > bucket.opening
-                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], loose_keys[i]) END),
+                THEN list_filter(range(bucket.opening + 1, bucket.closing + 1),
+                    lambda entry: entry_keys[entry] = loose_keys[i])[1] END),
             lambda entry, i: coalesce(respellings[entry], levels[i])) END AS respelled
         FROM row_misses)
 ),
 row_entries AS (
-    SELECT *, CASE WHEN respelled_keys IS NULL THEN exact_entries
-            ELSE list_transform(
+    SELECT *, list_concat(
+            CASE WHEN respelled_keys IS NULL THEN exact_entries
+                ELSE list_transform(
             list_transform(respelled_keys, lambda key, i: buckets[(xor(hash(key), (segment * table_count + i)::UBIGINT) & bucket_mask)::BIGINT + 1]),
             lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = respelled_keys[i] THEN bucket.opening
                 WHEN bucket.closing > bucket.opening
-                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], respelled_keys[i]) END) END AS level_entries,
+                THEN list_filter(range(bucket.opening + 1, bucket.closing + 1),
+                    lambda entry: entry_keys[entry] = respelled_keys[i])[1] END) END,
+            list_transform(CASE WHEN has_pairs THEN slots[:bin_table_count] ELSE slots END,
+                lambda slot: slot_entries[segment * bin_table_count * grid_width + slot + 1])) AS level_entries,
         list_transform(word_keys, lambda keys, d:
             list_sort(list_transform(
-            list_transform(keys, lambda key, i: buckets[(xor(hash(key), (segment * table_count + len(level_tables) + d)::UBIGINT) & bucket_mask)::BIGINT + 1]),
+            list_transform(keys, lambda key, i: buckets[(xor(hash(key), (segment * table_count + level_table_count + d)::UBIGINT) & bucket_mask)::BIGINT + 1]),
             lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = keys[i] THEN bucket.opening
                 WHEN bucket.closing > bucket.opening
-                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], keys[i]) END), 'ASC')) AS word_entries,
+                THEN list_filter(range(bucket.opening + 1, bucket.closing + 1),
+                    lambda entry: entry_keys[entry] = keys[i])[1] END), 'ASC')) AS word_entries,
         CASE WHEN NOT is_complete THEN xs WHEN block_sizes[segment + 1] = number_count THEN []
             ELSE list_transform(xs, lambda x, j: CASE WHEN NOT are_in_block[segment * number_count + j] THEN x END)
             END AS loose_xs,
@@ -10610,7 +10749,8 @@ lookup_tables AS MATERIALIZED (
         one.storage, one.sql_type, one.type IN ('text', 'word_presence', 'set') AS has_words,
         CASE WHEN other.feature IS NULL THEN one.feature_id
             ELSE (one.feature_id << 32) + other.feature_id END AS table_id,
-        row_number() OVER (ORDER BY has_words ASC, one.type = 'binned' ASC, table_id ASC) AS table_number
+        one.type = 'binned' AND other.feature IS NULL AS has_bins,
+        row_number() OVER (ORDER BY has_words ASC, has_bins ASC, table_id ASC) AS table_number
     FROM (SELECT DISTINCT feature, feature2 FROM table_weights) AS weighted
     JOIN feature_columns AS one USING (feature)
     LEFT JOIN feature_columns AS other ON other.feature = weighted.feature2
@@ -10619,11 +10759,24 @@ level_readings AS MATERIALIZED (
     SELECT feature, in_pair, place, storage, level_storage, transform, specials, special_levels, missing_level,
         type = 'binned' AS is_binned, CASE WHEN in_pair THEN band_edges ELSE edges END AS edges,
         type = 'categorical' AND transform IS NULL AND storage = 'text' AND level_storage = 'text' AS is_verbatim,
-        row_number() OVER (ORDER BY is_binned ASC, feature_id ASC, in_pair ASC) AS reading_number
+        row_number() OVER (ORDER BY is_binned ASC, in_pair ASC, feature_id ASC) AS reading_number
     FROM (
         SELECT DISTINCT unnest([feature, feature2]) AS feature, feature2 IS NOT NULL AS in_pair
         FROM lookup_tables WHERE NOT has_words)
     JOIN feature_columns USING (feature)
+),
+grid_readings AS MATERIALIZED (
+    SELECT *, row_number() OVER (ORDER BY reading_number ASC) AS position FROM level_readings WHERE is_binned
+),
+grid AS MATERIALIZED (SELECT any_value(1::BIGINT << depth) AS grid_width,
+        any_value(list_transform(range(depth - 1, -1, -1), lambda power: 1::BIGINT << power)) AS grid_strides,
+        flatten(list(list_resize(edges, 1::BIGINT << depth, 'inf'::DOUBLE) ORDER BY position ASC)) AS grid_edges
+    FROM (SELECT *, length(bin(max(len(edges) + 1 + coalesce(len(specials), 0)) OVER ())) AS depth FROM grid_readings)),
+grid_slots AS MATERIALIZED (
+    SELECT (position - 1) * grid_width + bin AS slot, feature, in_pair,
+        CASE WHEN bin <= len(edges) THEN bin::VARCHAR WHEN bin = grid_width - 1 THEN missing_level
+            ELSE special_levels[grid_width - 1 - bin] END AS level
+    FROM grid_readings, (SELECT grid_width, unnest(range(grid_width)) AS bin FROM grid)
 ),
 level_keys AS MATERIALIZED (
     SELECT feature, level,
@@ -10662,31 +10815,30 @@ table_lines AS (
 ),
 table_lists AS (
     FROM (
-        SELECT bool_or(in_pair) AS has_pairs, list(missing_level ORDER BY reading_number ASC) AS missing_levels
-        FROM level_readings
+        SELECT bool_or(feature2 IS NOT NULL) AS has_pairs, count(*) FILTER (has_bins) AS bin_table_count,
+            count(*) FILTER (NOT has_words) AS level_table_count
+        FROM lookup_tables
     ), (
         SELECT coalesce(list({
                 place: place, storage: storage, level_storage: level_storage, transform: transform,
                 is_verbatim: is_verbatim} ORDER BY reading_number ASC), []) AS readings,
+            list(missing_level ORDER BY reading_number ASC) AS missing_levels,
             CASE WHEN bool_and(is_verbatim) THEN list(place ORDER BY reading_number ASC) END AS verbatim_places
         FROM level_readings WHERE NOT is_binned
     ), (
         SELECT list(place ORDER BY reading_number ASC) AS bin_places,
             list(specials ORDER BY reading_number ASC) AS bin_specials,
-            list(special_levels ORDER BY reading_number ASC) AS bin_special_levels,
-            bool_and(storage = 'number') AS bins_are_numbers, count(specials) > 0 AS has_specials,
-            range(max(len(edges)) + 1)::VARCHAR[] AS bin_names
-        FROM level_readings WHERE is_binned
-    ), (SELECT any_value(1::BIGINT << depth) AS grid_width,
-        any_value(list_transform(range(depth - 1, -1, -1), lambda power: 1::BIGINT << power)) AS grid_strides,
-        flatten(list(list_resize(edges, 1::BIGINT << depth, 'inf'::DOUBLE) ORDER BY reading_number ASC)) AS grid_edges
-    FROM (SELECT *, length(bin(max(len(edges)) OVER ())) AS depth FROM (FROM level_readings WHERE is_binned))
+            bool_and(storage = 'number') AS bins_are_numbers, count(specials) > 0 AS has_specials
+        FROM grid_readings
+    ), grid, (
+        SELECT list(level ORDER BY slot ASC) AS slot_levels FROM grid_slots
     ), (
         SELECT coalesce(list({one: one.reading_number, other: other.reading_number} ORDER BY table_number ASC), [])
             AS level_tables
         FROM lookup_tables AS own
         JOIN level_readings AS one ON one.feature = own.feature AND one.in_pair = (feature2 IS NOT NULL)
         LEFT JOIN level_readings AS other ON other.feature = feature2 AND other.in_pair
+        WHERE NOT has_bins
     ), (
         SELECT coalesce(list({
             place: place, storage: storage, sql_type: sql_type, is_set: fitted_type = 'set', counts_once: type <> 'text'
@@ -10725,6 +10877,12 @@ lookup_entries AS MATERIALIZED (
 ),
 lookup_lists AS (
     FROM lookup_size, (
+        SELECT list(entry ORDER BY segment ASC, slot ASC) AS slot_entries
+        FROM (
+            SELECT segment, slot, table_number, level AS key
+            FROM segment_numbers, grid_slots JOIN lookup_tables USING (feature) WHERE has_bins AND NOT in_pair
+        ) LEFT JOIN lookup_entries USING (segment, table_number, key)
+    ), (
         SELECT list(encode(key) ORDER BY entry ASC) AS entry_keys,
             list(respelling ORDER BY entry ASC) AS respellings,
             list(named_segment ORDER BY entry ASC) AS named_segments,
@@ -10839,7 +10997,8 @@ row_segments AS (
             list_transform(segment_keys, lambda key, i: buckets[(xor(hash(key), (0 * table_count + (i - 1) * (table_count - 1))::UBIGINT) & bucket_mask)::BIGINT + 1]),
             lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = segment_keys[i] THEN bucket.opening
                 WHEN bucket.closing > bucket.opening
-                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], segment_keys[i]) END))], 0) END AS segment
+                THEN list_filter(range(bucket.opening + 1, bucket.closing + 1),
+                    lambda entry: entry_keys[entry] = segment_keys[i])[1] END))], 0) END AS segment
     FROM (
         SELECT *, CASE WHEN segment_name IS NOT NULL THEN list_transform([list_transform([CASE WHEN segment_reading.storage <> 'number' THEN texts[segment_reading.place]
      WHEN texts[segment_reading.place] IS NULL THEN CASE WHEN NOT isfinite(numbers[segment_reading.place]) THEN NULL
@@ -10937,15 +11096,16 @@ row_cells AS (
     FROM row_segments
 ),
 row_values AS (
-    SELECT *, CASE WHEN has_gap_levels AND list_count(found_levels) < len(found_levels)
-        THEN list_transform(found_levels, lambda level, i: coalesce(level, missing_levels[i]))
-        ELSE found_levels END AS levels
+    SELECT *, CASE WHEN has_pairs AND slots IS NOT NULL
+        THEN filled_levels || list_transform(slots, lambda slot: slot_levels[slot + 1]) ELSE filled_levels END AS levels
     FROM (
-        SELECT *, CASE WHEN bin_places IS NULL THEN named_levels
-            ELSE named_levels || list_transform(binned_xs, lambda x, j: coalesce(
-                CASE WHEN has_specials THEN bin_special_levels[j][list_position(bin_specials[j], x)] END,
-                bin_names[list_reduce(grid_strides, lambda slot, stride: slot + stride * (grid_edges[slot + stride] <= x)::BIGINT,
-            CASE WHEN isfinite(x) THEN (j - 1) * grid_width END) % grid_width + 1])) END AS found_levels
+        SELECT *, CASE WHEN has_gap_levels AND list_count(named_levels) < len(named_levels)
+                THEN list_transform(named_levels, lambda level, i: coalesce(level, missing_levels[i]))
+                ELSE named_levels END AS filled_levels,
+            list_transform(binned_xs, lambda x, j: coalesce(
+                CASE WHEN has_specials THEN j * grid_width - 1 - list_position(bin_specials[j], x) END,
+                list_reduce(grid_strides, lambda slot, stride: slot + stride * (grid_edges[slot + stride] <= x)::BIGINT,
+            CASE WHEN isfinite(x) THEN (j - 1) * grid_width END), j * grid_width - 1)) AS slots
         FROM row_cells)
 ),
 row_keys AS (
@@ -10968,7 +11128,8 @@ row_misses AS (
             list_transform(cell_keys, lambda key, i: buckets[(xor(hash(key), (segment * table_count + i)::UBIGINT) & bucket_mask)::BIGINT + 1]),
             lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = cell_keys[i] THEN bucket.opening
                 WHEN bucket.closing > bucket.opening
-                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], cell_keys[i]) END) AS exact_entries FROM row_keys)
+                THEN list_filter(range(bucket.opening + 1, bucket.closing + 1),
+                    lambda entry: entry_keys[entry] = cell_keys[i])[1] END) AS exact_entries FROM row_keys)
 ),
 row_respellings AS (
     SELECT *, CASE WHEN loose_keys IS NOT NULL THEN CASE WHEN NOT has_pairs THEN list_transform(respelled, lambda level: encode(level))
@@ -10980,23 +11141,29 @@ row_respellings AS (
             list_transform(loose_keys, lambda key, i: buckets[(xor(hash(key), (0 * table_count + term_table_count + i)::UBIGINT) & bucket_mask)::BIGINT + 1]),
             lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = loose_keys[i] THEN bucket.opening
                 WHEN bucket.closing > bucket.opening
-                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], loose_keys[i]) END),
+                THEN list_filter(range(bucket.opening + 1, bucket.closing + 1),
+                    lambda entry: entry_keys[entry] = loose_keys[i])[1] END),
             lambda entry, i: coalesce(respellings[entry], levels[i])) END AS respelled
         FROM row_misses)
 ),
 row_entries AS (
-    SELECT *, CASE WHEN respelled_keys IS NULL THEN exact_entries
-            ELSE list_transform(
+    SELECT *, list_concat(
+            CASE WHEN respelled_keys IS NULL THEN exact_entries
+                ELSE list_transform(
             list_transform(respelled_keys, lambda key, i: buckets[(xor(hash(key), (segment * table_count + i)::UBIGINT) & bucket_mask)::BIGINT + 1]),
             lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = respelled_keys[i] THEN bucket.opening
                 WHEN bucket.closing > bucket.opening
-                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], respelled_keys[i]) END) END AS level_entries,
+                THEN list_filter(range(bucket.opening + 1, bucket.closing + 1),
+                    lambda entry: entry_keys[entry] = respelled_keys[i])[1] END) END,
+            list_transform(CASE WHEN has_pairs THEN slots[:bin_table_count] ELSE slots END,
+                lambda slot: slot_entries[segment * bin_table_count * grid_width + slot + 1])) AS level_entries,
         list_transform(word_keys, lambda keys, d:
             list_sort(list_transform(
-            list_transform(keys, lambda key, i: buckets[(xor(hash(key), (segment * table_count + len(level_tables) + d)::UBIGINT) & bucket_mask)::BIGINT + 1]),
+            list_transform(keys, lambda key, i: buckets[(xor(hash(key), (segment * table_count + level_table_count + d)::UBIGINT) & bucket_mask)::BIGINT + 1]),
             lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = keys[i] THEN bucket.opening
                 WHEN bucket.closing > bucket.opening
-                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], keys[i]) END), 'ASC')) AS word_entries,
+                THEN list_filter(range(bucket.opening + 1, bucket.closing + 1),
+                    lambda entry: entry_keys[entry] = keys[i])[1] END), 'ASC')) AS word_entries,
         CASE WHEN NOT is_complete THEN xs WHEN block_sizes[segment + 1] = number_count THEN []
             ELSE list_transform(xs, lambda x, j: CASE WHEN NOT are_in_block[segment * number_count + j] THEN x END)
             END AS loose_xs,
@@ -11080,7 +11247,7 @@ row_amounts AS MATERIALIZED (
             coalesce(f.intercept + (f.slope - f.curvature * (loose_xs[j] - f.centre)) * (loose_xs[j] - f.centre),
                 f.if_missing)) END, lambda term, j: {feature_id: (number_ids[j])::BIGINT, word: NULL::VARCHAR, term: (term)::DOUBLE}),
             flatten(list_transform(word_entries, lambda entries, t: list_transform(entries, lambda entry:
-                {feature_id: (table_ids[len(level_tables) + t])::BIGINT, word: decode(entry_keys[entry]), term: (entry_weights[(entry - 1) * class_count + k])::DOUBLE}))),
+                {feature_id: (table_ids[level_table_count + t])::BIGINT, word: decode(entry_keys[entry]), term: (entry_weights[(entry - 1) * class_count + k])::DOUBLE}))),
             CASE WHEN is_complete THEN list_transform(list_transform([list_transform(block_locations[(segment * class_count + k - 1) * number_count + 1:(segment * class_count + k - 1) * number_count + number_count], lambda mu, j: coalesce(xs[j] - mu, 0))], lambda d: list_transform(precision_rows[(segment * class_count + k - 1) * number_count + 1:(segment * class_count + k - 1) * number_count + number_count],
                 lambda entries, j: -0.5 * d[j] * list_dot_product(entries, d)))[1], lambda share, j: {feature_id: (number_ids[j])::BIGINT, word: NULL::VARCHAR, term: (share + block_log_normalisers[(segment * class_count + k - 1) * number_count + j])::DOUBLE}) END,
             CASE WHEN is_complete AND model_kind = 'qda' THEN [{feature_id: (1000001)::BIGINT, word: NULL::VARCHAR, term: (block_offsets[segment * class_count + k] - list_sum(block_log_normalisers[(segment * class_count + k - 1) * number_count + 1:(segment * class_count + k - 1) * number_count + number_count]))::DOUBLE}] END)) AS sides
@@ -12429,7 +12596,7 @@ number_plan AS MATERIALIZED (
     ), (SELECT any_value(1::BIGINT << depth) AS grid_width,
         any_value(list_transform(range(depth - 1, -1, -1), lambda power: 1::BIGINT << power)) AS grid_strides,
         flatten(list(list_resize(edges, 1::BIGINT << depth, 'inf'::DOUBLE) ORDER BY feature_id ASC)) AS grid_edges
-    FROM (SELECT *, length(bin(max(len(edges)) OVER ())) AS depth FROM blend_numbers)), (SELECT
+    FROM (SELECT *, length(bin(max(len(edges) + 0) OVER ())) AS depth FROM blend_numbers)), (SELECT
         list(place ORDER BY feature_id ASC) AS block_places,
         list(low ORDER BY feature_id ASC) AS block_lows,
         list(centre ORDER BY feature_id ASC) AS block_centres,
@@ -15191,7 +15358,7 @@ number_plan AS MATERIALIZED (
     ), (SELECT any_value(1::BIGINT << depth) AS grid_width,
         any_value(list_transform(range(depth - 1, -1, -1), lambda power: 1::BIGINT << power)) AS grid_strides,
         flatten(list(list_resize(edges, 1::BIGINT << depth, 'inf'::DOUBLE) ORDER BY feature_id ASC)) AS grid_edges
-    FROM (SELECT *, length(bin(max(len(edges)) OVER ())) AS depth FROM blend_numbers)), (SELECT
+    FROM (SELECT *, length(bin(max(len(edges) + 0) OVER ())) AS depth FROM blend_numbers)), (SELECT
         list(place ORDER BY feature_id ASC) AS block_places,
         list(low ORDER BY feature_id ASC) AS block_lows,
         list(centre ORDER BY feature_id ASC) AS block_centres,
@@ -16755,7 +16922,8 @@ lookup_tables AS MATERIALIZED (
         one.storage, one.sql_type, one.type IN ('text', 'word_presence', 'set') AS has_words,
         CASE WHEN other.feature IS NULL THEN one.feature_id
             ELSE (one.feature_id << 32) + other.feature_id END AS table_id,
-        row_number() OVER (ORDER BY has_words ASC, one.type = 'binned' ASC, table_id ASC) AS table_number
+        one.type = 'binned' AND other.feature IS NULL AS has_bins,
+        row_number() OVER (ORDER BY has_words ASC, has_bins ASC, table_id ASC) AS table_number
     FROM (SELECT DISTINCT feature, feature2 FROM table_weights) AS weighted
     JOIN feature_columns AS one USING (feature)
     LEFT JOIN feature_columns AS other ON other.feature = weighted.feature2
@@ -16764,11 +16932,24 @@ level_readings AS MATERIALIZED (
     SELECT feature, in_pair, place, storage, level_storage, transform, specials, special_levels, missing_level,
         type = 'binned' AS is_binned, CASE WHEN in_pair THEN band_edges ELSE edges END AS edges,
         type = 'categorical' AND transform IS NULL AND storage = 'text' AND level_storage = 'text' AS is_verbatim,
-        row_number() OVER (ORDER BY is_binned ASC, feature_id ASC, in_pair ASC) AS reading_number
+        row_number() OVER (ORDER BY is_binned ASC, in_pair ASC, feature_id ASC) AS reading_number
     FROM (
         SELECT DISTINCT unnest([feature, feature2]) AS feature, feature2 IS NOT NULL AS in_pair
         FROM lookup_tables WHERE NOT has_words)
     JOIN feature_columns USING (feature)
+),
+grid_readings AS MATERIALIZED (
+    SELECT *, row_number() OVER (ORDER BY reading_number ASC) AS position FROM level_readings WHERE is_binned
+),
+grid AS MATERIALIZED (SELECT any_value(1::BIGINT << depth) AS grid_width,
+        any_value(list_transform(range(depth - 1, -1, -1), lambda power: 1::BIGINT << power)) AS grid_strides,
+        flatten(list(list_resize(edges, 1::BIGINT << depth, 'inf'::DOUBLE) ORDER BY position ASC)) AS grid_edges
+    FROM (SELECT *, length(bin(max(len(edges) + 1 + coalesce(len(specials), 0)) OVER ())) AS depth FROM grid_readings)),
+grid_slots AS MATERIALIZED (
+    SELECT (position - 1) * grid_width + bin AS slot, feature, in_pair,
+        CASE WHEN bin <= len(edges) THEN bin::VARCHAR WHEN bin = grid_width - 1 THEN missing_level
+            ELSE special_levels[grid_width - 1 - bin] END AS level
+    FROM grid_readings, (SELECT grid_width, unnest(range(grid_width)) AS bin FROM grid)
 ),
 level_keys AS MATERIALIZED (
     SELECT feature, level,
@@ -16807,31 +16988,30 @@ table_lines AS (
 ),
 table_lists AS (
     FROM (
-        SELECT bool_or(in_pair) AS has_pairs, list(missing_level ORDER BY reading_number ASC) AS missing_levels
-        FROM level_readings
+        SELECT bool_or(feature2 IS NOT NULL) AS has_pairs, count(*) FILTER (has_bins) AS bin_table_count,
+            count(*) FILTER (NOT has_words) AS level_table_count
+        FROM lookup_tables
     ), (
         SELECT coalesce(list({
                 place: place, storage: storage, level_storage: level_storage, transform: transform,
                 is_verbatim: is_verbatim} ORDER BY reading_number ASC), []) AS readings,
+            list(missing_level ORDER BY reading_number ASC) AS missing_levels,
             CASE WHEN bool_and(is_verbatim) THEN list(place ORDER BY reading_number ASC) END AS verbatim_places
         FROM level_readings WHERE NOT is_binned
     ), (
         SELECT list(place ORDER BY reading_number ASC) AS bin_places,
             list(specials ORDER BY reading_number ASC) AS bin_specials,
-            list(special_levels ORDER BY reading_number ASC) AS bin_special_levels,
-            bool_and(storage = 'number') AS bins_are_numbers, count(specials) > 0 AS has_specials,
-            range(max(len(edges)) + 1)::VARCHAR[] AS bin_names
-        FROM level_readings WHERE is_binned
-    ), (SELECT any_value(1::BIGINT << depth) AS grid_width,
-        any_value(list_transform(range(depth - 1, -1, -1), lambda power: 1::BIGINT << power)) AS grid_strides,
-        flatten(list(list_resize(edges, 1::BIGINT << depth, 'inf'::DOUBLE) ORDER BY reading_number ASC)) AS grid_edges
-    FROM (SELECT *, length(bin(max(len(edges)) OVER ())) AS depth FROM (FROM level_readings WHERE is_binned))
+            bool_and(storage = 'number') AS bins_are_numbers, count(specials) > 0 AS has_specials
+        FROM grid_readings
+    ), grid, (
+        SELECT list(level ORDER BY slot ASC) AS slot_levels FROM grid_slots
     ), (
         SELECT coalesce(list({one: one.reading_number, other: other.reading_number} ORDER BY table_number ASC), [])
             AS level_tables
         FROM lookup_tables AS own
         JOIN level_readings AS one ON one.feature = own.feature AND one.in_pair = (feature2 IS NOT NULL)
         LEFT JOIN level_readings AS other ON other.feature = feature2 AND other.in_pair
+        WHERE NOT has_bins
     ), (
         SELECT coalesce(list({
             place: place, storage: storage, sql_type: sql_type, is_set: fitted_type = 'set', counts_once: type <> 'text'
@@ -16863,6 +17043,12 @@ lookup_entries AS MATERIALIZED (
 ),
 lookup_lists AS (
     FROM lookup_size, (
+        SELECT list(entry ORDER BY segment ASC, slot ASC) AS slot_entries
+        FROM (
+            SELECT segment, slot, table_number, level AS key
+            FROM segment_numbers, grid_slots JOIN lookup_tables USING (feature) WHERE has_bins AND NOT in_pair
+        ) LEFT JOIN lookup_entries USING (segment, table_number, key)
+    ), (
         SELECT list(encode(key) ORDER BY entry ASC) AS entry_keys,
             list(respelling ORDER BY entry ASC) AS respellings,
             flatten(list(terms ORDER BY entry ASC)) AS entry_weights
@@ -16957,15 +17143,16 @@ row_cells AS (
     FROM row_segments
 ),
 row_values AS (
-    SELECT *, CASE WHEN has_gap_levels AND list_count(found_levels) < len(found_levels)
-        THEN list_transform(found_levels, lambda level, i: coalesce(level, missing_levels[i]))
-        ELSE found_levels END AS levels
+    SELECT *, CASE WHEN has_pairs AND slots IS NOT NULL
+        THEN filled_levels || list_transform(slots, lambda slot: slot_levels[slot + 1]) ELSE filled_levels END AS levels
     FROM (
-        SELECT *, CASE WHEN bin_places IS NULL THEN named_levels
-            ELSE named_levels || list_transform(binned_xs, lambda x, j: coalesce(
-                CASE WHEN has_specials THEN bin_special_levels[j][list_position(bin_specials[j], x)] END,
-                bin_names[list_reduce(grid_strides, lambda slot, stride: slot + stride * (grid_edges[slot + stride] <= x)::BIGINT,
-            CASE WHEN isfinite(x) THEN (j - 1) * grid_width END) % grid_width + 1])) END AS found_levels
+        SELECT *, CASE WHEN has_gap_levels AND list_count(named_levels) < len(named_levels)
+                THEN list_transform(named_levels, lambda level, i: coalesce(level, missing_levels[i]))
+                ELSE named_levels END AS filled_levels,
+            list_transform(binned_xs, lambda x, j: coalesce(
+                CASE WHEN has_specials THEN j * grid_width - 1 - list_position(bin_specials[j], x) END,
+                list_reduce(grid_strides, lambda slot, stride: slot + stride * (grid_edges[slot + stride] <= x)::BIGINT,
+            CASE WHEN isfinite(x) THEN (j - 1) * grid_width END), j * grid_width - 1)) AS slots
         FROM row_cells)
 ),
 row_keys AS (
@@ -16988,7 +17175,8 @@ row_misses AS (
             list_transform(cell_keys, lambda key, i: buckets[(xor(hash(key), (segment * table_count + i)::UBIGINT) & bucket_mask)::BIGINT + 1]),
             lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = cell_keys[i] THEN bucket.opening
                 WHEN bucket.closing > bucket.opening
-                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], cell_keys[i]) END) AS exact_entries FROM row_keys)
+                THEN list_filter(range(bucket.opening + 1, bucket.closing + 1),
+                    lambda entry: entry_keys[entry] = cell_keys[i])[1] END) AS exact_entries FROM row_keys)
 ),
 row_respellings AS (
     SELECT *, CASE WHEN loose_keys IS NOT NULL THEN CASE WHEN NOT has_pairs THEN list_transform(respelled, lambda level: encode(level))
@@ -17000,23 +17188,29 @@ row_respellings AS (
             list_transform(loose_keys, lambda key, i: buckets[(xor(hash(key), (0 * table_count + term_table_count + i)::UBIGINT) & bucket_mask)::BIGINT + 1]),
             lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = loose_keys[i] THEN bucket.opening
                 WHEN bucket.closing > bucket.opening
-                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], loose_keys[i]) END),
+                THEN list_filter(range(bucket.opening + 1, bucket.closing + 1),
+                    lambda entry: entry_keys[entry] = loose_keys[i])[1] END),
             lambda entry, i: coalesce(respellings[entry], levels[i])) END AS respelled
         FROM row_misses)
 ),
 row_entries AS (
-    SELECT *, CASE WHEN respelled_keys IS NULL THEN exact_entries
-            ELSE list_transform(
+    SELECT *, list_concat(
+            CASE WHEN respelled_keys IS NULL THEN exact_entries
+                ELSE list_transform(
             list_transform(respelled_keys, lambda key, i: buckets[(xor(hash(key), (segment * table_count + i)::UBIGINT) & bucket_mask)::BIGINT + 1]),
             lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = respelled_keys[i] THEN bucket.opening
                 WHEN bucket.closing > bucket.opening
-                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], respelled_keys[i]) END) END AS level_entries,
+                THEN list_filter(range(bucket.opening + 1, bucket.closing + 1),
+                    lambda entry: entry_keys[entry] = respelled_keys[i])[1] END) END,
+            list_transform(CASE WHEN has_pairs THEN slots[:bin_table_count] ELSE slots END,
+                lambda slot: slot_entries[segment * bin_table_count * grid_width + slot + 1])) AS level_entries,
         list_transform(word_keys, lambda keys, d:
             list_sort(list_transform(
-            list_transform(keys, lambda key, i: buckets[(xor(hash(key), (segment * table_count + len(level_tables) + d)::UBIGINT) & bucket_mask)::BIGINT + 1]),
+            list_transform(keys, lambda key, i: buckets[(xor(hash(key), (segment * table_count + level_table_count + d)::UBIGINT) & bucket_mask)::BIGINT + 1]),
             lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = keys[i] THEN bucket.opening
                 WHEN bucket.closing > bucket.opening
-                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], keys[i]) END), 'ASC')) AS word_entries,
+                THEN list_filter(range(bucket.opening + 1, bucket.closing + 1),
+                    lambda entry: entry_keys[entry] = keys[i])[1] END), 'ASC')) AS word_entries,
         CASE WHEN NOT is_complete THEN xs WHEN block_sizes[segment + 1] = number_count THEN []
             ELSE list_transform(xs, lambda x, j: CASE WHEN NOT are_in_block[segment * number_count + j] THEN x END)
             END AS loose_xs,
@@ -18116,7 +18310,7 @@ number_plan AS MATERIALIZED (
     ), (SELECT any_value(1::BIGINT << depth) AS grid_width,
         any_value(list_transform(range(depth - 1, -1, -1), lambda power: 1::BIGINT << power)) AS grid_strides,
         flatten(list(list_resize(edges, 1::BIGINT << depth, 'inf'::DOUBLE) ORDER BY feature_id ASC)) AS grid_edges
-    FROM (SELECT *, length(bin(max(len(edges)) OVER ())) AS depth FROM blend_numbers)), (SELECT
+    FROM (SELECT *, length(bin(max(len(edges) + 0) OVER ())) AS depth FROM blend_numbers)), (SELECT
         list(place ORDER BY feature_id ASC) AS block_places,
         list(low ORDER BY feature_id ASC) AS block_lows,
         list(centre ORDER BY feature_id ASC) AS block_centres,
@@ -21245,7 +21439,8 @@ lookup_tables AS MATERIALIZED (
         one.storage, one.sql_type, one.type IN ('text', 'word_presence', 'set') AS has_words,
         CASE WHEN other.feature IS NULL THEN one.feature_id
             ELSE (one.feature_id << 32) + other.feature_id END AS table_id,
-        row_number() OVER (ORDER BY has_words ASC, one.type = 'binned' ASC, table_id ASC) AS table_number
+        one.type = 'binned' AND other.feature IS NULL AS has_bins,
+        row_number() OVER (ORDER BY has_words ASC, has_bins ASC, table_id ASC) AS table_number
     FROM (SELECT DISTINCT feature, feature2 FROM table_weights) AS weighted
     JOIN feature_columns AS one USING (feature)
     LEFT JOIN feature_columns AS other ON other.feature = weighted.feature2
@@ -21254,11 +21449,24 @@ level_readings AS MATERIALIZED (
     SELECT feature, in_pair, place, storage, level_storage, transform, specials, special_levels, missing_level,
         type = 'binned' AS is_binned, CASE WHEN in_pair THEN band_edges ELSE edges END AS edges,
         type = 'categorical' AND transform IS NULL AND storage = 'text' AND level_storage = 'text' AS is_verbatim,
-        row_number() OVER (ORDER BY is_binned ASC, feature_id ASC, in_pair ASC) AS reading_number
+        row_number() OVER (ORDER BY is_binned ASC, in_pair ASC, feature_id ASC) AS reading_number
     FROM (
         SELECT DISTINCT unnest([feature, feature2]) AS feature, feature2 IS NOT NULL AS in_pair
         FROM lookup_tables WHERE NOT has_words)
     JOIN feature_columns USING (feature)
+),
+grid_readings AS MATERIALIZED (
+    SELECT *, row_number() OVER (ORDER BY reading_number ASC) AS position FROM level_readings WHERE is_binned
+),
+grid AS MATERIALIZED (SELECT any_value(1::BIGINT << depth) AS grid_width,
+        any_value(list_transform(range(depth - 1, -1, -1), lambda power: 1::BIGINT << power)) AS grid_strides,
+        flatten(list(list_resize(edges, 1::BIGINT << depth, 'inf'::DOUBLE) ORDER BY position ASC)) AS grid_edges
+    FROM (SELECT *, length(bin(max(len(edges) + 1 + coalesce(len(specials), 0)) OVER ())) AS depth FROM grid_readings)),
+grid_slots AS MATERIALIZED (
+    SELECT (position - 1) * grid_width + bin AS slot, feature, in_pair,
+        CASE WHEN bin <= len(edges) THEN bin::VARCHAR WHEN bin = grid_width - 1 THEN missing_level
+            ELSE special_levels[grid_width - 1 - bin] END AS level
+    FROM grid_readings, (SELECT grid_width, unnest(range(grid_width)) AS bin FROM grid)
 ),
 level_keys AS MATERIALIZED (
     SELECT feature, level,
@@ -21297,31 +21505,30 @@ table_lines AS (
 ),
 table_lists AS (
     FROM (
-        SELECT bool_or(in_pair) AS has_pairs, list(missing_level ORDER BY reading_number ASC) AS missing_levels
-        FROM level_readings
+        SELECT bool_or(feature2 IS NOT NULL) AS has_pairs, count(*) FILTER (has_bins) AS bin_table_count,
+            count(*) FILTER (NOT has_words) AS level_table_count
+        FROM lookup_tables
     ), (
         SELECT coalesce(list({
                 place: place, storage: storage, level_storage: level_storage, transform: transform,
                 is_verbatim: is_verbatim} ORDER BY reading_number ASC), []) AS readings,
+            list(missing_level ORDER BY reading_number ASC) AS missing_levels,
             CASE WHEN bool_and(is_verbatim) THEN list(place ORDER BY reading_number ASC) END AS verbatim_places
         FROM level_readings WHERE NOT is_binned
     ), (
         SELECT list(place ORDER BY reading_number ASC) AS bin_places,
             list(specials ORDER BY reading_number ASC) AS bin_specials,
-            list(special_levels ORDER BY reading_number ASC) AS bin_special_levels,
-            bool_and(storage = 'number') AS bins_are_numbers, count(specials) > 0 AS has_specials,
-            range(max(len(edges)) + 1)::VARCHAR[] AS bin_names
-        FROM level_readings WHERE is_binned
-    ), (SELECT any_value(1::BIGINT << depth) AS grid_width,
-        any_value(list_transform(range(depth - 1, -1, -1), lambda power: 1::BIGINT << power)) AS grid_strides,
-        flatten(list(list_resize(edges, 1::BIGINT << depth, 'inf'::DOUBLE) ORDER BY reading_number ASC)) AS grid_edges
-    FROM (SELECT *, length(bin(max(len(edges)) OVER ())) AS depth FROM (FROM level_readings WHERE is_binned))
+            bool_and(storage = 'number') AS bins_are_numbers, count(specials) > 0 AS has_specials
+        FROM grid_readings
+    ), grid, (
+        SELECT list(level ORDER BY slot ASC) AS slot_levels FROM grid_slots
     ), (
         SELECT coalesce(list({one: one.reading_number, other: other.reading_number} ORDER BY table_number ASC), [])
             AS level_tables
         FROM lookup_tables AS own
         JOIN level_readings AS one ON one.feature = own.feature AND one.in_pair = (feature2 IS NOT NULL)
         LEFT JOIN level_readings AS other ON other.feature = feature2 AND other.in_pair
+        WHERE NOT has_bins
     ), (
         SELECT coalesce(list({
             place: place, storage: storage, sql_type: sql_type, is_set: fitted_type = 'set', counts_once: type <> 'text'
@@ -21360,6 +21567,12 @@ lookup_entries AS MATERIALIZED (
 ),
 lookup_lists AS (
     FROM lookup_size, (
+        SELECT list(entry ORDER BY segment ASC, slot ASC) AS slot_entries
+        FROM (
+            SELECT segment, slot, table_number, level AS key
+            FROM segment_numbers, grid_slots JOIN lookup_tables USING (feature) WHERE has_bins AND NOT in_pair
+        ) LEFT JOIN lookup_entries USING (segment, table_number, key)
+    ), (
         SELECT list(encode(key) ORDER BY entry ASC) AS entry_keys,
             list(respelling ORDER BY entry ASC) AS respellings,
             list(named_segment ORDER BY entry ASC) AS named_segments,
@@ -21798,7 +22011,8 @@ row_segments AS (
             list_transform(segment_keys, lambda key, i: buckets[(xor(hash(key), (0 * table_count + (i - 1) * (table_count - 1))::UBIGINT) & bucket_mask)::BIGINT + 1]),
             lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = segment_keys[i] THEN bucket.opening
                 WHEN bucket.closing > bucket.opening
-                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], segment_keys[i]) END))], 0) END AS segment
+                THEN list_filter(range(bucket.opening + 1, bucket.closing + 1),
+                    lambda entry: entry_keys[entry] = segment_keys[i])[1] END))], 0) END AS segment
     FROM (
         SELECT *, CASE WHEN segment_name IS NOT NULL THEN list_transform([list_transform([CASE WHEN segment_reading.storage <> 'number' THEN texts[segment_reading.place]
      WHEN texts[segment_reading.place] IS NULL THEN CASE WHEN NOT isfinite(numbers[segment_reading.place]) THEN NULL
@@ -21896,15 +22110,16 @@ row_cells AS (
     FROM row_segments
 ),
 row_values AS (
-    SELECT *, CASE WHEN has_gap_levels AND list_count(found_levels) < len(found_levels)
-        THEN list_transform(found_levels, lambda level, i: coalesce(level, missing_levels[i]))
-        ELSE found_levels END AS levels
+    SELECT *, CASE WHEN has_pairs AND slots IS NOT NULL
+        THEN filled_levels || list_transform(slots, lambda slot: slot_levels[slot + 1]) ELSE filled_levels END AS levels
     FROM (
-        SELECT *, CASE WHEN bin_places IS NULL THEN named_levels
-            ELSE named_levels || list_transform(binned_xs, lambda x, j: coalesce(
-                CASE WHEN has_specials THEN bin_special_levels[j][list_position(bin_specials[j], x)] END,
-                bin_names[list_reduce(grid_strides, lambda slot, stride: slot + stride * (grid_edges[slot + stride] <= x)::BIGINT,
-            CASE WHEN isfinite(x) THEN (j - 1) * grid_width END) % grid_width + 1])) END AS found_levels
+        SELECT *, CASE WHEN has_gap_levels AND list_count(named_levels) < len(named_levels)
+                THEN list_transform(named_levels, lambda level, i: coalesce(level, missing_levels[i]))
+                ELSE named_levels END AS filled_levels,
+            list_transform(binned_xs, lambda x, j: coalesce(
+                CASE WHEN has_specials THEN j * grid_width - 1 - list_position(bin_specials[j], x) END,
+                list_reduce(grid_strides, lambda slot, stride: slot + stride * (grid_edges[slot + stride] <= x)::BIGINT,
+            CASE WHEN isfinite(x) THEN (j - 1) * grid_width END), j * grid_width - 1)) AS slots
         FROM row_cells)
 ),
 row_keys AS (
@@ -21927,7 +22142,8 @@ row_misses AS (
             list_transform(cell_keys, lambda key, i: buckets[(xor(hash(key), (segment * table_count + i)::UBIGINT) & bucket_mask)::BIGINT + 1]),
             lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = cell_keys[i] THEN bucket.opening
                 WHEN bucket.closing > bucket.opening
-                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], cell_keys[i]) END) AS exact_entries FROM row_keys)
+                THEN list_filter(range(bucket.opening + 1, bucket.closing + 1),
+                    lambda entry: entry_keys[entry] = cell_keys[i])[1] END) AS exact_entries FROM row_keys)
 ),
 row_respellings AS (
     SELECT *, CASE WHEN loose_keys IS NOT NULL THEN CASE WHEN NOT has_pairs THEN list_transform(respelled, lambda level: encode(level))
@@ -21939,23 +22155,29 @@ row_respellings AS (
             list_transform(loose_keys, lambda key, i: buckets[(xor(hash(key), (0 * table_count + term_table_count + i)::UBIGINT) & bucket_mask)::BIGINT + 1]),
             lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = loose_keys[i] THEN bucket.opening
                 WHEN bucket.closing > bucket.opening
-                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], loose_keys[i]) END),
+                THEN list_filter(range(bucket.opening + 1, bucket.closing + 1),
+                    lambda entry: entry_keys[entry] = loose_keys[i])[1] END),
             lambda entry, i: coalesce(respellings[entry], levels[i])) END AS respelled
         FROM row_misses)
 ),
 row_entries AS (
-    SELECT *, CASE WHEN respelled_keys IS NULL THEN exact_entries
-            ELSE list_transform(
+    SELECT *, list_concat(
+            CASE WHEN respelled_keys IS NULL THEN exact_entries
+                ELSE list_transform(
             list_transform(respelled_keys, lambda key, i: buckets[(xor(hash(key), (segment * table_count + i)::UBIGINT) & bucket_mask)::BIGINT + 1]),
             lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = respelled_keys[i] THEN bucket.opening
                 WHEN bucket.closing > bucket.opening
-                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], respelled_keys[i]) END) END AS level_entries,
+                THEN list_filter(range(bucket.opening + 1, bucket.closing + 1),
+                    lambda entry: entry_keys[entry] = respelled_keys[i])[1] END) END,
+            list_transform(CASE WHEN has_pairs THEN slots[:bin_table_count] ELSE slots END,
+                lambda slot: slot_entries[segment * bin_table_count * grid_width + slot + 1])) AS level_entries,
         list_transform(word_keys, lambda keys, d:
             list_sort(list_transform(
-            list_transform(keys, lambda key, i: buckets[(xor(hash(key), (segment * table_count + len(level_tables) + d)::UBIGINT) & bucket_mask)::BIGINT + 1]),
+            list_transform(keys, lambda key, i: buckets[(xor(hash(key), (segment * table_count + level_table_count + d)::UBIGINT) & bucket_mask)::BIGINT + 1]),
             lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = keys[i] THEN bucket.opening
                 WHEN bucket.closing > bucket.opening
-                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], keys[i]) END), 'ASC')) AS word_entries,
+                THEN list_filter(range(bucket.opening + 1, bucket.closing + 1),
+                    lambda entry: entry_keys[entry] = keys[i])[1] END), 'ASC')) AS word_entries,
         CASE WHEN NOT is_complete THEN xs WHEN block_sizes[segment + 1] = number_count THEN []
             ELSE list_transform(xs, lambda x, j: CASE WHEN NOT are_in_block[segment * number_count + j] THEN x END)
             END AS loose_xs,
@@ -22937,7 +23159,7 @@ number_plan AS MATERIALIZED (
     ), (SELECT any_value(1::BIGINT << depth) AS grid_width,
         any_value(list_transform(range(depth - 1, -1, -1), lambda power: 1::BIGINT << power)) AS grid_strides,
         flatten(list(list_resize(edges, 1::BIGINT << depth, 'inf'::DOUBLE) ORDER BY feature_id ASC)) AS grid_edges
-    FROM (SELECT *, length(bin(max(len(edges)) OVER ())) AS depth FROM blend_numbers)), (SELECT
+    FROM (SELECT *, length(bin(max(len(edges) + 0) OVER ())) AS depth FROM blend_numbers)), (SELECT
         list(place ORDER BY feature_id ASC) AS block_places,
         list(low ORDER BY feature_id ASC) AS block_lows,
         list(centre ORDER BY feature_id ASC) AS block_centres,

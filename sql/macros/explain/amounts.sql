@@ -20,7 +20,7 @@ row_amounts AS MATERIALIZED (
             list_transform(level_entries, lambda entry, i: {{ part('table_ids[i]', weight_of('entry', 'k')) }}),
             list_transform({{ number_terms('k') }}, lambda term, j: {{ part('number_ids[j]', 'term') }}),
             flatten(list_transform(word_entries, lambda entries, t: list_transform(entries, lambda entry:
-                {{ part('table_ids[len(level_tables) + t]', weight_of('entry', 'k'), 'decode(entry_keys[entry])') }}))),
+                {{ part('table_ids[level_table_count + t]', weight_of('entry', 'k'), 'decode(entry_keys[entry])') }}))),
             CASE WHEN is_complete THEN list_transform({{ quadratic_shares('k') }}, lambda share, j: {{ part(
                 'number_ids[j]',
                 'share + block_log_normalisers[(segment * class_count + k - 1) * number_count + j]') }}) END,

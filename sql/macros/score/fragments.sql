@@ -13,12 +13,14 @@
 {%- endmacro %}
 
 -- The entry of each of some keys, or NULL. `table_number` may use the key's position, `i`.
+-- A bucket is searched by position, as a slice of `entry_keys` would copy the whole list.
 {% macro entries_of(keys, segment, table_number) -%}
 list_transform(
             list_transform({{ keys }}, lambda key, i: buckets[{{ bucket_of('key', segment, table_number) }}]),
             lambda bucket, i: CASE WHEN entry_keys[bucket.opening] = {{ keys }}[i] THEN bucket.opening
                 WHEN bucket.closing > bucket.opening
-                THEN bucket.opening + list_position(entry_keys[bucket.opening + 1:bucket.closing], {{ keys }}[i]) END)
+                THEN list_filter(range(bucket.opening + 1, bucket.closing + 1),
+                    lambda entry: entry_keys[entry] = {{ keys }}[i])[1] END)
 {%- endmacro %}
 
 -- The key of a pair of levels. The length tells where the first ends.

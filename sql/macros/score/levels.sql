@@ -16,13 +16,14 @@ table_weights AS MATERIALIZED (
     JOIN feature_columns USING (feature) WHERE type = 'bernoulli' AND coefficient IS NOT NULL
 ),
 -- A column's table has the column's id, and pairs come after all else. They are numbered in the order in which a
--- row's cells are read: levels, bins and then words.
+-- row's cells are read: levels and pairs, bins, and then words.
 lookup_tables AS MATERIALIZED (
     SELECT one.feature, other.feature AS feature2, one.place, one.type, one.fitted_type,
         one.storage, one.sql_type, one.type IN {{ WORD_TYPES }} AS has_words,
         CASE WHEN other.feature IS NULL THEN one.feature_id
             ELSE (one.feature_id << 32) + other.feature_id END AS table_id,
-        row_number() OVER (ORDER BY has_words ASC, one.type = 'binned' ASC, table_id ASC) AS table_number
+        one.type = 'binned' AND other.feature IS NULL AS has_bins,
+        row_number() OVER (ORDER BY has_words ASC, has_bins ASC, table_id ASC) AS table_number
     FROM (SELECT DISTINCT feature, feature2 FROM table_weights) AS weighted
     JOIN feature_columns AS one USING (feature)
     LEFT JOIN feature_columns AS other ON other.feature = weighted.feature2
@@ -32,11 +33,23 @@ level_readings AS MATERIALIZED (
     SELECT feature, in_pair, place, storage, level_storage, transform, specials, special_levels, missing_level,
         type = 'binned' AS is_binned, CASE WHEN in_pair THEN band_edges ELSE edges END AS edges,
         type = 'categorical' AND transform IS NULL AND storage = 'text' AND level_storage = 'text' AS is_verbatim,
-        row_number() OVER (ORDER BY is_binned ASC, feature_id ASC, in_pair ASC) AS reading_number
+        row_number() OVER (ORDER BY is_binned ASC, in_pair ASC, feature_id ASC) AS reading_number
     FROM (
         SELECT DISTINCT unnest([feature, feature2]) AS feature, feature2 IS NOT NULL AS in_pair
         FROM lookup_tables WHERE NOT has_words)
     JOIN feature_columns USING (feature)
+),
+-- A number falls in a slot of the grid of shared/bins.sql. A reading's last slot is for a gap, and those before it for
+-- its special values.
+grid_readings AS MATERIALIZED (
+    SELECT *, row_number() OVER (ORDER BY reading_number ASC) AS position FROM level_readings WHERE is_binned
+),
+grid AS MATERIALIZED ({{ bin_grid('grid_readings', 'position', spare='1 + coalesce(len(specials), 0)') }}),
+grid_slots AS MATERIALIZED (
+    SELECT (position - 1) * grid_width + bin AS slot, feature, in_pair,
+        CASE WHEN bin <= len(edges) THEN bin::VARCHAR WHEN bin = grid_width - 1 THEN missing_level
+            ELSE special_levels[grid_width - 1 - bin] END AS level
+    FROM grid_readings, (SELECT grid_width, unnest(range(grid_width)) AS bin FROM grid)
 ),
 -- The key by which a cell of the source names each level or word. An older model may hold words in another form.
 level_keys AS MATERIALIZED (
@@ -67,28 +80,30 @@ table_lines AS (
 ),
 table_lists AS (
     FROM (
-        SELECT bool_or(in_pair) AS has_pairs, list(missing_level ORDER BY reading_number ASC) AS missing_levels
-        FROM level_readings
+        SELECT bool_or(feature2 IS NOT NULL) AS has_pairs, count(*) FILTER (has_bins) AS bin_table_count,
+            count(*) FILTER (NOT has_words) AS level_table_count
+        FROM lookup_tables
     ), (
         SELECT coalesce(list({
                 place: place, storage: storage, level_storage: level_storage, transform: transform,
                 is_verbatim: is_verbatim} ORDER BY reading_number ASC), []) AS readings,
+            list(missing_level ORDER BY reading_number ASC) AS missing_levels,
             CASE WHEN bool_and(is_verbatim) THEN list(place ORDER BY reading_number ASC) END AS verbatim_places
         FROM level_readings WHERE NOT is_binned
     ), (
         SELECT list(place ORDER BY reading_number ASC) AS bin_places,
             list(specials ORDER BY reading_number ASC) AS bin_specials,
-            list(special_levels ORDER BY reading_number ASC) AS bin_special_levels,
-            bool_and(storage = 'number') AS bins_are_numbers, count(specials) > 0 AS has_specials,
-            range(max(len(edges)) + 1)::VARCHAR[] AS bin_names
-        FROM level_readings WHERE is_binned
-    ), ({{ bin_grid('(FROM level_readings WHERE is_binned)', 'reading_number') }}
+            bool_and(storage = 'number') AS bins_are_numbers, count(specials) > 0 AS has_specials
+        FROM grid_readings
+    ), grid, (
+        SELECT list(level ORDER BY slot ASC) AS slot_levels FROM grid_slots
     ), (
         SELECT coalesce(list({one: one.reading_number, other: other.reading_number} ORDER BY table_number ASC), [])
             AS level_tables
         FROM lookup_tables AS own
         JOIN level_readings AS one ON one.feature = own.feature AND one.in_pair = (feature2 IS NOT NULL)
         LEFT JOIN level_readings AS other ON other.feature = feature2 AND other.in_pair
+        WHERE NOT has_bins
     ), (
         SELECT coalesce(list({
             place: place, storage: storage, sql_type: sql_type, is_set: fitted_type = 'set', counts_once: type <> 'text'

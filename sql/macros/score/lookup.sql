@@ -37,6 +37,13 @@ lookup_entries AS MATERIALIZED (
 ),
 lookup_lists AS (
     FROM lookup_size, (
+        -- A bin needs no hashing: its entry is listed by segment and slot.
+        SELECT list(entry ORDER BY segment ASC, slot ASC) AS slot_entries
+        FROM (
+            SELECT segment, slot, table_number, level AS key
+            FROM segment_numbers, grid_slots JOIN lookup_tables USING (feature) WHERE has_bins AND NOT in_pair
+        ) LEFT JOIN lookup_entries USING (segment, table_number, key)
+    ), (
         SELECT list(encode(key) ORDER BY entry ASC) AS entry_keys,
             list(respelling ORDER BY entry ASC) AS respellings,
             {%- if segmented is not defined %}

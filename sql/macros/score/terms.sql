@@ -40,16 +40,17 @@ row_cells AS (
         {{ numbers_at('number_places', 'are_numbers', is_checked=true) }} AS raw_xs
     FROM row_segments
 ),
--- The columns of bins come after the others. A gap has a level in the kinds that learn from gaps.
+-- A gap has a level in the kinds that learn from gaps. The level of a bin is needed only in a pair.
 row_values AS (
-    SELECT *, CASE WHEN has_gap_levels AND list_count(found_levels) < len(found_levels)
-        THEN list_transform(found_levels, lambda level, i: coalesce(level, missing_levels[i]))
-        ELSE found_levels END AS levels
+    SELECT *, CASE WHEN has_pairs AND slots IS NOT NULL
+        THEN filled_levels || list_transform(slots, lambda slot: slot_levels[slot + 1]) ELSE filled_levels END AS levels
     FROM (
-        SELECT *, CASE WHEN bin_places IS NULL THEN named_levels
-            ELSE named_levels || list_transform(binned_xs, lambda x, j: coalesce(
-                CASE WHEN has_specials THEN bin_special_levels[j][list_position(bin_specials[j], x)] END,
-                bin_names[{{ grid_slot('x', 'j') }} % grid_width + 1])) END AS found_levels
+        SELECT *, CASE WHEN has_gap_levels AND list_count(named_levels) < len(named_levels)
+                THEN list_transform(named_levels, lambda level, i: coalesce(level, missing_levels[i]))
+                ELSE named_levels END AS filled_levels,
+            list_transform(binned_xs, lambda x, j: coalesce(
+                CASE WHEN has_specials THEN j * grid_width - 1 - list_position(bin_specials[j], x) END,
+                {{ grid_slot('x', 'j') }}, j * grid_width - 1)) AS slots
         FROM row_cells)
 ),
 row_keys AS (
@@ -80,11 +81,14 @@ row_respellings AS (
 ),
 -- In lda and qda, a row that is complete in the block is scored by it, and only its other numbers one by one.
 row_entries AS (
-    SELECT *, CASE WHEN respelled_keys IS NULL THEN exact_entries
-            ELSE {{ entries_of('respelled_keys', 'segment', 'i') }} END AS level_entries,
+    SELECT *, list_concat(
+            CASE WHEN respelled_keys IS NULL THEN exact_entries
+                ELSE {{ entries_of('respelled_keys', 'segment', 'i') }} END,
+            list_transform(CASE WHEN has_pairs THEN slots[:bin_table_count] ELSE slots END,
+                lambda slot: slot_entries[segment * bin_table_count * grid_width + slot + 1])) AS level_entries,
         -- In a fixed order, the same words always have the same sum.
         list_transform(word_keys, lambda keys, d:
-            list_sort({{ entries_of('keys', 'segment', 'len(level_tables) + d') }}, 'ASC')) AS word_entries,
+            list_sort({{ entries_of('keys', 'segment', 'level_table_count + d') }}, 'ASC')) AS word_entries,
         CASE WHEN NOT is_complete THEN xs WHEN block_sizes[segment + 1] = number_count THEN []
             ELSE list_transform(xs, lambda x, j: CASE WHEN NOT are_in_block[segment * number_count + j] THEN x END)
             END AS loose_xs,

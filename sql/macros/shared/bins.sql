@@ -7,11 +7,12 @@ CASE WHEN isfinite({{ x }}) THEN len(list_filter({{ edges }}, lambda edge: edge 
 
 -- For every row of a table, the edges of some `columns` are padded to one `grid_width`, a power of two, and joined in
 -- one list for a binary search. This is a query of one row. The columns have `edges`, and are sorted by `position`.
-{% macro bin_grid(columns, position) -%}
+-- After its bins, a column has at least `spare` slots that the search never reaches.
+{% macro bin_grid(columns, position, spare=0) -%}
 SELECT any_value(1::BIGINT << depth) AS grid_width,
         any_value(list_transform(range(depth - 1, -1, -1), lambda power: 1::BIGINT << power)) AS grid_strides,
         flatten(list(list_resize(edges, 1::BIGINT << depth, 'inf'::DOUBLE) ORDER BY {{ position }} ASC)) AS grid_edges
-    FROM (SELECT *, length(bin(max(len(edges)) OVER ())) AS depth FROM {{ columns }})
+    FROM (SELECT *, length(bin(max(len(edges) + {{ spare }}) OVER ())) AS depth FROM {{ columns }})
 {%- endmacro %}
 
 -- Beside a grid: the slot of x in its column number j, which is (j − 1) · grid_width + the bin. A gap has none.
