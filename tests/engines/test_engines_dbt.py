@@ -163,6 +163,22 @@ def test_only_a_candidate_that_passes_decides(dbt, dialect, pilot, tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.defaults
+def test_the_default_is_retrained_and_stays_calibrated(dbt, dialect, db, tmp_path):
+    if dialect == "spark":
+        pytest.skip("one project is all that Spark has time for")
+    random = np.random.default_rng(0)
+    rows = pd.DataFrame(random.normal(size=(400, 2)), columns=["u", "v"]).assign(c=random.choice(["p", "q"], 400))
+    rows["y"] = np.where(2 * rows.u + (rows.c == "p") + random.logistic(size=400) > 0, "up", "down")
+    rows.to_csv(tmp_path / "seeds" / "rows_seen.csv", index=False)
+    db.fit(rows, "y").export_dbt(tmp_path / "models", dialect=dialect, train="rows_seen", score="rows_seen")
+    built, (measured,), decisions = dbt(["build", "--select", "rows_seen+"], show("y_metrics"), show("y_decisions"))
+    assert built == "" and measured["log_loss_high"] < measured["baseline_log_loss"]
+    decisions = pd.DataFrame(decisions)
+    assert decisions.p_up.mean() == pytest.approx((rows.y == "up").mean(), abs=0.03)
+
+
+@pytest.mark.slow
 def test_weights_a_rare_class_and_stale_metrics(dbt, db, tmp_path):
     random = np.random.default_rng(0)
     rows = pd.DataFrame({"y": [1, 2] * 60 + [3], "w": random.integers(1, 4, 121), "note": "a\r{{b}} {\r"})
