@@ -72,7 +72,9 @@ def fitted(connection):
         if name not in models:
             target, options = FITS[name]
             with warnings.catch_warnings():
-                warnings.filterwarnings("ignore", ".*(differ only by case|with a missing number)", sqlbayes.DataWarning)
+                warnings.filterwarnings(
+                    "ignore", ".*(differ only by case|with a missing number|survey)", sqlbayes.DataWarning
+                )
                 features = ["x", "stamp", "shop", "flag", *TYPES]
                 models[name] = db.fit("train", target, name=name, features=features, types=TYPES, **options)
         return models[name]
@@ -105,10 +107,8 @@ def test_predictions_evidence_and_metrics(connection, fitted, name):
     )
 
     metrics = model.evaluate("fresh").metrics
-    found = (
-        connection.sql(f"SELECT * EXCLUDE (mean_cost) FROM bayes_evaluate('{name}', 'fresh')").df().iloc[0].to_dict()
-    )
-    assert found == approx({key: metrics[key] for key in found}, abs=1e-9)
+    found = connection.sql(f"FROM bayes_evaluate('{name}', 'fresh')").df().iloc[0].to_dict()
+    assert {key: found[key] for key in metrics} == approx(metrics, abs=1e-9)
 
 
 @pytest.mark.parametrize("name", ["card", "calibrated_card"])
