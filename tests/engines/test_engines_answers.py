@@ -21,7 +21,8 @@ def pair(here, there):
 
 @pytest.fixture(scope="module")
 def small(here, there):
-    return [db.fit("labelled", "y", name="small", replace=True, weight="w", **FEW) for db in (there, here)]
+    options = FEW | {"kind": "naive_bayes", "weight": "w"}
+    return [db.fit("labelled", "y", name="small", replace=True, **options) for db in (there, here)]
 
 
 def test_a_sum_on_paper(site, there):

@@ -51,7 +51,7 @@ def elsewhere():
 
 @pytest.fixture(scope="module")
 def model(elsewhere):
-    return elsewhere.fit(arrow_of(as_text()), "y", name="forms_model", **OPTIONS)
+    return elsewhere.fit(arrow_of(as_text()), "y", kind="naive_bayes", name="forms_model", **OPTIONS)
 
 
 @pytest.fixture(scope="module")
@@ -94,7 +94,13 @@ def test_a_learner_and_a_race(site, there, native, elsewhere, kind):
     )
     assert ours.features == theirs.features
     assert {"sent": "time", "day": "time", "tags": "set"}.items() <= ours.features.items()
-    found, expected = ours.predict(native, keep=["id"]).df(), theirs.predict(arrow_of(as_text()), keep=["id"]).df()
+    # A race deals rows to folds by their values, so only its model's reading of both forms can be compared.
+    other = (
+        theirs.predict(arrow_of(as_text()), keep=["id"])
+        if kind == "logistic"
+        else ours.predict("forms_text", keep=["id"])
+    )
+    found, expected = ours.predict(native, keep=["id"]).df(), other.df()
     assert_same(found, expected, tolerance=1e-5)
 
 

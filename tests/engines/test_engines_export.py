@@ -85,7 +85,7 @@ def test_a_cost_table_needs_no_times_and_is_checked_when_the_query_runs(target, 
     with pytest.raises(Exception, match="have no line"):
         run(target, model, costs="tariff")
     target.put("tariff", {name: [] for name in lines})
-    with pytest.raises(Exception, match="it has no lines"):
+    with pytest.raises(Exception, match="have no lines"):
         run(target, model, costs="tariff")
 
 

@@ -124,7 +124,10 @@ def many_levels(count):
 
 @pytest.fixture(scope="module")
 def small_and_large(here):
-    return [here.fit(many_levels(n), "y", types={"dose": "categorical", "body": "text"}) for n in (3, 2_000)]
+    return [
+        here.fit(many_levels(n), "y", kind="naive_bayes", types={"dose": "categorical", "body": "text"})
+        for n in (3, 2_000)
+    ]
 
 
 @pytest.mark.parametrize("dialect", NAMES)

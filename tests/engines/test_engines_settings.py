@@ -66,8 +66,9 @@ def stored_answers(site):
 
 def answers(site):
     """Frames from each of the core calls."""
+    counted = OPTIONS | {"kind": "naive_bayes"}
     with sqlbayes.connect(site.connection) as db:
-        model = db.fit("SELECT * FROM alikes WHERE part = 0", "y", name="alike", replace=True, **OPTIONS)
+        model = db.fit("SELECT * FROM alikes WHERE part = 0", "y", name="alike", replace=True, **counted)
         decided = model.predict("alikes", costs="alike_costs", keep=["id"])
         explained = model.explain("alikes", keep=["id"], top=3)
         decided.to_view("decided", replace=True)
@@ -75,7 +76,7 @@ def answers(site):
         model.update("SELECT * FROM alikes WHERE part = 1")
         judged = [
             model.evaluate("alikes", costs="alike_costs"),
-            db.cross_validate("alikes", "y", folds="part", **OPTIONS),
+            db.cross_validate("alikes", "y", folds="part", **counted),
         ]
         return stored_answers(site) | {
             "parameters": model.parameters(),

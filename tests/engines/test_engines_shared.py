@@ -33,8 +33,10 @@ def test_a_view_follows_its_model_and_its_costs(site, here, there):
 
 
 def test_a_view_fails_once_its_model_has_another_shape(site, there):
-    there.fit(PAIRS, "y", name="reshaped").predict("SELECT 'u' AS c").to_view("stale")
-    there.fit(PAIRS, "c", name="reshaped", replace=True)
+    model = there.fit(PAIRS, "y", name="reshaped")
+    model.predict("SELECT 'u' AS c").to_view("stale")
+    with pytest.warns(sqlbayes.DataWarning, match="new class"):
+        model.update("SELECT 'z' AS y, 'u' AS c")
     for query in ("SELECT prediction FROM stale", "SELECT c FROM stale"):
         with pytest.raises(Exception, match="has changed since"):
             site.query(query)

@@ -142,7 +142,7 @@ def test_levels_that_were_stored_as_the_engine_casts_them_still_match(site, ther
 @pytest.fixture(scope="module")
 def ruler(here):
     """A model whose log odds are x, and 0 without it."""
-    return here.fit(pd.DataFrame({"y": list("aabb"), "x": [-1.5, 0.5, -0.5, 1.5]}), "y")
+    return here.fit(pd.DataFrame({"y": list("aabb"), "x": [-1.5, 0.5, -0.5, 1.5]}), "y", kind="naive_bayes")
 
 
 def spelled(site, texts):
