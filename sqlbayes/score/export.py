@@ -15,7 +15,7 @@ from sqlbayes.query.relation import Column, Relation, Storage
 from sqlbayes.query.syntax import Query
 from sqlbayes.query.table_names import parse_name
 from sqlbayes.score import predict
-from sqlbayes.score.decide.costs import Costs, CostTable, can_multiply
+from sqlbayes.score.decide.costs import ROW_HASH, Costs, CostTable, can_multiply
 from sqlbayes.score.decide.pricing import Pricing
 from sqlbayes.score.families.parameters import Written
 from sqlbayes.score.families.stored import Live, ModelTable
@@ -24,7 +24,6 @@ from sqlbayes.score.predict import OutputSpec
 from sqlbayes.score.scorer import Scorer
 
 _ROWS, _WHOLE_ROW = f"{MACRO_PREFIX}rows", f"{MACRO_PREFIX}whole_row"
-_TIE = Column.typed(f"{MACRO_PREFIX}tie", "VARCHAR")
 _USE_A_TABLE = "Keep the model in a table there, and name it as model_table."
 _FEWER_COLUMNS = "With model_table its size follows from the columns and classes, so fit a model with fewer."
 
@@ -102,12 +101,12 @@ class Exporter:
         if wanted.costs and wanted.costs.capacity:
             target = self.scorer.fitted.spec.target
             hashed = dialect.call("hash_without", s.identifier(_ROWS), s.text(target), s.identifier(target))
-            tie, wanted = [s.named(s.cast(hashed, "VARCHAR"), _TIE.name)], _with_ties(wanted, [_TIE])
+            tie, wanted = [s.named(hashed, ROW_HASH.name)], _with_ties(wanted, [ROW_HASH])
 
         if dialect.can("all_except"):
             rows = source.derived(s.select(s.STAR, *tie, source=given)) if tie else source
             pipeline, query = self._kept_only(table, rows, wanted)
-            theirs = dialect.call("all_except", [*map(s.column, pipeline.added), *[_TIE.sql] * len(tie)])
+            theirs = dialect.call("all_except", [*map(s.column, pipeline.added), *[ROW_HASH.sql] * len(tie)])
         elif dialect.can("whole_row"):
             whole = s.named(dialect.call("whole_row", s.identifier(_ROWS)), _WHOLE_ROW)
             packed = s.select(*(column.sql for column in source.columns), whole, *tie, source=given)

@@ -12,7 +12,15 @@ DATED = f"SELECT *, CASE WHEN id > 40 THEN {DAYS} END AS value FROM labelled"
 
 @pytest.fixture(scope="module")
 def weighted(here):
-    return here.fit("labelled", "two", weight="w", features=["x", "level", "body"], types={"body": "text"}, ngrams=2)
+    return here.fit(
+        "labelled",
+        "two",
+        weight="w",
+        frequencies=False,
+        features=["x", "level", "body"],
+        types={"body": "text"},
+        ngrams=2,
+    )
 
 
 def test_dates_as_groups_with_weights_and_a_capacity(there, weighted, carried):

@@ -9,10 +9,13 @@ import numpy as np
 
 from sqlbayes.errors import Error, listed, warn
 from sqlbayes.model.statistics import Floats
+from sqlbayes.query.pipeline import MACRO_PREFIX
 from sqlbayes.query.relation import Column, Relation, Storage, find
 from sqlbayes.query.values import Classes
 
 ANY_CLASS = "*"
+ROW_HASH = Column(f"{MACRO_PREFIX}tie", Storage.UNKNOWN)
+"""A hash of the row without its label, which an export adds where the columns of its table are unknown."""
 
 
 class Line(NamedTuple):

@@ -8,7 +8,7 @@ from sqlbayes.query.pipeline import Pipeline
 from sqlbayes.query.reader import Reader
 from sqlbayes.query.relation import Storage
 from sqlbayes.query.syntax import Sql
-from sqlbayes.score.decide.costs import Capacity, Costs
+from sqlbayes.score.decide.costs import ROW_HASH, Capacity, Costs
 from sqlbayes.score.decide.risks import Risks
 from sqlbayes.score.posterior import TIE
 
@@ -83,6 +83,8 @@ def _tie_breakers(pipeline: Pipeline, capacity: Capacity) -> list[Sql]:
     Rows that agree in all those values are shuffled too, as a table is often sorted by its label.
     """
     dialect, reader, row = pipeline.dialect, Reader(pipeline.dialect), [pipeline.row] if pipeline.row else []
+    if capacity.tie_columns == (ROW_HASH,):
+        return [ROW_HASH.sql, *(dialect.call("shuffle", [number]) for number in row)]
     if dialect.can("shuffle"):
         values = [
             reader.any_text(c) if c.storage is Storage.OTHER else reader.grouping(c) for c in capacity.tie_columns
