@@ -92,7 +92,8 @@ def judge(
     prices = Prices.of(costs, classes, is_scarce=_is_scarce(engine, rows, costs)) if costs else None
 
     def measured(judged: Judged) -> Metrics:
-        sums = {"outcomes": _checked(judged.outcomes(), rows), "rank_cells": judged.rank_cells()}
+        sums = {"outcomes": _checked(judged.outcomes(), rows)}
+        sums["rank_cells"] = judged.rank_cells(sums["outcomes"])
         if prices:
             none = sums["outcomes"].head(0).assign(times=0, amount=0.0)
             sums["multiplied"] = pd.concat([*map(judged.multiplied, range(1, len(prices.matrix.times)))] or [none])

@@ -1,6 +1,6 @@
 """Sums over the judged rows, which the engine computes. None of them grows with the rows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import pandas as pd
@@ -14,7 +14,7 @@ from sqlbayes.query import syntax as s
 from sqlbayes.query.dialects import Dialect
 from sqlbayes.query.relation import Relation
 from sqlbayes.query.steps import Steps
-from sqlbayes.query.syntax import Sql
+from sqlbayes.query.syntax import Query, Sql
 
 LOTS = 50
 """The rows are dealt into this many lots, whose spread gives each interval's width to within about a tenth."""
@@ -67,20 +67,19 @@ class Judged:
         return groups.fetch(self.engine, steps, "multiplied", self.groups).assign(times=times)
 
     def _class_batches(self) -> Iterator[list[int]]:
-        """A scan and a sort per class are twice as fast as one for all the classes, where those are few."""
+        """A scan and a sort per class are faster than one for all the classes, unless those are many."""
         ranked = self.scored.ranked
         yield from ([k] for k in ranked) if len(ranked) <= self.engine.dialect.max_scans else [ranked]
 
-    def rank_cells(self) -> pd.DataFrame:
-        found = []
+    def rank_cells(self, outcomes: pd.DataFrame) -> pd.DataFrame:
+        found, by_class = [], outcomes.groupby("actual")["n"].sum()
         for batch in self._class_batches():
             steps = self._steps()
             steps.add("ranked", rows.by_class(self.source, "rank", batch))
             steps.include("metrics/ranks", slices=0 if self.groups else SLICES)
-            # A partition by a constant slows the sort by half.
-            varying = [KEY] * bool(self.groups) + [s.column("class")] * (len(batch) > 1)
-            for window in steps.query("placed").find_all(exp.Window):
-                window.set("partition_by", [column.copy() for column in varying])
+            if len(batch) == 1 and not self.groups:
+                totals = {"all_hits": by_class.get(batch[0] + 1, 0), "all_rows": by_class.sum()}
+                _for_one_curve(steps.query("placed"), {name: steps.dialect.number(n) for name, n in totals.items()})
             found.append(groups.fetch(self.engine, steps, "rank_cells", self.groups))
         return pd.concat(found, ignore_index=True)
 
@@ -116,6 +115,15 @@ class Judged:
         sums = [_total(WEIGHT, "rows"), _total(s.multiply(WEIGHT, s.flag(is_right)), "right")]
         least = s.named(s.function("MIN", confidence), "threshold")
         return self.engine.frame(s.select(least, *sums, source=binned, group=[s.column("bin")]))
+
+
+def _for_one_curve(placed: Query, totals: Mapping[str, Sql]) -> None:
+    """Drop the partitions, and write in the totals that are already known. That saves a third of the step's time."""
+    for column in placed.expressions:
+        if column.alias in totals:
+            column.set("this", totals[column.alias])
+    for window in placed.find_all(exp.Window):
+        window.set("partition_by", None)
 
 
 def _total(value: Sql, name: str) -> Sql:
