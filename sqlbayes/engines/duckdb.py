@@ -150,7 +150,7 @@ class DuckDB(Engine):
 
     def long_frame(self, query: s.Sql) -> pd.DataFrame:
         with self._running(query) as sql:
-            return frames.fetched(self._free().execute(sql))
+            return frames.fetched(self._free(), sql)
 
     def _exact_frame(self, sql: str) -> pd.DataFrame:
         return lossless.frame(self._free().sql(sql))

@@ -51,7 +51,7 @@ class EmbeddedSteps(Steps):
     def rows(self, step: str) -> pd.DataFrame:
         statement = DUCKDB.render(self.finish(s.select(s.STAR, source=s.table(step))))
         logging.getLogger("sqlbayes").debug("%s", statement)
-        return frames.fetched(self._cursor.execute(statement))
+        return frames.fetched(self._cursor, statement)
 
 
 def texts(values: Iterable[str | None]) -> pd.Series:

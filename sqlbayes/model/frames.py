@@ -29,12 +29,11 @@ def register(cursor: duckdb.DuckDBPyConnection, name: str, rows: pd.DataFrame) -
     cursor.register(name, import_module("pyarrow").Table.from_pandas(rows, preserve_index=False) if has_arrow else rows)
 
 
-def fetched(result: duckdb.DuckDBPyConnection) -> pd.DataFrame:
+def fetched(connection: duckdb.DuckDBPyConnection, query: str) -> pd.DataFrame:
     """Without Arrow, each text becomes a Python object, which takes as long as counting does."""
     if not find_spec("pyarrow"):
-        return pd.DataFrame(result.df())
-    fetch = getattr(result, "to_arrow_table", None) or getattr(result, "fetch_arrow_table")  # noqa: B009  DuckDB 1.4
-    return pd.DataFrame(fetch().to_pandas())
+        return pd.DataFrame(connection.execute(query).df())
+    return pd.DataFrame(import_module("pyarrow").table(connection.sql(query)).to_pandas())
 
 
 def typed_columns() -> list[Sql]:
