@@ -25,7 +25,6 @@ _COMMONEST = 5
 _RAREST_SHARE = 0.01
 _MAX_LEVELS = 100  # Of a column whose last value is a feature.
 _MAX_LEVELS_SEARCHED = 10_000
-_MIN_ROW_NUMBERS = 100
 _LONGEST_LEVEL = 20
 _LONGEST_NAME = 63  # In bytes. It is PostgreSQL's limit, and a model must find the same names on every engine.
 
@@ -137,12 +136,11 @@ def _numbers(
     """The columns that are worth adding up, or with `every` all that can be; and the number of events."""
     reader, found = Reader(engine.dialect), {}
     numeric = [column for column in columns if column.storage.is_number or column.storage is Storage.BOOLEAN]
-    measures = [s.function(name, reader.finite_number(c)) for c in numeric for name in ("COUNT", "MIN", "MAX")]
-    events, *figures = engine.aggregates([s.count(), *measures], log.table())
-    for column, values, low, high in zip(numeric, figures[::3], figures[1::3], figures[2::3], strict=True):
-        numbers_rows = column.storage is Storage.INTEGER and values >= _MIN_ROW_NUMBERS and high - low + 1 == values
-        if every or not (numbers_rows or _may_hold_levels(column)):
-            found[column] = Attribute(column, True, has_large_values=bool(values) and max(-low, high) >= LARGE)
+    measures = [s.function("MAX", engine.dialect.call("abs", reader.finite_number(column))) for column in numeric]
+    events, *largest = engine.aggregates([s.count(), *measures], log.table())
+    for column, size in zip(numeric, largest, strict=True):
+        if every or not _may_hold_levels(column):
+            found[column] = Attribute(column, is_number=True, has_large_values=(size or 0) >= LARGE)
     return found, events
 
 

@@ -80,3 +80,32 @@ def test_written_for_an_engine_that_is_not_connected(target, home, here, kind):
     assert_snapshots(target.query(snapshots(here).sql_for(target.dialect)), kind)
     both = here.history(snapshots(here), key="customer", at="as_of", events={"orders": "ordered"}, windows=[])
     assert_snapshots(target.query(both.sql_for(target.dialect)).iloc[:, :3], kind)
+
+
+def test_columns_may_be_named_like_parts_of_the_query(site, there):
+    rows = "SELECT '{}' AS key, CAST('2024-01-0{}' AS DATE) AS time, {} AS events, 'x' AS source, TRUE AS edge"
+    site.view("moments", " UNION ALL ".join(rows.format(*row) for row in [("a", 1, 5), ("a", 2, 7), ("A", 3, 9)]))
+    found = there.history("moments", key="key", at="time", events={"moments": "time"}).df().sort_values("time")
+    assert found[["events", "moments_events_sum", "moments_edge_sum_7d"]].values.tolist() == [
+        [5, 0, 0],
+        [7, 5, 1],
+        [9, 0, 0],
+    ]
+    asked = there.snapshots({"moments": "time"}, key="key", outcome="moments", within=1, every=2)
+    assert labels(asked.df()) == {("a", pd.Timestamp("2024-01-02")): True} | {
+        (k, pd.Timestamp("2024-01-04")): None for k in "aA"
+    }
+    site.run("DROP VIEW moments")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("site", ["postgres", "clickhouse"], indirect=True)
+def test_a_busy_key_in_a_view(site, there):
+    """A plan that joined each row to its earlier events would have five billion pairs, and never end."""
+    numbers = "generate_series(0, 99999) AS number" if site.dialect == "postgres" else "numbers(100000)"
+    minute = "INTERVAL '1 minute' * number" if site.dialect == "postgres" else "toIntervalMinute(number)"
+    site.run(f"CREATE TABLE pay AS SELECT 1 AS card, TIMESTAMP '2024-01-01 00:00:00' + {minute} AS t FROM {numbers}")
+    there.history("pay", key="card", at="t", events={"pay": "t"}, windows=["1 hour"]).to_view("busy")
+    assert site.query("SELECT sum(pay_count_1h) FROM busy").iloc[0, 0] == 60 * 100_000 - 60 * 61 // 2
+    site.run("DROP VIEW busy")
+    site.run("DROP TABLE pay")
