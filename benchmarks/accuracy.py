@@ -74,12 +74,13 @@ UNSEEN = {
     "modeldata/hotel_rates": ["customer_type", "arrival_date"],
     "mosaicData/SaratogaHouses": ["heating"],
 }
-"""No choice in the scorecard's recipe was made by looking at these."""
+"""No choice in the scorecard's recipe was made by looking at these. The blend's trials reported on both sets."""
 BASELINE = "boosting"
 SHORT_CARD = {"kind": "scorecard", "pairs": 0, "max_bins": 6, "min_bin": 0.05, "monotone": "auto"}
 KINDS = {
-    "naive_bayes": {},
-    "calibrated": {"calibrate": True},
+    "blend": {},
+    "naive_bayes": {"kind": "naive_bayes"},
+    "calibrated": {"kind": "naive_bayes", "calibrate": True},
     "lda": {"kind": "lda"},
     "logistic": {"kind": "logistic"},
     "scorecard": {"kind": "scorecard"},
@@ -122,7 +123,7 @@ def load(name: str) -> Table:
     rows = rows.drop(columns=left_out).dropna(subset=target)
     train, test = train_test_split(rows, test_size=0.3, random_state=0, stratify=rows[target])
     with sqlbayes.connect() as db:
-        return Table(name, train, test, target, dict(db.fit(train, target).features))
+        return Table(name, train, test, target, dict(db.fit(train, target, kind="naive_bayes").features))
 
 
 def ours(options: dict[str, object], table: Table) -> tuple[np.ndarray, float]:
@@ -201,12 +202,22 @@ def optbinning(table: Table) -> tuple[np.ndarray, float]:
 
 METHODS: dict[str, Method] = {
     **{name: partial(ours, options) for name, options in KINDS.items()},
+    "SQL blend": partial(in_sql, "blend"),
     "SQL scorecard": partial(in_sql, "scorecard"),
     "sklearn logistic": partial(peer, partial(on_indicators, LogisticRegression(max_iter=1_000))),
     "optbinning": optbinning,
     "EBM": partial(peer, ebm),
     BASELINE: partial(peer, boosting),
 }
+
+
+def realised_over_promised(table: Table, probabilities: np.ndarray, actual: np.ndarray) -> float:
+    """The cost that the decisions incur, over their expected cost. Missing a class costs 1 over its share of the rows."""
+    costs = 1 / table.train[table.target].value_counts(normalize=True)[table.classes].to_numpy()
+    risks = (probabilities * costs).sum(axis=1, keepdims=True) - probabilities * costs
+    return float(
+        np.where(risks.argmin(axis=1) == actual, 0, costs[actual]).mean() / max(risks.min(axis=1).mean(), 1e-9)
+    )
 
 
 def measure(table: Table, method: Method) -> dict[str, float]:
@@ -218,6 +229,7 @@ def measure(table: Table, method: Method) -> dict[str, float]:
         "loss": log_loss(actual, probabilities, labels=range(len(table.classes))),
         "auc": roc_auc_score(actual, ranked, multi_class="ovr"),
         "seconds": seconds,
+        "realised": realised_over_promised(table, probabilities, actual),
     }
 
 
@@ -239,6 +251,8 @@ def report(results: pd.DataFrame) -> Iterator[str]:
         ratios = np.log(losses.div(losses[BASELINE], axis=0))
         yield "### Log loss over gradient boosting's, geometric mean"
         yield markdown(np.exp(ratios.groupby(groups).mean()), ".3f")
+    realised = results["realised"].unstack(sort=False).groupby(groups).median()
+    yield from ("### Realised over promised cost, median", markdown(realised, ".2f"))
     yield from ("### Mean AUC", markdown(aucs.groupby(groups).mean(), ".4f"))
     yield from ("### Seconds of CPU to fit, in all", markdown(seconds.groupby(groups).sum(min_count=1), ".0f"))
     yield from ("### Log loss", markdown(losses, "#.3g"))

@@ -31,8 +31,8 @@ class Bench:
     def frame(self) -> pd.DataFrame:
         return pa.table(self.con.sql("FROM t")).to_pandas()
 
-    def fit(self, **options: Any) -> sqlbayes.Model:
-        return self.db.fit("t", "y", exclude=["id"], **options)
+    def fit(self, kind: str = "naive_bayes", **options: Any) -> sqlbayes.Model:
+        return self.db.fit("t", "y", exclude=["id"], kind=kind, **options)
 
     def score(self, model: sqlbayes.Model, **options: Any) -> None:
         model.predict("t", keep=["id"], **options).to_table("scored")

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from sqlbayes.count import embedded
+from sqlbayes.count import embedded, estimation
 from sqlbayes.count.embedded import Embedded, part_key
 from sqlbayes.count.segmenting import too_many_segments
 from sqlbayes.errors import Error, listed, quoted, warn
@@ -25,6 +25,7 @@ def forget(spec: Spec, held: Statistics, batch: Statistics) -> Statistics:
     """The held counts less the batch's, which is refused if it cannot have been among them."""
     with _combined(spec, [held, batch], [[1, -1]]) as steps:
         (left,) = _sums(steps, spec, 1)
+        estimation.add_options(steps, spec)
         for file in ("priors", "variances", "forget"):
             steps.include(f"estimate/{file}")
         _refuse_overdrawn(spec, steps.rows("overdrawn"))

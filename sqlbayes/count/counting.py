@@ -34,7 +34,8 @@ _MAX_GROUPS = 500_000  # Of segment, fold and class.
 _MIN_PACKED_ROWS, _ROWS_FOR_PACKING = 200_000, 5_000
 _MAX_CONDITION = 1e3  # Sums of squares that exceed the scatter by more are taken again, about the mean.
 _MAX_EXACT_ROWS, _MAX_EXACT_CELLS = 10_000, 200_000
-_HISTOGRAM_SAMPLE = 3_000  # Its noise adds about 0.003 to a stability index.
+_HISTOGRAM_SAMPLE = 3_000  # Its noise adds about 0.003 to a stability index, and that of a third of it 0.009.
+_MANY_NUMBERS = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -213,7 +214,12 @@ def _sample(engine: Engine, spec: Spec, rows: Labelled, size: int) -> Labelled:
     columns = sum(feature.type.reads is Reads.NUMBERS for feature in spec.features)
     if not columns or (size <= _MAX_EXACT_ROWS and size * columns <= _MAX_EXACT_CELLS):
         return rows
-    return replace(rows, source=sample(engine, rows.source, _HISTOGRAM_SAMPLE, size))
+    return replace(
+        rows,
+        source=sample(
+            engine, rows.source, _HISTOGRAM_SAMPLE if columns <= _MANY_NUMBERS else _HISTOGRAM_SAMPLE // 3, size
+        ),
+    )
 
 
 def _run(engine: Engine, scan: Scan) -> pd.DataFrame:

@@ -61,8 +61,7 @@ def add_estimation(steps: Steps, spec: Spec, learned: Statistics, invert: Invert
     return found + _add_families(steps, families.counting(spec)) + ["singular"] * bool(spec.block)
 
 
-def _add_priors(steps: Steps, spec: Spec) -> None:
-    """Add what the files are given, and the steps up to `prior_parameters`."""
+def add_options(steps: Steps, spec: Spec) -> None:
     options, smoothing = spec.options, float(spec.options.smoothing)
     settings = {
         ("kind", _TEXT): spec.kind.name,
@@ -78,6 +77,11 @@ def _add_priors(steps: Steps, spec: Spec) -> None:
     steps.values("options", dict(settings.keys()), [list(settings.values())], "the options of the fit")
     given = [(k, float(p)) for k, p in options.priors.items()] if isinstance(options.priors, Mapping) else []
     steps.values("given_priors", {"class": _TEXT, "prior": _DOUBLE}, given, "the priors, if they were given")
+
+
+def _add_priors(steps: Steps, spec: Spec) -> None:
+    """Add what the files are given, and the steps up to `prior_parameters`."""
+    add_options(steps, spec)
     numbers = spec.numbering
     levels = [
         (numbers[feature.name], level)

@@ -14,6 +14,7 @@ from sqlbayes.model import registry
 from sqlbayes.model.labelled import Labelled
 from sqlbayes.model.options import Options
 from sqlbayes.model.spec import MAX_TERMS, Fitted, Kind, Spec
+from sqlbayes.model.statistics import Key
 from sqlbayes.query.values import NUMBER, Classes
 from sqlbayes.score import families
 from sqlbayes.score.families.categorical import lookalikes
@@ -93,11 +94,14 @@ def warn_of_idle_options(spec: Spec, options: Options) -> None:
 def with_leaks(fitted: Fitted) -> Fitted:
     """The model with the columns that all but give the label away, of which the user is warned."""
     spec = fitted.spec
-    with embedded.over_models(spec, [fitted.counts.only("count", "bin_count", "mean", "scatter")]) as steps:
+    counts, rows = fitted.counts.only("count", "bin_count", "mean", "scatter"), fitted.counts.vector(Key("count")).sum()
+    # The rule clears a column with so many levels in any case, and would take long over it.
+    crowded = [f.name for f in spec.features if f.is_level and len(fitted.levels(f)) > rows / 10]
+    cells = counts.rows[~counts.rows["feature"].isin(crowded) & counts.rows["level2"].isna()]
+    with embedded.over_models(spec, [replace(counts, rows=cells)]) as steps:
         steps.alias("counts", "every_count")
         steps.include("estimate/leaks")
-        found = steps.rows("leaks")
-    found = found[found["segment"] == embedded.part_key(0)].sort_values("feature")
+        found = steps.rows("leaks").sort_values("feature")
     leaks = tuple(spec.features[number].name for number in found["feature"])
     if leaks:
         warn(

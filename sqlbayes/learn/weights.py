@@ -70,7 +70,7 @@ class Lines:
         def propose(point: _Visited, secants: list[Secant]) -> Floats:
             nonlocal blocks, loss_then
             # While the loss still falls fast, the curvature changes too much for old steps to tell anything.
-            if blocks is None or point.loss < 0.95 * loss_then:
+            if blocks is None or point.loss < 0.7 * loss_then:
                 blocks, loss_then = self._curvature(point, penalty.strength), point.loss
                 secants.clear()
             curvature = Curvature(blocks, secants[-_MAX_SECANTS:], len(is_weight), 1.0)

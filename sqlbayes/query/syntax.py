@@ -152,7 +152,7 @@ def negation(condition: Sql) -> Sql:
 
 
 def not_null(value: Sql) -> Sql:
-    return exp.Is(this=grouped(value), expression=NULL, negate=True)
+    return exp.Is(this=grouped(value), expression=exp.Not(this=NULL))  # Older releases of sqlglot ignore `negate`.
 
 
 def every(*conditions: Sql) -> Sql:

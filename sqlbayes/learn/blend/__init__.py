@@ -37,13 +37,14 @@ _TRUST = 0.1
 """About the curvature that one row gives a weight. In an update, each earlier row adds this to the penalty."""
 _STIFF = 1e6
 _TOLERANCE = 1e-4
+_MAX_RANKED_VALUES, _MIN_RANKED_ROWS = 200_000, 3_000
 _MIN_SPAN = 1e-150
 
 
 def fit(engine: Engine, spec: Spec, rows: Labelled, census: Census) -> tuple[Spec, Statistics, Statistics]:
     """The spec with its edges, the counts, and what was learned."""
     sample = draw(engine, spec, rows, census)
-    spec = _with_edges(engine, spec, sample.rows, len(census.classes))
+    spec = _with_edges(engine, spec, sample, len(census.classes))
     (counts,) = counting.count(engine, spec, rows, census).values()
     return spec, counts, _learned(engine, spec, sample, counts, _tempered(spec, counts.classes, sample.size))
 
@@ -99,11 +100,12 @@ def _learned(
     return Statistics.of(classes, arrays)
 
 
-def _with_edges(engine: Engine, spec: Spec, rows: Labelled, classes: int) -> Spec:
+def _with_edges(engine: Engine, spec: Spec, sample: Sample, classes: int) -> Spec:
     """The spec with quantile edges for each `number`, and a scale for the blocks if there can be any."""
     numbers = [feature for feature in spec.features if feature.type is blend.NUMBER]
     size = (len(numbers) + 1) * (len(numbers) + 2) // 2
     has_blocks = len(numbers) <= blocks.MAX_NUMBERS and classes * size <= blocks.MAX_COEFFICIENTS
+    rows = sample.thinned(max(_MAX_RANKED_VALUES // max(len(numbers), 1), _MIN_RANKED_ROWS))
     bins = counting.quantile_bins(engine, rows, numbers, spec.options.bin_count)
     changed = {
         feature: replace(feature, edges=tuple(lows[1:].tolist()), scale=_scale(lows, sizes) if has_blocks else None)

@@ -5,7 +5,7 @@ So the families score the lines as they would a model of one class that has a se
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -20,7 +20,7 @@ from sqlbayes.learn.relations import ROW, WEIGHT, numbered, renamed, with_intege
 from sqlbayes.learn.weights import ACTUAL, CLASS, OFFSET, Lines
 from sqlbayes.model.features import Feature
 from sqlbayes.model.spec import Fitted, Spec
-from sqlbayes.model.statistics import Key, Statistics, ratio, stacked
+from sqlbayes.model.statistics import KEY, Key, Statistics, ratio, stacked
 from sqlbayes.query import syntax as s
 from sqlbayes.query.pipeline import Lookup, Pipeline
 from sqlbayes.query.relation import Column, Relation
@@ -36,6 +36,8 @@ from sqlbayes.score.families.scope import Scope
 _TABLES = (blend.TABLE, *blend.COARSE_TABLES)
 _MAX_TERMS = 1_200
 _MOMENTS = ("count", "mean", "scatter", "rounding", "histogram")
+_DIGITS = 9
+_MANY_LEVELS, _OTHERS = 10_000, "(the levels that the sample lacks)"
 _ONE_CLASS = "line"
 _BLOCKS = {blend.POOLED: "pooled", blend.PER_CLASS: "class"}
 
@@ -44,6 +46,7 @@ def stage(
     engine: Engine, spec: Spec, sample: Sample, counts: Statistics, held_out: Mapping[int, Statistics]
 ) -> tuple[Lines, list[TermKey]]:
     """The lines, and the terms that they have."""
+    counts, held_out = _without_unmet_levels(engine, spec, sample, counts, held_out)
     dialect, models = engine.dialect, _fold_models(spec, counts, held_out)
     terms = _strongest(spec, counts, int(min(_MAX_TERMS, 0.6 * dialect.max_columns)))
     names = {name for name, _ in terms}
@@ -61,7 +64,12 @@ def stage(
     if spec.standardised:
         blocks = Blocks(spec, spec.standardised)
         values |= {(None, term): blocks.polynomials(scope, block)[0] for term, block in _BLOCKS.items()}
+    cells = models[models["statistic"].isin(_TABLES)]
     tables = [feature for feature in spec.features if (feature.name, blend.TABLE) in terms]
+    if dialect.indexes_constants and not spec.by:  # Lists spare the bins their joins, which a wide table feels.
+        binned = [feature for feature in tables if feature.is_number]
+        values |= {key: own for key, own in _indexed(scope, cells, binned, owner) if key in terms}
+        tables = [feature for feature in tables if not feature.is_number]
     levels = [_marked(scope.bin(feature) if feature.is_number else scope.level(feature)) for feature in tables]
     closed = scope.close({pipeline.names.like("value"): value for value in (*values.values(), *levels)})
     values, levels = dict(zip(values, closed, strict=False)), closed[len(values) :]
@@ -71,13 +79,36 @@ def stage(
     for key in values.keys() & {(None, term) for term in _BLOCKS}:
         behind = s.subtract(values[key], s.over(s.function("MAX", values[key]), partition=heading[:1]))
         values[key] = dialect.greatest(behind, dialect.number(_floor(models, _BLOCKS[key[1]])))
-    values |= _look_up(engine, pipeline, models, dict(zip(tables, levels, strict=True)), owner, terms)
+    values |= _look_up(engine, pipeline, cells, dict(zip(tables, levels, strict=True)), owner, terms)
     columns = [ROW, CLASS, ACTUAL, WEIGHT, OFFSET, *numbered("term", len(terms))]
     query = s.select(
         *renamed([*heading, *(s.or_zero(values[key]) for key in terms)], columns), source=s.table(pipeline.last)
     )
     held = engine.hold(Relation(pipeline.finish(query), (), leases=(source, *pipeline.leases)))
     return Lines(engine, held, len(terms), len(counts.classes)), terms
+
+
+def _without_unmet_levels(
+    engine: Engine, spec: Spec, sample: Sample, counts: Statistics, held_out: Mapping[int, Statistics]
+) -> tuple[Statistics, Mapping[int, Statistics]]:
+    """In a column of very many levels, those that no sampled row has become one, which every fold then copies quickly."""
+    rows = sample.rows
+    for feature in (
+        f for f in spec.features if f.is_level and len(counts.grid(Key("count", f.name)).levels) > _MANY_LEVELS
+    ):
+        level = rows.reader.level(rows.read(feature), feature.origin)
+        met = [text for (text,) in engine.rows(s.select(level, source=rows.rows(), distinct=True))]
+        counts, held_out = (
+            _pooled(counts, feature, met),
+            {fold: _pooled(own, feature, met) for fold, own in held_out.items()},
+        )
+    return counts, held_out
+
+
+def _pooled(counts: Statistics, feature: Feature, met: Sequence[str]) -> Statistics:
+    is_unmet = (counts.rows["feature"] == feature.name) & ~counts.rows["level"].isin(met)
+    others = counts.rows[is_unmet].assign(level=_OTHERS).groupby(list(KEY), dropna=False, as_index=False).sum()
+    return replace(counts, rows=stacked([counts.rows[~is_unmet], others]))
 
 
 def _fold_models(spec: Spec, counts: Statistics, held_out: Mapping[int, Statistics]) -> pd.DataFrame:
@@ -181,16 +212,35 @@ def _marked(level: Sql) -> Sql:
     return s.coalesce(s.concat(s.text("="), level), s.text(""))
 
 
+def _indexed(
+    scope: Scope, cells: pd.DataFrame, features: Sequence[Feature], owner: Sql
+) -> Iterator[tuple[TermKey, Sql]]:
+    """Each table of bins as a list, with a run for each owner that ends in the term of a gap."""
+    dialect, places = scope.dialect, cells.groupby(["feature", "statistic"]).indices
+    owners, bins, values = (cells[name].to_numpy() for name in ("owner", "level", "value"))
+    for feature in features:
+        size, value = len(feature.edges) + 2, scope.number(feature)
+        *numbers, gap = map(s.integer, range(1, size + 1))
+        own = s.case(
+            (s.is_null(value), gap), otherwise=s.bisect(value, list(map(dialect.number, feature.edges)), numbers)
+        )
+        place = scope.prepared(partial(s.add, s.multiply(owner, s.integer(size)), own), feature.name, "place")
+        for term in _TABLES:
+            if (lines := places.get((feature.name, term))) is not None:
+                offsets = [int(level) if isinstance(level, str) else size - 1 for level in bins[lines]]
+                items = np.bincount(owners[lines] * size + offsets, values[lines]).round(_DIGITS)
+                yield (feature.name, term), dialect.call("element", dialect.numbers(items.tolist()), place)
+
+
 def _look_up(
     engine: Engine,
     pipeline: Pipeline,
-    models: pd.DataFrame,
+    cells: pd.DataFrame,
     levels: Mapping[Feature, Sql],
     owner: Sql,
     terms: Sequence[TermKey],
 ) -> dict[TermKey, Sql]:
     """Add the steps that give each line its tables' terms, by one join for each column."""
-    cells = models[models["statistic"].isin(_TABLES)]
     if not levels:
         return {}
     places = {feature.name: place for place, feature in enumerate(levels)}

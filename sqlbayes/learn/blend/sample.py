@@ -47,6 +47,15 @@ class Sample:
     """The effective number of rows."""
     is_thin: bool
     """Whether it has only a few rows of each of many classes."""
+    distinct_rows: int
+
+    def thinned(self, most: int) -> Labelled:
+        """At most about so many of the rows."""
+        step = -(-self.distinct_rows // most)
+        number = s.cast(
+            self.rows.dialect.call("floor", s.divide(s.cast(self.row, "DOUBLE"), s.integer(_STRIDE))), "BIGINT"
+        )
+        return self.rows.where(s.equal(s.remainder(number, step), s.integer(0))) if step > 1 else self.rows
 
 
 def draw(engine: Engine, spec: Spec, rows: Labelled, census: Census) -> Sample:
@@ -73,7 +82,10 @@ def draw(engine: Engine, spec: Spec, rows: Labelled, census: Census) -> Sample:
         values = [rows.reader.grouping(column) for column in drawer.columns]
         held_out = replace(rows, fold=folds.entity_fold(rows, entity, values, FOLDS))
     is_thin = rates.min() < 1 and wanted < _THIN * classes
-    return Sample(sampled, held_out, row, emphasis, scale * float(census.class_rows.sum()), is_thin)
+    (last,) = engine.aggregates([s.function("MAX", row)], sampled.source.named())
+    return Sample(
+        sampled, held_out, row, emphasis, scale * float(census.class_rows.sum()), is_thin, (last or 0) // _STRIDE
+    )
 
 
 def _entity(spec: Spec, rows: Labelled) -> Column | None:

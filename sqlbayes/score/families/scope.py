@@ -57,7 +57,7 @@ class Scope:
             if key.statistic in _LOOKED_UP and key.feature2 is None
         }
         # A planner cannot take hundreds of joins, so the smallest grids are searched as lists.
-        largest = sorted(grids, key=lambda key: -len(grids[key].levels))
+        largest = sorted(grids, key=lambda key: (-len(grids[key].levels), str(key.feature)))
         joined = {key for key in largest[: self.dialect.max_joins] if len(grids[key].levels) > _SHORT_LIST}
         self._searched = set(grids) - joined if len(grids) > self.dialect.max_joins else set()
 
