@@ -2469,7 +2469,8 @@ blend_fits AS MATERIALIZED (
     FROM (SELECT DISTINCT fit FROM training_folds) LEFT JOIN blend_design USING (fit) GROUP BY fit
 ),
 blend_penalties AS (
-    SELECT fit, term_id, 0e0 AS least_weight, 100 / greatest(n, 1e-3) AS pull, 3 + pull AS ridge,
+    SELECT fit, term_id, 0e0 AS least_weight, 100 / greatest(n, 1e-3) AS pull,
+        3 + pull + 200 * count(*) OVER (PARTITION BY fit) / greatest(n, 100) AS ridge,
         CASE WHEN feature_id IS NULL THEN 0
             ELSE 0.5 * pull / ridge / sqrt(column_count) / count(*) OVER (PARTITION BY fit, feature_id) END AS expected
     FROM blend_fits, blend_terms, (SELECT count(*) AS column_count FROM feature_columns)
@@ -13754,7 +13755,8 @@ blend_fits AS MATERIALIZED (
     FROM (SELECT DISTINCT fit FROM training_folds) LEFT JOIN blend_design USING (fit) GROUP BY fit
 ),
 blend_penalties AS (
-    SELECT fit, term_id, 0e0 AS least_weight, 100 / greatest(n, 1e-3) AS pull, 3 + pull AS ridge,
+    SELECT fit, term_id, 0e0 AS least_weight, 100 / greatest(n, 1e-3) AS pull,
+        3 + pull + 200 * count(*) OVER (PARTITION BY fit) / greatest(n, 100) AS ridge,
         CASE WHEN feature_id IS NULL THEN 0
             ELSE 0.5 * pull / ridge / sqrt(column_count) / count(*) OVER (PARTITION BY fit, feature_id) END AS expected
     FROM blend_fits, blend_terms, (SELECT count(*) AS column_count FROM feature_columns)
@@ -16418,7 +16420,8 @@ blend_fits AS MATERIALIZED (
     FROM (SELECT DISTINCT fit FROM training_folds) LEFT JOIN blend_design USING (fit) GROUP BY fit
 ),
 blend_penalties AS (
-    SELECT fit, term_id, 0e0 AS least_weight, 100 / greatest(n, 1e-3) AS pull, 3 + pull AS ridge,
+    SELECT fit, term_id, 0e0 AS least_weight, 100 / greatest(n, 1e-3) AS pull,
+        3 + pull + 200 * count(*) OVER (PARTITION BY fit) / greatest(n, 100) AS ridge,
         CASE WHEN feature_id IS NULL THEN 0
             ELSE 0.5 * pull / ridge / sqrt(column_count) / count(*) OVER (PARTITION BY fit, feature_id) END AS expected
     FROM blend_fits, blend_terms, (SELECT count(*) AS column_count FROM feature_columns)

@@ -64,6 +64,13 @@ def test_noise_gives_the_priors(sql):
     assert abs(chances(sql) - sql("SELECT avg(y::INT) FROM t")[0][0]).mean() < 0.015
 
 
+def test_so_does_noise_in_many_columns_of_few_rows(sql):
+    columns = ", ".join(f"md5_number_upper(id || ' x{j}') / 2 ** 64 AS x{j}" for j in range(100))
+    sql(f"CREATE TABLE wide AS SELECT id, truth, y, {columns} FROM t WHERE id < 1000")
+    fit(sql, "FROM wide WHERE id < 300")
+    assert sql("SELECT log_loss FROM bayes_evaluate('m', 'FROM wide WHERE id >= 300')")[0][0] < 1.02 * math.log(2)
+
+
 def test_given_priors_move_only_the_intercept(sql):
     fit(sql, options=", priors := {'true': 0.1, 'false': 0.9}")
     fit(sql, name="plain")

@@ -10,8 +10,10 @@ blend_fits AS MATERIALIZED (
     FROM (SELECT DISTINCT fit FROM training_folds) LEFT JOIN blend_design USING (fit) GROUP BY fit
 ),
 -- With few rows, the weights are drawn to those of a tempered naive Bayes, in which a column's terms share one weight.
+-- The ridge also grows with the terms per row, as among many terms some fit the labels by chance.
 blend_penalties AS (
-    SELECT fit, term_id, 0e0 AS least_weight, 100 / greatest(n, 1e-3) AS pull, 3 + pull AS ridge,
+    SELECT fit, term_id, 0e0 AS least_weight, 100 / greatest(n, 1e-3) AS pull,
+        3 + pull + 200 * count(*) OVER (PARTITION BY fit) / greatest(n, 100) AS ridge,
         CASE WHEN feature_id IS NULL THEN 0
             ELSE 0.5 * pull / ridge / sqrt(column_count) / count(*) OVER (PARTITION BY fit, feature_id) END AS expected
     FROM blend_fits, blend_terms, (SELECT count(*) AS column_count FROM feature_columns)
