@@ -6,7 +6,6 @@
     make bench-events ARGS=memory           50 million events under a limit on DuckDB's memory
 
 Each side learns from the cut-offs whose labels were known at the last labelled one, and is judged on that last one.
-Seconds are of CPU, over all cores, as Featuretools uses one and DuckDB every one.
 """
 
 import sys
@@ -86,9 +85,9 @@ QUESTIONS = {
 
 @contextmanager
 def timed(seconds, name):
-    start = time.process_time()
+    start = time.perf_counter()
     yield
-    seconds[name] = time.process_time() - start
+    seconds[name] = time.perf_counter() - start
 
 
 def ours(con, events, question, seconds):

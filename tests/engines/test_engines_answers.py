@@ -16,7 +16,8 @@ PARAMETER = ("parameter", "feature", "level", "class")
 @pytest.fixture(scope="module")
 def pair(here, there):
     """A model with a column of every type, fitted on both sides."""
-    return [db.fit("labelled", "y", name="every_type", replace=True, **EVERY_TYPE) for db in (there, here)]
+    options = EVERY_TYPE | {"kind": "naive_bayes"}
+    return [db.fit("labelled", "y", name="every_type", replace=True, **options) for db in (there, here)]
 
 
 @pytest.fixture(scope="module")
@@ -123,6 +124,13 @@ def test_a_model_travels_both_ways(here, there, pair, carried):
     assert_same(carried(pair[0], here).parameters(), pair[0].parameters(), by=PARAMETER, tolerance=0)
     carried(pair[1], there, name="arrived", replace=True)
     assert_same(there.model("arrived").parameters(), pair[1].parameters(), by=PARAMETER, tolerance=0)
+
+
+@pytest.mark.slow
+def test_a_blend_scores_alike_on_another_engine(here, there, carried):
+    """Each engine deals the folds for its weights in its own way, so two fits would differ a little."""
+    model = there.fit("labelled", "y", kind="blend", **FEW)
+    assert_same(model.predict("fresh").df(), carried(model, here).predict("fresh").df())
 
 
 @pytest.mark.slow
