@@ -1,6 +1,6 @@
 """Drift: counting rows in the bins of sql/steps/drift, which compares them with the training rows or other rows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -25,6 +25,7 @@ from sqlbayes.query.reader import Reader
 from sqlbayes.query.relation import Column, Relation
 from sqlbayes.query.steps import Steps
 from sqlbayes.query.syntax import Query, Sql
+from sqlbayes.query.values import by_loose_text
 from sqlbayes.score import matching
 from sqlbayes.score import posterior as score
 from sqlbayes.score.families.parameters import Written
@@ -50,6 +51,8 @@ class _Value:
     edges: Sequence[float] | None = None
     """Those of a `binned` column."""
     is_words: bool = False
+    spellings: Sequence[str] = ()
+    """The model's levels of a text column, which also match in another case or with outer spaces."""
 
 
 @dataclass(frozen=True)
@@ -91,8 +94,14 @@ class _Rows:
         if features[0].is_text:
             is_word = s.compare(s.column("x0"), "<>", s.text(""))
             query = s.select(s.STAR, source=s.subquery(query, "split"), where=is_word)
-        values = [_Value(f.name, f.is_number, f.edges if _has_own_bins(f) else None, f.is_text) for f in features]
+        values = [
+            _Value(f.name, f.is_number, f.edges if _has_own_bins(f) else None, f.is_text, self._spellings(f))
+            for f in features
+        ]
         return _Cells(self.source.derived(query, ()), values, self.weight is not None)
+
+    def _spellings(self, feature: Feature) -> Sequence[str]:
+        return list(self.fitted.levels(feature)) if feature.is_level and feature.origin == "text" else ()
 
     def _value(self, feature: Feature) -> Sql:
         reader = Reader(self.engine.dialect)
@@ -223,7 +232,7 @@ def _count(engine: Engine, cells: _Cells, bins: pd.DataFrame, found: Groups | No
     """The rows, `n`, of each `group_key`, `feature` and `bin`."""
     dialect, steps = engine.dialect, Steps(engine.dialect, cells.rows.reads)
     places = [
-        _bin(dialect, s.column(f"x{place}"), own.sort_values("bin"))
+        _bin(dialect, s.column(f"x{place}"), own.sort_values("bin"), cells.values[place].spellings)
         for place, (_, own) in enumerate(bins.groupby("feature"))
     ]
     unpivoted = profile.unpivot(dialect, cells.rows.named(), places, KEY, _WEIGHT)
@@ -232,10 +241,17 @@ def _count(engine: Engine, cells: _Cells, bins: pd.DataFrame, found: Groups | No
     return groups.fetch(engine, steps, "binned", found)
 
 
-def _bin(dialect: Dialect, value: Sql, bins: pd.DataFrame) -> Sql:
+def _bin(dialect: Dialect, value: Sql, bins: pd.DataFrame, spellings: Sequence[str]) -> Sql:
     """The number of a value's bin, among those of its feature."""
     missing, lows, levels = (s.is_null(value), s.integer(-1)), bins["low"].dropna(), bins.dropna(subset="level")
     lows = lows.clip(-np.finfo(float).max, np.finfo(float).max)
     below = ((s.compare(value, "<", dialect.number(low)), s.integer(passed)) for passed, low in enumerate(lows))
-    known = ((s.text(level), s.integer(number)) for level, number in zip(levels["level"], levels["bin"], strict=True))
-    return s.case(missing, *below, otherwise=s.case(*known, of=value, otherwise=s.integer(len(lows))))
+    places = dict(zip(levels["level"], levels["bin"], strict=True))
+    return s.case(missing, *below, otherwise=place_among(dialect, value, places, spellings, len(lows)))
+
+
+def place_among(dialect: Dialect, level: Sql, places: Mapping[str, int], known: Iterable[str], otherwise: int) -> Sql:
+    """The place of a level, or else that of the one `known` level which it equals loosely, as in scoring."""
+    alike = [(s.text(key), s.integer(places[own])) for key, own in by_loose_text(known).items() if own in places]
+    other = s.case(*alike, of=Reader(dialect).loosely(level), otherwise=s.integer(otherwise))
+    return s.case(*((s.text(own), s.integer(place)) for own, place in places.items()), of=level, otherwise=other)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from sqlbayes.judge.drift import place_among
 from sqlbayes.model import histograms
 from sqlbayes.model.features import Feature
 from sqlbayes.model.statistics import Floats, Key
@@ -111,10 +112,9 @@ def _levels(data: ReportData, feature: Feature) -> tuple[list[str], Sql]:
     grid, rows = data.fitted.counts.grid(Key("count", feature.name)), data.rows
     top = list(grid.commonest(_MAX_LEVELS).index)
     level = rows.reader.level(rows.read(feature), feature.level_origin, grid.levels)
-    known = ((s.text(name), s.integer(place)) for place, name in enumerate(top))
-    code = s.case(
-        (s.is_null(level), s.integer(len(top) + 1)), otherwise=s.case(*known, of=level, otherwise=s.integer(len(top)))
-    )
+    places, known = {name: place for place, name in enumerate(top)}, grid.levels if feature.origin == "text" else ()
+    place = place_among(rows.reader.dialect, level, places, known, len(top))
+    code = s.case((s.is_null(level), s.integer(len(top) + 1)), otherwise=place)
     return [*top, "(other)", "(missing)"], code
 
 

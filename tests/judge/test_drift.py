@@ -125,3 +125,9 @@ def test_a_heavy_tail_and_a_few_outliers_are_no_drift(shift_of):
     before, after = np.random.default_rng(1).pareto(1, (2, 2000))
     assert shift_of(before, after) == "stable"
     assert shift_of(np.full(400, 0.1), np.append(np.full(396, 0.1), [500] * 4)) == "stable"
+
+
+def test_a_level_in_another_case_or_with_spaces_is_no_drift(shift_of):
+    before = np.resize(["red", "green", "blue"], 300)
+    assert shift_of(before, np.resize(["RED", " green ", "blue"], 300)) == "stable"
+    assert shift_of(before, np.resize(["pink", "green", "blue"], 300)) == "major"
