@@ -212,7 +212,7 @@ METHODS: dict[str, Method] = {
 
 
 def realised_over_promised(table: Table, probabilities: np.ndarray, actual: np.ndarray) -> float:
-    """The cost that the decisions incur, over their expected cost. Missing a class costs 1 over its share of the rows."""
+    """The cost that decisions incur, over their expected cost. Missing a class costs 1 over its share of the rows."""
     costs = 1 / table.train[table.target].value_counts(normalize=True)[table.classes].to_numpy()
     risks = (probabilities * costs).sum(axis=1, keepdims=True) - probabilities * costs
     return float(

@@ -13,6 +13,8 @@ from harness import Comparison, Settings, agreement, timed
 import sqlbayes
 
 PEER = "scikit-learn"
+KIND = "naive_bayes"
+"""What a workload fits unless it says otherwise, as scikit-learn has the same model to check the answers against."""
 COSTS = """
     CREATE TABLE costs AS SELECT 'act' || a AS action, 'k00' || k AS actual, (a * 3 + k * 5) % 7 AS cost
     FROM GENERATE_SERIES(0, 3) AS r(a), GENERATE_SERIES(0, 2) AS s(k)
@@ -31,7 +33,7 @@ class Bench:
     def frame(self) -> pd.DataFrame:
         return pa.table(self.con.sql("FROM t")).to_pandas()
 
-    def fit(self, kind: str = "naive_bayes", **options: Any) -> sqlbayes.Model:
+    def fit(self, kind: str = KIND, **options: Any) -> sqlbayes.Model:
         return self.db.fit("t", "y", exclude=["id"], kind=kind, **options)
 
     def score(self, model: sqlbayes.Model, **options: Any) -> None:

@@ -43,9 +43,10 @@ def decisions(settings: Settings) -> Iterator[Comparison]:
 
 def macros(settings: Settings) -> Iterator[Comparison]:
     bench = Bench(settings, data.table(settings.rows(500_000)))
-    con, model = bench.con, bench.fit(name="m")
+    con, model = bench.con, bench.fit("blend", name="m")
     bench.db.install()
-    fit = timed(settings, lambda: con.sql("FROM bayes_fit('t', 'y', exclude := ['id'])").fetchall(), bench.fit)
+    in_sql = "FROM bayes_fit('t', 'y', exclude := ['id'])"
+    fit = timed(settings, lambda: con.sql(in_sql).fetchall(), lambda: bench.fit("blend"))
     generic = "CREATE TABLE scored AS SELECT id, probabilities, confidence FROM bayes_predict('m', 't')"
     score = timed(settings, lambda: con.execute(generic), lambda: bench.score(model), before=bench.clear)
     yield Comparison("`bayes_fit`, 500,000 rows", fit[0], "Python's `fit`", fit[1])
@@ -57,11 +58,19 @@ def macros(settings: Settings) -> Iterator[Comparison]:
     yield Comparison("`bayes_predict`, one row", one, "importing pandas", pandas)
 
 
+def wide_logistic(settings: Settings) -> Iterator[Comparison]:
+    bench = Bench(settings, data.table(settings.rows(10_000), levels=(5,) * 50, numeric=50, classes=2))
+    bench.db.install()
+    in_sql = "FROM bayes_fit('t', 'y', kind := 'logistic', exclude := ['id'])"
+    ours, macro = timed(settings, lambda: bench.fit("logistic"), lambda: bench.con.sql(in_sql).fetchall())
+    yield Comparison("Python's `logistic`, 10,000 rows of 100 columns", ours, "`bayes_fit`", macro)
+
+
 def start_up(settings: Settings) -> Iterator[Comparison]:
     bench = Bench(settings, data.table(1_000))
     small, helped, pandas = timed(
         settings.thorough,
-        lambda: bench.fit().predict("t").df(),
+        lambda: bench.fit("blend").predict("t").df(),
         _python("-m", "sqlbayes", "--help"),
         _python("-c", "import pandas"),
     )

@@ -52,7 +52,7 @@ def _compared(settings: Settings, connection: Any, dialect: str, title: str) -> 
     ours, theirs = timed(
         settings,
         lambda: store("exported", training),
-        lambda: db.fit("t", "y", exclude=["id"], name="connected", replace=True),
+        lambda: db.fit("t", "y", exclude=["id"], kind="naive_bayes", name="connected", replace=True),
     )
     connection.execute("ANALYZE exported")
     model = db.model("connected")

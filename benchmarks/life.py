@@ -6,7 +6,7 @@ import data
 import numpy as np
 import pandas as pd
 import peers
-from bench import PEER, Bench
+from bench import KIND, PEER, Bench
 from harness import Comparison, Settings, agreement, timed
 from sklearn import metrics, model_selection
 
@@ -22,7 +22,9 @@ def cross_validation(settings: Settings) -> Iterator[Comparison]:
         made.update(y=y, p=model_selection.cross_val_predict(peer, x, y, cv=10, method="predict_proba"))
 
     ours, peer = timed(
-        settings, lambda: made.update(ours=bench.db.cross_validate("t", "y", exclude=["id"], folds=10)), theirs
+        settings,
+        lambda: made.update(ours=bench.db.cross_validate("t", "y", exclude=["id"], kind=KIND, folds=10)),
+        theirs,
     )
     # The two deal their folds differently, so the losses agree only up to sampling.
     difference = agreement(
@@ -56,8 +58,8 @@ def segments(settings: Settings) -> Iterator[Comparison]:
 
     by, plain, theirs = timed(
         settings,
-        lambda: made.update(ours=bench.db.fit("t", "y", features=features, by="segment")),
-        lambda: bench.db.fit("t", "y", features=features),
+        lambda: made.update(ours=bench.db.fit("t", "y", features=features, kind=KIND, by="segment")),
+        lambda: bench.db.fit("t", "y", features=features, kind=KIND),
         loop,
     )
     scored = made["ours"].predict("SELECT * FROM t WHERE segment = 7", keep=["id"]).df().sort_values("id")
@@ -68,7 +70,7 @@ def segments(settings: Settings) -> Iterator[Comparison]:
 
 def monitoring(settings: Settings) -> Iterator[Comparison]:
     bench = Bench(settings, data.with_period(data.table(settings.rows(2_000_000), classes=2), "month", 24))
-    model, made = bench.db.fit("t", "y", exclude=["id", "month"]), {}
+    model, made = bench.db.fit("t", "y", exclude=["id", "month"], kind=KIND), {}
     by, plain = timed(
         settings,
         lambda: made.update(groups=model.evaluate("t", by="month").groups),

@@ -18,6 +18,8 @@ from harness import Comparison, Settings
 SMALLER = 0.4
 # Each workload's module, and whether it also runs on the smaller share of its rows.
 WORKLOADS = {
+    "default": ("default", False),
+    "default_on_postgres": ("default", False),
     "mixed": ("counted", True),
     "discriminants": ("counted", True),
     "text": ("counted", False),
@@ -25,6 +27,7 @@ WORKLOADS = {
     "out_of_core": ("counted", False),
     "scorecard": ("learners", True),
     "logistic": ("learners", True),
+    "wide_logistic": ("doors", False),
     "cross_validation": ("life", True),
     "update": ("life", True),
     "segments": ("life", True),
@@ -41,7 +44,7 @@ WORKLOADS = {
     "clickhouse": ("warehouses", False),
     "spark": ("warehouses", False),
 }
-_PEERS = "^scikit-learn$|, scikit-learn|cross_val_predict|MLlib|LightGBM|EBM"
+_PEERS = "^scikit-learn$|, scikit-learn|cross_val_predict|boosting|MLlib|LightGBM|EBM"
 
 
 def _collect(name: str, settings: Settings) -> list[Comparison]:

@@ -5,6 +5,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -43,17 +44,18 @@ def postgres_table(query: str) -> Iterator[Any]:
         yield connection
 
 
+def copied_out(connection: Any, where: str = "") -> pd.DataFrame:
+    """The rows of `t`, by COPY into Arrow's reader, which is far faster than a cursor."""
+    text = io.BytesIO()
+    with connection.cursor().copy(f"COPY (SELECT * FROM t {where}) TO STDOUT (FORMAT CSV, HEADER)") as copy:
+        text.writelines(copy)
+    text.seek(0)
+    return csv.read_csv(text).to_pandas()
+
+
 def postgres(settings: Settings) -> Iterator[Comparison]:
     with postgres_table(data.table(settings.rows(1_000_000))) as connection:
-
-        def fetch(where: str) -> pd.DataFrame:
-            """COPY into Arrow's reader, which is far faster than a cursor."""
-            text = io.BytesIO()
-            with connection.cursor().copy(f"COPY (SELECT * FROM t {where}) TO STDOUT (FORMAT CSV, HEADER)") as copy:
-                text.writelines(copy)
-            text.seek(0)
-            return csv.read_csv(text).to_pandas()
-
+        fetch = partial(copied_out, connection)
         yield _beside_fetching(settings, sqlbayes.connect(connection), fetch, "PostgreSQL", "COPY out")
 
 
@@ -95,7 +97,7 @@ def _beside_fetching(
     made: dict[str, Any] = {}
     ours, theirs = timed(
         settings,
-        lambda: made.update(ours=db.fit("t", "y", exclude=["id"])),
+        lambda: made.update(ours=db.fit("t", "y", exclude=["id"], kind="naive_bayes")),
         lambda: made.update(peer=peers.FrameNB(fetch(""))),
     )
     first = f"WHERE id < {CHECKED_ROWS}"
@@ -114,7 +116,7 @@ def spark(settings: Settings) -> Iterator[Comparison]:
         db = sqlbayes.connect(session)
 
         def in_sql() -> None:
-            model = db.fit("t", "y", exclude=["id"], smoothing=SMOOTHING)
+            model = db.fit("t", "y", exclude=["id"], kind="naive_bayes", smoothing=SMOOTHING)
             model.predict("t", keep=["id"]).to_table("ours", replace=True)
 
         def by_mllib() -> None:

@@ -19,11 +19,11 @@ con.read_csv(str(Path(__file__).parent / "data" / "breast_cancer.csv")).create("
 held_out = "SELECT * FROM cases WHERE case_no % 2 = 0"
 
 db = sqlbayes.connect(con)
-model = db.fit("SELECT * FROM cases WHERE case_no % 2 = 1", "diagnosis", exclude=["case_no"], calibrate=True)
+model = db.fit("SELECT * FROM cases WHERE case_no % 2 = 1", "diagnosis", exclude=["case_no"])
 
 priced = model.evaluate(held_out, costs=COSTS).metrics
 cautious = model.evaluate(held_out, costs=COSTS, **SECOND_TEST).metrics
-print(f"Naive Bayes on {priced['rows']} held-out cases: accuracy {priced['accuracy']:.1%}, AUC {priced['auc']:.3f}")
+print(f"On {priced['rows']} held-out cases: accuracy {priced['accuracy']:.1%}, AUC {priced['auc']:.3f}")
 print("A missed tumour costs 100, a needless biopsy 10, a second test 2.\n")
 print("Mean cost per case")
 print(f"  {priced['single_action_cost']:5.2f}  the same action for everyone ({priced['single_action']})")

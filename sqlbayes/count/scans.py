@@ -185,19 +185,22 @@ def words(rows: Labelled, spec: Spec, wanted: WordCount) -> Iterator[Scan]:
         word, joins = splitter.selected(feature, wanted.text, distinct=statistic == "rows_with")
         pair = s.named(s.integer(0), POSITION.name), s.named(word, VALUE.name)
         each = s.select(*rows.carried, *pair, source=rows.source.named(), joins=joins, where=rows.condition)
-        filled = s.select(s.STAR, source=s.subquery(each, "words"), where=s.compare(VALUE, "<>", s.text("")))
         comment, keys = f"{comments[statistic]} in {feature.name}", [Key(statistic, feature.name)]
-        yield _long(statistic, comment, rows, s.subquery(filled, "cells"), rows.count(), keys)
+        # The filter has no subquery of its own, as SQLite's parser cannot nest phrases any deeper.
+        is_word = s.compare(VALUE, "<>", s.text(""))
+        yield _long(statistic, comment, rows, s.subquery(each, "cells"), rows.count(), keys, is_word)
 
 
-def _long(name: str, comment: str, rows: Labelled, cells: Sql, size: Sql, keys: Sequence[Key]) -> Scan:
+def _long(
+    name: str, comment: str, rows: Labelled, cells: Sql, size: Sql, keys: Sequence[Key], kept: Sql | None = None
+) -> Scan:
     query = s.select(
         *rows.heading,
         POSITION,
         VALUE,
         s.named(s.cast(size, "DOUBLE"), "rows"),
         source=cells,
-        where=s.not_null(VALUE),
+        where=kept or s.not_null(VALUE),
         group=[*rows.groups, POSITION, VALUE],
     )
     return Scan(name, comment, query, keys, has_levels=True)

@@ -27,6 +27,7 @@ _LARGEST = 1.7976931348623157e308
 _LARGEST_FLOAT = 3.4e38
 _MAX_ALIASES = 200
 _NOTHING = ("", "nan", "nat", "null", "infinity", "-infinity")
+_SPREADSHEET_ERROR = r"(?i)^\s*#div/0!\s*$"
 _LONG_WHOLE = r"^-?[1-9][0-9]{15,}([.]0+)?$"
 
 
@@ -90,7 +91,9 @@ class Reader:
     def number(self, column: Column) -> Sql:
         """A double, which may be NaN or infinite."""
         self._refuse_nested(column)
-        if column.assumed or column.storage is Storage.UNKNOWN:
+        if column.storage is Storage.UNKNOWN:
+            return s.coalesce(self.dialect.call("any_number", column.sql), self._refuse_digits(column))
+        if column.assumed:
             return self.dialect.call("any_number", column.sql)
         if column.storage is Storage.DATE:
             raise Error(f"The column {quoted(column.name)} holds dates or times. Turn it into a number first.")
@@ -99,6 +102,16 @@ class Reader:
         if column.storage is Storage.TEXT:
             return self.dialect.call("parse_number", self.text(column))
         return column.sql if column.type == "DOUBLE" and column.plain else s.cast(column.sql, "DOUBLE")
+
+    def _refuse_digits(self, column: Column) -> Sql:
+        """NULL for text that is no number, unless it has a digit: 100,37 is not a missing value."""
+        text = s.cast(column.sql, "VARCHAR")
+        has_digit = s.every(self.matches(text, r"\p{Nd}"), s.negation(self.matches(text, _SPREADSHEET_ERROR)))
+        complaint = (
+            f"The column {quoted(column.name)} holds text with a digit that is not a number. "
+            "Write numbers as in 1234.5, or give read_csv the decimal_separator."
+        )
+        return s.case((has_digit, s.cast(self.dialect.call("fail", s.text(complaint)), "DOUBLE")))
 
     def known_number(self, column: Column) -> Sql:
         """A double that is not NaN."""

@@ -242,3 +242,10 @@ def test_tiny_tables_and_useless_columns(db, labels, options):
     rows = pd.DataFrame({"x": n % 2 + n / 50, "same": 1.5, "none": np.nan, "side": "l", "y": [*labels]})
     found = probabilities(db.fit(rows, "y", features=["x", "same", "none"], **options), rows)
     assert found.sum(axis=1) == approx(1) and found.min() > 0
+
+
+def test_many_columns_of_noise_on_few_rows_give_the_priors(db):
+    random = np.random.default_rng(0)
+    rows = pd.DataFrame(random.choice(list("abcd"), (2_300, 80))).add_prefix("c").assign(y=random.random(2_300) < 0.5)
+    risk = probabilities(db.fit(rows[:200], "y"), rows[200:])[:, 1]
+    assert -np.log(np.where(rows.y[200:], risk, 1 - risk)).mean() < np.log(2) + 0.02

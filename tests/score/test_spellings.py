@@ -3,6 +3,7 @@
 import sqlite3
 import unicodedata
 
+import duckdb
 import numpy as np
 import pandas as pd
 import pytest
@@ -86,3 +87,11 @@ def test_codes_that_become_text_rebuild_a_view_and_fail_an_export(db, con, make)
 def test_a_respelled_word_is_the_same_word(db, learned, met):
     model = db.fit(pd.DataFrame({"body": [learned, "other"], "y": ["a", "b"]}), "y", types={"body": "text"})
     assert odds(model.predict(pd.DataFrame({"id": [1], "body": [met]}))) == approx([np.log(1 / 2)])
+
+
+def test_a_models_macro_refuses_a_misspelled_number_and_takes_a_mark_as_a_gap(db, con):
+    db.fit(pd.DataFrame({"x": [1.0, 2.5, 4.0, 6.5], "y": list("aabb")}), "y", name="m")
+    gaps = con.sql("""SELECT p_a FROM m_predict($$FROM (VALUES ('NA'), ('#DIV/0!')) AS t(x)$$)""").fetchall()
+    assert gaps == [(approx(0.5),)] * 2
+    with pytest.raises(duckdb.Error, match="'x' holds text with a digit"):
+        con.sql("""FROM m_predict($$SELECT '100,37' AS x$$)""").fetchall()

@@ -33,6 +33,8 @@ SETTLED_ROWS = 1_000
 _RIDGE = 3.0
 _TEMPERING, _TEMPERING_ROWS = 0.5, 100
 """The weights are pulled toward a tempered naive Bayes by a further penalty: these rows over the actual ones."""
+_CROWDING = 200
+"""The ridge grows by this for each term per row, or many columns of noise on few rows would pass for a signal."""
 _TRUST = 0.1
 """About the curvature that one row gives a weight. In an update, each earlier row adds this to the penalty."""
 _STIFF = 1e6
@@ -63,12 +65,11 @@ def refined(
 
 def _tempered(spec: Spec, classes: Sequence[str], size: float) -> Penalty:
     terms, extra = blend.terms_of(spec), _TEMPERING_ROWS / max(size, 1)
-    per_column = _TEMPERING * extra / (_RIDGE + extra) / math.sqrt(len(spec.features))
+    ridge = _RIDGE + extra + _CROWDING * len(terms) / max(size, _TEMPERING_ROWS)
+    per_column = _TEMPERING * extra / ridge / math.sqrt(len(spec.features))
     shares = collections.Counter(name for name, _ in terms)
     centre = [0.0 if name is None else per_column / shares[name] for name, _ in terms]
-    return Penalty(
-        np.r_[centre, [0.0] * len(classes)], np.r_[[_RIDGE + extra] * len(terms), [BIAS_PENALTY] * len(classes)]
-    )
+    return Penalty(np.r_[centre, [0.0] * len(classes)], np.r_[[ridge] * len(terms), [BIAS_PENALTY] * len(classes)])
 
 
 def _learned(

@@ -91,7 +91,7 @@ def stage(
 def _without_unmet_levels(
     engine: Engine, spec: Spec, sample: Sample, counts: Statistics, held_out: Mapping[int, Statistics]
 ) -> tuple[Statistics, Mapping[int, Statistics]]:
-    """In a column of very many levels, those that no sampled row has become one, which every fold then copies quickly."""
+    """Among very many levels, merge those that no sampled row has, so that each fold copies few."""
     rows = sample.rows
     for feature in (
         f for f in spec.features if f.is_level and len(counts.grid(Key("count", f.name)).levels) > _MANY_LEVELS
