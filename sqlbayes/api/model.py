@@ -29,7 +29,7 @@ from sqlbayes.report import description, summary, writing
 from sqlbayes.score import predict
 from sqlbayes.score.decide.pricing import Pricing
 from sqlbayes.score.export import Exporter
-from sqlbayes.score.families.stored import ModelTable
+from sqlbayes.score.live import ModelTable
 from sqlbayes.score.options import PredictOptions, checked_top
 from sqlbayes.score.points import Scale
 from sqlbayes.score.scorer import Plan, Scorer

@@ -15,9 +15,9 @@ from sqlbayes.query import syntax as s
 from sqlbayes.query.relation import Relation
 from sqlbayes.query.syntax import Query
 from sqlbayes.query.table_names import Name, parse_name, shown
-from sqlbayes.score.families.live_pairs import DEFAULT_PAIRS
-from sqlbayes.score.families.stored import ModelTable
+from sqlbayes.score.live import ModelTable
 from sqlbayes.score.scorer import Use
+from sqlbayes.score.shapes.pairs import DEFAULT_PAIRS
 from sqlbayes.store import catalog, views
 from sqlbayes.store.views import Call
 

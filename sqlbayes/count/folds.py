@@ -12,8 +12,8 @@ from sqlbayes.query.relation import Column
 from sqlbayes.query.syntax import Query, Sql
 from sqlbayes.query.values import Classes
 from sqlbayes.score import posterior as score
-from sqlbayes.score.families.parameters import Holder, Written
-from sqlbayes.score.families.scope import Scope, Scores
+from sqlbayes.score.parameters import Holder, Written
+from sqlbayes.score.scope import Scope, Scores
 
 _PRIME = 1_000_000_007
 

@@ -20,7 +20,7 @@ from sqlbayes.query.relation import Column, Relation, Storage
 from sqlbayes.query.steps import Steps
 from sqlbayes.query.syntax import Query, Sql
 from sqlbayes.score import posterior as score
-from sqlbayes.score.families.stored import Live, ModelTable
+from sqlbayes.score.live import Live, ModelTable
 
 _HELD_OUT, _LOT, _KEY, _DRAW = "_bayes_held_out", "_bayes_lot", "_bayes_key", "_bayes_draw"
 _METRICS = ("accuracy", "log_loss", "baseline_log_loss", "brier", "auc")

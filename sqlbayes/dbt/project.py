@@ -17,7 +17,7 @@ from sqlbayes.query.relation import Relation
 from sqlbayes.query.syntax import Sql
 from sqlbayes.score.decide.pricing import Pricing
 from sqlbayes.score.export import Exporter
-from sqlbayes.score.families.stored import ModelTable
+from sqlbayes.score.live import ModelTable
 from sqlbayes.score.options import PredictOptions
 from sqlbayes.score.scorer import Scorer
 

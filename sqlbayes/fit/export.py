@@ -12,7 +12,7 @@ from sqlbayes.errors import Error, warn
 from sqlbayes.model.spec import Fitted
 from sqlbayes.model.statistics import KEY
 from sqlbayes.score.export import Exporter
-from sqlbayes.score.families.blocks import BLOCK_STATISTICS
+from sqlbayes.score.families.blend import BLOCK_STATISTICS
 from sqlbayes.store import heading
 
 

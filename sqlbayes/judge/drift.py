@@ -28,7 +28,7 @@ from sqlbayes.query.syntax import Query, Sql
 from sqlbayes.query.values import by_loose_text
 from sqlbayes.score import matching
 from sqlbayes.score import posterior as score
-from sqlbayes.score.families.parameters import Written
+from sqlbayes.score.parameters import Written
 
 SCORE = "(score)"
 _COLUMNS = ["feature", "psi", "shift"]

@@ -12,7 +12,7 @@ from sqlbayes.model.statistics import IMPOSSIBLE, Array, Floats, Key, Statistics
 from sqlbayes.query import syntax as s
 from sqlbayes.query.pipeline import Pipeline
 from sqlbayes.query.profile import POSITION, VALUE, unpivot
-from sqlbayes.score.families.scope import Scores
+from sqlbayes.score.scope import Scores
 
 _MIN_TEMPERATURE = 1e-6
 _STRIDE = 2_003  # A prime above the most classes, which numbers rows apart and spreads them over any buckets.

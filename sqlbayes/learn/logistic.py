@@ -23,7 +23,7 @@ from sqlbayes.query.syntax import Sql
 from sqlbayes.score.families.categorical import level_of
 from sqlbayes.score.families.learned import level_names, weights_of
 from sqlbayes.score.families.logistic import Logistic, bit, has_coefficient
-from sqlbayes.score.families.parameters import MISSING
+from sqlbayes.score.parameters import MISSING
 
 _NUMBER_CELLS = pd.Index(["", MISSING], dtype=object)
 _REACH = 1e12  # In standard deviations, where a value is clamped, as a gaussian one is.

@@ -25,8 +25,9 @@ from sqlbayes.query.profile import POSITION, VALUE, unpivot
 from sqlbayes.query.relation import Column, Relation
 from sqlbayes.query.syntax import Query, Sql
 from sqlbayes.score.families.categorical import level_of
-from sqlbayes.score.families.learned import Learned, bin_levels, known_levels
-from sqlbayes.score.families.parameters import special_levels
+from sqlbayes.score.families.learned import Learned, known_levels
+from sqlbayes.score.parameters import bin_levels, special_levels
+from sqlbayes.score.shapes import lookup
 
 _MAX_LISTED = 32
 """More levels are looked up by a join."""
@@ -76,12 +77,13 @@ class Stager:
 
     def tables(self, features: Sequence[Feature]) -> list[Block]:
         """Give a cell to each bin, level or word of the columns, and to a missing value."""
-        binned = [self._block(f, self._bin_levels(f)) for f in features if self._family.is_binned(f)]
-        words = estimation.vocabularies(self._family.spec, self._counts)
+        spec = self._family.spec
+        binned = [self._block(f, bin_levels(f.edges, special_levels(spec, f))) for f in features if f.is_number]
+        words = estimation.vocabularies(spec, self._counts)
         others = [
             self._block(feature, words[feature.name] if feature.is_text else known_levels(self._counts, feature))
             for feature in features
-            if not self._family.is_binned(feature)
+            if not feature.is_number
         ]
         levelled = [block for block in others if not block.feature.is_text]
         self._ranges += (block.cells for block in (*binned, *levelled))
@@ -165,23 +167,10 @@ class Stager:
         self.size += len(levels)
         return Block(feature, levels, self.size - len(levels))
 
-    def _bin_levels(self, feature: Feature) -> pd.Index:
-        """The bins in order, the special values, and the missing one."""
-        *bins, missing = bin_levels(feature.edges)
-        return pd.Index([*bins, *special_levels(self._family.spec, feature), missing], dtype=object)
-
     def _bin_cell(self, block: Block) -> Sql:
-        column = self.column(block.feature)
-        edges = [self.engine.dialect.number(edge) for edge in block.feature.edges]
-        # Infinity was refused when the rows were counted.
-        missing = (s.is_null(self.reader.known_number(column)), s.integer(block.cells.stop - 1))
-        value, specials = self.reader.number(column), special_levels(self._family.spec, block.feature).values()
-        apart = (
-            (s.equal(value, self.engine.dialect.number(special)), s.integer(cell))
-            for cell, special in enumerate(specials, block.start + len(edges) + 1)
-        )
-        bins = [s.integer(block.start + place) for place in range(len(edges) + 1)]
-        return s.case(missing, *apart, otherwise=s.bisect(value, edges, bins))
+        column, specials = self.column(block.feature), special_levels(self._family.spec, block.feature).values()
+        value, known = self.reader.number(column), self.reader.known_number(column)  # Counting has refused infinity.
+        return lookup.bin_place(self.engine.dialect, value, block.feature.edges, specials, block.start, known)
 
     def _level_cell(self, block: Block) -> Sql:
         """NULL for a level that is too rare to have one."""

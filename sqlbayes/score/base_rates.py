@@ -6,16 +6,15 @@ import numpy as np
 from sqlglot import exp
 
 from sqlbayes.errors import Error, listed, quoted
-from sqlbayes.model import checks, layout
+from sqlbayes.model import checks
 from sqlbayes.model.spec import Fitted
 from sqlbayes.model.statistics import LOG_ZERO, Floats, Key
 from sqlbayes.query import syntax as s
 from sqlbayes.query.pipeline import Pipeline
 from sqlbayes.query.syntax import Sql
 from sqlbayes.query.values import Classes
-from sqlbayes.score.families.parameters import Parameters
-from sqlbayes.score.families.scope import Scores
-from sqlbayes.score.families.stored import Live
+from sqlbayes.score.parameters import Parameters
+from sqlbayes.score.scope import Scores
 
 Rebase = Callable[[Scores], Scores]
 
@@ -40,27 +39,17 @@ def checked(priors: object, fitted: Fitted) -> Floats | None:
 def rebasing(parameters: Parameters, rates: Floats | None) -> Rebase | None:
     if rates is None:
         return None
-    number, classes = parameters.dialect.number, parameters.fitted.classes
-    if isinstance(parameters, Live):
-        priors, join = stored_priors(parameters)
-        return shifted(parameters.pipeline, classes, list(map(number, rates)), priors, [join])
-    priors = list(map(number, parameters.fitted.parameters.vector(Key("prior"))))
-    return shifted(parameters.pipeline, classes, list(map(number, rates)), priors)
-
-
-def stored_priors(parameters: Live) -> tuple[list[Sql], exp.Join]:
-    """The priors of the model of all rows, and the join that brings them. So segments keep their differences."""
-    pipeline, texts = parameters.pipeline, parameters.fitted.classes.texts
-    cells = {pipeline.names.like("fitted_prior", text): layout.cell(layout.where(class_=text)) for text in texts}
-    of_all_rows = s.every(layout.where(statistic="prior"), s.is_null(s.column("level2")))
-    query = s.select(*map(s.named, cells.values(), cells), source=s.table(parameters.model), where=of_all_rows)
-    return list(map(s.column, cells)), s.join(s.table(pipeline.add("fitted_priors", query)))
+    numbers = list(map(parameters.dialect.number, rates))
+    return shifted(parameters.pipeline, parameters.fitted.classes, numbers, *parameters.priors())
 
 
 def shifted(
-    pipeline: Pipeline, classes: Classes, rates: Sequence[Sql], priors: Sequence[Sql], joins: Sequence[exp.Join] = ()
+    pipeline: Pipeline, classes: Classes, rates: Sequence[Sql], priors: Sequence[Sql], joins: Sequence[exp.Join]
 ) -> Rebase:
-    """A function that adds the step from the model's scores to those under these rates."""
+    """A function that adds the step from the model's scores to those under these rates.
+
+    `priors` are those of the model of all rows, so that segments keep their differences.
+    """
     dialect, zero = pipeline.dialect, s.integer(0)
 
     def shift(rate: Sql, prior: Sql) -> Sql:

@@ -12,10 +12,9 @@ from sqlbayes.query.relation import Column
 from sqlbayes.query.syntax import Query, Sql
 from sqlbayes.score import families
 from sqlbayes.score import posterior as score
-from sqlbayes.score.families.base import Term, WordTerms
-from sqlbayes.score.families.parameters import Parameters
-from sqlbayes.score.families.scope import Scope, Scores
-from sqlbayes.score.families.word_sums import Joined
+from sqlbayes.score.parameters import Parameters
+from sqlbayes.score.scope import Scope, Scores, Term
+from sqlbayes.score.shapes.words import Joined
 
 OUTPUTS = ("row", "term", "value", "evidence")
 ROW, TERM, VALUE, EVIDENCE = map(s.column, OUTPUTS)
@@ -44,7 +43,7 @@ def explain(parameters: Parameters, question: Question) -> Query:
     }
     shown = [_shown(scope, term) for term in terms]
     carried = {
-        pipeline.names.like("heat"): score.tempered(scope, dialect.number(1)),
+        pipeline.names.like("heat"): parameters.tempered(dialect.number(1)),
         pipeline.names.like("positive"): parameters.positive(),
     }
     heat, positive = map(s.column, carried)
@@ -66,8 +65,7 @@ def explain(parameters: Parameters, question: Question) -> Query:
     names = s.pick(position, (term.heading[0] if term.heading else s.text(term.name) for term in terms))
     named = s.not_null(names) if any(term.heading for term in terms) else None
     parts = [_line(ROW, position, names, VALUE, s.column("other"), source=s.subquery(cells, "cells"), where=named)]
-    for words in (line for line in lines if isinstance(line, WordTerms)):
-        found = cast(Joined, scope.words[words.grid])
+    for found in (cast(Joined, line) for line in lines if not isinstance(line, Term)):
         sums = dialect.call("array", [s.total(s.column(name)) for name in parameters.class_columns])
         key = [s.column(name) for name in (*parameters.segment_keys, "key", "word")]
         each = s.select(*key, s.named(sums, "sums"), source=s.table(found.step), group=key)
@@ -78,7 +76,7 @@ def explain(parameters: Parameters, question: Question) -> Query:
             _line(
                 row,
                 place,
-                s.text(words.name),
+                s.text(found.feature.name),
                 s.column("word", "words"),
                 evidence,
                 source=s.table(compared),

@@ -17,9 +17,9 @@ from sqlbayes.query.table_names import parse_name
 from sqlbayes.score import predict
 from sqlbayes.score.decide.costs import ROW_HASH, Costs, CostTable, can_multiply
 from sqlbayes.score.decide.pricing import Pricing
-from sqlbayes.score.families.parameters import Written
-from sqlbayes.score.families.stored import Live, ModelTable
+from sqlbayes.score.live import Live, ModelTable
 from sqlbayes.score.options import PredictOptions
+from sqlbayes.score.parameters import Written
 from sqlbayes.score.predict import OutputSpec
 from sqlbayes.score.scorer import Scorer
 

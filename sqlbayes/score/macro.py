@@ -26,7 +26,7 @@ from sqlbayes.score.decide.cost_table import Lines, Reject
 from sqlbayes.score.decide.costs import ANY_CLASS, Costs
 from sqlbayes.score.decide.decision import Decision, decide
 from sqlbayes.score.decide.risks import InColumns, InLists
-from sqlbayes.score.families.stored import Live, ModelTable
+from sqlbayes.score.live import Live, ModelTable
 from sqlbayes.score.posterior import LOWEST
 from sqlbayes.score.predict import OutputSpec
 
@@ -143,10 +143,10 @@ def _rebasing(parameters: Live) -> base_rates.Rebase:
     ]
     uniform = DUCKDB.number(1 / len(classes))
     rates = [s.case((is_uniform, uniform), otherwise=s.column(name)) for name in names]
-    priors, join = base_rates.stored_priors(parameters)
+    priors, more_joins = parameters.priors()
     one = DUCKDB.number(1)
     rates, priors = ([s.case((is_learned, one), otherwise=share) for share in shares] for shares in (rates, priors))
-    return base_rates.shifted(pipeline, classes, rates, priors, [*joins, join])
+    return base_rates.shifted(pipeline, classes, rates, priors, joins + more_joins)
 
 
 def _call_check(classes: Classes, outputs: list[str], reject: Reject) -> Query:

@@ -15,12 +15,11 @@ from sqlbayes.query.syntax import Sql
 from sqlbayes.query.values import Classes
 from sqlbayes.score import posterior as score
 from sqlbayes.score.base_rates import Rebase
-from sqlbayes.score.families.learned import Span
-from sqlbayes.score.families.parameters import Parameters
-from sqlbayes.score.families.scope import Scope
 from sqlbayes.score.families.scorecard import SCORECARD, Scorecard
-from sqlbayes.score.families.stored import Live
+from sqlbayes.score.parameters import Parameters
 from sqlbayes.score.posterior import Posterior
+from sqlbayes.score.scope import Scope
+from sqlbayes.score.shapes.pairs import Span
 
 MAX_REASONS = 100
 _PER_LOG_ODDS = 1e9
@@ -112,9 +111,7 @@ def scored(
     if not (scale or reasons):
         return score.scored(parameters, rebase=rebase), []
     check(parameters.fitted)
-    if isinstance(parameters, Live):
-        positive = layout.cell(layout.where(statistic="option", level="positive"), "text")
-        parameters.expectations.append(s.not_null(positive))
+    parameters.expect(s.not_null(layout.cell(layout.where(statistic="option", level="positive"), "text")))
     scope, spec = Scope(parameters), parameters.fitted.spec
     spans = list(Scorecard(spec, spec.features).spans(scope)) if reasons else []
     weights = {parameters.pipeline.names.like(span.name, "weight"): span.weight for span in spans}
@@ -150,4 +147,4 @@ def _loss(scope: Scope, span: Span, weight: Sql) -> Sql:
     """How much the row's weight adds to the log odds of the positive class, beyond what the table's best would."""
     positive = scope.parameters.positive()
     sides = [s.subtract(span.greatest, weight), s.subtract(weight, span.least)]
-    return score.tempered(scope, sides[int(positive.name)] if positive.is_int else s.pick(positive, sides))
+    return scope.parameters.tempered(sides[int(positive.name)] if positive.is_int else s.pick(positive, sides))

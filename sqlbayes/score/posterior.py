@@ -10,9 +10,8 @@ from sqlbayes.query.pipeline import Pipeline
 from sqlbayes.query.syntax import Sql
 from sqlbayes.query.values import Classes
 from sqlbayes.score import families
-from sqlbayes.score.families.base import Term
-from sqlbayes.score.families.parameters import Parameters
-from sqlbayes.score.families.scope import Scope, Scores
+from sqlbayes.score.parameters import Parameters
+from sqlbayes.score.scope import Scope, Scores, Term
 
 TIE = 1e-12
 """Scores this close, and costs this close relative to their size, differ only by rounding."""
@@ -22,16 +21,6 @@ _MAX_PLAIN_FEATURES = 8  # A query that a person may read takes the faster shape
 _MAX_INLINE_CLASSES = 4
 _MIN_GUARDED_AS_ONE = 3
 _MAX_GUARDED_AS_ONE = 500  # Each is written twice, and more take longer to plan than that saves.
-
-
-def tempered(scope: Scope, evidence: Sql) -> Sql:
-    """Evidence as a calibration scales it."""
-    key = Key("temperature")
-    if scope.parameters.segment:  # A model with segments is never calibrated.
-        return evidence
-    if scope.parameters.is_live or scope.fitted.parameters.numbers[key] != 1:
-        return s.multiply(scope.parameters.number(key), evidence)
-    return evidence
 
 
 def log_sum(scope: Scope, also: Mapping[str, Sql] | None = None) -> Scores:
@@ -51,7 +40,7 @@ def log_sum(scope: Scope, also: Mapping[str, Sql] | None = None) -> Scores:
         scope.fitted.classes.texts, parameters.vector(Key("intercept")), _by_class(terms), strict=True
     ):
         evidence = s.add(*own)
-        scaled = evidence if evidence is s.ZERO else tempered(scope, evidence)
+        scaled = evidence if evidence is s.ZERO else parameters.tempered(evidence)
         scores[scope.pipeline.names.like("score", text)] = s.add(intercept, *(own if scaled is evidence else [scaled]))
     return scope.close({**scores, **(also or {})})[: len(scores)]
 

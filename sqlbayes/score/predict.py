@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from sqlbayes.errors import Error, counted, listed
-from sqlbayes.model.statistics import Floats, Key
+from sqlbayes.errors import Error, listed
+from sqlbayes.model.statistics import Floats
 from sqlbayes.query import syntax as s
 from sqlbayes.query.dialects import Dialect
 from sqlbayes.query.naming import Names
@@ -18,7 +18,7 @@ from sqlbayes.score import posterior as score
 from sqlbayes.score.decide.costs import Costs
 from sqlbayes.score.decide.decision import Decision, decide, needs_row_numbers
 from sqlbayes.score.decide.risks import risks_of
-from sqlbayes.score.families.parameters import Parameters
+from sqlbayes.score.parameters import Parameters
 from sqlbayes.score.points import Scale
 from sqlbayes.score.posterior import LOWEST, Posterior
 
@@ -55,12 +55,9 @@ def predict(parameters: Parameters, wanted: OutputSpec, name: str | None, *, ord
 
 
 def _heading(parameters: Parameters, name: str | None) -> str:
-    fitted, spec = parameters.fitted, parameters.fitted.spec
-    model = f"{name or 'Unnamed'}: {'calibrated ' * spec.options.calibrate}{spec.kind.title} for {spec.target}"
-    version = f"version {fitted.version}, fitted {fitted.fitted_at:%Y-%m-%d}"
-    if parameters.is_live:
-        return f"{model}, as its table is when this runs. Written by sqlbayes for {version}"
-    return f"{model}, {version} on {counted(fitted.counts.vector(Key('count')).sum(), 'row')}. Written by sqlbayes"
+    spec = parameters.fitted.spec
+    title = f"{'calibrated ' * spec.options.calibrate}{spec.kind.title}"
+    return f"{name or 'Unnamed'}: {title} for {spec.target}, {parameters.provenance}"
 
 
 def finish(

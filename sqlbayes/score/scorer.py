@@ -19,9 +19,9 @@ from sqlbayes.score import explain, hints, matching, predict
 from sqlbayes.score.decide import decision, pricing
 from sqlbayes.score.decide.costs import Costs
 from sqlbayes.score.explain import Question
-from sqlbayes.score.families.parameters import Parameters, Written
-from sqlbayes.score.families.stored import Live, ModelTable
+from sqlbayes.score.live import Live, ModelTable
 from sqlbayes.score.options import PredictOptions, kept_columns
+from sqlbayes.score.parameters import Parameters, Written
 from sqlbayes.score.predict import OutputSpec
 
 

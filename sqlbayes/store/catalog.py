@@ -14,7 +14,7 @@ from sqlbayes.model.spec import Fitted
 from sqlbayes.model.statistics import whole_if_possible
 from sqlbayes.query import syntax as s
 from sqlbayes.query.table_names import Name, shown
-from sqlbayes.score.families.stored import ModelTable
+from sqlbayes.score.live import ModelTable
 from sqlbayes.store import macros
 
 

@@ -6,7 +6,7 @@ from sqlbayes.model.spec import Fitted
 from sqlbayes.query import syntax as s
 from sqlbayes.query.table_names import Name
 from sqlbayes.score import macro
-from sqlbayes.score.families.stored import ModelTable
+from sqlbayes.score.live import ModelTable
 
 
 def _name_for(engine: DuckDB, model: Name) -> Name:

@@ -22,7 +22,7 @@ from sqlbayes.model.features import Scale
 from sqlbayes.model.labelled import Labelled
 from sqlbayes.model.spec import Fitted, Spec
 from sqlbayes.model.statistics import Floats, Key, Statistics
-from sqlbayes.score.families import blend, blocks
+from sqlbayes.score.families import blend
 
 Respelling = Callable[[Statistics], Statistics]
 """Puts the counts of a batch under the texts that the model has for their levels."""
@@ -105,7 +105,7 @@ def _with_edges(engine: Engine, spec: Spec, sample: Sample, classes: int) -> Spe
     """The spec with quantile edges for each `number`, and a scale for the blocks if there can be any."""
     numbers = [feature for feature in spec.features if feature.type is blend.NUMBER]
     size = (len(numbers) + 1) * (len(numbers) + 2) // 2
-    has_blocks = len(numbers) <= blocks.MAX_NUMBERS and classes * size <= blocks.MAX_COEFFICIENTS
+    has_blocks = len(numbers) <= blend.MAX_BLOCK_NUMBERS and classes * size <= blend.MAX_BLOCK_COEFFICIENTS
     rows = sample.thinned(max(_MAX_RANKED_VALUES // max(len(numbers), 1), _MIN_RANKED_ROWS))
     bins = counting.quantile_bins(engine, rows, numbers, spec.options.bin_count)
     changed = {

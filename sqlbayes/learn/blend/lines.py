@@ -29,9 +29,9 @@ from sqlbayes.query.values import Classes
 from sqlbayes.score import families
 from sqlbayes.score.families import blend
 from sqlbayes.score.families.blend import TermKey
-from sqlbayes.score.families.blocks import Blocks
-from sqlbayes.score.families.parameters import ALL_ROWS, SEGMENT_MARK, Written
-from sqlbayes.score.families.scope import Scope
+from sqlbayes.score.parameters import ALL_ROWS, SEGMENT_MARK, Written
+from sqlbayes.score.scope import Scope
+from sqlbayes.score.shapes import lookup, matrix
 
 _TABLES = (blend.TABLE, *blend.COARSE_TABLES)
 _MAX_TERMS = 1_200
@@ -62,8 +62,7 @@ def stage(
         for term in () if family.is_table else family.terms(scope):
             values[term.name, blend.OWN] = term.scores[0]
     if spec.standardised:
-        blocks = Blocks(spec, spec.standardised)
-        values |= {(None, term): blocks.polynomials(scope, block)[0] for term, block in _BLOCKS.items()}
+        values |= {(None, term): matrix.block(scope, spec.standardised, block)[0] for term, block in _BLOCKS.items()}
     cells = models[models["statistic"].isin(_TABLES)]
     tables = [feature for feature in spec.features if (feature.name, blend.TABLE) in terms]
     if dialect.indexes_constants and not spec.by:  # Lists spare the bins their joins, which a wide table feels.
@@ -219,11 +218,7 @@ def _indexed(
     dialect, places = scope.dialect, cells.groupby(["feature", "statistic"]).indices
     owners, bins, values = (cells[name].to_numpy() for name in ("owner", "level", "value"))
     for feature in features:
-        size, value = len(feature.edges) + 2, scope.number(feature)
-        *numbers, gap = map(s.integer, range(1, size + 1))
-        own = s.case(
-            (s.is_null(value), gap), otherwise=s.bisect(value, list(map(dialect.number, feature.edges)), numbers)
-        )
+        size, own = len(feature.edges) + 2, lookup.bin_place(dialect, scope.number(feature), feature.edges, (), 1)
         place = scope.prepared(partial(s.add, s.multiply(owner, s.integer(size)), own), feature.name, "place")
         for term in _TABLES:
             if (lines := places.get((feature.name, term))) is not None:

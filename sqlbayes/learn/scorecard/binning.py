@@ -17,7 +17,7 @@ from sqlbayes.model.statistics import Floats
 from sqlbayes.query import syntax as s
 from sqlbayes.query.profile import POSITION, ROWS, VALUE, unpivot
 from sqlbayes.query.syntax import Query, Sql
-from sqlbayes.score.families.parameters import special_levels
+from sqlbayes.score.parameters import special_levels
 
 _MIN_BINS, _MAX_BINS = 8, 64
 _MAX_SLICES = 1_000

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from sqlbayes.learn.staging import Block
 from sqlbayes.model.features import Feature
 from sqlbayes.model.statistics import Floats, ratio
-from sqlbayes.score.families.learned import bin_levels
+from sqlbayes.score.parameters import bin_levels
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ from sqlbayes.model.checks import AUTO
 from sqlbayes.model.features import Feature, Reads
 from sqlbayes.model.spec import Spec
 from sqlbayes.query.values import Classes, level_text
-from sqlbayes.score.families.live_pairs import DEFAULT_PAIRS
+from sqlbayes.score.shapes.pairs import DEFAULT_PAIRS
 
 _Value = TypeVar("_Value")
 _MAX_PAIRS = 500

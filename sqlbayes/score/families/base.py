@@ -14,7 +14,8 @@ from sqlbayes.query import syntax as s
 from sqlbayes.query.reader import Reader
 from sqlbayes.query.relation import Column, Storage
 from sqlbayes.query.syntax import Sql
-from sqlbayes.score.families.scope import Scope, Scores
+from sqlbayes.score.scope import Scope, Term
+from sqlbayes.score.shapes.words import Words
 
 
 @dataclass(frozen=True)
@@ -72,28 +73,6 @@ class Measures:
         return cls(*sorts.values())
 
 
-@dataclass(frozen=True, eq=False)
-class Term:
-    """A line of an explanation: its name, what it adds to each class, and the columns whose values it shows."""
-
-    name: str
-    scores: Scores
-    feature: Feature | None = None
-    feature2: Feature | None = None
-    heading: tuple[Sql, Sql] | None = None
-    """The line's name and value, where only the running query knows them. A NULL name means no line."""
-    looks_up: bool = True
-    """False if it reads no grid, though others of its family do."""
-
-
-@dataclass(frozen=True)
-class WordTerms:
-    """A line of an explanation for each word that `Scope.word_sums` summed from this grid."""
-
-    name: str
-    grid: Key
-
-
 @dataclass(frozen=True)
 class Linear:
     """Part of a linear score: the names of terms, and a row of coefficients per term. None is the intercept."""
@@ -139,7 +118,7 @@ class Family(ABC):
     def terms(self, scope: Scope) -> Iterable[Term]:
         """What the features add to each class's score. It is never NULL."""
 
-    def evidence(self, scope: Scope) -> Iterable[Term | WordTerms]:
+    def evidence(self, scope: Scope) -> Iterable[Term | Words]:
         """The lines of an explanation, which add up to the terms, but for a constant per row."""
         return self.terms(scope)
 

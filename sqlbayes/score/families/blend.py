@@ -6,6 +6,7 @@ sql/steps/blend folds the weights into the parameters, so scoring a term needs n
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -15,13 +16,15 @@ from sqlbayes.model.labelled import Labelled
 from sqlbayes.model.matrices import Pairs
 from sqlbayes.model.spec import Fitted, Kind, Spec
 from sqlbayes.model.statistics import Array, Grid, Key, Statistics
+from sqlbayes.query import syntax as s
 from sqlbayes.score import families
-from sqlbayes.score.families.base import Family, Linear, Measure, Term, Total, WordTerms
-from sqlbayes.score.families.blocks import Blocks, standardised
+from sqlbayes.score.families.base import Family, Linear, Measure, Total
 from sqlbayes.score.families.categorical import Categorical, bin_count
 from sqlbayes.score.families.gaussian import Gaussian
 from sqlbayes.score.families.learned import Learned
-from sqlbayes.score.families.scope import Scope
+from sqlbayes.score.scope import Scope, Term
+from sqlbayes.score.shapes import matrix
+from sqlbayes.score.shapes.words import Words
 
 TABLE, OWN, POOLED, PER_CLASS = "table", "own", "pooled", "per class"
 """The names of terms: a column's finest table, its term in naive Bayes, and the two blocks."""
@@ -29,6 +32,11 @@ COARSE_TABLES = {"8 bins": 8, "3 bins": 3}
 
 TermKey = tuple[str | None, str]
 """A feature's name, or None for a block, and the name of the term."""
+
+TOGETHER = "(numbers together)"
+BLOCK_STATISTICS = ("pooled_term", "pooled_floor", "class_term", "class_floor")
+MAX_BLOCK_NUMBERS, MAX_BLOCK_COEFFICIENTS = 64, 25_000
+"""Beyond these, a blend has no blocks: they would be too slow to count and to plan."""
 
 _UNWEIGHTED = ("location", "variance", "limit")
 
@@ -71,7 +79,7 @@ class Numbers(Gaussian):
             yield bin_count(Key("bin_count", feature.name), feature, rows)
             if feature.scale:
                 value = rows.reader.known_number(rows.read(feature))
-                values[feature.name] = standardised(
+                values[feature.name] = matrix.standardised(
                     rows.dialect, value, *map(number, (*feature.scale, feature.scale.per_unit))
                 )
         yield from (Total(Key("block_sum", name), (value,)) for name, value in values.items())
@@ -85,14 +93,30 @@ class Numbers(Gaussian):
 class Tables(Learned):
     """The columns of levels and of bins, whose weighted tables fold into one lookup each."""
 
-    def is_binned(self, feature: Feature) -> bool:
-        return feature.is_number
-
     def remarks(self, fitted: Fitted) -> Iterator[str]:
         return Categorical(self.spec, tuple(f for f in self.features if f.type.reads is Reads.LEVELS)).remarks(fitted)
 
     def describe(self, fitted: Fitted) -> Iterator[tuple[Key, Array]]:
         return ((key._replace(statistic="evidence"), table) for key, table in super().describe(fitted))
+
+
+class Blocks(Family):
+    """The numbers together: two Gaussian blocks. Under each, a class falls at most to a floor behind the best."""
+
+    looks_up = False
+
+    def terms(self, scope: Scope) -> Iterator[Term]:
+        parameters, dialect, blocks = scope.parameters, scope.dialect, []
+        for name in ("pooled", "class"):
+            if parameters.has(floor := Key(f"{name}_floor")):  # Else its weight is 0.
+                scores = matrix.block(scope, self.features, name)
+                top = scope.over_terms(partial(dialect.greatest, *scores), name, "best")
+                cut = map(dialect.greatest, (s.subtract(own, top) for own in scores), parameters.vector(floor))
+                blocks.append(list(map(parameters.or_zero, cut)))
+        yield Term(TOGETHER, [s.add(*(own[k] for own in blocks)) for k in range(len(scope.fitted.classes))])
+
+    def describe(self, fitted: Fitted) -> Iterable[tuple[Key, Array]]:
+        return ()
 
 
 class Weighted(Family):
@@ -108,7 +132,7 @@ class Weighted(Family):
     def terms(self, scope: Scope) -> Iterable[Term]:
         return self._family.terms(scope)
 
-    def evidence(self, scope: Scope) -> Iterable[Term | WordTerms]:
+    def evidence(self, scope: Scope) -> Iterable[Term | Words]:
         return self._family.evidence(scope)
 
     def linear(self, fitted: Fitted) -> Iterable[Linear]:

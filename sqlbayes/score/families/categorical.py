@@ -19,8 +19,9 @@ from sqlbayes.query.relation import Column, Storage
 from sqlbayes.query.syntax import Sql
 from sqlbayes.query.values import NUMBER, level_text, one_case
 from sqlbayes.score.families import base
-from sqlbayes.score.families.base import Family, LevelCount, Linear, Measure, Term
-from sqlbayes.score.families.scope import Scope
+from sqlbayes.score.families.base import Family, LevelCount, Linear, Measure
+from sqlbayes.score.scope import Scope, Term
+from sqlbayes.score.shapes import lookup
 
 _BOOLEANS = ("false", "true")
 _MAX_INSPECTED = 2_000
@@ -109,7 +110,7 @@ class Categorical(Family):
 
     def terms(self, scope: Scope) -> Iterator[Term]:
         for feature in self.features:
-            yield Term(feature.name, scope.level_terms(_logs(feature), feature), feature)
+            yield Term(feature.name, lookup.by_level(scope, _logs(feature), feature), feature)
 
     def describe(self, fitted: Fitted) -> Iterator[tuple[Key, Array]]:
         for feature in self.features:

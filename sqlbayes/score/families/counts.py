@@ -11,8 +11,8 @@ from sqlbayes.model.statistics import Array, Floats, Key
 from sqlbayes.query import syntax as s
 from sqlbayes.query.syntax import Sql
 from sqlbayes.score.families import base
-from sqlbayes.score.families.base import Family, Fault, Linear, Measure, Term, Total
-from sqlbayes.score.families.scope import Scope
+from sqlbayes.score.families.base import Family, Fault, Linear, Measure, Total
+from sqlbayes.score.scope import Scope, Term
 
 _LARGEST_COUNT = 1e15
 

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import combinations_with_replacement
 
 import numpy as np
 import pandas as pd
@@ -14,9 +15,10 @@ from sqlbayes.model.spec import Fitted, Kind
 from sqlbayes.model.statistics import Array, Floats, Grid, Key
 from sqlbayes.query import syntax as s
 from sqlbayes.query.syntax import Sql
-from sqlbayes.score.families.base import Linear, Term
+from sqlbayes.score.families.base import Linear
 from sqlbayes.score.families.gaussian import Gaussian
-from sqlbayes.score.families.scope import Scope, Scores
+from sqlbayes.score.scope import Scope, Scores, Term
+from sqlbayes.score.shapes import matrix, parabola
 
 
 class _Block(Gaussian):
@@ -40,10 +42,8 @@ class _Block(Gaussian):
 
     def _centred(self, scope: Scope, feature: Feature, centre: Sql) -> Sql:
         """The value less a centre. It is NULL at a gap, unless the column is not used."""
-        gap, used = s.subtract(self._value(scope, feature), centre), Key("used", feature.name)
-        if scope.parameters.varies:
-            return s.coalesce(gap, s.case((s.equal(scope.parameters.number(used), s.integer(0)), s.integer(0))))
-        return gap if scope.fitted.parameters.numbers[used] else s.or_zero(gap)
+        gap = s.subtract(parabola.value(scope, feature), centre)
+        return scope.parameters.switched(Key("used", feature.name), gap, s.or_zero(gap))
 
     def _deviations(self, scope: Scope) -> list[list[Sql]]:
         """x − μ, for each class and column."""
@@ -67,7 +67,7 @@ class _Block(Gaussian):
     def _rest_of_determinant(self, scope: Scope) -> Scores: ...
 
     def terms(self, scope: Scope) -> Iterable[Term]:
-        diagonal = zip(*(self._own_scores(scope, feature) for feature in self.features), strict=True)
+        diagonal = zip(*(parabola.term(scope, feature).scores for feature in self.features), strict=True)
         both = zip(self._complete_scores(scope), diagonal, strict=True)
         return [Term("(block)", [s.coalesce(complete, s.add(*own)) for complete, own in both])]
 
@@ -80,7 +80,7 @@ class _Block(Gaussian):
             ]
             heights = scope.parameters.vector(Key("log_normaliser", feature.name))
             scores = []
-            for k, own in enumerate(self._own_scores(scope, feature)):
+            for k, own in enumerate(parabola.term(scope, feature).scores):
                 pull = s.add(*(s.multiply(cell[k], gap) for cell, gap in zip(row, deviations[k], strict=True)))
                 scores.append(s.coalesce(s.subtract(heights[k], s.multiply(half, deviations[k][j], pull)), own))
             yield Term(feature.name, scores, feature)
@@ -106,12 +106,12 @@ class Pooled(_Block):
         return [scope.parameters.number(Key("precision", left.name, right.name))] * len(scope.fitted.classes)
 
     def _complete_scores(self, scope: Scope) -> Scores:
-        products = []
+        vector, values = scope.parameters.vector, []
         for feature in self.features:
             origin = scope.parameters.number(Key("origin", feature.name))
-            centred = scope.prepared(partial(self._centred, scope, feature, origin), feature.name, "centred")
-            products.append([s.multiply(c, centred) for c in scope.parameters.vector(Key("coefficient", feature.name))])
-        return [s.add(*parts) for parts in zip(scope.parameters.vector(Key("offset")), *products, strict=True)]
+            values.append(scope.prepared(partial(self._centred, scope, feature, origin), feature.name, "centred"))
+        by_class = zip(vector(Key("offset")), *(vector(Key("coefficient", f.name)) for f in self.features), strict=True)
+        return [matrix.polynomial(values, {(0, j): slope for j, slope in enumerate(own)}) for own in by_class]
 
     def _rest_of_determinant(self, scope: Scope) -> Scores:
         return [scope.dialect.number(0)] * len(scope.fitted.classes)  # It is the same for every class.
@@ -132,20 +132,12 @@ class PerClass(_Block):
         return scope.parameters.vector(Key("precision", left.name, right.name))
 
     def _complete_scores(self, scope: Scope) -> Scores:
-        half = scope.dialect.number(0.5)
-        upper = [
-            [self._precision(scope, left, right) for right in self.features[j:]] for j, left in enumerate(self.features)
-        ]
+        half, numbered = scope.dialect.number(0.5), enumerate(self.features, 1)
+        cells = {(i, j): self._precision(scope, a, b) for (i, a), (j, b) in combinations_with_replacement(numbered, 2)}
         scores = []
-        for k, (offset, gaps) in enumerate(
-            zip(scope.parameters.vector(Key("offset")), self._deviations(scope), strict=True)
-        ):
-            # ½ dᵀPd = Σⱼ dⱼ (½ Pⱼⱼ dⱼ + Σᵢ₍>ⱼ₎ Pⱼᵢ dᵢ), which halves the products.
-            rows = []
-            for j, (own, *later) in enumerate(upper):
-                pulls = (s.multiply(cell[k], gap) for cell, gap in zip(later, gaps[j + 1 :], strict=True))
-                rows.append(s.multiply(gaps[j], s.add(s.multiply(half, own[k], gaps[j]), *pulls)))
-            scores.append(s.subtract(offset, s.add(*rows)))
+        for k, gaps in enumerate(self._deviations(scope)):  # ½ dᵀPd takes each pair once, and half of the diagonal.
+            own = {(i, j): s.multiply(half, cell[k]) if i == j else cell[k] for (i, j), cell in cells.items()}
+            scores.append(s.subtract(scope.parameters.vector(Key("offset"))[k], matrix.polynomial(gaps, own)))
         return scores
 
     def _rest_of_determinant(self, scope: Scope) -> Scores:

@@ -1,6 +1,7 @@
 """Scoring a logistic model: a coefficient for each number, beside the tables of levels and words."""
 
 from collections.abc import Iterator
+from itertools import repeat
 
 import numpy as np
 
@@ -11,8 +12,9 @@ from sqlbayes.query import syntax as s
 from sqlbayes.query.syntax import Sql
 from sqlbayes.score.families.base import Linear
 from sqlbayes.score.families.learned import Learned
-from sqlbayes.score.families.parameters import MISSING
-from sqlbayes.score.families.scope import Scope, Scores
+from sqlbayes.score.parameters import MISSING
+from sqlbayes.score.scope import Scope, Term
+from sqlbayes.score.shapes import parabola
 
 
 def has_coefficient(feature: Feature) -> bool:
@@ -49,23 +51,17 @@ class Logistic(Learned):
             else:  # With no penalty only differences are determined, so the first level is the base.
                 yield Linear([None, *terms], np.vstack([weights.values[0], weights.values - weights.values[0]]))
 
-    def _scores(self, scope: Scope, feature: Feature) -> Scores:
+    def _term(self, scope: Scope, feature: Feature) -> Term:
         if not has_coefficient(feature):
-            return super()._scores(scope, feature)
+            return super()._term(scope, feature)
         parameters, missing = scope.parameters, Key("missing_weight", feature.name)
-        if feature.type.reads is Reads.BOOLEANS:
-            value = bit(scope.level(feature))
-        else:
-            value = scope.number(feature, lambda: parameters.number(Key("limit", feature.name)))
+        value = bit(scope.level(feature)) if feature.type.reads is Reads.BOOLEANS else parabola.value(scope, feature)
         gap = s.subtract(value, parameters.number(Key("origin", feature.name)))
-        terms = [s.multiply(slope, gap) for slope in parameters.vector(Key("coefficient", feature.name))]
-        if parameters.is_live:
-            return [
-                s.coalesce(*choices, s.integer(0)) for choices in zip(terms, parameters.vector(missing), strict=True)
-            ]
-        if missing in scope.fitted.parameters.vectors:
-            return [s.coalesce(*choices) for choices in zip(terms, parameters.vector(missing), strict=True)]
-        return [s.or_zero(term) for term in terms]
+        lines = [s.multiply(slope, gap) for slope in parameters.vector(Key("coefficient", feature.name))]
+        fallbacks = (
+            map(parameters.or_zero, parameters.vector(missing)) if parameters.has(missing) else repeat(s.integer(0))
+        )
+        return Term(feature.name, list(map(s.coalesce, lines, fallbacks)), feature, looks_up=False)
 
 
 LOGISTIC = Kind("logistic", "logistic regression", options=("l2",), learner="logistic", scorers=Logistic.of)

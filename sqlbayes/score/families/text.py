@@ -14,8 +14,10 @@ from sqlbayes.model.words import PAIRS, UNSPACED
 from sqlbayes.query import syntax as s
 from sqlbayes.query.reader import Reader
 from sqlbayes.query.relation import Column, Storage
-from sqlbayes.score.families.base import Family, Fault, Linear, Measure, Term, Total, WordCount, WordTerms
-from sqlbayes.score.families.scope import Scope, Scores
+from sqlbayes.score.families.base import Family, Fault, Linear, Measure, Total, WordCount
+from sqlbayes.score.scope import Scope, Scores, Term
+from sqlbayes.score.shapes import words
+from sqlbayes.score.shapes.words import Words
 
 # What sql/steps/estimate has for the log of the absence of a word that every row of a class holds.
 _LOG_REQUIRED = -1e7
@@ -46,13 +48,13 @@ class _Words(Family):
             if not len(self._logs(fitted, feature).levels):
                 yield f"The column {quoted(feature.name)} holds no words, so it adds nothing."
 
-    def _why_absent(self, words: list[str]) -> str | None:
+    def _why_absent(self, phrase: list[str]) -> str | None:
         """Why no text can hold this entry of a given vocabulary, if none can."""
-        if any(word.isascii() and not word.isalnum() for word in words):
+        if any(word.isascii() and not word.isalnum() for word in phrase):
             return "a word has only letters and digits"
-        if len(words) > (most := self.spec.options.ngrams):
+        if len(phrase) > (most := self.spec.options.ngrams):
             return f"a word has only letters and digits, and ngrams={most} allows no longer phrase"
-        if self.spec.word_rule == PAIRS and any(len(word) > 2 and UNSPACED.search(word) for word in words):
+        if self.spec.word_rule == PAIRS and any(len(word) > 2 and UNSPACED.search(word) for word in phrase):
             return "in a script without spaces, a word is a pair of characters"
         return None
 
@@ -70,12 +72,10 @@ class WordCounts(_Words):
     distribution, estimates = "text", ("vocabulary", "text")
 
     def terms(self, scope: Scope) -> Iterator[Term]:
-        for feature in self.features:
-            yield Term(feature.name, scope.word_sums(feature, Key("log_probability", feature.name), distinct=False))
+        return (Term(found.feature.name, found.sums()) for found in self.evidence(scope))
 
-    def evidence(self, scope: Scope) -> Iterator[WordTerms]:
-        for feature in self.features:
-            yield WordTerms(feature.name, Key("log_probability", feature.name))
+    def evidence(self, scope: Scope) -> Iterator[Words]:
+        return (words.of(scope, f, Key("log_probability", f.name), distinct=False) for f in self.features)
 
     def linear(self, fitted: Fitted) -> Iterator[Linear]:
         for feature in self.features:
@@ -89,7 +89,7 @@ class WordPresence(_Words):
     distribution, estimates = "word_presence", ("vocabulary", "word_presence")
 
     def _scores(self, scope: Scope, feature: Feature) -> Scores:
-        present = scope.word_sums(feature, Key("log_odds", feature.name), distinct=True)
+        present = words.of(scope, feature, Key("log_odds", feature.name), distinct=True).sums()
         absent = scope.parameters.vector(Key("log_absence", feature.name))
         blank = (s.is_null(scope.text(feature)), s.integer(0))
         floor, impossible = scope.dialect.number(_LOG_REQUIRED / 2), scope.dialect.number(LOG_ZERO)
@@ -100,13 +100,12 @@ class WordPresence(_Words):
         for feature in self.features:
             yield Term(feature.name, self._scores(scope, feature))
 
-    def evidence(self, scope: Scope) -> Iterator[Term | WordTerms]:
+    def evidence(self, scope: Scope) -> Iterator[Term | Words]:
         rests = []
         for feature in self.features:
-            key = Key("log_probability", feature.name)
-            present = scope.word_sums(feature, key, distinct=True)
-            rests.append([s.subtract(*parts) for parts in zip(self._scores(scope, feature), present, strict=True)])
-            yield WordTerms(feature.name, key)
+            present = words.of(scope, feature, Key("log_probability", feature.name), distinct=True)
+            rests.append(list(map(s.subtract, self._scores(scope, feature), present.sums())))
+            yield present
         yield Term("(absent words)", [s.add(*parts) for parts in zip(*rests, strict=True)])
 
     def linear(self, fitted: Fitted) -> Iterator[Linear]:

@@ -11,15 +11,19 @@ from sqlbayes.model import layout
 from sqlbayes.model.features import Feature, Scale
 from sqlbayes.model.spec import Fitted
 from sqlbayes.model.statistics import LOG_ZERO, Key
+from sqlbayes.model.words import Splitter
 from sqlbayes.query import syntax as s
 from sqlbayes.query.naming import plain
 from sqlbayes.query.pipeline import Lookup, Pipeline
 from sqlbayes.query.reader import Reader
+from sqlbayes.query.relation import Column, Storage
 from sqlbayes.query.syntax import Query, Sql
-from sqlbayes.score.families.parameters import ALL_ROWS, MISSING, SEGMENT_MARK, Parameters, missing_level
+from sqlbayes.query.values import level_text
+from sqlbayes.score.parameters import ALL_ROWS, MISSING, SEGMENT_MARK, Parameters, missing_level
 
 _SEGMENT = s.column("level2")
 _IS_SINGLE = s.is_null(s.column("feature2"))  # A column's own table, and not one of a pair that it leads.
+_LEVELS_INSPECTED = 32
 _POLYNOMIALS = ("pooled_term", "class_term")
 
 
@@ -53,8 +57,7 @@ class Live(Parameters):
         columns = map(s.named, cells, layout.COLUMNS) if self.dialect.exact_collation else [s.STAR]
         self.model = pipeline.add("model", s.select(*columns, source=table.rows or s.table(*table.parts)))
         """The step that has the rows of the model's table."""
-        self.expectations: list[Sql] = []
-        """Aggregates over those rows that must hold, besides the model's shape."""
+        self._expectations: list[Sql] = []
         self._marks: set[str] = set()
         self._scalars: dict[str, Sql] = {}
         self._by_segment: dict[str, Sql] = {}
@@ -63,6 +66,39 @@ class Live(Parameters):
         self._listed: dict[str, set[str]] = {}
         self._loose_keys: dict[str, Sql] = {}
         self._asked: dict[tuple[Key, str | None], Sql] = {}
+
+    @property
+    def provenance(self) -> str:
+        version = f"version {self.fitted.version}, fitted {self.fitted.fitted_at:%Y-%m-%d}"
+        return f"as its table is when this runs. Written by sqlbayes for {version}"
+
+    def expect(self, condition: Sql) -> None:
+        self._expectations.append(condition)
+
+    def priors(self) -> tuple[list[Sql], list[exp.Join]]:
+        names, texts = self.pipeline.names, self.fitted.classes.texts
+        cells = {names.like("fitted_prior", text): layout.cell(layout.where(class_=text)) for text in texts}
+        of_all_rows = s.every(layout.where(statistic="prior"), s.is_null(_SEGMENT))
+        query = s.select(*map(s.named, cells.values(), cells), source=s.table(self.model), where=of_all_rows)
+        return list(map(s.column, cells)), [s.join(s.table(self.pipeline.add("fitted_priors", query)))]
+
+    def splitter(self, feature: Feature) -> tuple[Splitter, list[exp.Join]]:
+        return self._stored_splitter if feature.is_phrased else super().splitter(feature)
+
+    @cached_property
+    def _stored_splitter(self) -> tuple[Splitter, list[exp.Join]]:
+        names = ("word_rule", "ngrams")
+        values = (s.coalesce(s.cast(layout.cell(layout.where(level=n)), "INTEGER"), s.integer(1)) for n in names)
+        options = layout.where(statistic="option")
+        query = s.select(*map(s.named, values, names), source=s.table(self.model), where=options)
+        step = self.pipeline.add("splitting", query, "how the model splits a text")
+        return Splitter(self.dialect, *(s.column(name, step) for name in names)), [s.join(s.table(step))]
+
+    def spelling(self, feature: Feature, column: Column) -> str:
+        if not (column.assumed or column.storage is Storage.UNKNOWN):
+            return column.storage.origin
+        first = self.fitted.levels(feature)[:_LEVELS_INSPECTED]
+        return next((own for own in ("number", "boolean") if all(level_text(x, own) for x in first)), "text")
 
     def table(self, key: Key) -> Query:
         level, own = s.column("level"), s.every(layout.where(statistic=key.statistic, feature=key.feature), _IS_SINGLE)
@@ -102,7 +138,7 @@ class Live(Parameters):
         is_same = s.every(
             layout.has_shape(self.fitted),
             s.compare(layout.cell(layout.where(statistic="format")), "<=", s.integer(layout.FORMAT)),
-            *self.expectations,
+            *self._expectations,
             *layout.reads_alike(self.fitted),
         )
         problem = s.case(
@@ -164,8 +200,7 @@ class Live(Parameters):
         query = s.select(*key, *ends, source=s.table(self.model), where=last, group=key)
         return self.pipeline.add("model_ranges", query, "the range of each of its tables")
 
-    def bin(self, feature: Feature, value: Sql, edges: str = "edge") -> Sql:
-        key = Key(edges, feature.name)
+    def bin(self, key: Key, edges: Sequence[float], value: Sql) -> Sql:
         if self.dialect.can("edges_passed"):
             passed = self.dialect.call("edges_passed", self._list(key, None, "edges"), value)
         else:

@@ -1,4 +1,4 @@
-"""Where a scoring query gets a model's numbers. Here they are written into its text; `stored` reads its table."""
+"""Where a scoring query gets a model's numbers. Here they are written into its text; `live` reads its table."""
 
 import re
 from abc import ABC, abstractmethod
@@ -9,15 +9,17 @@ import numpy as np
 import pandas as pd
 from sqlglot import exp
 
+from sqlbayes.errors import counted
 from sqlbayes.model.features import Feature
 from sqlbayes.model.spec import Fitted, Spec
 from sqlbayes.model.statistics import IMPOSSIBLE, Floats, Key, Statistics
+from sqlbayes.model.words import Splitter
 from sqlbayes.query import syntax as s
 from sqlbayes.query.dialects import constants
 from sqlbayes.query.naming import Names, plain
 from sqlbayes.query.pipeline import Lookup, Pipeline
 from sqlbayes.query.reader import Reader
-from sqlbayes.query.relation import Relation
+from sqlbayes.query.relation import Column, Relation
 from sqlbayes.query.syntax import Query, Sql
 from sqlbayes.query.values import by_loose_text, level_text
 
@@ -45,6 +47,7 @@ class Parameters(ABC):
         self.pipeline = pipeline
         self.fitted = fitted
         self.dialect = pipeline.dialect
+        self.reader = Reader(self.dialect, any_level=self.is_live)
         prefix = self.dialect.lookup_prefix
         self.level_column, self.level2_column, self.key_column = (prefix + n for n in ("level", "level2", "key"))
         own = [self.level_column, self.level2_column, self.key_column, "word"]
@@ -83,6 +86,53 @@ class Parameters(ABC):
     def vector(self, key: Key) -> list[Sql]:
         """A number per class."""
 
+    def has(self, key: Key) -> bool:
+        """Whether a row may meet a vector of this key."""
+        return self.varies or key in self.fitted.parameters.vectors
+
+    def or_zero(self, value: Sql) -> Sql:
+        """The value, or 0 if it reads numbers that the model lacks when the query runs."""
+        return s.or_zero(value) if self.varies else value
+
+    def contrasts(self, key: Key) -> list[Sql]:
+        """A `vector`, up to the same amount in each class. Of constants, the first class's is taken from all."""
+        if self.varies:
+            return self.vector(key)
+        values = self.fitted.parameters.vector(key)
+        return [self.dialect.number(own) if own else s.ZERO for own in (values - values[0]).tolist()]
+
+    def switched(self, key: Key, on: Sql, off: Sql) -> Sql:
+        """One of two values, as a number of the model is 0 or not."""
+        if self.varies:
+            return s.case((s.equal(self.number(key), s.integer(0)), off), otherwise=on)
+        return on if self.fitted.parameters.numbers[key] else off
+
+    def tempered(self, evidence: Sql) -> Sql:
+        """Evidence as a calibration scales it. A model with segments is never calibrated."""
+        key = Key("temperature")
+        is_scaled = not self.segment and (self.is_live or self.fitted.parameters.numbers[key] != 1)
+        return s.multiply(self.number(key), evidence) if is_scaled else evidence
+
+    def priors(self) -> tuple[list[Sql], list[exp.Join]]:
+        """Those of the model of all rows, and the joins that bring them."""
+        return list(map(self.dialect.number, self.fitted.parameters.vector(Key("prior")))), []
+
+    def splitter(self, feature: Feature) -> tuple[Splitter, list[exp.Join]]:
+        """What splits the feature's texts into words, and the joins that it needs."""
+        return Splitter.of(self.dialect, self.fitted.spec), []
+
+    def spelling(self, feature: Feature, column: Column) -> str:
+        """Whether the levels may spell the column's values as a `number` or a `boolean`, or only as `text`."""
+        return "text"
+
+    def expect(self, condition: Sql) -> None:  # noqa: B027
+        """Make the query fail unless this aggregate over the model's table holds, as it does of `fitted`."""
+
+    @property
+    @abstractmethod
+    def provenance(self) -> str:
+        """For the heading of a query: which version of the model it scores by."""
+
     def search(self, key: Key, level: Sql, hold: Callable[[Sql], Sql]) -> list[Sql]:
         """A grid's values at a level, or zeros, found in lists. `hold` makes a column of the level's place."""
         grid, call = self.fitted.parameters.grid(key), self.dialect.call
@@ -95,8 +145,10 @@ class Parameters(ABC):
         values = self.fitted.parameters.grid(key).values[:, -1].tolist()
         return [self.dialect.number(extreme(values, default=0)) for extreme in (min, max)]
 
-    def bin(self, feature: Feature, value: Sql) -> Sql:
-        return bin_of(self.dialect.number, value, feature.edges)
+    def bin(self, key: Key, edges: Sequence[float], value: Sql) -> Sql:
+        """The text of the number of a finite value's bin. `edges` are the fitted ones, which are stored as `key`."""
+        below = [(s.compare(value, "<", self.dialect.number(edge)), s.text(str(n))) for n, edge in enumerate(edges)]
+        return s.case(*below, (s.not_null(value), s.text(str(len(edges)))))
 
     def scale(self, feature: Feature) -> list[Sql]:
         """The `low`, `centre`, `high` and `per_unit` of a number in a blend's blocks."""
@@ -139,18 +191,6 @@ class Parameters(ABC):
         alike = ((s.text(loose), s.text(level)) for loose, level in by_loose_text(levels).items())
         respelled = s.case(*alike, of=loosely(text), otherwise=text)
         return self.dialect.exact(s.case(*((s.text(level), text) for level in levels), of=text, otherwise=respelled))
-
-    def loose_search(self, key: Key, text: Sql) -> list[Sql]:
-        """A grid's values at the one level that the text equals loosely, or NULL, found in lists."""
-        grid, call = self.fitted.parameters.grid(key), self.dialect.call
-        alike = by_loose_text(grid.levels.tolist())
-        place = call("position", call("array", list(map(s.text, alike))), Reader(self.dialect).loosely(text))
-        values = grid.at(pd.Index(list(alike.values()), dtype=object)).T.tolist()
-        # Within a CASE, the place is not taken out as a common part and computed for every row.
-        return [
-            s.case((s.not_null(text), call("element", self.dialect.numbers(own), place))) if alike else s.NULL
-            for own in values
-        ]
 
     def match_loosely(
         self, step: str, wanted: Sequence[str], text: Sql, loosely: Callable[[Sql], Sql], keys: Mapping[str, Sql]
@@ -260,10 +300,9 @@ def special_levels(spec: Spec, feature: Feature) -> dict[str, float]:
     return {f"[{level_text(value)}]": value for value in values}
 
 
-def bin_of(number: Callable[[float], Sql], value: Sql, edges: Sequence[float]) -> Sql:
-    """The text of the number of a finite value's bin."""
-    below = [(s.compare(value, "<", number(edge)), s.text(str(place))) for place, edge in enumerate(edges)]
-    return s.case(*below, (s.not_null(value), s.text(str(len(edges)))))
+def bin_levels(edges: Sequence[float], specials: Iterable[str] = ()) -> pd.Index:
+    """What the bins of a column are stored under: their numbers, any `special_levels`, and the missing one."""
+    return pd.Index([*map(str, range(len(edges) + 1)), *specials, MISSING], dtype=object)
 
 
 class Written(Parameters):
@@ -278,6 +317,11 @@ class Written(Parameters):
     @property
     def is_unread(self) -> bool:
         return self._hold is not None
+
+    @property
+    def provenance(self) -> str:
+        fitted, rows = self.fitted, counted(self.fitted.counts.vector(Key("count")).sum(), "row")
+        return f"version {fitted.version}, fitted {fitted.fitted_at:%Y-%m-%d} on {rows}. Written by sqlbayes"
 
     def number(self, key: Key) -> Sql:
         overall = self.fitted.parameters.numbers[key]

@@ -1,4 +1,4 @@
-"""A grid's values summed over the words of a text, in one of three shapes.
+"""A term that sums a grid's values over the words of a text, in one of three forms.
 
 `Joined` reads the rows a second time, where a reader's filter does not reach. So a view takes one of the others if
 its engine has one.
@@ -13,12 +13,12 @@ from sqlglot import exp
 
 from sqlbayes.model.features import Feature
 from sqlbayes.model.statistics import Key
-from sqlbayes.model.words import Splitter
 from sqlbayes.query import syntax as s
 from sqlbayes.query.naming import plain
 from sqlbayes.query.relation import Storage
 from sqlbayes.query.syntax import Sql
-from sqlbayes.score.families.parameters import Parameters
+from sqlbayes.score.parameters import Parameters
+from sqlbayes.score.scope import Scope
 
 _WORD = s.column("word")
 
@@ -40,8 +40,30 @@ class Words(ABC):
         """A value per class, for the step that has the joins of `close`."""
 
     @abstractmethod
-    def close(self, splitter: Splitter, settings: list[exp.Join]) -> list[exp.Join]:
-        """Add the steps that the `sums` need, and give the joins. `settings` are what the splitter must join."""
+    def close(self) -> list[exp.Join]:
+        """Add the steps that the `sums` need, and give the joins."""
+
+
+def of(scope: Scope, feature: Feature, grid: Key, *, distinct: bool) -> Words:
+    """The grid's values at the words of the column, or at its distinct words."""
+
+    def build() -> Words:
+        parameters, pipeline, text = scope.parameters, scope.pipeline, scope.reader.text(scope.column(feature))
+        words: Words
+        # Regrouping shuffles the rows, which only a view may do.
+        if pipeline.filtered and pipeline.in_view and scope.dialect.can("unique"):
+            words = _Regrouped(parameters, feature, grid, text, distinct)
+            scope.first_steps.append(words.close)
+            return words
+        if pipeline.filtered and scope.dialect.can("index"):
+            words = _Indexed(parameters, feature, grid, scope.text(feature), distinct)
+        else:
+            digest = scope.input(lambda: scope.dialect.call("digest", text), feature.name, "key")
+            words = Joined(parameters, feature, grid, scope.text(feature), distinct, digest)
+        scope.last_steps.append(words.close)
+        return words
+
+    return scope.once(grid, build)
 
 
 @dataclass
@@ -55,8 +77,9 @@ class Joined(Words):
     def sums(self) -> list[Sql]:
         return [s.or_zero(s.column(name, self.alias)) for name in self.parameters.class_columns]
 
-    def close(self, splitter: Splitter, settings: list[exp.Join]) -> list[exp.Join]:
+    def close(self) -> list[exp.Join]:
         parameters, pipeline = self.parameters, self.parameters.pipeline
+        splitter, settings = parameters.splitter(self.feature)
         name, key, segment_keys = plain(self.feature.name), s.column("key"), parameters.segment_keys
         read = {**segment_keys, "key": self.digest, "text": self.text}
         texts = s.select(*map(s.named, read.values(), read), source=s.table(pipeline.last), distinct=True)
@@ -96,16 +119,17 @@ class _InColumns(Words):
         return self.parameters.dialect.call("distinct", items) if is_distinct else items
 
 
-class Regrouped(_InColumns):
+class _Regrouped(_InColumns):
     """A line per row and word, grouped into rows again. A filter passes a GROUP BY on its keys.
 
     It is closed before other steps add their columns, which would each have to be carried through.
     """
 
-    def close(self, splitter: Splitter, settings: list[exp.Join]) -> list[exp.Join]:
+    def close(self) -> list[exp.Join]:
         parameters, pipeline, call = self.parameters, self.parameters.pipeline, self.parameters.dialect.call
         carried = [*(column.alias or column.name for column in pipeline.source.columns), *pipeline.added]
         keys = [column.alias or column.name for column in pipeline.filtered if column.storage is not Storage.OTHER]
+        splitter, settings = parameters.splitter(self.feature)
         (identity,) = pipeline.compute("identified", identity=call("unique"))
         words = self._once_each(splitter.listed(self.feature, self.text))
         (word,) = pipeline.compute("each_word", settings, word=call("each_and_null", words))
@@ -122,11 +146,12 @@ class Regrouped(_InColumns):
         return []
 
 
-class Indexed(_InColumns):
+class _Indexed(_InColumns):
     """The grid as an index of its words and a list per class, which the engine builds once and each row searches."""
 
-    def close(self, splitter: Splitter, settings: list[exp.Join]) -> list[exp.Join]:
+    def close(self) -> list[exp.Join]:
         parameters, pipeline, call = self.parameters, self.parameters.pipeline, self.parameters.dialect.call
+        splitter, settings = parameters.splitter(self.feature)
         read = self._lists()
         words = splitter.listed(self.feature, self.text)
         found = call("places", words, read("word"), _prefix(parameters.segment))

@@ -1,10 +1,10 @@
-"""Gaussian terms as polynomials, with a list of coefficients for each power and class.
+"""A Gaussian term: a parabola in the row's value, height − curvature · (x − mean)², for each class.
 
-With z = x − origin, a term is height − curvature · (z − gap)². The origin is the first class's mean, and a gap is
-a class's mean less that.
+DuckDB plans and runs many of them faster as dot products. With z = x − origin, a row has lists of z⁰, z¹ and z², and
+each class has lists of their coefficients. The origin is the first class's mean, and a gap is a class's mean less that.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import compress
@@ -17,9 +17,12 @@ from sqlbayes.model.spec import Fitted
 from sqlbayes.model.statistics import Floats, Key
 from sqlbayes.query import syntax as s
 from sqlbayes.query.syntax import Sql
-from sqlbayes.score.families.parameters import Parameters
-from sqlbayes.score.families.stored import Live
+from sqlbayes.score.live import Live
+from sqlbayes.score.parameters import Parameters
+from sqlbayes.score.scope import Scope, Term
 
+_MIN_COLUMNS = 8
+_MIN_READ_TERMS = 600  # A query that a person may read keeps its plain terms until they are slow to plan.
 POWERS = ("constant", "linear", "quadratic")
 _STATISTICS = ("log_normaliser", "curvature", "location")
 _LONGEST_RUN = 100  # A longer list leaves the processor's cache.
@@ -41,18 +44,72 @@ class Run:
     """Whether a later fit has taken a class too far from the origin."""
 
 
-def precise(fitted: Fitted, features: Sequence[Feature]) -> list[Feature]:
-    """The features that have no class so far from the origin that their polynomials would lose digits."""
-    _, curvature, mean = _fitted(fitted, features)
-    worst = (curvature * (mean - mean[:, :1]) ** 2).max(axis=1)
-    return list(compress(features, worst <= _MAX_CANCELLING))
+def terms(scope: Scope, features: Sequence[Feature]) -> list[Term]:
+    """Terms that add up to those of the features."""
+    listed = _worth_listing(scope, features)
+    parts = [listed[start : start + _LONGEST_RUN] for start in range(0, len(listed), _LONGEST_RUN)]
+    if parts and isinstance(scope.parameters, Live):
+        runs = _live(scope.parameters, parts)
+    else:
+        runs = (_written(scope.parameters, part) for part in parts)
+    names = {feature.name for feature in listed}
+    return [*(_listed_term(scope, run) for run in runs), *(term(scope, f) for f in features if f.name not in names)]
 
 
-def runs(parameters: Parameters, features: Sequence[Feature]) -> Iterable[Run]:
-    parts = [features[start : start + _LONGEST_RUN] for start in range(0, len(features), _LONGEST_RUN)]
-    if parts and isinstance(parameters, Live):
-        return _live(parameters, parts)
-    return (_written(parameters, part) for part in parts)
+def term(scope: Scope, feature: Feature) -> Term:
+    x, scores = value(scope, feature), []
+    constants = (scope.parameters.vector(Key(statistic, feature.name)) for statistic in _STATISTICS)
+    for height, curvature, mean in zip(*constants, strict=True):
+        # As (c · d) · d: DuckDB's planner hashes every d · d alike, and takes quadratic time over many.
+        gap = s.subtract(x, mean)
+        scores.append(s.or_zero(s.subtract(height, s.multiply(curvature, gap, gap))))
+    return Term(feature.name, scores, feature)
+
+
+def value(scope: Scope, feature: Feature) -> Sql:
+    """The row's number, within the limit that keeps its square finite."""
+    return scope.number(feature, lambda: scope.parameters.number(Key("limit", feature.name)))
+
+
+def _worth_listing(scope: Scope, features: Sequence[Feature]) -> list[Feature]:
+    """The features for dot products. One with a class far from the origin would lose digits there."""
+    parameters, has_columns = scope.parameters, len(features) >= _MIN_COLUMNS
+    has_terms = len(features) * len(scope.fitted.classes) >= _MIN_READ_TERMS
+    pays = (has_columns and (has_terms or parameters.is_unread)) or (has_terms and not parameters.varies)
+    if parameters.segment or not (pays and scope.dialect.can("dot")):
+        return []
+    _, curvature, mean = _fitted(scope.fitted, features)
+    return list(compress(features, (curvature * (mean - mean[:, :1]) ** 2).max(axis=1) <= _MAX_CANCELLING))
+
+
+def _listed_term(scope: Scope, run: Run) -> Term:
+    call, (known, values, squares), scores = scope.dialect.call, _row_lists(scope, run), []
+    for k in range(len(scope.fitted.classes)):
+        constant, linear, quadratic = (run.by_class(name, k) for name in POWERS)
+        score = s.add(call("dot", known, constant), call("dot", values, linear), call("dot", squares, quadratic))
+        if run.cancels is not None:
+            exact = call(
+                "sum_of_parabolas", known, run.by_class("height", k), quadratic, values, run.by_class("gap", k)
+            )
+            score = s.case((run.cancels, exact), otherwise=score)
+        scores.append(score)
+    return Term(run.features[0].name, scores)
+
+
+def _row_lists(scope: Scope, run: Run) -> list[Sql]:
+    dialect, call, name = scope.dialect, scope.dialect.call, run.features[0].name
+    numbers = (s.coalesce(scope.reader.number(scope.column(feature)), call("nan")) for feature in run.features)
+    raw = scope.input(lambda: call("array", list(map(s.subtract, numbers, run.origins))), "from", name)
+    # Going through a list item by item is slow, so one dot product tells the rows that need it. NaN fails it too.
+    is_plain = s.compare(call("dot", raw, raw), "<=", call("square", run.least_limit))
+    known = s.case((is_plain, dialect.numbers([1.0] * len(run.features))), otherwise=call("each_finite", raw))
+    clamped = s.case((is_plain, raw), otherwise=call("each_clamped", raw, run.limits))
+    values = scope.prepared(lambda: clamped, "values", name)
+    return [
+        scope.prepared(lambda: known, "known", name),
+        values,
+        scope.derived(lambda: call("each_square", values), "squares", name),
+    ]
 
 
 def _fitted(fitted: Fitted, features: Sequence[Feature]) -> Iterator[Floats]:
