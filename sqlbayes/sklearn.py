@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sqlbayes import store
 from sqlbayes.api.model import Model
 from sqlbayes.count import combining, estimation
 from sqlbayes.engines import DuckDB
@@ -25,7 +26,7 @@ from sqlbayes.model.spec import Fitted
 from sqlbayes.model.statistics import IMPOSSIBLE, Floats, Key, log
 from sqlbayes.query.values import Classes, level_text
 from sqlbayes.score import families
-from sqlbayes.store import pickles
+from sqlbayes.store import released
 
 require("sklearn", "sklearn", "BayesClassifier")
 
@@ -39,7 +40,7 @@ from sqlbayes.count.counting import Census
 
 __all__ = ["BayesClassifier"]
 
-pickles.accept_released()
+released.accept_pickles()
 
 _LABEL, _WEIGHT = "(y)", "(sample_weight)"
 _NAMING_COLUMNS = ("columns", "types", "bins", "directions", "values")
@@ -140,11 +141,11 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def __getstate__(self) -> dict[str, Any]:
         state = dict(super().__getstate__())
-        return state | ({"_fitted": pickles.dumped(self._fitted)} if "_fitted" in state else {})
+        return state | ({"_fitted": store.dumped(self._fitted)} if "_fitted" in state else {})
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         state = {option.name: option.default for option in FIT_OPTIONS} | state  # An older pickle has fewer options.
-        super().__setstate__(state | ({"_fitted": pickles.loaded(state["_fitted"])} if "_fitted" in state else {}))
+        super().__setstate__(state | ({"_fitted": store.loaded(state["_fitted"])} if "_fitted" in state else {}))
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_fitted")

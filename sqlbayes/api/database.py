@@ -24,8 +24,8 @@ from sqlbayes.io.sources import files_read, unread_source
 from sqlbayes.judge import comparing
 from sqlbayes.model.options import Options
 from sqlbayes.model.spec import Fitted
-from sqlbayes.query.table_names import Name, parse_name
-from sqlbayes.score.decide.pricing import Pricing
+from sqlbayes.query.naming import Name, parse_name
+from sqlbayes.score.decide.costs import Pricing
 from sqlbayes.store import catalog, saved
 
 

@@ -18,20 +18,20 @@ from sqlbayes.engines import Engine
 from sqlbayes.errors import Error, quoted, warn
 from sqlbayes.fit import lifecycle
 from sqlbayes.fit.export import training_query
-from sqlbayes.io.sampling import repeatable
+from sqlbayes.io.sources import repeatable
 from sqlbayes.judge import drift, groups, judging
 from sqlbayes.judge.judging import JudgeOptions
 from sqlbayes.model import checks
 from sqlbayes.model.spec import Fitted
 from sqlbayes.query.dialects import dialect_named
-from sqlbayes.query.table_names import shown
+from sqlbayes.query.naming import shown
 from sqlbayes.report import description, summary, writing
 from sqlbayes.score import predict
-from sqlbayes.score.decide.pricing import Pricing
+from sqlbayes.score.decide.costs import Pricing
 from sqlbayes.score.export import Exporter
 from sqlbayes.score.live import ModelTable
-from sqlbayes.score.options import PredictOptions, checked_top
 from sqlbayes.score.points import Scale
+from sqlbayes.score.predict import PredictOptions, checked_top
 from sqlbayes.score.scorer import Plan, Scorer
 from sqlbayes.store import catalog, saved
 from sqlbayes.store.views import Call
@@ -368,4 +368,4 @@ def _result(scorer: Scorer, plan: Plan, method: str, source: object, options: Ma
     """A named model's result knows its call, so that a view of it can be made again for another model."""
     options = {**options, "keep": [column.name for column in plan.kept]}
     call = Call(scorer.table.parts, method, source, options, scorer.fitted.classes.texts) if scorer.table else None
-    return Result(scorer.engine, plan, call, fitted_on=scorer.fitted.spec.source)
+    return Result(scorer.engine, plan, call, scorer.fitted.spec)

@@ -12,9 +12,9 @@ from sqlbayes.io.sources import is_in_database, is_query
 from sqlbayes.model import layout
 from sqlbayes.model.spec import Fitted
 from sqlbayes.query import syntax as s
+from sqlbayes.query.naming import Name, parse_name, shown
 from sqlbayes.query.relation import Relation
 from sqlbayes.query.syntax import Query
-from sqlbayes.query.table_names import Name, parse_name, shown
 from sqlbayes.score.live import ModelTable
 from sqlbayes.score.scorer import Use
 from sqlbayes.score.shapes.pairs import DEFAULT_PAIRS

@@ -15,9 +15,18 @@ from sqlbayes.engines import DuckDB, Engine
 from sqlbayes.engines.base import Kind
 from sqlbayes.errors import Error
 from sqlbayes.events.logs import EventQuery
-from sqlbayes.io import outputs, streams
-from sqlbayes.io.sources import Composite, Computed, files_read, open_source, originals, query_relation, unread_source
+from sqlbayes.io import outputs
+from sqlbayes.io.sources import (
+    Composite,
+    Computed,
+    files_read,
+    open_source,
+    originals,
+    query_relation,
+    training_inputs,
+)
 from sqlbayes.model.checks import whole
+from sqlbayes.model.spec import Spec
 from sqlbayes.query import syntax as s
 from sqlbayes.query.dialects import dialect_named
 from sqlbayes.query.relation import Relation
@@ -36,11 +45,11 @@ class Result(Computed):
     `predict`, `explain`, `snapshots` and `history` make one.
     """
 
-    def __init__(self, engine: Engine, plan: Plan, call: Call | None = None, fitted_on: str | None = None) -> None:
+    def __init__(self, engine: Engine, plan: Plan, call: Call | None = None, model: Spec | None = None) -> None:
         self._engine = engine
         self._plan = plan
         self._call = call
-        self._fitted_on = fitted_on
+        self._model = model
         self._events: EventQuery | None = None
 
     @classmethod
@@ -122,14 +131,14 @@ class Result(Computed):
 
         In CSV and TSV, text that a spreadsheet would run as a formula gets a `'` before it, unless `raw` is set.
         """
-        inputs = chain(self._plan.paths, files_read(self._engine, self._plan.relations, self._fitted_on))
+        inputs = chain(self._plan.paths, files_read(self._engine, self._plan.relations, self._model))
         with self._query(Use.RUN) as query:
             outputs.write(self._engine, query, path, inputs, raw=raw)
 
     def to_stream(self, stream: TextIO, format: str = "csv", *, raw: bool = False) -> None:
         """Write `csv`, `tsv`, `json` or `jsonl` to an open text stream, as the rows are computed."""
         with self._query(Use.RUN) as query:
-            streams.write(self._engine, query, stream, format, raw=raw)
+            outputs.stream_to(self._engine, query, stream, format, raw=raw)
 
     def to_table(self, name: str, replace: bool = False) -> None:
         """Write the rows to a new table. None of them leaves the database."""
@@ -155,7 +164,7 @@ class Result(Computed):
             raise Error("This result belongs to another Database. Use that one, or give it the result's df().")
         plan, source = self._plan, self._plan.source
         query = query_relation(engine.dialect, self.sql)
-        trained_on = unread_source(engine, self._fitted_on)
+        trained_on = training_inputs(engine, self._model)
         return Composite(
             query.rows,
             (),
@@ -166,7 +175,7 @@ class Result(Computed):
             read_once=True,
             index=source.index if plan.row_for_row else None,
             leases=(self,),
-            inputs=(*plan.relations, *filter(None, [trained_on]), Relation(s.NULL, (), paths=tuple(plan.paths))),
+            inputs=(*plan.relations, *trained_on, Relation(s.NULL, (), paths=tuple(plan.paths))),
             translate=lambda dialect: self.sql_for(dialect.name),
         )
 
@@ -184,7 +193,7 @@ class Result(Computed):
             name,
             self._query(use),
             self._plan.relations,
-            fitted_on=self._fitted_on,
+            model=self._model,
             replace=replace,
             call=call,
         )

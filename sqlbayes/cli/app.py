@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 import sqlbayes
-from sqlbayes.cli import events, fit_flags, judging, managing, scoring
+from sqlbayes.cli import arguments, events, judging, managing, scoring
 
 Command = Callable[..., None]
 
@@ -38,7 +38,7 @@ def _flattened(command: Command) -> Command:
     flat: list[inspect.Parameter] = []
     for parameter in own:
         if parameter.kind is parameter.VAR_KEYWORD:
-            flat += fit_flags.parameters(but="kind" if command is judging.compare else None)
+            flat += arguments.parameters(but="kind" if command is judging.compare else None)
         else:
             flat += _parameters(parameter.annotation) if parameter.name in groups else [parameter]
 
@@ -50,7 +50,7 @@ def _flattened(command: Command) -> Command:
             for name, group in groups.items()
         }
         gathered["db"].out, gathered["db"].inputs = out, inputs
-        command(**fit_flags.read(given), **gathered)
+        command(**arguments.read(given), **gathered)
 
     call.__signature__ = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in flat])  # type: ignore[attr-defined]
     call.__annotations__ = {p.name: p.annotation for p in flat}

@@ -8,8 +8,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from sqlbayes.count import embedded, estimation
+from sqlbayes.count.counting import too_many_segments
 from sqlbayes.count.embedded import Embedded, part_key
-from sqlbayes.count.segmenting import too_many_segments
 from sqlbayes.errors import Error, listed, quoted, warn
 from sqlbayes.model.spec import MAX_SEGMENTS, Spec
 from sqlbayes.model.statistics import Key, Statistics

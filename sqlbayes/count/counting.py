@@ -1,4 +1,4 @@
-"""Counting the labelled rows of a source on its engine."""
+"""Counting the labelled rows of a source on its engine, and refusing those that cannot be counted."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -10,14 +10,14 @@ import pandas as pd
 
 from sqlbayes.count import embedded, scans
 from sqlbayes.count.scans import Scan
-from sqlbayes.count.segmenting import too_large_for_segments, too_many_segments
 from sqlbayes.engines import Engine
-from sqlbayes.errors import Error, counted, printable, quoted, warn
-from sqlbayes.io.sampling import sample
-from sqlbayes.model import histograms
+from sqlbayes.errors import Error, counted, listed, printable, quoted, warn
+from sqlbayes.io.sources import sample
+from sqlbayes.model import statistics
 from sqlbayes.model.features import Feature, Reads
 from sqlbayes.model.labelled import Labelled
-from sqlbayes.model.spec import MAX_CELLS, MAX_CLASSES, MAX_LEVELS, MAX_SEGMENTS, Spec
+from sqlbayes.model.options import Options
+from sqlbayes.model.spec import MAX_CELLS, MAX_CLASSES, MAX_LEVELS, MAX_SEGMENTS, Fitted, Spec
 from sqlbayes.model.statistics import Floats, Key, Statistics, stacked
 from sqlbayes.query import profile
 from sqlbayes.query import syntax as s
@@ -27,6 +27,7 @@ from sqlbayes.query.values import Classes
 from sqlbayes.score import families
 from sqlbayes.score.families import base
 from sqlbayes.score.families.base import Fault, LevelCount, Measures
+from sqlbayes.score.families.naive_bayes import lookalikes
 
 MAX_FOLDS = 200
 _MAX_FETCHED = 20_000_000
@@ -98,7 +99,7 @@ class Census:
 
 
 def count(
-    engine: Engine, spec: Spec, rows: Labelled, census: Census, histogram_bins: int | None = histograms.BINS
+    engine: Engine, spec: Spec, rows: Labelled, census: Census, histogram_bins: int | None = statistics.HISTOGRAM_BINS
 ) -> dict[int, Statistics]:
     """Each fold's counts. Without folds there is one, 0."""
     counted_by = families.counting(spec)
@@ -276,3 +277,48 @@ def quantile_bins(
     found = engine.frame(profile.quantile_bins(engine.dialect, rows.rows(), values, rows.weight, bins))
     places, lows, sizes = found.sort_values("low").to_numpy(dtype=np.float64).T
     return {feature: (lows[places == place], sizes[places == place]) for place, feature in enumerate(features)}
+
+
+def check_options(options: Options) -> None:
+    if options.by is None:
+        return
+    if not families.kind(options.kind).adds_up:
+        raise Error(
+            f"by cannot be used with a {options.kind} model, which is fitted in rounds and not from counts. "
+            f"Use the blend, naive_bayes, lda or qda, or leave by out, so that {quoted(options.by)} is a feature."
+        )
+    if options.calibrate and options.kind != "blend":
+        raise Error("by cannot be used with calibrate, as each segment would need a calibration. Leave one out.")
+
+
+def too_many_segments(by: Feature) -> Error:
+    return Error(
+        f"The column {quoted(by.column)} has more than {MAX_SEGMENTS:,} values, the most segments that by takes. "
+        "Group its values in a query, or choose another column."
+    )
+
+
+def too_large_for_segments(by: Feature) -> Error:
+    return Error(
+        f"A model for each value of {quoted(by.column)} would be too large, with these classes and columns. "
+        "Give by a column of fewer segments, or use fewer columns."
+    )
+
+
+def warn_of_segments(fitted: Fitted) -> None:
+    by, seen, large = fitted.spec.by, fitted.counts.segments, fitted.parameters.segments
+    if not by:
+        return
+    if seen.empty:
+        warn(f"The column {quoted(by.column)} has no values, so by gives no segments. Choose another column.")
+    if len(small := seen.difference(large)):
+        needs = ", each with more rows than columns" if fitted.spec.kind.name == "qda" else ""
+        warn(
+            f"The model of all rows scores {counted(len(small), 'segment')} of {quoted(by.column)} too small to fit: "
+            f"{listed(small, 5)}. A segment needs rows of two classes{needs}."
+        )
+    if by.origin == "text" and (alike := lookalikes(seen)):
+        warn(
+            f"The column {quoted(by.column)} has segments that differ only by case or spaces, and are fitted "
+            f"apart: {listed(alike, 4)}. If they are one segment, clean the column."
+        )

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import pandas as pd
 
-from sqlbayes.model import frames
+from sqlbayes.model import embedded
 from sqlbayes.model.embedded import EmbeddedSteps
 from sqlbayes.model.spec import Spec
 from sqlbayes.model.statistics import Statistics, stacked
@@ -40,10 +40,10 @@ def part_key(number: int) -> str:
 @contextmanager
 def over_cells(spec: Spec, rows: pd.DataFrame) -> Iterator[Embedded]:
     """Steps that start with the spec's `features`, and these rows of a long table as `cells`."""
-    with frames.embedded().cursor() as cursor:
+    with embedded.embedded().cursor() as cursor:
         steps = Embedded(cursor)
         add_features(steps, spec)
-        frames.register(cursor, "given_rows", rows)
+        embedded.register(cursor, "given_rows", rows)
         steps.include("embedded/cells")
         yield steps
 

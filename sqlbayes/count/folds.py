@@ -11,8 +11,8 @@ from sqlbayes.query.pipeline import Pipeline
 from sqlbayes.query.relation import Column
 from sqlbayes.query.syntax import Query, Sql
 from sqlbayes.query.values import Classes
-from sqlbayes.score import posterior as score
 from sqlbayes.score.parameters import Holder, Written
+from sqlbayes.score.posterior import log_sum
 from sqlbayes.score.scope import Scope, Scores
 
 _PRIME = 1_000_000_007
@@ -88,7 +88,7 @@ def out_of_fold(
     for number, fitted in models.items():
         own = s.select(s.STAR, source=pipeline.source.named(), where=s.equal(fold, s.integer(number)))
         pipeline.last = pipeline.add("fold", own)
-        scores = dict(zip(fitted.classes.texts, score.log_sum(Scope(Written(pipeline, fitted, hold))), strict=True))
+        scores = dict(zip(fitted.classes.texts, log_sum(Scope(Written(pipeline, fitted, hold))), strict=True))
         every = (scores.get(text, pipeline.dialect.number(LOG_ZERO)) for text in classes.texts)
         parts.append(s.select(*columns, *map(s.named, every, names), source=s.table(pipeline.last)))
     pipeline.last = pipeline.add("pooled", s.union_all(parts))

@@ -19,8 +19,8 @@ from sqlbayes.query.reader import Reader
 from sqlbayes.query.relation import Column, Relation, Storage
 from sqlbayes.query.steps import Steps
 from sqlbayes.query.syntax import Query, Sql
-from sqlbayes.score import posterior as score
 from sqlbayes.score.live import Live, ModelTable
+from sqlbayes.score.posterior import to_posterior
 
 _HELD_OUT, _LOT, _KEY, _DRAW = "_bayes_held_out", "_bayes_lot", "_bayes_key", "_bayes_draw"
 _METRICS = ("accuracy", "log_loss", "baseline_log_loss", "brier", "auc")
@@ -78,7 +78,7 @@ def metrics(rows: Labelled, fitted: Fitted, table: ModelTable) -> Query:
     parameters = Live(pipeline, fitted, table)
     pipeline.start()
     priors = fitted.parameters.vector(Key("prior"))
-    scored = Scored(pipeline, score.scored(parameters), fitted.classes, fitted.positive, priors, has_points=False)
+    scored = Scored(pipeline, to_posterior(parameters), fitted.classes, fitted.positive, priors, has_points=False)
     values = judged_rows.columns(scored, rows) | {"lot": s.column(_LOT), "group_key": s.integer(0)}
     pipeline.prevent_inlining()
     pipeline.add("scored_rows", judged_rows.query(pipeline, rows, values), "each row’s class, prediction and scores")

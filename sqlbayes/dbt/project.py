@@ -15,10 +15,10 @@ from sqlbayes.query.dialects import Dialect
 from sqlbayes.query.naming import plain
 from sqlbayes.query.relation import Relation
 from sqlbayes.query.syntax import Sql
-from sqlbayes.score.decide.pricing import Pricing
+from sqlbayes.score.decide.costs import Pricing
 from sqlbayes.score.export import Exporter
 from sqlbayes.score.live import ModelTable
-from sqlbayes.score.options import PredictOptions
+from sqlbayes.score.predict import PredictOptions
 from sqlbayes.score.scorer import Scorer
 
 _PARTS = ("split.sql", "candidate.sql", "metrics.sql", "gate.sql", "model.sql", "decisions.sql", "schema.yml")

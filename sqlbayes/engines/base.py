@@ -19,9 +19,9 @@ from sqlbayes.engines.secrets import without_secrets
 from sqlbayes.errors import Error
 from sqlbayes.query import syntax as s
 from sqlbayes.query.dialects import Dialect
+from sqlbayes.query.naming import Name, tables_in
 from sqlbayes.query.relation import Column, Relation
 from sqlbayes.query.syntax import Query, Sql
-from sqlbayes.query.table_names import Name, tables_in
 
 if TYPE_CHECKING:
     import pyarrow as pa

@@ -15,15 +15,14 @@ import pandas as pd
 import pyarrow as pa
 
 from sqlbayes.engines.base import Kind, T
-from sqlbayes.engines.locking import DRAFT, LOCK, beside, locked
-from sqlbayes.engines.remote import Remote, one_line
+from sqlbayes.engines.remote import DRAFT, LOCK, Remote, beside, locked, one_line
 from sqlbayes.errors import Error, quoted, require
 from sqlbayes.model import layout
 from sqlbayes.query import syntax as s
 from sqlbayes.query.dialects.clickhouse import CLICKHOUSE
+from sqlbayes.query.naming import Name, shown, tables_in
 from sqlbayes.query.relation import Column, Form, Relation, Storage
 from sqlbayes.query.syntax import Query
-from sqlbayes.query.table_names import Name, shown, tables_in
 
 _PLAIN = {
     "Bool": "BOOLEAN",

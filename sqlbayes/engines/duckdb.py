@@ -5,12 +5,15 @@ from __future__ import annotations
 import os
 import random
 import re
+import signal
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from glob import glob
 from pathlib import Path
+from types import FrameType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import duckdb
@@ -18,15 +21,14 @@ import pandas as pd
 
 from sqlbayes.engines import lossless
 from sqlbayes.engines.base import Engine, Kind, T
-from sqlbayes.engines.interrupts import on_signal
 from sqlbayes.engines.secrets import without_secrets
 from sqlbayes.errors import Error, printable, quoted
-from sqlbayes.model import frames
+from sqlbayes.model import embedded
 from sqlbayes.query import syntax as s
 from sqlbayes.query.dialects.duckdb import DUCKDB
+from sqlbayes.query.naming import Name, parse_name, tables_in, texts_in
 from sqlbayes.query.relation import Column, Form, Relation, Storage, storage_of
 from sqlbayes.query.syntax import Query
-from sqlbayes.query.table_names import Name, parse_name, tables_in, texts_in
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -150,7 +152,7 @@ class DuckDB(Engine):
 
     def long_frame(self, query: s.Sql) -> pd.DataFrame:
         with self._running(query) as sql:
-            return frames.fetched(self._free(), sql)
+            return embedded.fetched(self._free(), sql)
 
     def _exact_frame(self, sql: str) -> pd.DataFrame:
         return lossless.frame(self._free().sql(sql))
@@ -344,7 +346,7 @@ class DuckDB(Engine):
 
     def write_model(self, name: Name, rows: pd.DataFrame) -> None:
         held = self.register(rows)
-        self.create("TABLE", name, s.select(*frames.typed_columns(), source=held.named()))
+        self.create("TABLE", name, s.select(*embedded.typed_columns(), source=held.named()))
 
     def register(self, frame: object) -> Relation:
         """A frame or relation as a temporary view, whose columns are not yet described."""
@@ -378,3 +380,29 @@ class DuckDB(Engine):
     def progress(self) -> float | None:
         percent = self.connection.query_progress() if self._own and not self.closed else -1
         return percent / 100 if percent >= 0 else None
+
+
+@contextmanager
+def on_signal(interrupt: Callable[[], object]) -> Iterator[None]:
+    """Within the block, a signal whose handler raises also calls `interrupt`."""
+    is_main = threading.current_thread() is threading.main_thread()  # No other runs handlers.
+    handlers = {
+        int(number): handler
+        for number in (signal.SIGINT, signal.SIGTERM)
+        if is_main and callable(handler := signal.getsignal(number))
+    }
+
+    def handle(number: int, frame: FrameType | None) -> None:
+        try:
+            handlers[number](number, frame)
+        except BaseException:
+            interrupt()
+            raise
+
+    try:
+        for number in handlers:
+            signal.signal(number, handle)
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)

@@ -23,9 +23,9 @@ from sqlbayes.errors import Error, quoted, warn
 from sqlbayes.model import layout
 from sqlbayes.query import syntax as s
 from sqlbayes.query.dialects.postgres import POSTGRES
+from sqlbayes.query.naming import Name, shown
 from sqlbayes.query.relation import Column, Relation
 from sqlbayes.query.syntax import Query
-from sqlbayes.query.table_names import Name, shown
 
 _SETTINGS = {
     "jit": "off",  # Compiling a long expression takes far longer than running it.

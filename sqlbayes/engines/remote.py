@@ -1,19 +1,31 @@
-"""What the engines on other machines share: results that arrive as Arrow, and secrets to keep."""
+"""What the engines on other machines share: results that arrive as Arrow, and secrets to keep.
 
-from collections.abc import Callable, Iterable
-from contextlib import closing
+On one without transactions, a table is written as a draft, under a lock in the catalog.
+"""
+
+import re
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
 
 import pandas as pd
 from duckdb import DuckDBPyRelation
 
 from sqlbayes.engines import lossless
-from sqlbayes.engines.base import Engine
+from sqlbayes.engines.base import Engine, Kind
 from sqlbayes.engines.duckdb import DuckDB
 from sqlbayes.engines.secrets import without_secrets
-from sqlbayes.errors import printable
+from sqlbayes.errors import Error, printable, quoted
 from sqlbayes.query import syntax as s
+from sqlbayes.query.naming import Name, shown
 
 _LONGEST_MESSAGE = 1_500
+
+LOCK, DRAFT = "__sqlbayes_lock", "__sqlbayes_new"
+"""The endings of the names that stand beside a table while it is changed."""
+LOCK_SECONDS = 120.0
+PAUSE_SECONDS = 0.2
+_NO_VIEWS = r"(?i)MISSING_CATALOG_ABILITY|not support|unsupported"
 
 
 class Remote(Engine):
@@ -48,3 +60,38 @@ def one_line(message: str, secrets: Iterable[str] = ()) -> str:
     for secret in sorted(filter(None, secrets), key=len, reverse=True):
         message = message.replace(secret, "***")
     return without_secrets(printable(" ".join(message.split())))[:_LONGEST_MESSAGE]
+
+
+def beside(name: Name, ending: str) -> Name:
+    return (*name[:-1], name[-1] + ending)
+
+
+@contextmanager
+def locked(engine: Remote, name: Name) -> Iterator[None]:
+    """Of those who create a view or table of one name at once, the catalog lets one succeed."""
+    lock, deadline = beside(name, LOCK), time.monotonic() + LOCK_SECONDS
+    while not (kind := _take(engine, lock)):
+        if time.monotonic() > deadline:
+            raise Error(
+                f"Another job is changing {quoted(shown(name))}. Try again when it ends. "
+                f"If it was killed, remove its lock: DROP {engine.kind_of(lock) or 'VIEW'} {engine.spelled(lock)}"
+            )
+        time.sleep(PAUSE_SECONDS)
+    try:
+        yield
+    finally:
+        engine.execute(f"DROP {kind} IF EXISTS {engine.spelled(lock)}")
+
+
+def _take(engine: Remote, lock: Name, kind: Kind = "VIEW") -> Kind | None:
+    """The kind of the lock, or None if another job holds it. It is a table only in a catalog that has no views."""
+    content = "AS SELECT 1 AS held" if kind == "VIEW" else "(held INT)"
+    try:
+        engine.execute(f"CREATE {kind} {engine.spelled(lock)} {content}")
+    except Error as failure:
+        if "ALREADY_EXISTS" in str(failure) or engine.located(lock):
+            return None
+        if kind == "VIEW" and re.search(_NO_VIEWS, str(failure)):
+            return _take(engine, lock, "TABLE")
+        raise
+    return kind

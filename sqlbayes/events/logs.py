@@ -12,8 +12,7 @@ from sqlglot import exp
 from sqlbayes.engines import Engine
 from sqlbayes.errors import Error, counted, listed, quoted, warn
 from sqlbayes.io.files.table import Hints
-from sqlbayes.io.sampling import repeatable
-from sqlbayes.io.sources import in_dialect, open_source
+from sqlbayes.io.sources import in_dialect, open_source, repeatable
 from sqlbayes.query import syntax as s
 from sqlbayes.query.dialects import Dialect
 from sqlbayes.query.reader import Reader

@@ -17,7 +17,7 @@ from sqlbayes.model.spec import MAX_TERMS, Fitted, Kind, Spec
 from sqlbayes.model.statistics import Key
 from sqlbayes.query.values import NUMBER, Classes
 from sqlbayes.score import families
-from sqlbayes.score.families.categorical import lookalikes
+from sqlbayes.score.families.naive_bayes import lookalikes
 
 _MAX_PLAIN_CLASSES = 20
 

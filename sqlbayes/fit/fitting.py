@@ -4,18 +4,17 @@ import os
 from collections.abc import Callable
 from dataclasses import replace
 
-from sqlbayes.count import segmenting
+from sqlbayes.count import counting
 from sqlbayes.count.counting import Census
 from sqlbayes.engines import Engine
 from sqlbayes.engines.secrets import without_secrets
 from sqlbayes.errors import warn
 from sqlbayes.fit import checking, folding, specifying, training
-from sqlbayes.io.sampling import repeatable
-from sqlbayes.io.sources import open_source
+from sqlbayes.io.sources import files_of, open_source, repeatable
 from sqlbayes.model.options import Options
 from sqlbayes.model.spec import Fitted
 from sqlbayes.query.relation import Relation
-from sqlbayes.score import families, hints
+from sqlbayes.score import families, matching
 
 
 def fit_relation(engine: Engine, relation: Relation, target: str, options: Options) -> Fitted:
@@ -31,7 +30,7 @@ def fit_relation(engine: Engine, relation: Relation, target: str, options: Optio
     for family in families.scoring(fitted.spec):
         for remark in family.remarks(fitted):
             warn(remark)
-    segmenting.warn_of_segments(fitted)
+    counting.warn_of_segments(fitted)
     return checking.with_leaks(fitted)
 
 
@@ -42,8 +41,7 @@ def fit(
     options: Options,
     how: Callable[[Engine, Relation, str, Options], Fitted] = fit_relation,
 ) -> Fitted:
-    relation = repeatable(engine, open_source(engine, source, hints.for_fitting(target, options)))
-    fitted = how(engine, relation, target, options)
-    if not isinstance(source, str | os.PathLike):
-        return fitted
-    return replace(fitted, spec=replace(fitted.spec, source=without_secrets(os.fspath(source))))
+    relation = open_source(engine, source, matching.hints_for_fitting(target, options))
+    fitted = how(engine, repeatable(engine, relation), target, options)
+    named = without_secrets(os.fspath(source)) if isinstance(source, str | os.PathLike) else None
+    return replace(fitted, spec=replace(fitted.spec, source=named, files=files_of(relation)))

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 
 import pandas as pd
 
@@ -12,10 +13,9 @@ from sqlbayes.count.counting import Census
 from sqlbayes.engines import Engine
 from sqlbayes.errors import Error, listed, quoted, warn
 from sqlbayes.fit import checking, specifying
-from sqlbayes.io.sampling import repeatable
-from sqlbayes.io.sources import open_source
+from sqlbayes.io.sources import files_of, open_source, repeatable
 from sqlbayes.learn import blend
-from sqlbayes.model import histograms
+from sqlbayes.model import statistics
 from sqlbayes.model.labelled import Labelled
 from sqlbayes.model.options import FIT_OPTIONS
 from sqlbayes.model.spec import Fitted, Spec
@@ -23,8 +23,8 @@ from sqlbayes.model.statistics import Key, Statistics
 from sqlbayes.model.words import has_unspaced_words
 from sqlbayes.query.relation import Column, Storage
 from sqlbayes.query.values import Classes, aliases, old_levels
-from sqlbayes.score import hints
-from sqlbayes.score.families.categorical import lookalikes
+from sqlbayes.score import matching
+from sqlbayes.score.families.naive_bayes import lookalikes
 
 
 def require_counted(fitted: Fitted, verb: str) -> None:
@@ -39,13 +39,15 @@ def require_counted(fitted: Fitted, verb: str) -> None:
 class Batch:
     counts: Statistics
     """What some rows add to a model, by its features, types and edges."""
+    files: frozenset[Path]
     learned: Statistics | None = None
     """The weights of a blend that these rows refined."""
 
 
 def count_batch(engine: Engine, fitted: Fitted, source: object, *, is_added: bool = False) -> Batch:
     spec = fitted.spec
-    relation = repeatable(engine, open_source(engine, source, hints.for_model(spec)))
+    opened = open_source(engine, source, matching.hints_for_model(spec))
+    relation, files = repeatable(engine, opened), files_of(opened)
     known = {relation.column(f.column, "model's column"): fitted.levels(f) for f in spec.inputs}
     known[relation.column(spec.target, "target")] = pd.Index(fitted.classes.texts)
     columns = (replace(c, old_levels=old_levels(known.get(c, ()), c.form)) for c in relation.columns)
@@ -54,11 +56,11 @@ def count_batch(engine: Engine, fitted: Fitted, source: object, *, is_added: boo
     census = Census.take(engine, spec, rows)
     census.warn_of_unlabelled(spec.target)
     respell = partial(_respelled, fitted, rows)
-    counts = respell(counting.count(engine, spec, rows, census, histograms.FINE_BINS)[0])
+    counts = respell(counting.count(engine, spec, rows, census, statistics.FINE_HISTOGRAM_BINS)[0])
     if is_added and census.classes and fitted.parameters.numbers.get(Key("weight_rows"), math.inf) < blend.SETTLED_ROWS:
         (whole,) = combining.combine(spec, [fitted.counts, counts], [[1, 1]])
-        return Batch(counts, blend.refined(engine, fitted, rows, census, whole, respell))
-    return Batch(counts)
+        return Batch(counts, files, blend.refined(engine, fitted, rows, census, whole, respell))
+    return Batch(counts, files)
 
 
 def updated(fitted: Fitted, batch: Batch, name: str | None, decay: float = 1.0) -> Fitted:
@@ -67,7 +69,7 @@ def updated(fitted: Fitted, batch: Batch, name: str | None, decay: float = 1.0) 
     if new and (options.calibrate or options.prior_rule == "given"):
         fixed = "a calibration" if options.calibrate else "given priors"
         raise Error(f"These rows bring the new class {listed(new)}, which {fixed} cannot cover. Fit the model again.")
-    spec = replace(fitted.spec, label_type=_wide_enough(fitted.classes, new))
+    spec = replace(fitted.spec, label_type=_wide_enough(fitted.classes, new), files=fitted.spec.files | batch.files)
     (counts,) = combining.combine(spec, [fitted.counts, batch.counts], [[decay, 1]])
     changed = recounted(replace(fitted, spec=spec, decay=fitted.decay * decay), counts, batch.learned)
     _warn_of_lookalikes(fitted, changed)
@@ -125,6 +127,7 @@ def merged(models: Sequence[Fitted]) -> Fitted:
                 f"Cannot merge models that differ in {difference}. Fit them with the same options, types and bins."
             )
         spec = replace(spec, label_type=_wide_enough(Classes((), spec.label_type), fitted.classes.texts))
+        spec = replace(spec, files=spec.files | fitted.spec.files)
     rules = {fitted.spec.word_rule for fitted in models}
     if len(rules) > 1 and any(map(has_unspaced_words, models)):
         raise Error(

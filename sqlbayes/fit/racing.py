@@ -9,7 +9,7 @@ from sqlbayes.count.counting import Census
 from sqlbayes.engines import Engine
 from sqlbayes.errors import Error, counted, held_warnings
 from sqlbayes.fit import checking, fitting, folding, specifying
-from sqlbayes.io.sampling import sample
+from sqlbayes.io.sources import sample
 from sqlbayes.judge import judging
 from sqlbayes.model.checks import AUTO
 from sqlbayes.model.features import Reads

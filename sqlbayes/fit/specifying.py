@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from sqlbayes.count import segmenting
+from sqlbayes.count import counting
 from sqlbayes.engines import Engine
 from sqlbayes.errors import Error, counted, listed, quoted, warn
-from sqlbayes.fit import entities, inference, profiling, survey
-from sqlbayes.fit.profiling import any_row, profiles
+from sqlbayes.fit import inference, observations
+from sqlbayes.fit.inference import any_row, profiles
 from sqlbayes.model.features import Feature, Reads
 from sqlbayes.model.labelled import Labelled
 from sqlbayes.model.options import Options
@@ -55,7 +55,7 @@ def further_types(
 ) -> tuple[dict[str, str], list[str]]:
     """What only the blend and `auto` infer: the types of times, sets and short texts, and the columns of periods."""
     rows, given = _unspecified(engine, source, target_name, options), _given_types(source, options)
-    found = profiling.further_types(
+    found = inference.further_types(
         engine, rows, [c for c in _candidates(rows, options, list(given)) if c not in given]
     )
 
@@ -64,26 +64,24 @@ def further_types(
         return not (name == "set" and options.words) and not any(map(source.has, parts))
 
     times = [column for column, name in found.items() if name == "time" and options.features is None]
-    periods = [column for column in times if profiling.is_period(engine, rows, column)]
+    periods = [column for column in times if inference.is_period(engine, rows, column)]
     types = {column.name: name for column, name in found.items() if column not in periods and fits(column, name)}
     return types, [column.name for column in periods]
 
 
 def specify(engine: Engine, source: Relation, target_name: str, options: Options) -> Spec:
     """The spec, but for the bin edges that follow from the rows."""
-    segmenting.check_options(options)
+    counting.check_options(options)
     rows, given = _unspecified(engine, source, target_name, options), _given_types(source, options)
-    target, weight, by, kind = (
-        rows.target,
-        rows.weight_column,
-        _segment_column(source, options),
-        families.kind(options.kind),
-    )
+    target = rows.target
+    weight = rows.weight_column
+    by = _segment_column(source, options)
+    kind = families.kind(options.kind)
     edges = {source.column(name): values for name, values in options.edges.items()}
     candidates = _candidates(rows, options, list(given))
     _warn_of_excluded(source, options, list(given))
     named = {*given, *map(source.column, options.features or ())} & set(candidates)
-    entity, identifiers = entities.find(engine, rows, options, _reserved(rows, options), named)
+    entity, identifiers = observations.find_entity(engine, rows, options, _reserved(rows, options), named)
     objections = {column.name: inference.IDENTIFIERS for column in candidates if column in identifiers}
     if kind.is_blend:
         others = replace(options, exclude=(*(options.exclude or ()), *objections))
@@ -115,7 +113,9 @@ def specify(engine: Engine, source: Relation, target_name: str, options: Options
         entity=entity.name if entity else None,
     )
     _check(spec)
-    return replace(spec, row_weight=survey.row_weight(engine, spec, rows)) if "frequencies" in kind.options else spec
+    return (
+        replace(spec, row_weight=observations.row_weight(engine, spec, rows)) if "frequencies" in kind.options else spec
+    )
 
 
 def _segment_column(source: Relation, options: Options) -> Column | None:

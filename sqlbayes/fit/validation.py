@@ -9,10 +9,9 @@ import pandas as pd
 from sqlbayes.count.counting import MAX_FOLDS, Census
 from sqlbayes.engines import Engine
 from sqlbayes.errors import Error, held_warnings, warn
-from sqlbayes.fit import checking, folding, periods, racing, specifying
+from sqlbayes.fit import checking, folding, racing, specifying
 from sqlbayes.fit.folding import Split
-from sqlbayes.io.sampling import repeatable
-from sqlbayes.io.sources import open_source
+from sqlbayes.io.sources import open_source, repeatable
 from sqlbayes.judge import comparing, judging
 from sqlbayes.judge.judging import Judgement, JudgeOptions
 from sqlbayes.judge.rows import Scored
@@ -20,8 +19,8 @@ from sqlbayes.model import checks, registry
 from sqlbayes.model.options import Options
 from sqlbayes.query.relation import Column, Relation
 from sqlbayes.query.values import Classes
-from sqlbayes.score import families, hints, predict
-from sqlbayes.score.decide.pricing import Pricing
+from sqlbayes.score import families, matching, predict
+from sqlbayes.score.decide.costs import Pricing
 from sqlbayes.score.predict import OutputSpec
 from sqlbayes.score.scorer import Compiled, Plan, Use
 
@@ -47,7 +46,7 @@ def cross_validate(
     gap: int = 0,
 ) -> tuple[Judgement, Plan]:
     """The judgement of the pooled out-of-fold predictions, and a plan that gives those."""
-    split, given = _split(folds, forward, gap), open_source(engine, source, hints.for_fitting(target, options))
+    split, given = _split(folds, forward, gap), open_source(engine, source, matching.hints_for_fitting(target, options))
     relation, row = comparing.numbered(engine, given) if given.ordered else (repeatable(engine, given), None)
     return _validate(engine, _Source(given, relation, row), target, options, folds, seed, pricing, split)
 
@@ -79,7 +78,7 @@ def _validate(
     checking.warn_of_idle_options(spec, options)
     rows = specifying.labelled(engine, relation, spec)
     if isinstance(folds, str):
-        rows = replace(rows, fold=periods.fold_numbers(engine, rows, relation.column(folds), forward=split.forward))
+        rows = replace(rows, fold=folding.fold_numbers(engine, rows, relation.column(folds), forward=split.forward))
         if seed:
             warn("The option seed has no effect, as a column gives the folds. Leave it out.")
     else:
@@ -142,7 +141,8 @@ def compare(
     unread = {
         kind: set(() if kind == checks.AUTO else checking.unread_by(families.kind(kind), options)) for kind in chosen
     }
-    split, opened = _split(folds, forward, gap), open_source(engine, source, hints.for_fitting(target, options))
+    split = _split(folds, forward, gap)
+    opened = open_source(engine, source, matching.hints_for_fitting(target, options))
     shared = _Source(opened, *comparing.numbered(engine, opened))
     judgements, failures = {}, {}
     remarks: dict[str, list[str]] = {}

@@ -1,5 +1,7 @@
 """pandas, Polars and Arrow frames, and DuckDB relations, as relations that DuckDB reads in place."""
 
+from collections import Counter
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -9,8 +11,7 @@ import numpy as np
 import pandas as pd
 
 from sqlbayes.engines import DuckDB
-from sqlbayes.errors import Error, require
-from sqlbayes.io.repeats import refuse_repeats
+from sqlbayes.errors import Error, listed, require
 from sqlbayes.query.relation import Relation
 
 # What pandas calls a column of objects whose type any one of its values shows.
@@ -87,3 +88,13 @@ def _arrow_relation(engine: DuckDB, frame: Any) -> Relation:
     table = frame.to_arrow() if hasattr(frame, "to_arrow") else arrow.table(frame)
     refuse_repeats(table.column_names, "the frame")
     return replace(engine.register(table), read_once=True)
+
+
+def refuse_repeats(columns: Iterable[object], description: str, *, ignore_case: bool = True) -> None:
+    """DuckDB renames a column that repeats another in any letter case, so ask before it has read them."""
+    names = [str(column) for column in columns]
+    keys = [name.lower() for name in names] if ignore_case else names
+    uses = Counter(keys)
+    if alike := dict.fromkeys(name for name, key in zip(names, keys, strict=True) if uses[key] > 1):
+        case = ", if letter case is ignored" if ignore_case else ""
+        raise Error(f"There is more than one column {listed(alike)} in {description}{case}. Rename or drop one.")

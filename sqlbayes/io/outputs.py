@@ -1,13 +1,19 @@
-"""Writing a result to a file, which appears complete or not at all."""
+"""Writing a result: to a file, which appears complete or not at all, or to a stream as the engine computes it."""
 
 import os
 import secrets
-from collections.abc import Iterable, Iterator
+import shutil
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing, contextmanager, suppress
+from functools import partial
+from io import BufferedIOBase, RawIOBase
 from pathlib import Path
+from typing import TextIO
 
 from sqlbayes.engines import DuckDB, Engine
-from sqlbayes.errors import Error, listed
+from sqlbayes.errors import Error, listed, quoted, suggestion
 from sqlbayes.io import lossless, xlsx
 from sqlbayes.io.file import quoted_path
 from sqlbayes.io.files.paths import expanded
@@ -26,6 +32,8 @@ _COMPRESSIONS = {".gz": "GZIP", ".zst": "ZSTD"}
 # How DuckDB's CSV writer frames rows that are JSON text already.
 _VERBATIM = "FORMAT CSV, HEADER false, QUOTE '', ESCAPE ''"
 _VERBATIM_ARRAY = f"{_VERBATIM}, PREFIX '[\n\t', NEW_LINE ',\n\t', SUFFIX '\n]\n'"
+
+_STREAM_FORMATS = ("csv", "tsv", "json", "jsonl")
 
 
 @contextmanager
@@ -116,3 +124,47 @@ def _prepared(engine: DuckDB, query: Query, suffix: str, *, raw: bool) -> tuple[
         return query if raw else lossless.without_formulas(engine, query), options
     query, is_text = lossless.for_json(engine, query)
     return query, (_VERBATIM_ARRAY if suffix == ".json" else _VERBATIM) if is_text else options
+
+
+def stream_to(engine: Engine, query: Query, stream: TextIO, format: str, *, raw: bool) -> None:
+    if format not in _STREAM_FORMATS:
+        raise Error(f"A stream cannot take the format {quoted(format)}. {suggestion(format, _STREAM_FORMATS)}")
+    if isinstance(stream, BufferedIOBase | RawIOBase) or not hasattr(stream, "write"):
+        raise Error("to_stream takes an open text stream, such as sys.stdout. For a path, use to_file.")
+    with in_duckdb(engine, query) as (local, rows):
+        produce = partial(copy, local, rows, suffix=f".{format}", raw=raw)
+        if Path("/dev/fd").is_dir():
+            _through_pipe(produce, local.connection.interrupt, stream)
+        else:
+            _through_file(produce, stream)
+
+
+def _pass_on(written: int | Path, stream: TextIO) -> None:
+    with open(written, encoding="utf-8", newline="\n") as text:  # noqa: PTH123
+        shutil.copyfileobj(text, stream)
+
+
+def _through_pipe(produce: Callable[[Path], None], interrupt: Callable[[], None], stream: TextIO) -> None:
+    """DuckDB writes only to a path, so another thread gives it that of a pipe.
+
+    This thread empties the pipe, since only here can Ctrl-C break off a write to a stream that nobody reads.
+    """
+    reading, writing = os.pipe()
+    with ThreadPoolExecutor(1) as pool:
+        producing = pool.submit(produce, Path(f"/dev/fd/{writing}"))
+        producing.add_done_callback(lambda _: os.close(writing))
+        try:
+            _pass_on(reading, stream)
+        except BaseException:
+            while wait([producing], timeout=0.05).not_done:
+                interrupt()
+            raise
+    producing.result()
+
+
+def _through_file(produce: Callable[[Path], None], stream: TextIO) -> None:
+    """On Windows, a pipe has no path."""
+    with tempfile.TemporaryDirectory(prefix="sqlbayes-") as folder:
+        path = Path(folder, "rows")
+        produce(path)
+        _pass_on(path, stream)

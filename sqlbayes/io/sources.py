@@ -1,4 +1,4 @@
-"""Names, queries, frames and files, each turned into a relation."""
+"""Names, queries, frames and files, each turned into a relation that can be read again, or in part."""
 
 import os
 import re
@@ -18,26 +18,12 @@ from sqlbayes.io.file import quoted_path
 from sqlbayes.io.files import scan_file
 from sqlbayes.io.files.paths import find_files, is_file
 from sqlbayes.io.files.table import Hints
-from sqlbayes.io.frames import frame_relation
-from sqlbayes.io.repeats import refuse_repeats
+from sqlbayes.io.frames import frame_relation, refuse_repeats
+from sqlbayes.model.spec import Spec
 from sqlbayes.query import syntax as s
 from sqlbayes.query.dialects import Dialect, verbatim
+from sqlbayes.query.naming import parse_name, shown
 from sqlbayes.query.relation import Relation
-from sqlbayes.query.table_names import parse_name, shown
-
-__all__ = [
-    "Composite",
-    "Computed",
-    "Hints",
-    "files_read",
-    "in_dialect",
-    "is_in_database",
-    "is_query",
-    "open_source",
-    "originals",
-    "query_relation",
-    "unread_source",
-]
 
 _QUERY = re.compile(r"(?:\s|--[^\n]*\n|/\*.*?\*/|\()*(select|with|from|values|table|pivot|unpivot)[\s(*]", re.I | re.S)
 # Words of a query whose rows may differ from scan to scan, or that parses a text file each time.
@@ -50,6 +36,8 @@ _UNREPEATABLE = {
 }
 _DOTTED = re.compile(r"\w+\.\w+(\.\w+)?")
 _NO_HINTS = Hints()
+
+_MIN_KEYED_ROWS = 500_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,10 +124,21 @@ def unread_source(engine: Engine, source: str | None) -> Relation | None:
         return None
 
 
-def files_read(engine: Engine, relations: Iterable[Relation], fitted_on: str | None = None) -> Iterator[Path]:
+def files_of(relation: Relation) -> frozenset[Path]:
+    return frozenset(path for given in originals(relation) for path in given.paths)
+
+
+def training_inputs(engine: Engine, spec: Spec | None) -> list[Relation]:
+    """What a model learned from, as far as that is known and still there."""
+    if spec is None:
+        return []
+    return [*filter(None, [unread_source(engine, spec.source)]), Relation(s.NULL, (), paths=tuple(spec.files))]
+
+
+def files_read(engine: Engine, relations: Iterable[Relation], model: Spec | None = None) -> Iterator[Path]:
     """The files that no output may overwrite: the database's own, and those of these sources and of the model's."""
     yield from engine.files()
-    for relation in filter(None, [*relations, unread_source(engine, fitted_on)]):
+    for relation in (*relations, *training_inputs(engine, model)):
         for given in originals(relation):
             yield from (*given.paths, *engine.files_behind(given))
 
@@ -210,3 +209,22 @@ def _file(engine: DuckDB, path: str | os.PathLike[str], hints: Hints) -> Relatio
         paths=scan.paths,
         leases=tuple(leases),
     )
+
+
+def repeatable(engine: Engine, relation: Relation) -> Relation:
+    """The relation, fit for several scans."""
+    return engine.hold(relation) if relation.read_once else relation
+
+
+def sample(engine: Engine, source: Relation, wanted: int, size: int | None = None) -> Relation:
+    """About so many rows, drawn repeatably, or all if there are no more. `size` is the number of rows, if known."""
+    if size is None:
+        (size,) = engine.aggregates([s.count()], source.named())
+    if size <= wanted:
+        return source
+    # The engine's own sample runs on one core, and reads the rows that it skips.
+    if size >= _MIN_KEYED_ROWS and (key := engine.row_key(source)):
+        lot = s.remainder(engine.dialect.call("shuffle", [s.column(key)]), size // wanted)
+        return source.derived(s.select(s.STAR, source=source.named(), where=s.equal(lot, s.integer(0))))
+    drawn = engine.dialect.call("sample", source.named(), s.decimal(100 * wanted / size))
+    return source.derived(s.select(s.STAR, source=s.subquery(drawn, "sample")))

@@ -12,10 +12,10 @@ from sqlbayes.judge import judging
 from sqlbayes.judge.judging import Judgement, JudgeOptions
 from sqlbayes.model import embedded
 from sqlbayes.query import syntax as s
+from sqlbayes.query.naming import shown
 from sqlbayes.query.relation import Column, Relation
-from sqlbayes.query.table_names import shown
 from sqlbayes.score import base_rates, matching
-from sqlbayes.score.decide.pricing import Pricing
+from sqlbayes.score.decide.costs import Pricing
 from sqlbayes.score.scorer import Scorer
 
 

@@ -62,11 +62,9 @@ def roc_and_lift(slices: pd.DataFrame, classes: Classes) -> tuple[pd.DataFrame, 
             "threshold": np.exp(-np.logaddexp(0, -log_odds)),
             "log_odds": log_odds,
         }
-        recall, false_positives, share = (
-            ratio(hits, hits[-1], np.nan),
-            ratio(misses, misses[-1], np.nan),
-            rows / rows[-1],
-        )
+        recall = ratio(hits, hits[-1], np.nan)
+        false_positives = ratio(misses, misses[-1], np.nan)
+        share = rows / rows[-1]
         rocs.append(pd.DataFrame({**threshold, "false_positive_rate": false_positives, "true_positive_rate": recall}))
         gains = {"share": share, "recall": recall, "precision": ratio(hits, rows), "lift": ratio(recall, share)}
         lifts.append(pd.DataFrame({**threshold, "rows": whole_if_possible(rows), **gains}).iloc[1:])

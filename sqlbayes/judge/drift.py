@@ -8,10 +8,10 @@ import pandas as pd
 
 from sqlbayes.engines import Engine
 from sqlbayes.errors import Error
-from sqlbayes.io.sampling import sample
+from sqlbayes.io.sources import sample
 from sqlbayes.judge import groups
 from sqlbayes.judge.groups import KEY, Groups
-from sqlbayes.model import embedded, histograms
+from sqlbayes.model import embedded, statistics
 from sqlbayes.model.features import Feature
 from sqlbayes.model.spec import Fitted
 from sqlbayes.model.statistics import Key, ratio
@@ -27,8 +27,8 @@ from sqlbayes.query.steps import Steps
 from sqlbayes.query.syntax import Query, Sql
 from sqlbayes.query.values import by_loose_text
 from sqlbayes.score import matching
-from sqlbayes.score import posterior as score
 from sqlbayes.score.parameters import Written
+from sqlbayes.score.posterior import to_posterior
 
 SCORE = "(score)"
 _COLUMNS = ["feature", "psi", "shift"]
@@ -116,7 +116,7 @@ class _Rows:
         """Each row's log odds. Of more than two classes those say only how sure it is, so also its prediction."""
         dialect, pipeline = self.engine.dialect, Pipeline(self.engine.dialect, self.source)
         pipeline.start()
-        posterior = score.scored(Written(pipeline, self.fitted, self.engine.hold_frame))
+        posterior = to_posterior(Written(pipeline, self.fitted, self.engine.hold_frame))
         # In billionths, so that rounding error cannot put equal scores on two sides of an edge.
         whole = dialect.call("floor", s.add(s.multiply(posterior.log_odds, dialect.number(1e9)), dialect.number(0.5)))
         values = {_Value(SCORE, is_number=True): s.case((s.not_null(posterior.choice), whole))}
@@ -199,7 +199,7 @@ def _trained(fitted: Fitted, features: Sequence[Feature]) -> dict[str, pd.DataFr
             ranges += [(place, low, n) for low, n in zip([np.nan, *feature.edges], rows, strict=True)]
         elif feature.is_number:
             if histogram := counts.grids.get(Key("histogram", name)):
-                ranges += [(place, low, n) for low, n in zip(*histograms.bins_of(histogram), strict=True)]
+                ranges += [(place, low, n) for low, n in zip(*statistics.bins_of(histogram), strict=True)]
             rows, is_count = counts.vector(Key("count", name)), feature.distribution != "gaussian"
             scatter = counts.vector(Key("scatter", name, name)) * (np.nan if is_count else 1)
             moments += [(place, *own) for own in zip(rows, ratio(counts.sums(name), rows), scatter, strict=True)]
@@ -219,7 +219,9 @@ def _cut(engine: Engine, cells: _Cells) -> dict[str, pd.DataFrame]:
         found = engine.rows(profile.value_counts(dialect, rows, [columns[place] for place in texts], weight))
         levels = [(texts[position], level, n) for position, level, n in found]
     if uncut := [place for place in numbers if cells.values[place].edges is None]:
-        found = engine.rows(profile.quantile_bins(dialect, rows, [columns[p] for p in uncut], weight, histograms.BINS))
+        found = engine.rows(
+            profile.quantile_bins(dialect, rows, [columns[p] for p in uncut], weight, statistics.HISTOGRAM_BINS)
+        )
         ranges = [(uncut[position], low, n) for position, low, n in found]
     for place in set(numbers) - set(uncut):
         ranges += [(place, low, 0) for low in (np.nan, *(cells.values[place].edges or ()))]

@@ -9,8 +9,8 @@ import pandas as pd
 from sqlglot import exp
 
 from sqlbayes.engines import Engine
-from sqlbayes.errors import Error, counted, quoted, warn
-from sqlbayes.judge import curves, groups, remarks
+from sqlbayes.errors import Error, counted, listed, quoted, warn
+from sqlbayes.judge import curves, groups
 from sqlbayes.judge import rows as judged_rows
 from sqlbayes.judge.groups import Groups
 from sqlbayes.judge.metrics import Metrics, Prices
@@ -23,11 +23,17 @@ from sqlbayes.model.statistics import Floats, Key
 from sqlbayes.query import syntax as s
 from sqlbayes.query.relation import Column, Relation
 from sqlbayes.query.syntax import Sql
+from sqlbayes.query.values import Classes
 from sqlbayes.score import base_rates, matching, points
-from sqlbayes.score import posterior as score
 from sqlbayes.score.decide.costs import Costs
 from sqlbayes.score.decide.decision import needs_row_numbers
+from sqlbayes.score.posterior import to_posterior
 from sqlbayes.score.scorer import Scorer, Use
+
+_EPSILON = np.finfo(np.float64).eps
+_OVERCONFIDENT = 0.1
+_ROUNDING = 1e-9
+_SHIFTED_ODDS, _SHIFTED_ERRORS = 1.5, 4
 
 
 @dataclass(frozen=True)
@@ -72,7 +78,7 @@ def evaluate(scorer: Scorer, source: Relation, costs: Costs | None, options: Jud
     matching.checked_weight(engine, fitted, source)
     parameters = scorer.parameters(source, Use.RUN)
     parameters.pipeline.start(numbered=needs_row_numbers(engine.dialect, costs))
-    posterior = score.scored(parameters, rebase=base_rates.rebasing(parameters, options.rates))
+    posterior = to_posterior(parameters, rebase=base_rates.rebasing(parameters, options.rates))
     priors = fitted.parameters.vector(Key("prior")) if options.rates is None else options.rates
     has_points = points.has_points(fitted.spec, fitted.classes)
     scored = Scored(parameters.pipeline, posterior, fitted.classes, fitted.positive, priors, has_points)
@@ -125,10 +131,10 @@ def judge(
         frames["groups"].insert(0, by.name, found.values)
 
     if unknown is not None:
-        remarks.on_unknown_classes(unknown, are_all=known.empty)
+        on_unknown_classes(unknown, are_all=known.empty)
     if len(known):
-        remarks.on_fit(known, priors)
-        remarks.on_base_rates(bins, classes, priors, lambda: _observations(whole, rows, options.entity))
+        on_fit(known, priors)
+        on_base_rates(bins, classes, priors, lambda: _observations(whole, rows, options.entity))
     if prices and (left_out := outcomes["n"].sum() - frames["actions"]["rows"].sum()) > 1e-9 * outcomes["n"].sum():
         warn(f"The costs leave out {counted(left_out, 'row')} with no decision, or of a class that has no cost.")
     return Judgement(metrics.overall(), frames, metrics.deviations)
@@ -178,10 +184,8 @@ def _is_scarce(engine: Engine, rows: Labelled, costs: Costs) -> bool:
     """Whether a capacity is too small for its action to go to every row."""
     if costs.capacity is None:
         return False
-    name, group = (
-        rows.source.fresh_name("rivals"),
-        [rows.reader.grouping(costs.capacity.per)] if costs.capacity.per else [],
-    )
+    name = rows.source.fresh_name("rivals")
+    group = [rows.reader.grouping(costs.capacity.per)] if costs.capacity.per else []
     sizes = s.select(s.named(s.count(), name), source=rows.source.named(), group=group)
     (most,) = engine.aggregates([s.function("MAX", s.column(name))], s.subquery(sizes, "sizes"))
     return bool((most or 0) > costs.capacity.rows)
@@ -192,3 +196,53 @@ def _observations(judged: Judged, rows: Labelled, entity: Column | None) -> floa
     if entity:
         return float(judged.engine.aggregates([s.count_distinct(rows.reader.grouping(entity))], rows.rows())[0])
     return float(judged.engine.aggregates([s.count()], judged.source)[0])
+
+
+def on_unknown_classes(unknown: pd.DataFrame, *, are_all: bool) -> None:
+    remedy = " No label here is one that it knows: check how the target is spelled or coded." * are_all
+    warn(
+        f"The model has never seen the class {listed(sorted(set(unknown['unknown_class'].astype(str))))}. "
+        f"It counts as wrong, in {counted(unknown['rows'].sum(), 'row')}.{remedy}"
+    )
+
+
+def on_fit(known: pd.DataFrame, priors: Floats) -> None:
+    """`known` are the outcomes of the classes that the model has. No calibration would mend the others."""
+    rows = known["n"].sum()
+    confidence, loss = known["confidences"].sum() / rows, known["losses"].sum() / rows
+    accuracy = known["n"][known["actual"] == known["choice"]].sum() / rows
+    baseline = -np.log(priors.clip(_EPSILON, 1 - _EPSILON))[known["actual"] - 1] @ known["n"] / rows
+    worse = f"does worse than its priors alone: its log loss is {loss:.4g}, against a baseline of {baseline:.4g}."
+    is_worse = bool(loss > baseline + _ROUNDING)
+    if confidence - accuracy > max(_OVERCONFIDENT, 1.5 / np.sqrt(rows)):
+        warn(
+            f"The model is overconfident: its mean confidence is {confidence:.0%}, but {accuracy:.0%} of its "
+            f"predictions are right, so costs will be misjudged. {f'It {worse} ' * is_worse}"
+            "Check the rows with drift. If they are like the training rows, fit with kind='blend' or calibrate=True."
+        )
+    elif is_worse:
+        warn(f"The model {worse} Check the rows with drift, or compare other kinds.")
+
+
+def on_base_rates(bins: pd.DataFrame, classes: Classes, priors: Floats, observations: Callable[[], float]) -> None:
+    """Warn of a class whose share is far from the predicted one. `bins` are those of the calibration curve.
+
+    The share must be far from the class's prior too. If it is not, the model is miscalibrated and priors will not help.
+    """
+    sums = bins.groupby("class")[["rows", "predicted", "observed"]].sum()
+    observed, predicted = (np.asarray(sums[name] / sums["rows"]) for name in ("observed", "predicted"))
+    positions = sums.index.to_numpy(dtype=np.intp) - 1
+
+    def is_far(shares: Floats) -> Floats:
+        odds = observed * (1 - shares), shares * (1 - observed)
+        return np.asarray(np.maximum(*odds) > _SHIFTED_ODDS * np.minimum(*odds))
+
+    spread = np.sqrt(np.maximum(predicted * (1 - predicted), observed * (1 - observed)) + _EPSILON)
+    gaps = np.abs(observed - predicted) / spread * is_far(predicted) * is_far(priors[positions])
+    if gaps.any() and gaps.max() * np.sqrt(observations()) > _SHIFTED_ERRORS:
+        worst = int(gaps.argmax())
+        warn(
+            f"The base rate has shifted: {quoted(classes.texts[positions[worst]])} is {observed[worst]:.1%} of these "
+            f"rows, but the model predicts {predicted[worst]:.1%}, so costs will be misjudged. Give the true rate of "
+            "each class as priors, to predict and to evaluate. That needs no refit."
+        )

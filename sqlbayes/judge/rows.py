@@ -11,12 +11,11 @@ from sqlbayes.query import syntax as s
 from sqlbayes.query.pipeline import Pipeline
 from sqlbayes.query.syntax import Query, Sql
 from sqlbayes.query.values import Classes
-from sqlbayes.score import posterior as score
 from sqlbayes.score import predict
 from sqlbayes.score.decide.costs import Costs
 from sqlbayes.score.decide.decision import decide
 from sqlbayes.score.decide.risks import risks_of
-from sqlbayes.score.posterior import Posterior
+from sqlbayes.score.posterior import Posterior, unbounded
 
 ACTUAL, CHOICE, WEIGHT, LOT = map(s.column, ("actual", "choice", "weight", "lot"))
 
@@ -62,7 +61,7 @@ def columns(scored: Scored, rows: Labelled, costs: Costs | None = None, top: int
         "expected_cost": s.coalesce(decision.expected_cost, zero) if decision else s.integer(0),
         **{f"times{t}": rows.reader.finite_number(column) for t, column in enumerate(multipliers) if column},
         **{f"p{k}": p[k] for k in scored.ranked},
-        **{f"rank{k}": s.or_zero(score.unbounded(dialect, ranks[k])) for k in scored.ranked},
+        **{f"rank{k}": s.or_zero(unbounded(dialect, ranks[k])) for k in scored.ranked},
         "unknown_class": s.case((s.is_null(actual), rows.reader.level(rows.target))),
     }
 

@@ -10,7 +10,7 @@ from sqlbayes.engines import Engine
 from sqlbayes.errors import Error, quoted, warn
 from sqlbayes.learn import newton
 from sqlbayes.learn.descent import Outcome
-from sqlbayes.learn.passes import for_every_class
+from sqlbayes.learn.design import for_every_class
 from sqlbayes.learn.relations import WEIGHT, dense, numbered, renamed
 from sqlbayes.learn.staging import Block, Stager
 from sqlbayes.model.features import Feature, Reads
@@ -20,9 +20,8 @@ from sqlbayes.model.statistics import Array, Floats, Grid, Key, Statistics, rati
 from sqlbayes.query import syntax as s
 from sqlbayes.query.profile import POSITION, VALUE
 from sqlbayes.query.syntax import Sql
-from sqlbayes.score.families.categorical import level_of
-from sqlbayes.score.families.learned import level_names, weights_of
-from sqlbayes.score.families.logistic import Logistic, bit, has_coefficient
+from sqlbayes.score.families.learned import Logistic, bit, has_coefficient, level_names, weights_of
+from sqlbayes.score.families.naive_bayes import level_of
 from sqlbayes.score.parameters import MISSING
 
 _NUMBER_CELLS = pd.Index(["", MISSING], dtype=object)

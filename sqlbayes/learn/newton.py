@@ -12,9 +12,8 @@ from functools import partial
 import numpy as np
 
 from sqlbayes.learn.descent import Outcome, Point, Secant, descend
-from sqlbayes.learn.passes import Design
+from sqlbayes.learn.design import Design, sample
 from sqlbayes.learn.relations import ROW, numbered, renamed, same_row
-from sqlbayes.learn.sampling import sample
 from sqlbayes.model.statistics import Floats, ratio
 from sqlbayes.query import syntax as s
 

@@ -14,7 +14,7 @@ from sqlglot import exp
 from sqlbayes.count import estimation, folds
 from sqlbayes.engines import Engine
 from sqlbayes.judge.rows import LOT
-from sqlbayes.learn.passes import Design
+from sqlbayes.learn.design import Design
 from sqlbayes.learn.relations import LABEL, PLACE, ROW, WEIGHT, numbered, renamed, stage, with_integers
 from sqlbayes.model.features import Feature, copied_to
 from sqlbayes.model.labelled import Labelled
@@ -24,8 +24,8 @@ from sqlbayes.query import syntax as s
 from sqlbayes.query.profile import POSITION, VALUE, unpivot
 from sqlbayes.query.relation import Column, Relation
 from sqlbayes.query.syntax import Query, Sql
-from sqlbayes.score.families.categorical import level_of
 from sqlbayes.score.families.learned import Learned, known_levels
+from sqlbayes.score.families.naive_bayes import level_of
 from sqlbayes.score.parameters import bin_levels, special_levels
 from sqlbayes.score.shapes import lookup
 

@@ -11,8 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from sqlbayes.engines import Engine
-from sqlbayes.learn.curvature import Blocks, Curvature, bounded_step
-from sqlbayes.learn.descent import Point, Secant, descend
+from sqlbayes.learn.descent import Blocks, Curvature, Point, Secant, bounded_step, descend
 from sqlbayes.learn.relations import ROW, WEIGHT, dense, numbered, renamed
 from sqlbayes.model.statistics import Floats
 from sqlbayes.query import syntax as s
@@ -152,10 +151,8 @@ class Lines:
 
         That takes one sum for each term, where the Hessian itself would take one for each pair.
         """
-        (pipeline, p, loss), biases = (
-            self._posterior(point.parameters),
-            self.classes * (self.classes <= _MAX_SKETCHED_CLASSES),
-        )
+        (pipeline, p, loss) = self._posterior(point.parameters)
+        biases = self.classes * (self.classes <= _MAX_SKETCHED_CLASSES)
         line = s.remainder(s.add(s.multiply(ROW, s.integer(self.classes)), CLASS), _PRIME)
         scrambled = s.remainder(s.multiply(line, s.remainder(s.multiply(line, s.integer(_MULTIPLIER)), _PRIME)), _PRIME)
         signed = s.multiply(

@@ -4,13 +4,13 @@ Only names stand here, so that options can be checked and `--help` shown before 
 """
 
 COLUMN_TYPES = {
-    "categorical": "categorical",
-    "bernoulli": "categorical",
+    "categorical": "naive_bayes",
+    "bernoulli": "naive_bayes",
     "number": "blend",
-    "gaussian": "gaussian",
-    "poisson": "counts",
-    "binned": "categorical",
-    "multinomial": "counts",
+    "gaussian": "naive_bayes",
+    "poisson": "naive_bayes",
+    "binned": "naive_bayes",
+    "multinomial": "naive_bayes",
     "text": "text",
     "word_presence": "text",
     "time": "times",
@@ -22,6 +22,6 @@ KINDS = {
     "naive_bayes": "naive_bayes",
     "lda": "discriminant",
     "qda": "discriminant",
-    "logistic": "logistic",
-    "scorecard": "scorecard",
+    "logistic": "learned",
+    "scorecard": "learned",
 }

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timezone
 from functools import cached_property
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -80,6 +81,8 @@ class Spec:
     """The column whose rows belong together, such as a customer's."""
     leaks: tuple[str, ...] = ()
     """The features that all but gave the label away."""
+    files: frozenset[Path] = frozenset()
+    """Those that this process read its rows from, which no output may replace. They are not stored."""
 
     @cached_property
     def numbering(self) -> dict[str, int]:

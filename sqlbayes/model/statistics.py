@@ -27,6 +27,11 @@ COUNTED = (
 _MAX_SORTED_ROWS = 100_000
 
 
+HISTOGRAM_BINS = 10
+FINE_HISTOGRAM_BINS = 100
+"""For rows that will be poured into bins that a model already has."""
+
+
 def log(values: Floats, zero: float = LOG_ZERO) -> Floats:
     logs: Floats = np.log(values, out=np.full(np.shape(values), float(zero)), where=values > 0)
     return logs
@@ -227,3 +232,10 @@ def _members(codes: Mapping[str, Any], texts: Mapping[str, pd.Index]) -> Iterato
     order, names = np.argsort(groups, kind="stable"), {name: [*texts[name], None] for name in Key._fields}
     for own in np.split(order, np.flatnonzero(np.diff(groups[order], prepend=-1)))[1:]:
         yield Key(*(names[name][codes[name][own[0]]] for name in Key._fields)), own
+
+
+def bins_of(grid: Grid) -> tuple[Floats, Floats]:
+    """The bins' least values in ascending order, and their counts."""
+    lows = np.array([float(level) for level in grid.levels.tolist()])
+    order = np.argsort(lows)
+    return lows[order], grid.values[order]

@@ -8,8 +8,7 @@ from markupsafe import Markup
 
 from sqlbayes.report import charts, description
 from sqlbayes.report.data import ReportData
-from sqlbayes.report.display import Table
-from sqlbayes.report.formatting import label, number, percent, tenths
+from sqlbayes.report.display import Table, label, number, percent, tenths
 from sqlbayes.score.points import Scale, has_points
 
 _MAX_TABLES = 100

@@ -1,23 +1,74 @@
-"""The charts of the report. Each function returns one as SVG."""
+"""The charts of the report, each as inline SVG. Text stays text, so the browser chooses fonts that have every glyph."""
 
-from collections.abc import Sequence
+import io
+import math
+import re
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from markupsafe import Markup
+from markupsafe import Markup, escape
+from matplotlib import style
 from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
+from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from sqlbayes.model.statistics import ratio
-from sqlbayes.report.data import COLOURS, GREY, ShownClass
+from sqlbayes.report.data import COLOURS, GREY, Panel, ShownClass
+from sqlbayes.report.display import label, number
 from sqlbayes.report.distributions import Distribution
-from sqlbayes.report.formatting import label, number
 from sqlbayes.report.regions import Regions
-from sqlbayes.report.svg import FULL_WIDTH, HALF_WIDTH, INK, THIRD_WIDTH, to_svg
+
+INK, MUTED, RULE = "#1c2430", "#5b6675", "#dde2e9"
+THIRD_WIDTH, HALF_WIDTH, FULL_WIDTH = 3.3, 5.0, 10.0
+
+_STYLE: dict[str, Any] = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "sqlbayes",
+    "text.parse_math": False,  # Otherwise a pair of dollar signs in a name would start a formula.
+    "text.color": INK,
+    "font.size": 9.5,
+    "axes.edgecolor": RULE,
+    "axes.labelcolor": MUTED,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "grid.color": "#edf0f4",
+    "lines.linewidth": 2,
+    **{f"{axis}tick.color": RULE for axis in "xy"},
+    **{f"{axis}tick.labelcolor": MUTED for axis in "xy"},
+}
+_NO_METADATA = dict.fromkeys(("Creator", "Date", "Format", "Type"))
+_GROUP_ID = re.compile(r'<g id="[^"]*"')
+
 
 _DASHED = (0, (4, 4))
 _DOT_SHIFT = np.array([0.0055, 0.007])  # As a share of the width and of the height.
 _INFINITE = 1e100  # Without smoothing, evidence can be infinite, and is then held as a huge number.
+
+
+DRIFT_COLOURS = {"stable": "#edf0f4", "moderate": "#f6d488", "major": "#e8935a"}
+_SIZE = HALF_WIDTH, 2.5
+_LETTERS_PER_INCH = 12
+_MAX_WRITTEN = 26  # With more periods, a cell is too narrow for its figure.
+
+
+def to_svg(description: str, size: tuple[float, float], draw: Callable[[Axes], object]) -> Markup:
+    """`size` is in inches. `description` is the text for screen readers."""
+    written = io.StringIO()
+    with style.context(["default", _STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        figure = Figure(figsize=size, layout="constrained")
+        draw(figure.subplots())
+        figure.savefig(written, format="svg", metadata=_NO_METADATA, transparent=True)
+    # Every figure numbers its groups from 1, and ids must be unique in a page.
+    content = _GROUP_ID.sub("<g", written.getvalue().partition("<svg")[2].partition(">")[2])
+    box = f"0 0 {size[0] * 72:g} {size[1] * 72:g}"
+    return Markup(f'<svg viewBox="{box}" role="img" aria-label="{escape(description)}">{content}')
 
 
 def bars(
@@ -140,3 +191,83 @@ def decision_regions(regions: Regions, classes: Sequence[ShownClass], colours: S
         axes.set(xlabel=names[0], ylabel=names[1], xlim=grid[0][[0, -1]], ylim=grid[1][[0, -1]])
 
     return to_svg(f"What the model decides, by {names[0]} and {names[1]}", (FULL_WIDTH, 4.2), draw)
+
+
+@dataclass(frozen=True)
+class Periods:
+    names: Sequence[str]
+    are_ordered: bool
+    """Whether a line from one to the next means anything."""
+    ends_with_missing: bool
+
+    def name_axis(self, axes: Axes, inches: float) -> None:
+        """As many names as fit, always with the last. Those that have no order cannot be guessed, so are slanted."""
+        size = len(self.names)
+        step = math.ceil(size * (max(map(len, self.names)) + 1.25) / (inches * _LETTERS_PER_INCH))
+        if self.are_ordered or step == 1:
+            places = range(size - 1, -1, -step)
+            axes.set_xticks(places, [self.names[place] for place in places])
+        else:
+            points = min(9, 60 * inches / size)
+            axes.set_xticks(range(size), self.names, rotation=50, ha="right", rotation_mode="anchor", fontsize=points)
+        axes.set_xlim(-0.5, size - 0.5)
+
+
+@dataclass(frozen=True)
+class Line:
+    name: str
+    values: pd.Series
+    colour: str
+
+
+def lines(title: str, periods: Periods, series: Sequence[Line], note: str, *, are_shares: bool = False) -> Panel:
+    joined = len(periods.names) - periods.ends_with_missing if periods.are_ordered else 0
+
+    def draw(axes: Axes) -> None:
+        for line in series:
+            values = line.values.to_numpy(dtype=np.float64)
+            axes.plot(values[:joined], color=line.colour)
+            axes.plot(values, "o", color=line.colour, markersize=4 if joined else 6)
+        if are_shares:
+            axes.yaxis.set_major_formatter(PercentFormatter(1))
+            axes.set_ylim(0, 1.1 * axes.get_ylim()[1])
+        periods.name_axis(axes, HALF_WIDTH - 0.7)
+        axes.grid(axis="y")
+
+    return Panel(title, to_svg(title, _SIZE, draw), note, [(line.name, line.colour) for line in series])
+
+
+def stacked(title: str, periods: Periods, layers: Sequence[Line], *, are_shares: bool = False) -> Panel:
+    def draw(axes: Axes) -> None:
+        bottom = np.zeros(len(periods.names))
+        for layer in layers:
+            sizes = layer.values.to_numpy(dtype=np.float64)
+            axes.bar(range(len(sizes)), sizes, bottom=bottom, color=layer.colour)
+            bottom = bottom + sizes
+        if are_shares:
+            axes.set_ylim(0, 1)
+            axes.yaxis.set_major_formatter(PercentFormatter(1))
+        periods.name_axis(axes, HALF_WIDTH - 0.7)
+
+    return Panel(title, to_svg(title, _SIZE, draw), keys=[(layer.name, layer.colour) for layer in layers])
+
+
+def drift(periods: Periods, psi: pd.DataFrame, shifts: pd.DataFrame) -> Markup:
+    """A cell for each period and feature, in the colour of its verdict."""
+    values, verdicts = psi.to_numpy().T, shifts.map(list(DRIFT_COLOURS).index).to_numpy().T
+
+    def draw(axes: Axes) -> None:
+        colours = ListedColormap(list(DRIFT_COLOURS.values()))
+        sides = (np.arange(size + 1) - 0.5 for size in psi.shape)
+        axes.pcolormesh(*sides, verdicts, cmap=colours, vmin=0, vmax=len(DRIFT_COLOURS) - 1, edgecolors="white")
+        if len(periods.names) <= _MAX_WRITTEN:
+            for (line, place), value in np.ndenumerate(values):
+                axes.text(place, line, f"{value:.2f}", ha="center", va="center", fontsize=8)
+        axes.set_yticks(range(len(values)), [label(name, 40) for name in psi.columns], color=INK)
+        axes.invert_yaxis()
+        periods.name_axis(axes, FULL_WIDTH - 1.8)
+        axes.tick_params(length=0)
+        axes.spines[:].set_visible(False)
+
+    height = 0.28 * len(values) + (0.4 if periods.are_ordered else 1.1)
+    return to_svg("The drift of each feature in each period", (FULL_WIDTH, height), draw)

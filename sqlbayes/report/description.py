@@ -11,10 +11,10 @@ from sqlbayes.model import embedded
 from sqlbayes.model.features import Feature
 from sqlbayes.model.spec import Fitted
 from sqlbayes.score import points
-from sqlbayes.score.families.logistic import LOGISTIC
+from sqlbayes.score.families.learned import LOGISTIC
 from sqlbayes.score.families.naive_bayes import NAIVE_BAYES
 from sqlbayes.score.points import Scale
-from sqlbayes.store import encode
+from sqlbayes.store.rows import encode
 
 CARD_COLUMNS = ["feature", "bin", "rows", "woe", "points", "low", "high"]
 

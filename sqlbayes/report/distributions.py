@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sqlbayes.judge.drift import place_among
-from sqlbayes.model import histograms
+from sqlbayes.model import statistics
 from sqlbayes.model.features import Feature
 from sqlbayes.model.statistics import Floats, Key
 from sqlbayes.query import profile
@@ -71,7 +71,7 @@ def scales(data: ReportData, features: Sequence[Feature], bins: int) -> list[Sca
 def _without_outliers(data: ReportData, feature: Feature, low: float, high: float) -> tuple[float, float]:
     """The range, cut to no more than a margin around the training rows' outer deciles."""
     histogram = data.fitted.counts.grids.get(Key("histogram", feature.name))
-    deciles = histograms.bins_of(histogram)[0][1:].tolist() if histogram else feature.edges
+    deciles = statistics.bins_of(histogram)[0][1:].tolist() if histogram else feature.edges
     if len(deciles) < 4:
         return low, high
     margin = 0.8 * (deciles[-1] - deciles[0])

@@ -9,7 +9,7 @@ import numpy as np
 from sqlbayes.errors import counted
 from sqlbayes.model.statistics import Key
 from sqlbayes.report.data import GREY, ReportData
-from sqlbayes.report.formatting import label, number, percent, score
+from sqlbayes.report.display import label, number, percent, score
 
 _MAX_DECISIONS = 8
 _FEW_ROWS = 100

@@ -8,10 +8,10 @@ from markupsafe import Markup
 
 from sqlbayes.errors import counted
 from sqlbayes.model.statistics import Key
-from sqlbayes.report import card, charts, distributions, formatting, headline, periods, regions, summary, tables, words
+from sqlbayes.report import card, charts, display, distributions, headline, periods, regions, summary, tables
+from sqlbayes.report.charts import DRIFT_COLOURS
 from sqlbayes.report.data import COLOURS, GREY, Panel, ReportData
-from sqlbayes.report.formatting import label, number
-from sqlbayes.report.period_charts import DRIFT_COLOURS
+from sqlbayes.report.display import label, number
 
 _MAX_STRONGEST = 12
 _MAX_DISTRIBUTIONS = 36
@@ -35,7 +35,7 @@ def render(data: ReportData) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters.update(label=label, number=number, percent=formatting.percent, score=formatting.score)
+    templates.filters.update(label=label, number=number, percent=display.percent, score=display.score)
     templates.filters.update(counted=counted, html=lambda table: Markup(table.html()))
     fitted = data.fitted
     not_text = [feature for feature in data.strongest if not feature.is_text]
@@ -151,7 +151,7 @@ def _strongest(data: ReportData) -> Markup | None:
 def _words(data: ReportData) -> list[Panel]:
     panels = []
     for feature in [feature for feature in data.strongest if feature.is_text][:_MAX_TEXTS]:
-        for shown, evidence in words.strongest(data, feature).items():
+        for shown, evidence in tables.strongest(data, feature).items():
             what = "Words" if feature.is_phrased else "Elements"
             title = f"{what} in {label(feature.name, 30)} that suggest “{label(shown.text, 30)}”"
             chart = charts.bars(title, list(evidence.items()), [shown.colour], is_small=True)

@@ -6,11 +6,10 @@ import pandas as pd
 from markupsafe import Markup
 
 from sqlbayes.query.relation import Column
-from sqlbayes.report import headline, period_charts
+from sqlbayes.report import charts, headline
+from sqlbayes.report.charts import Line, Periods
 from sqlbayes.report.data import COLOURS, GREY, Panel, ReportData
-from sqlbayes.report.display import Table
-from sqlbayes.report.formatting import label, number, percent, score
-from sqlbayes.report.period_charts import Line, Periods
+from sqlbayes.report.display import Table, label, number, percent, score
 
 _MAX_PERIODS = 60
 _MAX_FEATURES = 12
@@ -68,15 +67,15 @@ def _quality(data: ReportData, periods: Periods, groups: pd.DataFrame) -> list[P
         Line("Its priors alone", groups["baseline_log_loss"], GREY),
     ]
     panels = [
-        period_charts.stacked("Rows judged", periods, [Line("Labelled rows", groups["rows"], GREY)]),
-        period_charts.lines("Ranking and accuracy", periods, ranking, "Higher is better."),
-        period_charts.lines("Log loss", periods, losses, "Lower is better. Above grey, the model is worse than none."),
+        charts.stacked("Rows judged", periods, [Line("Labelled rows", groups["rows"], GREY)]),
+        charts.lines("Ranking and accuracy", periods, ranking, "Higher is better."),
+        charts.lines("Log loss", periods, losses, "Lower is better. Above grey, the model is worse than none."),
     ]
     if "predicted" in groups:
         shares = [Line("Predicted", groups["predicted"], COLOURS[0]), Line("Observed", groups["observed"], COLOURS[1])]
         title = f"The share of “{label(data.shown_classes[-1].text, 30)}”"
         note = "Where the two part, the probabilities are off, and so are the decisions that weigh costs."
-        panels.append(period_charts.lines(title, periods, shares, note, are_shares=True))
+        panels.append(charts.lines(title, periods, shares, note, are_shares=True))
     return panels
 
 
@@ -94,8 +93,8 @@ def _decisions(data: ReportData, periods: Periods, groups: pd.DataFrame) -> list
         Line("The best single action", groups["single_action_cost"], GREY),
     ]
     return [
-        period_charts.stacked("What it decides", periods, layers, are_shares=True),
-        period_charts.lines("What a row costs", periods, costs, "Lower is better."),
+        charts.stacked("What it decides", periods, layers, are_shares=True),
+        charts.lines("What a row costs", periods, costs, "Lower is better."),
     ]
 
 
@@ -107,7 +106,7 @@ def _drift(data: ReportData, by: Column, drift: pd.DataFrame) -> Markup | None:
     psi, shifts = (pd.DataFrame(wide[name]) for name in ("psi", "shift"))
     worst = psi[features].max().sort_values(ascending=False, kind="stable").index[:_MAX_FEATURES]
     periods = _periods(pd.Index(values)[-_MAX_PERIODS:])
-    return period_charts.drift(periods, psi[worst], shifts[worst]) if len(worst) else None
+    return charts.drift(periods, psi[worst], shifts[worst]) if len(worst) else None
 
 
 def _figures(by: Column, periods: Periods, groups: pd.DataFrame) -> Table:

@@ -5,13 +5,12 @@ from dataclasses import replace
 
 from sqlbayes.errors import held_warnings, require, warn
 from sqlbayes.io import outputs
-from sqlbayes.io.sampling import repeatable
-from sqlbayes.io.sources import files_read
+from sqlbayes.io.sources import files_read, repeatable
 from sqlbayes.judge import drift, groups, judging
 from sqlbayes.judge.judging import JudgeOptions
 from sqlbayes.report.data import ReportData
 from sqlbayes.score import base_rates
-from sqlbayes.score.decide.pricing import Pricing
+from sqlbayes.score.decide.costs import Pricing
 from sqlbayes.score.scorer import Scorer
 
 
@@ -29,11 +28,9 @@ def write(
 
     engine, fitted, relation = scorer.engine, scorer.fitted, scorer.open(source)
     costs = scorer.costs(pricing, relation)
-    rates, read = (
-        base_rates.checked(priors, fitted),
-        [relation, *([costs.relation] if costs and costs.relation else [])],
-    )
-    inputs = [*files_read(engine, read, fitted.spec.source), *(costs.paths if costs else ())]
+    rates = base_rates.checked(priors, fitted)
+    read = [relation, *([costs.relation] if costs and costs.relation else [])]
+    inputs = [*files_read(engine, read, fitted.spec), *(costs.paths if costs else ())]
     with outputs.replacing(path, inputs) as partial:
         relation = repeatable(engine, relation)
         column = groups.column(relation, by)

@@ -11,8 +11,8 @@ from sqlbayes.query import syntax as s
 from sqlbayes.query.relation import Column
 from sqlbayes.query.syntax import Query, Sql
 from sqlbayes.score import families
-from sqlbayes.score import posterior as score
 from sqlbayes.score.parameters import Parameters
+from sqlbayes.score.posterior import best_except, first_at, log_sum, unbounded
 from sqlbayes.score.scope import Scope, Scores, Term
 from sqlbayes.score.shapes.words import Joined
 
@@ -47,7 +47,7 @@ def explain(parameters: Parameters, question: Question) -> Query:
         pipeline.names.like("positive"): parameters.positive(),
     }
     heat, positive = map(s.column, carried)
-    sides = _sides(scope, score.log_sum(scope, {**lists, **carried}), question, positive)
+    sides = _sides(scope, log_sum(scope, {**lists, **carried}), question, positive)
     compared = pipeline.add("compared", s.select(s.STAR, source=s.table(pipeline.last)))
 
     def margin(values: Sql) -> Sql:
@@ -95,7 +95,7 @@ def explain(parameters: Parameters, question: Question) -> Query:
             *kept,
             own["term"],
             own["value"],
-            s.named(score.unbounded(dialect, own["evidence"]), "evidence"),
+            s.named(unbounded(dialect, own["evidence"]), "evidence"),
             source=s.table(step),
             joins=[s.join(s.table(compared), s.equal(row, own["row"]))] if kept else [],
             order=[own["row"], own["place"], own["value"]],
@@ -125,11 +125,11 @@ def _sides(scope: Scope, scores: Scores, question: Question, positive: Sql) -> l
     pipeline, dialect = scope.pipeline, scope.dialect
     given = [s.integer(side) for side in (question.for_class, question.against_class) if side is not None]
     (top,) = pipeline.compute("top", top=dialect.greatest(*scores))
-    first = given[0] if given else positive if len(scores) == 2 else score.first_at(dialect, scores, top)
+    first = given[0] if given else positive if len(scores) == 2 else first_at(dialect, scores, top)
     (one,) = pipeline.compute("one_side", one=s.case((s.compare(top, ">", dialect.number(IMPOSSIBLE)), first)))
-    (rival,) = pipeline.compute("rival", rival=score.best_except(dialect, scores, one))
+    (rival,) = pipeline.compute("rival", rival=best_except(dialect, scores, one))
     (other,) = pipeline.compute(
-        "other_side", other=given[1] if len(given) == 2 else score.first_at(dialect, scores, rival, but=one)
+        "other_side", other=given[1] if len(given) == 2 else first_at(dialect, scores, rival, but=one)
     )
     return [other, one] if question.for_class is None and given else [one, other]
 

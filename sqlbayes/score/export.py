@@ -10,17 +10,15 @@ from sqlbayes.errors import Error, quoted
 from sqlbayes.io.sources import is_in_database, is_query, query_relation
 from sqlbayes.query import syntax as s
 from sqlbayes.query.dialects import Dialect
+from sqlbayes.query.naming import parse_name
 from sqlbayes.query.pipeline import MACRO_PREFIX, Pipeline
 from sqlbayes.query.relation import Column, Relation, Storage
 from sqlbayes.query.syntax import Query
-from sqlbayes.query.table_names import parse_name
 from sqlbayes.score import predict
-from sqlbayes.score.decide.costs import ROW_HASH, Costs, CostTable, can_multiply
-from sqlbayes.score.decide.pricing import Pricing
+from sqlbayes.score.decide.costs import ROW_HASH, Costs, CostTable, Pricing, can_multiply
 from sqlbayes.score.live import Live, ModelTable
-from sqlbayes.score.options import PredictOptions
 from sqlbayes.score.parameters import Written
-from sqlbayes.score.predict import OutputSpec
+from sqlbayes.score.predict import OutputSpec, PredictOptions
 from sqlbayes.score.scorer import Scorer
 
 _ROWS, _WHOLE_ROW = f"{MACRO_PREFIX}rows", f"{MACRO_PREFIX}whole_row"

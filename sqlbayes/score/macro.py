@@ -20,14 +20,13 @@ from sqlbayes.query.relation import Column, Relation, Storage
 from sqlbayes.query.syntax import Query, Sql
 from sqlbayes.query.values import Classes, aliases
 from sqlbayes.score import base_rates, predict
-from sqlbayes.score import posterior as score
 from sqlbayes.score.decide import cost_table
 from sqlbayes.score.decide.cost_table import Lines, Reject
 from sqlbayes.score.decide.costs import ANY_CLASS, Costs
 from sqlbayes.score.decide.decision import Decision, decide
 from sqlbayes.score.decide.risks import InColumns, InLists
 from sqlbayes.score.live import Live, ModelTable
-from sqlbayes.score.posterior import LOWEST
+from sqlbayes.score.posterior import LOWEST, to_posterior
 from sqlbayes.score.predict import OutputSpec
 
 MARK = f"{MACRO_PREFIX}model_check"
@@ -98,7 +97,7 @@ def _body(fitted: Fitted, table: ModelTable) -> Query:
     reject = Reject(s.cast(_REJECT_COST, "DOUBLE"), s.cast(_REJECT_ACTION, "VARCHAR"))
     lines = _cost_lines(pipeline, classes, reject)  # First, or every column would pass through every join.
     parameters = Live(pipeline, fitted, table)
-    posterior = score.scored(parameters, rebase=_rebasing(parameters))
+    posterior = to_posterior(parameters, rebase=_rebasing(parameters))
 
     # The engine folds the test of `costs` away, and with it the steps of the side that is not taken.
     never = Reject(s.coalesce(reject.cost, DUCKDB.number(-LOWEST)), reject.action)
@@ -198,10 +197,8 @@ def _entries(classes: Classes) -> Query:
     def cell(at: Sql, of: str = "cells") -> Sql:
         return DUCKDB.call("element", s.column(of), at)
 
-    is_long, is_own = (
-        s.not_null(place_of("actual")),
-        s.one_of(place, (s.or_zero(place_of(n)) for n in ("action", "times"))),
-    )
+    is_long = s.not_null(place_of("actual"))
+    is_own = s.one_of(place, (s.or_zero(place_of(n)) for n in ("action", "times")))
     values = {
         "action": cell(place_of("action")),
         "written": s.case((is_long, cell(place_of("actual"))), otherwise=DUCKDB.call("element", headings, place)),

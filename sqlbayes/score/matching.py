@@ -1,12 +1,14 @@
-"""Warnings of values that a model cannot use, which would otherwise pass in silence."""
+"""Matching a source to a model: how a file's columns are read for it, and warnings of values that it cannot use."""
 
 from collections.abc import Sequence
 
 from sqlbayes.engines import Engine
 from sqlbayes.errors import Error, counted, quoted, warn
-from sqlbayes.io.sampling import sample
+from sqlbayes.io.files.table import Hints
+from sqlbayes.io.sources import sample
 from sqlbayes.model.features import Feature, Reads
-from sqlbayes.model.spec import Fitted
+from sqlbayes.model.options import Options
+from sqlbayes.model.spec import Fitted, Spec
 from sqlbayes.model.statistics import Grid, Key, ratio
 from sqlbayes.model.words import Splitter
 from sqlbayes.query import profile
@@ -15,6 +17,7 @@ from sqlbayes.query.reader import Reader
 from sqlbayes.query.relation import Column, Relation, Storage
 from sqlbayes.query.syntax import Sql
 from sqlbayes.query.values import by_loose_text, loose_text
+from sqlbayes.score import families
 
 _SAMPLE = 1_000
 _MAX_SAMPLED_CELLS = 50_000
@@ -22,6 +25,26 @@ _MAX_COUNTED_ROWS = 100_000
 _MAX_VALUES = 5_000
 _MAX_FOLDED_LEVELS = 100_000
 _MIN_UNSEEN_ROWS, _LARGE_SHARE = 5, 0.2
+
+
+def hints_for_fitting(target: str, options: Options) -> Hints:
+    typed = (Feature(column, families.column_type(name)) for column, name in (options.types or {}).items())
+    features = [feature for feature in typed if not feature.type.transforms]
+    return Hints(
+        numbers=[*(f.column for f in features if f.is_number), *options.edges, *filter(None, [options.weight])],
+        texts=[f.column for f in features if f.is_text],
+        codes=[target, *filter(None, [options.by]), *(f.column for f in features if f.type.reads is Reads.LEVELS)],
+    )
+
+
+def hints_for_model(spec: Spec) -> Hints:
+    """A file is read by the model's types, not guessed afresh."""
+    features = [feature for feature in spec.inputs if feature.transform is None]
+    label = [spec.target] if spec.label_origin == "text" else []
+    return Hints(
+        numbers=[f.column for f in features if f.is_number],
+        texts=[*(f.column for f in features if f.is_text or f.origin == "text"), *label],
+    )
 
 
 def warn_of_unseen_values(engine: Engine, fitted: Fitted, source: Relation) -> None:

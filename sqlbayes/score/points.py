@@ -13,11 +13,10 @@ from sqlbayes.query import syntax as s
 from sqlbayes.query.dialects import Dialect
 from sqlbayes.query.syntax import Sql
 from sqlbayes.query.values import Classes
-from sqlbayes.score import posterior as score
 from sqlbayes.score.base_rates import Rebase
-from sqlbayes.score.families.scorecard import SCORECARD, Scorecard
+from sqlbayes.score.families.learned import SCORECARD, Scorecard
 from sqlbayes.score.parameters import Parameters
-from sqlbayes.score.posterior import Posterior
+from sqlbayes.score.posterior import Posterior, to_posterior
 from sqlbayes.score.scope import Scope
 from sqlbayes.score.shapes.pairs import Span
 
@@ -107,15 +106,15 @@ def names(scale: Scale | None, reasons: int) -> list[str]:
 def scored(
     parameters: Parameters, scale: Scale | None, reasons: int, rebase: Rebase | None
 ) -> tuple[Posterior, list[Sql]]:
-    """`score.scored`, and the columns that `names` names."""
+    """`to_posterior`, and the columns that `names` names."""
     if not (scale or reasons):
-        return score.scored(parameters, rebase=rebase), []
+        return to_posterior(parameters, rebase=rebase), []
     check(parameters.fitted)
     parameters.expect(s.not_null(layout.cell(layout.where(statistic="option", level="positive"), "text")))
     scope, spec = Scope(parameters), parameters.fitted.spec
     spans = list(Scorecard(spec, spec.features).spans(scope)) if reasons else []
     weights = {parameters.pipeline.names.like(span.name, "weight"): span.weight for span in spans}
-    posterior = score.scored(parameters, scope, weights, rebase)
+    posterior = to_posterior(parameters, scope, weights, rebase)
     points = [scale.sql(parameters.dialect, posterior.log_odds)] if scale else []
     return posterior, [*points, *_reasons(scope, spans, list(map(s.column, weights)), reasons)]
 

@@ -107,7 +107,7 @@ class Posterior:
         return s.divide(s.add(*terms), self.total)
 
 
-def scored(
+def to_posterior(
     parameters: Parameters,
     scope: Scope | None = None,
     also: Mapping[str, Sql] | None = None,
@@ -120,7 +120,7 @@ def scored(
     pipeline, classes, positive = parameters.pipeline, parameters.fitted.classes, parameters.positive()
     carried = {} if positive.is_int else {pipeline.names.like("positive_class"): positive}
     scores = log_sum(scope or Scope(parameters), {**carried, **(also or {})})
-    return posterior(
+    return softmax(
         pipeline,
         classes,
         rebase(scores) if rebase else scores,
@@ -129,7 +129,7 @@ def scored(
     )
 
 
-def posterior(
+def softmax(
     pipeline: Pipeline, classes: Classes, scores: Scores, positive: Sql = _SECOND, *, can_rule_out: bool = True
 ) -> Posterior:
     """`positive` is the position of the class that the log odds of two are about."""

@@ -1,26 +1,27 @@
-"""The scoring query: the source's columns, the posterior and the decision."""
+"""The scoring query: its options, the source's columns, the posterior and the decision."""
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from sqlbayes.errors import Error, listed
+from sqlbayes.model import checks
+from sqlbayes.model.spec import Fitted
 from sqlbayes.model.statistics import Floats
 from sqlbayes.query import syntax as s
 from sqlbayes.query.dialects import Dialect
 from sqlbayes.query.naming import Names
 from sqlbayes.query.pipeline import Pipeline
-from sqlbayes.query.relation import Column
+from sqlbayes.query.relation import Column, Relation
 from sqlbayes.query.syntax import Query, Sql
 from sqlbayes.query.values import Classes
 from sqlbayes.score import base_rates, points
-from sqlbayes.score import posterior as score
-from sqlbayes.score.decide.costs import Costs
+from sqlbayes.score.decide.costs import Costs, Pricing
 from sqlbayes.score.decide.decision import Decision, decide, needs_row_numbers
 from sqlbayes.score.decide.risks import risks_of
 from sqlbayes.score.parameters import Parameters
 from sqlbayes.score.points import Scale
-from sqlbayes.score.posterior import LOWEST, Posterior
+from sqlbayes.score.posterior import LOWEST, Posterior, first_at, unbounded
 
 CLASH_REMEDY = "Set prefix, as in prefix='new_', or choose the columns to keep."
 
@@ -90,7 +91,7 @@ def runners_up(pipeline: Pipeline, posterior: Posterior, top: int) -> list[Sql]:
         )
         left = [s.case(pair, otherwise=dialect.number(LOWEST)) for pair in zip(are_free, posterior.scores, strict=True)]
         (best,) = pipeline.compute("runner_up", next_score=dialect.greatest(*left))
-        position = s.case((s.not_null(posterior.choice), score.first_at(dialect, left, best)))
+        position = s.case((s.not_null(posterior.choice), first_at(dialect, left, best)))
         taken += pipeline.compute("runner_up", next_choice=position)
     return taken[1:]
 
@@ -119,9 +120,7 @@ def outputs(
     """The columns that `output_names` names. `further` are those after the decision."""
 
     def shown(value: Sql) -> Sql:
-        return (
-            s.case((s.not_null(posterior.best), score.unbounded(dialect, value))) if posterior.can_rule_out else value
-        )
+        return s.case((s.not_null(posterior.best), unbounded(dialect, value))) if posterior.can_rule_out else value
 
     values = [
         s.pick(posterior.choice, classes.literals()),
@@ -154,3 +153,41 @@ def _fitting(dialect: Dialect, name: str) -> str:
     if dialect.longest_name is None or len(name.encode()) <= dialect.longest_name:
         return name
     return name.encode()[: dialect.longest_name - 5].decode(errors="ignore")
+
+
+@dataclass(frozen=True)
+class PredictOptions:
+    pricing: Pricing = field(default_factory=Pricing)
+    keep: object = None
+    prefix: str = ""
+    scores: bool = False
+    top: int | None = None
+    points: object = False
+    reasons: int | None = None
+    priors: object = None
+
+    def keywords(self) -> dict[str, object]:
+        """As `predict` takes them."""
+        return {name: value for name, value in (vars(self.pricing) | vars(self)).items() if name != "pricing"}
+
+    def wanted(self, fitted: Fitted, source: Relation, costs: Costs | None) -> OutputSpec:
+        """The options, checked against the model and the rows to score."""
+        kept = source.columns if self.keep is None else kept_columns(source, self.keep)
+        top = checked_top(self.top, fitted.classes) or 1
+        scale, reasons = points.Scale.of(self.points), points.checked_reasons(self.reasons)
+        if scale or reasons:
+            points.check(fitted)
+        rates = base_rates.checked(self.priors, fitted)
+        return OutputSpec(kept, costs, str(self.prefix), self.scores, top, scale, reasons, rates)
+
+
+def kept_columns(source: Relation, keep: object) -> tuple[Column, ...]:
+    return tuple(dict.fromkeys(source.column(name, "column to keep") for name in checks.names(keep, "keep")))
+
+
+def checked_top(top: object, classes: Classes) -> int | None:
+    if top is None:
+        return None
+    if (count := checks.whole(top, "top", 1)) > len(classes):
+        raise Error(f"top is {count}, but the model has only {len(classes)} classes. Ask for at most that many.")
+    return count

@@ -10,19 +10,18 @@ from sqlbayes.errors import Error
 from sqlbayes.io.sources import open_source
 from sqlbayes.model import checks
 from sqlbayes.model.spec import Fitted
+from sqlbayes.query.naming import shown
 from sqlbayes.query.pipeline import Pipeline
 from sqlbayes.query.reader import Reader
 from sqlbayes.query.relation import Column, Relation
 from sqlbayes.query.syntax import Query
-from sqlbayes.query.table_names import shown
-from sqlbayes.score import explain, hints, matching, predict
-from sqlbayes.score.decide import decision, pricing
-from sqlbayes.score.decide.costs import Costs
+from sqlbayes.score import explain, matching, predict
+from sqlbayes.score.decide import decision
+from sqlbayes.score.decide.costs import Costs, Pricing, for_one_run
 from sqlbayes.score.explain import Question
 from sqlbayes.score.live import Live, ModelTable
-from sqlbayes.score.options import PredictOptions, kept_columns
 from sqlbayes.score.parameters import Parameters, Written
-from sqlbayes.score.predict import OutputSpec
+from sqlbayes.score.predict import OutputSpec, PredictOptions, kept_columns
 
 
 class Use(Enum):
@@ -72,13 +71,13 @@ class Scorer:
 
     def open(self, source: object) -> Relation:
         """The source, which must have the model's columns in forms that it can read."""
-        relation = open_source(self.engine, source, hints.for_model(self.fitted.spec))
+        relation = open_source(self.engine, source, matching.hints_for_model(self.fitted.spec))
         reader = Reader(self.engine.dialect)
         for feature in self.fitted.spec.inputs:
             (reader.number if feature.is_number else reader.text)(feature.read(reader, relation))
         return relation
 
-    def costs(self, given: pricing.Pricing, source: Relation) -> Costs | None:
+    def costs(self, given: Pricing, source: Relation) -> Costs | None:
         return given.read(self.engine, self.fitted.classes, source, self.fitted.spec.target)
 
     def predicted(self, source: object, options: PredictOptions) -> Plan:
@@ -97,7 +96,7 @@ class Scorer:
             numbers = self.parameters(source, use, table.relation.reads if table else frozenset())
             costs = wanted.costs
             if use is Use.RUN:
-                costs = pricing.for_one_run(self.engine, costs, self.fitted.classes, source)
+                costs = for_one_run(self.engine, costs, self.fitted.classes, source)
             has_order = source.ordered or decision.needs_row_numbers(self.engine.dialect, costs)
             query = predict.predict(
                 numbers, replace(wanted, costs=costs), self.name, ordered=has_order and use is not Use.VIEW

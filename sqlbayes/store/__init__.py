@@ -1,6 +1,5 @@
 """Stored models and the views on them. docs/model-table.md describes the format."""
 
-from sqlbayes.store.decode import decode
-from sqlbayes.store.encode import encode
+from sqlbayes.store.rows import decode, dumped, encode, loaded
 
-__all__ = ["decode", "encode"]
+__all__ = ["decode", "dumped", "encode", "loaded"]

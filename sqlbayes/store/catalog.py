@@ -1,4 +1,4 @@
-"""Named models: finding, writing, changing and dropping their tables."""
+"""Named models: finding, writing, changing and dropping their tables, and on DuckDB their macros `<name>_predict`."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,15 +7,15 @@ from typing import NamedTuple
 import pandas as pd
 
 from sqlbayes import store
-from sqlbayes.engines import Engine
-from sqlbayes.errors import Error, quoted, suggestion
+from sqlbayes.engines import DuckDB, Engine
+from sqlbayes.errors import Error, quoted, suggestion, warn
 from sqlbayes.model import layout
 from sqlbayes.model.spec import Fitted
 from sqlbayes.model.statistics import whole_if_possible
 from sqlbayes.query import syntax as s
-from sqlbayes.query.table_names import Name, shown
+from sqlbayes.query.naming import Name, shown
+from sqlbayes.score import macro
 from sqlbayes.score.live import ModelTable
-from sqlbayes.store import macros
 
 
 @dataclass(frozen=True)
@@ -126,7 +126,7 @@ def change(engine: Engine, known: Stored, how: Callable[[Fitted], Fitted]) -> tu
 def drop(engine: Engine, name: Name) -> None:
     def work() -> None:
         require_model(engine, name)
-        macros.drop(engine, name)
+        _drop_macro(engine, name)
         engine.drop(name, engine.kind_of(name) or "TABLE")
 
     engine.change(name, work)
@@ -138,5 +138,31 @@ def write(engine: Engine, name: Name, fitted: Fitted, *, with_macro: bool = True
     stored = Stored(fitted, ModelTable(name, checksum))
     engine.write_model(name, rows)
     if with_macro:
-        macros.create(engine, fitted, stored.table)
+        _create_macro(engine, fitted, stored.table)
     return stored
+
+
+def _macro_name(engine: DuckDB, model: Name) -> Name:
+    return engine.beside(model, f"{model[-1]}_predict")
+
+
+def _create_macro(engine: Engine, fitted: Fitted, table: ModelTable) -> None:
+    if not isinstance(engine, DuckDB):
+        return
+    name = _macro_name(engine, table.parts)
+    if name[-1].lower() == "bayes_predict" or any(macro.MARK not in text for text in engine.macro_definitions(name)):
+        warn(
+            f"The model has no macro of its own, as the name {quoted(name[-1])} belongs to another. "
+            "Give the model another name to get one."
+        )
+        return
+    engine.execute(macro.definition(name, fitted, table, engine.home_of(table.parts)))
+
+
+def _drop_macro(engine: Engine, model: Name) -> None:
+    """Call it while the model's table is still there, as that says where the macro is."""
+    if not isinstance(engine, DuckDB):
+        return
+    name = _macro_name(engine, model)
+    if (found := engine.macro_definitions(name)) and all(macro.MARK in t for t in found):
+        engine.execute(f"DROP MACRO TABLE {engine.dialect.render(s.table(*name))}")

@@ -7,10 +7,11 @@ from functools import cache
 from sqlbayes.engines import Engine
 from sqlbayes.engines.base import Kind
 from sqlbayes.errors import Error, quoted
-from sqlbayes.io.sources import Composite, originals, unread_source
+from sqlbayes.io.sources import Composite, originals, training_inputs
+from sqlbayes.model.spec import Spec
+from sqlbayes.query.naming import Name, parse_name
 from sqlbayes.query.relation import Relation
 from sqlbayes.query.syntax import Query
-from sqlbayes.query.table_names import Name, parse_name
 from sqlbayes.store import catalog, views
 
 
@@ -21,7 +22,7 @@ def write(
     compiled: AbstractContextManager[Query],
     inputs: Sequence[Relation],
     *,
-    fitted_on: str | None,
+    model: Spec | None,
     replace: bool,
     call: views.Call | None,
 ) -> None:
@@ -30,7 +31,7 @@ def write(
     Args:
         compiled: Gives the query. It is entered only once the name is known to be free.
         inputs: What the query reads. The first is the source of its rows.
-        fitted_on: The source of the model's training rows, which is an input too.
+        model: That of the result, whose training rows are an input too.
         call: What a view records, so that it can be rebuilt.
     """
     parts = parse_name(name, engine.dialect)
@@ -39,7 +40,7 @@ def write(
     def is_input() -> bool:
         source, *others = inputs
         if not (kind == "TABLE" and _query_names(engine, source, parts)):
-            others += filter(None, [source, unread_source(engine, fitted_on)])
+            others += [source, *training_inputs(engine, model)]
         return any(_reads(engine, relation, parts) for relation in others)
 
     def refuse_taken() -> None:
@@ -77,8 +78,6 @@ def _query_names(engine: Engine, source: Relation, name: Name) -> bool:
 
 def _reads(engine: Engine, relation: Relation, name: Name) -> bool:
     """Whether the relation reads the table or view, through any number of views."""
-    target, named = (
-        engine.located(name),
-        {own for given in originals(relation) for own in engine.tables_named_by(given)},
-    )
+    target = engine.located(name)
+    named = {own for given in originals(relation) for own in engine.tables_named_by(given)}
     return any(target in engine.read_through(own) for own in named)

@@ -20,9 +20,9 @@ from sqlbayes.io.files import VIEW_CHECK
 from sqlbayes.io.files.paths import expanded
 from sqlbayes.io.sources import Composite, originals
 from sqlbayes.query import syntax as s
+from sqlbayes.query.naming import Name
 from sqlbayes.query.relation import Relation
 from sqlbayes.query.syntax import Query
-from sqlbayes.query.table_names import Name
 from sqlbayes.score.decide.costs import ANY_CLASS, CostMatrix, Costs
 
 _RECORD = re.compile(r"'sqlbayes ([0-9a-f]*) (\{[^']*\})'")

@@ -18,7 +18,7 @@ import pandas as pd
 import pytest
 
 import sqlbayes
-from sqlbayes.cli import fit_flags
+from sqlbayes.cli import arguments
 from sqlbayes.cli.app import command_tree
 
 ROOT = Path(__file__).parents[2]
@@ -57,7 +57,7 @@ def test_a_default_that_a_command_repeats_is_the_librarys():
 
 def test_a_new_option_gets_its_flag(monkeypatch):
     new = dataclasses.replace(sqlbayes.FIT_OPTIONS[0], name="max_depth", default=3, takes="whole number")
-    monkeypatch.setattr(fit_flags, "FIT_OPTIONS", (*sqlbayes.FIT_OPTIONS, new))
+    monkeypatch.setattr(arguments, "FIT_OPTIONS", (*sqlbayes.FIT_OPTIONS, new))
     monkeypatch.setattr(sqlbayes.Database, "cross_validate", lambda *_, **given: sys.exit(given["max_depth"]))
     program = command_tree()
     with pytest.raises(SystemExit, match=r"^7$"):

@@ -112,7 +112,7 @@ def test_a_replaced_table_keeps_its_keys_and_a_failed_write_leaves_it(clickhouse
 
 
 def test_the_lock_of_a_killed_job(clickhouse, db, monkeypatch):
-    monkeypatch.setattr("sqlbayes.engines.locking.LOCK_SECONDS", 0)
+    monkeypatch.setattr("sqlbayes.engines.remote.LOCK_SECONDS", 0)
     model = db.fit(PAIRS, "y", name="held")
     clickhouse.run("CREATE VIEW held__sqlbayes_lock AS SELECT 1")
     with pytest.raises(sqlbayes.Error, match="remove its lock") as caught:

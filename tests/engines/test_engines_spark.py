@@ -32,10 +32,10 @@ def db(spark):
 @pytest.fixture
 def engine(spark, monkeypatch):
     """The engine's module, made impatient."""
-    from sqlbayes.engines import locking
+    from sqlbayes.engines import remote
     from sqlbayes.engines import spark as module
 
-    monkeypatch.setattr(locking, "LOCK_SECONDS", 0)
+    monkeypatch.setattr(remote, "LOCK_SECONDS", 0)
     monkeypatch.setattr(module, "SWAP_SECONDS", 0)
     return module
 
@@ -153,7 +153,7 @@ def test_a_catalog_without_views(spark, db, tmp_path):
 
 def test_a_table_with_a_history_is_never_dropped(spark, db, monkeypatch):
     """Parquet stands in for Delta, and really refuses CREATE OR REPLACE TABLE with an AnalysisException."""
-    monkeypatch.setattr("sqlbayes.engines.spark_tables._TRANSACTIONAL", ("parquet",))
+    monkeypatch.setattr("sqlbayes.engines.spark._TRANSACTIONAL", ("parquet",))
     spark.run("CREATE TABLE versioned USING parquet AS SELECT 1 AS old")
     with pytest.raises(sqlbayes.Error, match="Spark says"):
         db.fit(PAIRS, "y").predict("SELECT 'v' AS c").to_table("versioned", replace=True)

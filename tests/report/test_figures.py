@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import sqlbayes
-from sqlbayes.report import distributions, headline, page, regions, tables, words
+from sqlbayes.report import distributions, headline, page, regions, tables
 
 
 @pytest.fixture
@@ -77,7 +77,7 @@ def test_an_outlier_does_not_flatten_a_histogram(db, data_of):
 def test_words_by_their_log_odds(db, data_of):
     rows = pd.DataFrame({"y": ["ham", "spam"], "body": ["see you now", "win win now"]})
     data = data_of(db.fit(rows, "y", types={"body": "text"}), rows)
-    ham, spam = words.strongest(data, data.fitted.spec.features[0]).values()
+    ham, spam = tables.strongest(data, data.fitted.spec.features[0]).values()
     assert ham == pytest.approx({"see": math.log(2), "you": math.log(2)})
     assert spam == pytest.approx({"win": math.log(3)})
 

@@ -9,11 +9,11 @@ from pytest import approx
 import sqlbayes
 from sqlbayes import store
 from sqlbayes.model import registry
+from sqlbayes.model.embedded import checksum
 from sqlbayes.model.features import ColumnType, Reads, Transform
-from sqlbayes.model.frames import checksum
 from sqlbayes.query import syntax as s
 from sqlbayes.score import families
-from sqlbayes.score.families import categorical
+from sqlbayes.score.families import naive_bayes
 
 FROZEN = Path(__file__).parent / "format_2"
 ROWS = pd.DataFrame({"id": range(60), "code": ["ax", "ay", "bx", "by", "bz"] * 12, "y": [0, 0, 1, 0] * 15})
@@ -27,10 +27,10 @@ def letter(name, function):
 def ends(monkeypatch):
     """A column type of two transforms, registered as any other is."""
     declared = ColumnType(
-        "ends", Reads.LEVELS, categorical.Categorical, (letter("first", "LEFT"), letter("last", "RIGHT"))
+        "ends", Reads.LEVELS, naive_bayes.Categorical, (letter("first", "LEFT"), letter("last", "RIGHT"))
     )
-    monkeypatch.setattr(categorical, "ENDS", declared, raising=False)
-    monkeypatch.setitem(registry.COLUMN_TYPES, "ends", "categorical")
+    monkeypatch.setattr(naive_bayes, "ENDS", declared, raising=False)
+    monkeypatch.setitem(registry.COLUMN_TYPES, "ends", "naive_bayes")
     yield {"features": ["code"], "types": {"code": "ends"}}
     families.column_type.cache_clear()
 

@@ -11,8 +11,19 @@ from dataclasses import replace
 from sqlglot import exp
 
 from sqlbayes.errors import Error, quoted, warn
-from sqlbayes.io.files.shapes import CURRENCY, DATES, DIGIT_CODES, GROUP_MARKS, NUMBERS, PATTERNS, Shape, matches
-from sqlbayes.io.files.survey import Survey, repeats_header, survey_columns
+from sqlbayes.io.files.shapes import (
+    CURRENCY,
+    DATES,
+    DIGIT_CODES,
+    GROUP_MARKS,
+    NUMBERS,
+    PATTERNS,
+    Shape,
+    Survey,
+    matches,
+    repeats_header,
+    survey_columns,
+)
 from sqlbayes.io.files.table import Declared, RawTable, Want, Workspace
 from sqlbayes.query import syntax as s
 from sqlbayes.query.syntax import Sql

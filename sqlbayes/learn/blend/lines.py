@@ -97,10 +97,8 @@ def _without_unmet_levels(
     ):
         level = rows.reader.level(rows.read(feature), feature.origin)
         met = [text for (text,) in engine.rows(s.select(level, source=rows.rows(), distinct=True))]
-        counts, held_out = (
-            _pooled(counts, feature, met),
-            {fold: _pooled(own, feature, met) for fold, own in held_out.items()},
-        )
+        counts = _pooled(counts, feature, met)
+        held_out = {fold: _pooled(own, feature, met) for fold, own in held_out.items()}
     return counts, held_out
 
 

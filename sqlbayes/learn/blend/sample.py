@@ -13,8 +13,8 @@ from sqlglot import exp
 from sqlbayes.count import folds
 from sqlbayes.count.counting import Census
 from sqlbayes.engines import Engine
+from sqlbayes.learn.design import sampling_rates
 from sqlbayes.learn.relations import ROW, numbered, renamed, stage
-from sqlbayes.learn.sampling import sampling_rates
 from sqlbayes.model.labelled import Labelled
 from sqlbayes.model.spec import Spec
 from sqlbayes.model.statistics import Floats

@@ -10,8 +10,8 @@ The weighted basis of each column or pair then folds into one table.
 import numpy as np
 
 from sqlbayes.engines import Engine
-from sqlbayes.learn.sampling import sample
-from sqlbayes.learn.scorecard import bases, binning, folding, grouping, limits, pairs, words
+from sqlbayes.learn.design import sample
+from sqlbayes.learn.scorecard import bases, binning, folding, limits, pairs
 from sqlbayes.learn.scorecard.columns import Tallied
 from sqlbayes.learn.scorecard.weighting import Fit
 from sqlbayes.learn.staging import Stager
@@ -19,7 +19,7 @@ from sqlbayes.model.labelled import Labelled
 from sqlbayes.model.spec import Spec
 from sqlbayes.model.statistics import Array, Key, Statistics
 from sqlbayes.query import syntax as s
-from sqlbayes.score.families.scorecard import Scorecard
+from sqlbayes.score.families.learned import Scorecard
 
 _SAMPLE = 40_000
 """Of a larger table, the rows that choose the pairs and the penalties. The last passes read every row."""
@@ -31,7 +31,7 @@ _WHOLE_PASSES = 2
 
 
 def fit(engine: Engine, spec: Spec, rows: Labelled, counts: Statistics) -> tuple[Spec, dict[Key, Array]]:
-    spec, class_rows = limits.checked(spec, counts.classes), counts.vector(Key("count"))
+    spec, class_rows = limits.checked_limits(spec, counts.classes), counts.vector(Key("count"))
     stager = Stager(engine, rows, Scorecard(spec, spec.features), counts)
     (size,) = engine.aggregates([s.count()], stager.source.named())
     features = binning.with_edges(stager, spec, class_rows, size)
@@ -41,13 +41,13 @@ def fit(engine: Engine, spec: Spec, rows: Labelled, counts: Statistics) -> tuple
 
     texts = [block for block in blocks if block.feature.is_text]
     columns = [
-        grouping.within(limits.of(spec, block, counts.classes), Tallied.of(block, cell_rows[block.cells]))
+        limits.within(limits.limits_of(spec, block, counts.classes), Tallied.of(block, cell_rows[block.cells]))
         for block in blocks
         if not block.feature.is_text
     ]
-    design = words.leaving_out(design) if design.entries else design
-    tables = [bases.table(column, len(design.scored)) for column in columns]
-    tables += (table for block in texts for table in words.tables(block, cell_rows[block.cells], class_rows))
+    design = bases.leaving_out(design) if design.entries else design
+    tables = [bases.column_table(column, len(design.scored)) for column in columns]
+    tables += (table for block in texts for table in bases.word_tables(block, cell_rows[block.cells], class_rows))
 
     share = min(1.0, _SAMPLE / size)
     drawn = sample(design, share)

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from sqlbayes.learn import sampling
+from sqlbayes.learn import design
 from sqlbayes.learn.relations import LABEL, WEIGHT
 from sqlbayes.learn.scorecard import cuts
 from sqlbayes.learn.staging import Stager
@@ -33,7 +33,7 @@ def with_edges(stager: Stager, spec: Spec, class_rows: Floats, size: int) -> lis
         return list(spec.features)
     share = max(_MAX_VALUES / len(numbers), _MIN_SAMPLE) / size
     values = [_ordinary(stager, spec, feature) for feature in numbers]
-    drawn = sampling.is_drawn(stager.engine.dialect, class_rows, share) if share < 1 else None
+    drawn = design.is_drawn(stager.engine.dialect, class_rows, share) if share < 1 else None
     cells = unpivot(stager.engine.dialect, stager.source.named(), values, LABEL, WEIGHT, where=drawn)
     found = stager.engine.frame(_slices(stager, cells, float(class_rows.sum()))).astype(float)
     edges = {numbers[int(own["position"].iloc[0])].name: _edges(own) for _, own in found.groupby("position")}

@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from sqlbayes.learn.scorecard.bands import Banded
 from sqlbayes.learn.scorecard.columns import Tallied
-from sqlbayes.learn.scorecard.pairs import Pair
+from sqlbayes.learn.scorecard.pairs import Banded, Pair
 from sqlbayes.learn.staging import Block
 from sqlbayes.model.spec import Spec
 from sqlbayes.model.statistics import Array, Floats, Grid, Key

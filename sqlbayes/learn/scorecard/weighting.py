@@ -9,9 +9,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from sqlbayes.learn.curvature import Blocks, Curvature, bounded_step
-from sqlbayes.learn.descent import Point, Secant, descend
-from sqlbayes.learn.passes import Design, Sums, for_every_class
+from sqlbayes.learn.descent import Blocks, Curvature, Point, Secant, bounded_step, descend
+from sqlbayes.learn.design import Design, Sums, for_every_class
 from sqlbayes.learn.scorecard.tables import Plain, Sort, Table
 from sqlbayes.learn.scorecard.variances import Variances
 from sqlbayes.model.statistics import Floats

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any, TypeAlias
 
 import sqlglot
 from sqlglot import exp
@@ -12,10 +13,17 @@ from sqlglot.generator import Generator
 from sqlbayes.errors import Error, warn
 from sqlbayes.query import syntax as s
 from sqlbayes.query.dialects import letters
-from sqlbayes.query.dialects.limits import Limit
-from sqlbayes.query.dialects.spelling import Spellings, respelled
 from sqlbayes.query.formatting import formatted
-from sqlbayes.query.syntax import Sql
+from sqlbayes.query.syntax import ROWS, Sql
+
+Spellings: TypeAlias = Mapping[type[Sql], Callable[[Generator, Any], str | None]]
+"""By the type of a node, what gives its SQL, or None where sqlglot writes it well."""
+
+_MEASURES: dict[str, Callable[[str, Sql], int]] = {
+    "characters": lambda sql, _: len(sql),
+    "bytes": lambda sql, _: len(sql.encode()),
+    "rows": lambda _, tree: max((v.meta.get(ROWS, len(v.expressions)) for v in tree.find_all(exp.Values)), default=0),
+}
 
 # Templates whose numbered holes take SQL. Each gives one self-contained value, unless it says otherwise.
 STANDARD = {
@@ -57,6 +65,55 @@ STANDARD = {
     "now": "CURRENT_TIMESTAMP",  # With a zone.
     "date_of": "CAST({0} AS DATE)",  # Of a timestamp without a zone.
 }
+
+
+def respelled(tree: Sql, spellings: Spellings, generator: Generator) -> Sql:
+    """The tree with those nodes as text. Only the nodes above them are built anew, and the given tree stays."""
+    if not spellings:
+        return tree
+    leaves = {str, exp.Var, exp.Literal, exp.Identifier, *(() if exp.Identifier in spellings else [exp.Column])}
+    nodes, parents = [tree], [-1]
+    for place, node in enumerate(nodes):  # A loop, as a long union is too deep for recursion.
+        for value in () if type(node) in leaves else node.args.values():
+            if type(value) is list:
+                nodes += value
+                parents += [place] * len(value)
+            elif isinstance(value, exp.Expr):
+                nodes.append(value)
+                parents.append(place)
+
+    changed: dict[int, dict[int, Sql]] = {}  # By a node's place: its new children, by the id of the old.
+    for place in reversed(range(len(nodes))):
+        node = old = nodes[place]
+        if place in changed:
+            node = _with_children(old, changed.pop(place))
+        if type(node) in spellings and (sql := spellings[type(node)](generator, node)) is not None:
+            node = exp.Var(this=sql)
+        if node is not old:
+            changed.setdefault(parents[place], {})[id(old)] = node
+    return node
+
+
+def _with_children(node: Sql, new: Mapping[int, Sql]) -> Sql:
+    args = {
+        key: [new.get(id(item), item) for item in value] if type(value) is list else new.get(id(value), value)
+        for key, value in node.args.items()
+    }
+    rebuilt = type(node)(**args)
+    rebuilt.comments = node.comments
+    return rebuilt
+
+
+@dataclass(frozen=True)
+class Limit:
+    most: int
+    unit: str
+    """`characters`, `bytes`, or the `rows` of one VALUES."""
+    where: str
+    """What it applies to, as in `in a view`."""
+
+    def measure(self, sql: str, tree: Sql) -> int:
+        return _MEASURES[self.unit](sql, tree)
 
 
 def verbatim(sql: str) -> Sql:

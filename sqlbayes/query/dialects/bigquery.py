@@ -1,8 +1,7 @@
 """BigQuery. It is a target of `export` only."""
 
-from sqlbayes.query.dialects import letters, phrases
-from sqlbayes.query.dialects.base import AS_BUILT, STANDARD, Dialect, shortest_text
-from sqlbayes.query.dialects.limits import Limit
+from sqlbayes.query.dialects import letters
+from sqlbayes.query.dialects.base import AS_BUILT, STANDARD, Dialect, Limit, shortest_text
 
 _TEXT = letters.CONTEXT_FREE.format("{0}")
 _WORDS = rf"AS STRUCT `value` FROM UNNEST(REGEXP_EXTRACT_ALL(LOWER({_TEXT}), r'[\pL\pM\pN]+')) AS `value`"
@@ -17,7 +16,7 @@ def _replace_all(text: str, pattern: str, new: str) -> str:
     return f"REGEXP_REPLACE({text}, r'{pattern}', r'{new}')"
 
 
-_TWOS, _THREES = phrases.runs(_replace_all, "REGEXP_EXTRACT_ALL({0}, {1})", "ARRAY_TO_STRING({0}, ' ')")
+_TWOS, _THREES = letters.runs(_replace_all, "REGEXP_EXTRACT_ALL({0}, {1})", "ARRAY_TO_STRING({0}, ' ')")
 
 BIGQUERY = Dialect(
     "bigquery",
@@ -54,7 +53,7 @@ BIGQUERY = Dialect(
         "weekday": "(MOD(EXTRACT(DAYOFWEEK FROM {0}) + 5, 7) + 1)",
         "month": "EXTRACT(MONTH FROM {0})",
         "has_unspaced": f"REGEXP_CONTAINS({{0}}, r'{letters.ESCAPED_UNSPACED}')",
-        "paired": phrases.paired(_replace_all, letters.ESCAPED_UNSPACED),
+        "paired": letters.paired(_replace_all, letters.ESCAPED_UNSPACED),
         "composed": "NORMALIZE({0})",
         "word_list": rf"REGEXP_EXTRACT_ALL(LOWER({_TEXT}), r'[\pL\pM\pN]+')",
         "phrases": f"ARRAY_CONCAT({{0}}, {_TWOS}, IF({{1}} > 2, {_THREES}, []))",

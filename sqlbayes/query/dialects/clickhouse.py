@@ -6,10 +6,9 @@ from sqlglot import exp
 from sqlglot.generator import Generator
 
 from sqlbayes.query import syntax as s
-from sqlbayes.query.dialects import letters, phrases
-from sqlbayes.query.dialects.base import AS_BUILT, STANDARD, Dialect
+from sqlbayes.query.dialects import letters
+from sqlbayes.query.dialects.base import AS_BUILT, STANDARD, Dialect, Limit
 from sqlbayes.query.dialects.clickhouse_scopes import PAIR, TRIPLE, with_standard_meaning
-from sqlbayes.query.dialects.limits import Limit
 from sqlbayes.query.syntax import Sql
 
 _TEXT = letters.CONTEXT_FREE.format("ifNull({0}, '')")
@@ -49,7 +48,7 @@ def _replace_all(text: str, pattern: str, new: str) -> str:
     return f"replaceRegexpAll({text}, '{pattern}', '{new}')"
 
 
-_TWOS, _THREES = phrases.runs(_replace_all, "extractAll({0}, {1})", "arrayStringConcat({0}, ' ')")
+_TWOS, _THREES = letters.runs(_replace_all, "extractAll({0}, {1})", "arrayStringConcat({0}, ' ')")
 
 
 def _values(generator: Generator, values: exp.Values) -> str:
@@ -135,7 +134,7 @@ CLICKHOUSE = _ClickHouse(
         "weekday": "toInt64(toDayOfWeek({0}))",
         "month": "toInt64(toMonth({0}))",
         "has_unspaced": f"(length({{0}}) > lengthUTF8({{0}}) AND match({{0}}, '{_UNSPACED}'))",
-        "paired": phrases.paired(_replace_all, letters.ESCAPED_UNSPACED),
+        "paired": letters.paired(_replace_all, letters.ESCAPED_UNSPACED),
         "composed": "normalizeUTF8NFC({0})",
         "one_case": f"lowerUTF8({letters.CONTEXT_FREE.format('{0}')})",
         "unpadded": r"replaceRegexpAll({0}, '^[\\s\\pZ]+|[\\s\\pZ]+$', '')",

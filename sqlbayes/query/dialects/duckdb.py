@@ -1,6 +1,6 @@
 """DuckDB, whose table also says what each operation means."""
 
-from sqlbayes.query.dialects import letters, phrases, times
+from sqlbayes.query.dialects import letters, times
 from sqlbayes.query.dialects.base import STANDARD, Dialect
 
 # Splitting at spaces is several times as fast as extracting each word with a pattern.
@@ -69,7 +69,7 @@ DUCKDB = Dialect(
         # Words
         "has_unspaced": f"(STRLEN({{0}}) > LENGTH({{0}}) AND REGEXP_MATCHES({{0}}, '{letters.ESCAPED_UNSPACED}'))",
         # The text with the overlapping pairs of each run in a script without spaces, set apart by spaces.
-        "paired": phrases.paired(_replace_all, letters.ESCAPED_UNSPACED),
+        "paired": letters.paired(_replace_all, letters.ESCAPED_UNSPACED),
         "composed": "NFC_NORMALIZE({0})",
         "one_case": "LOWER({0})",
         "unpadded": r"REGEXP_REPLACE({0}, '^[\s\pZ]+|[\s\pZ]+$', '', 'g')",

@@ -1,4 +1,4 @@
-"""What a word is made of, spelled out for engines whose patterns or case rules depend on a locale."""
+"""What words and phrases are made of, spelled out for engines whose patterns or case rules depend on a locale."""
 
 import re
 import unicodedata
@@ -16,6 +16,9 @@ _UNSPACED = (
     "3031-3035 3041-309A 309D-309F 30A1-30FA 30FC-30FF 31F0-31FF FF66-FF9F 1AFF0-1B167 "  # Kana
     "3005-3007 3021-302D 3038-303C 3400-4DBF 4E00-9FFF F900-FAD9 20000-323AF"  # Han
 )
+
+ReplaceAll = Callable[[str, str, str], str]
+"""Gives the template that replaces each match of a pattern in a text. In a replacement, `\\1` is the first group."""
 
 
 def _class(spell: Callable[[str], str]) -> str:
@@ -44,3 +47,25 @@ def capitals() -> tuple[str, str]:
     """The capitals beyond ASCII, and the one small letter of each, whatever stands beside it."""
     upper = [letter for letter in map(chr, range(0x80, 0x20000)) if letter.lower() != letter]
     return "".join(upper), "".join(letter.lower()[0] for letter in upper)
+
+
+def paired(replace_all: ReplaceAll, unspaced: str) -> str:
+    """The template of `paired`, for a class of characters.
+
+    Each character c becomes `<c c>`. Without the `><` between neighbours, a run abc reads `<a ab bc c>`, whose
+    ends are dropped; a lone `<a a>` is kept once.
+    """
+    doubled = replace_all(replace_all("{0}", "[<>]", " "), f"({unspaced})", r"<\1 \1>")
+    return replace_all(f"REPLACE({doubled}, '><', '')", "<(.) .>|<.|.>", r" \1 ")
+
+
+def runs(replace_all: ReplaceAll, matches: str, spaced: str) -> tuple[str, str]:
+    """Lists of the runs of two and of three words in `spaced`, a text of words with one space between each two.
+
+    `matches` lists each match of the pattern {1} in the text {0}. As matches cannot overlap, words are repeated
+    first: `a b c` becomes `a,a b,b c,c`, and for runs of three `a b,a b c,b c,c`.
+    """
+    word = "[^ ,]+"
+    twos = replace_all(spaced, f"({word})", r"\1,\1")
+    threes = replace_all(twos, f",({word}) ({word})", r" \2,\1 \2")
+    return matches.format(twos, f"'{word} {word}'"), matches.format(threes, f"'{word} {word} {word}'")

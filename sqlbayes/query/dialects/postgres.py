@@ -3,7 +3,7 @@
 from sqlglot import exp
 from sqlglot.generator import Generator
 
-from sqlbayes.query.dialects import letters, phrases, times
+from sqlbayes.query.dialects import letters, times
 from sqlbayes.query.dialects.base import STANDARD, Dialect
 
 _CAPITALS, _SMALL = letters.capitals()
@@ -124,7 +124,7 @@ POSTGRES = Dialect(
         "weekday": "CAST(DATE_PART('isodow', {0}) AS BIGINT)",
         "month": "CAST(DATE_PART('month', {0}) AS BIGINT)",
         "has_unspaced": f"""(OCTET_LENGTH({{0}}) > LENGTH({{0}}) AND {{0}} COLLATE "C" ~ '{letters.UNSPACED}')""",
-        "paired": phrases.paired(_replace_all, letters.UNSPACED),
+        "paired": letters.paired(_replace_all, letters.UNSPACED),
         "composed": "CASE WHEN OCTET_LENGTH({0}) > LENGTH({0}) THEN NORMALIZE({0}) ELSE {0} END",
         "one_case": '(LOWER({0} COLLATE "default") COLLATE "C")',
         "unpadded": "BTRIM({0}, ' ' || CHR(9) || CHR(10) || CHR(13) || CHR(160))",

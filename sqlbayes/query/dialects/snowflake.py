@@ -6,9 +6,8 @@ from sqlglot import exp
 from sqlglot.generator import Generator
 
 from sqlbayes.query import syntax as s
-from sqlbayes.query.dialects import letters, phrases, times
-from sqlbayes.query.dialects.base import AS_BUILT, STANDARD, Dialect, shortest_text
-from sqlbayes.query.dialects.limits import Limit
+from sqlbayes.query.dialects import letters, times
+from sqlbayes.query.dialects.base import AS_BUILT, STANDARD, Dialect, Limit, shortest_text
 
 # Its patterns have no classes of Unicode.
 _WORDS = f"REGEXP_SUBSTR_ALL(LOWER({letters.CONTEXT_FREE.format('{0}')}), '[{letters.word_characters()}]+')"
@@ -21,7 +20,7 @@ def _replace_all(text: str, pattern: str, new: str) -> str:
     return f"REGEXP_REPLACE({text}, '{pattern}', '{escaped}')"
 
 
-_TWOS, _THREES = phrases.runs(_replace_all, "REGEXP_SUBSTR_ALL({0}, {1})", "ARRAY_TO_STRING({0}, ' ')")
+_TWOS, _THREES = letters.runs(_replace_all, "REGEXP_SUBSTR_ALL({0}, {1})", "ARRAY_TO_STRING({0}, ' ')")
 
 
 def _time_text(time: str, suffix: str = "") -> str:
@@ -94,7 +93,7 @@ SNOWFLAKE = Dialect(
         "weekday": "DAYOFWEEKISO({0})",
         "month": "MONTH({0})",
         "has_unspaced": f"(REGEXP_COUNT({{0}}, '{letters.UNSPACED}') > 0)",
-        "paired": phrases.paired(_replace_all, letters.UNSPACED),
+        "paired": letters.paired(_replace_all, letters.UNSPACED),
         "word_list": _WORDS,
         "phrases": f"ARRAY_CAT({{0}}, IFF({{1}} > 2, ARRAY_CAT({_TWOS}, {_THREES}), {_TWOS}))",
         "list_text": "IFF(IS_ARRAY(TRY_PARSE_JSON(CAST({0} AS VARCHAR))), CAST({0} AS VARCHAR), NULL)",

@@ -4,7 +4,7 @@ from sqlglot import exp
 from sqlglot.generator import Generator
 
 from sqlbayes.errors import Error, quoted
-from sqlbayes.query.dialects import letters, phrases, times
+from sqlbayes.query.dialects import letters, times
 from sqlbayes.query.dialects.base import AS_BUILT, STANDARD, Dialect
 
 _TEXT = letters.CONTEXT_FREE.format("{0}")
@@ -108,7 +108,7 @@ SPARK = Dialect(
         "weekday": "CAST(WEEKDAY({0}) + 1 AS BIGINT)",
         "month": "CAST(MONTH({0}) AS BIGINT)",
         "has_unspaced": f"(OCTET_LENGTH({{0}}) > LENGTH({{0}}) AND {{0}} RLIKE r'{letters.ESCAPED_UNSPACED}')",
-        "paired": phrases.paired(_replace_all, letters.ESCAPED_UNSPACED),
+        "paired": letters.paired(_replace_all, letters.ESCAPED_UNSPACED),
         "unpadded": r"REGEXP_REPLACE({0}, '^[\\s\\pZ]+|[\\s\\pZ]+\\z', '')",
         "word_list": _WORDS,
         "phrases": _PHRASES,

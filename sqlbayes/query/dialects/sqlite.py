@@ -4,8 +4,7 @@ from sqlglot import exp
 from sqlglot.generator import Generator
 
 from sqlbayes.query.dialects import letters
-from sqlbayes.query.dialects.base import STANDARD, Dialect, shortest_text
-from sqlbayes.query.dialects.limits import Limit
+from sqlbayes.query.dialects.base import STANDARD, Dialect, Limit, shortest_text
 
 # With no regular expressions, the text is walked a character at a time. `word` is done when `next` is no part
 # of one, and so empty.

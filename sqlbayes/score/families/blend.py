@@ -19,9 +19,8 @@ from sqlbayes.model.statistics import Array, Grid, Key, Statistics
 from sqlbayes.query import syntax as s
 from sqlbayes.score import families
 from sqlbayes.score.families.base import Family, Linear, Measure, Total
-from sqlbayes.score.families.categorical import Categorical, bin_count
-from sqlbayes.score.families.gaussian import Gaussian
 from sqlbayes.score.families.learned import Learned
+from sqlbayes.score.families.naive_bayes import Categorical, Gaussian, bin_count
 from sqlbayes.score.scope import Scope, Term
 from sqlbayes.score.shapes import matrix
 from sqlbayes.score.shapes.words import Words

@@ -16,7 +16,7 @@ from sqlbayes.model.statistics import Array, Floats, Grid, Key
 from sqlbayes.query import syntax as s
 from sqlbayes.query.syntax import Sql
 from sqlbayes.score.families.base import Linear
-from sqlbayes.score.families.gaussian import Gaussian
+from sqlbayes.score.families.naive_bayes import Gaussian
 from sqlbayes.score.scope import Scope, Scores, Term
 from sqlbayes.score.shapes import matrix, parabola
 

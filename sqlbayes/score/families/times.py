@@ -11,7 +11,7 @@ from sqlbayes.query.relation import Column, Form, Storage
 from sqlbayes.query.syntax import Sql
 from sqlbayes.query.values import ISO_TIME
 from sqlbayes.score.families.base import Fault, Measure
-from sqlbayes.score.families.categorical import Categorical
+from sqlbayes.score.families.naive_bayes import Categorical
 
 
 def is_time(column: Column) -> bool:

@@ -1,6 +1,7 @@
-"""The rows of a model's table, checked and read as a fitted model."""
+"""A fitted model as the rows of its table, and those rows, checked, as a model again."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from datetime import datetime, timezone
 from typing import Any
 
@@ -9,15 +10,38 @@ import pandas as pd
 
 from sqlbayes.errors import Error, listed, quoted
 from sqlbayes.model import layout
-from sqlbayes.model.frames import checksum
+from sqlbayes.model.embedded import checksum
 from sqlbayes.model.spec import Fitted
-from sqlbayes.model.statistics import COUNTED, KEY, Statistics
+from sqlbayes.model.statistics import COUNTED, KEY, Statistics, long_table, stacked
 from sqlbayes.store import heading
-from sqlbayes.store.encode import TIME_FORMAT
-from sqlbayes.store.heading import Heading
-from sqlbayes.store.migrating import with_todays_words
+from sqlbayes.store.heading import Heading, Row
+from sqlbayes.store.released import unpickled, with_todays_words
+
+TIME_FORMAT = "%Y-%m-%dT%H:%M:%SZ"
 
 _HEADING = ("format", "version", "fitted_at", "shape", "checksum", "class", "batch", *heading.STATISTICS)
+
+
+def encode(fitted: Fitted) -> tuple[pd.DataFrame, str]:
+    """The table's rows, and their checksum."""
+    head = long_table([{"statistic": "checksum"}, *_heading(fitted)], layout.COLUMNS)
+    rows = stacked([head, fitted.counts.rows, fitted.parameters.rows])[list(layout.COLUMNS)]
+    seal = checksum(rows)
+    rows.loc[0, "value"], rows.loc[0, "text"] = len(rows) - 1, seal
+    return rows, seal
+
+
+def _heading(fitted: Fitted) -> Iterator[Row]:
+    yield {"statistic": "format", "value": heading.format_of(fitted)}
+    yield from heading.rows(fitted.spec)
+    if fitted.decay < 1:
+        yield {"statistic": "option", "level": "decay", "value": fitted.decay}
+    yield {"statistic": "version", "value": fitted.version}
+    yield {"statistic": "fitted_at", "text": fitted.fitted_at.strftime(TIME_FORMAT)}
+    yield {"statistic": "shape", "text": fitted.shape}
+    for position, text in enumerate(fitted.classes.texts, 1):
+        yield {"statistic": "class", "class": text, "value": position}
+    yield from ({"statistic": "batch", "level": name, "value": 1} for name in sorted(fitted.batches))
 
 
 def decode(rows: pd.DataFrame, name: str) -> tuple[Fitted, str]:
@@ -83,3 +107,14 @@ def _fitted(found: Heading, cells: pd.DataFrame) -> Fitted:
         batches=frozenset(row["level"] for row in found["batch"]),
         decay=heading.option_value(found, "decay", 1.0),
     )
+
+
+def dumped(fitted: Fitted) -> dict[str, list[Any]]:
+    """For a pickle: the table as plain lists, so that no private class is named."""
+    return {str(name): column.tolist() for name, column in encode(fitted)[0].items()}
+
+
+def loaded(state: Any) -> Fitted:
+    if not isinstance(state, dict):
+        return unpickled(state)
+    return decode(pd.DataFrame(state, dtype=object).astype({"value": float}), "the pickled estimator's")[0]

@@ -1,4 +1,8 @@
-"""The entity: a column, such as a customer's, whose rows belong together and must stay in one fold."""
+"""What counts as one observation.
+
+The rows of an entity, such as a customer, belong together and must stay in one fold. A row of survey weight 50 stands
+for 50 people, but is evidence of only one.
+"""
 
 from collections.abc import Collection, Mapping, Sequence
 
@@ -7,6 +11,7 @@ from sqlbayes.errors import Error, listed, quoted, warn
 from sqlbayes.fit.inference import IDENTIFIERS, MIN_IDENTIFIERS, remedy
 from sqlbayes.model.labelled import Labelled
 from sqlbayes.model.options import Options
+from sqlbayes.model.spec import Spec
 from sqlbayes.query import profile
 from sqlbayes.query import syntax as s
 from sqlbayes.query.naming import is_named_as_identifier
@@ -14,8 +19,11 @@ from sqlbayes.query.relation import Column, Storage
 
 _KEY_STORAGES = (Storage.INTEGER, Storage.FRACTION, Storage.TEXT)
 
+_MIN_ROWS, _NEARLY_ALL = 50, 0.9
+_FIRST_ROWS = 2_000
 
-def find(
+
+def find_entity(
     engine: Engine, rows: Labelled, options: Options, reserved: Mapping[Column, str], named: Collection[Column]
 ) -> tuple[Column | None, list[Column]]:
     """The entity, and the identifiers, which are no features. `named` are asked for as features."""
@@ -66,3 +74,41 @@ def _coarsest(engine: Engine, rows: Labelled, repeated: Sequence[Column]) -> Col
     within = s.subquery(s.select(*counts, source=rows.rows(), where=s.not_null(finest), group=[finest]), "within")
     most = engine.aggregates([s.function("MAX", s.column(f"values{i}")) for i in range(len(others))], within)
     return next((column for column, size in zip(repeated[1:], most, strict=True) if size == 1), repeated[0])
+
+
+def row_weight(engine: Engine, spec: Spec, rows: Labelled) -> float:
+    """What one row of evidence weighs: 1 for frequencies, and Σw² / Σw for survey weights."""
+    weight, frequencies = rows.weight, spec.options.frequencies
+    if weight is None:
+        if frequencies is not None:
+            warn("The option frequencies has no effect without a weight. Leave it out.")
+        return 1.0
+    if frequencies:
+        return 1.0
+    rows = rows.where(rows.reader.is_finite(weight))
+    is_fraction = s.flag(s.compare(weight, "<>", rows.dialect.call("floor", weight)))
+    tiny = rows.dialect.call("not_tiny", weight)
+    figures = [s.count(), s.total(weight), s.total(s.multiply(tiny, tiny)), s.function("MAX", is_fraction)]
+    size, total, squares, has_fractions = engine.aggregates(figures, rows.rows())
+    if not squares or squares == total:
+        return 1.0
+    if frequencies is None:
+        distinct = None if has_fractions or size < _MIN_ROWS else _nearly_distinct(engine, spec, rows, size)
+        if not (has_fractions or distinct):
+            return 1.0
+        why = "they are not all whole" if has_fractions else f"nearly every row has its own {quoted(distinct)}"
+        warn(
+            f"The weights in {quoted(spec.options.weight)} are taken for survey weights, as {why}. So the "
+            f"{size:,} rows are trusted as an effective sample of {total * total / squares:,.0f}. If they are "
+            "frequencies, set frequencies=True. To silence this, set it to False."
+        )
+    return float(squares / total)
+
+
+def _nearly_distinct(engine: Engine, spec: Spec, rows: Labelled, size: int) -> str | None:
+    """A feature whose values hardly repeat, which rows that were counted up seldom have."""
+    columns = [rows.source.column(name) for name in dict.fromkeys(feature.column for feature in spec.features)]
+    for limit, share in ((_FIRST_ROWS, _NEARLY_ALL / 2), (size, _NEARLY_ALL)):
+        found = engine.aggregates([s.count_distinct(rows.reader.grouping(c)) for c in columns], rows.rows(limit))
+        columns = [column for column, n in zip(columns, found, strict=True) if n >= share * min(size, limit)]
+    return columns[0].name if columns else None
