@@ -22,7 +22,8 @@ labelled = pd.DataFrame({"body": SPAM + MAIL, "label": ["spam"] * len(SPAM) + ["
 inbox = pd.DataFrame({"body": ["Claim a FREE cash prize", "Draft invoice for the meeting", "Free for lunch now?"]})
 
 with sqlbayes.connect() as db:
-    model = db.fit(labelled, "label", types={"body": "text"})
+    # From only ten messages the default kind would rightly be unsure of all, so this uses plain naive Bayes.
+    model = db.fit(labelled, "label", kind="naive_bayes", types={"body": "text"})
     # Losing real mail is worse than seeing spam, and a quick look by a person costs less than either.
     costs = {"deliver": {"mail": 0, "spam": 2}, "discard": {"mail": 20, "spam": 0}}
     decided = model.predict(inbox, costs=costs, reject_cost=0.5, reject_action="review").df()

@@ -1,4 +1,5 @@
 import functools
+import gc
 
 import duckdb
 import pytest
@@ -20,6 +21,10 @@ def pytest_collection_modifyitems(config, items):
             if not item.get_closest_marker("slow"):
                 by_file.setdefault(item.path, {}).setdefault(item.nodeid.partition("[")[0], item)
         items[:] = [item for tests in by_file.values() for item in list(tests.values())[:QUICK_TESTS_PER_FILE]]
+
+
+def pytest_collection_finish():
+    gc.freeze()  # The libraries are imported by now, and each collection would walk through them again.
 
 
 @pytest.fixture

@@ -175,6 +175,7 @@ def _in_natural_order(texts: list[str], column: Column) -> list[str]:
         raise Error(
             f"Forward folds cannot tell the order of periods such as {listed(sorted(texts), 3)} "
             f"in {quoted(column.name)}. "
-            "Turn them into dates, numbers or an ENUM in a query, or write the year first, as in 2026-01."
+            "Turn them into dates or numbers in a query, or write the year first, as in 2026-01. An ENUM serves too, "
+            "unless it is in alphabetical order, which may be an accident."
         )
     return sorted(texts, key=lambda text: (numbers[text], text))

@@ -216,6 +216,18 @@ def test_what_a_model_was_fitted_on_is_never_overwritten(con, db, tmp_path, sour
     assert path.read_text() == content
 
 
+def test_what_a_model_has_read_is_kept_from_any_working_folder(con, db, tmp_path, monkeypatch):
+    paths = [tmp_path / name for name in ("past.csv", "later.csv", "related.csv")]
+    for path in paths:
+        path.write_text("y,c\na,u\nb,v\n")
+    monkeypatch.chdir(tmp_path)
+    model, of_relation = db.fit("past.csv", "y").update("later.csv"), db.fit(con.read_csv("related.csv"), "y")
+    monkeypatch.chdir(tmp_path.parent)
+    for own, path in zip((model, model, of_relation), paths, strict=True):
+        with pytest.raises(sqlbayes.Error, match="never overwritten"):
+            own.predict(PAIRS).to_file(path)
+
+
 def test_a_training_table_is_replaced_only_by_a_query_that_names_it(con, model):
     with pytest.raises(sqlbayes.Error, match="is an input of this result or of its model"):
         model.predict("days").to_table("weather", replace=True)

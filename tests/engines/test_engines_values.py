@@ -2,6 +2,7 @@
 
 import math
 
+import duckdb
 import pandas as pd
 import pytest
 from pytest import approx
@@ -160,7 +161,8 @@ def test_text_is_a_number_only_in_the_plain_spellings(site, there, ruler, carrie
     with pytest.warns(sqlbayes.DataWarning, match=f"no number in {len(NO_NUMBERS)} rows"):
         assert_read(model.predict(spelled(site, [*NUMBERS, *others])).df(), others)
     if site.dialect == "duckdb":
-        assert_read(site.query("FROM ruler_predict('spellings')"), others)
+        with pytest.raises(duckdb.Error, match="'x' holds text with a digit"):  # A macro has no way to warn.
+            site.query("FROM ruler_predict('spellings')")
 
 
 def test_an_export_reads_the_same_spellings(target, ruler):

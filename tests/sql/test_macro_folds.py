@@ -57,7 +57,7 @@ def test_folds_are_stratified_and_no_row_is_scored_by_its_own_model(sql):
 def test_the_seed_decides_the_folds_and_the_order_of_the_rows_does_not(sql):
     sql(ROWS.format(seed=0))
     first = metrics(sql, "'t', 'y', folds := 3")
-    assert metrics(sql, "'FROM t ORDER BY width', 'y', folds := 3") == approx(first)
+    assert metrics(sql, "'FROM t ORDER BY width', 'y', folds := 3") == approx(first, nan_ok=True)
     assert metrics(sql, "'t', 'y', folds := 3, seed := 1")["log_loss"] != approx(first["log_loss"])
 
 

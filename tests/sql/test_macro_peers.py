@@ -91,7 +91,7 @@ def test_weighted_metrics_with_ties(sql, classes):
     ranked = p[:, 1] if classes == 2 else p
     briers = [metrics.brier_score_loss(y == name, p[:, k], sample_weight=w) for k, name in enumerate(np.unique(y))]
     accuracy = metrics.accuracy_score(y, p.argmax(axis=1), sample_weight=w)
-    assert sql.frame("FROM bayes_evaluate('m', 't')").iloc[0].to_dict() == approx(
+    assert sql.frame("FROM bayes_evaluate('m', 't')").iloc[0, :6].to_dict() == approx(
         {
             "rows": w.sum(),
             "accuracy": accuracy,

@@ -80,9 +80,9 @@ def stage(
         values[key] = dialect.greatest(behind, dialect.number(_floor(models, _BLOCKS[key[1]])))
     values |= _look_up(engine, pipeline, cells, dict(zip(tables, levels, strict=True)), owner, terms)
     columns = [ROW, CLASS, ACTUAL, WEIGHT, OFFSET, *numbered("term", len(terms))]
-    query = s.select(
-        *renamed([*heading, *(s.or_zero(values[key]) for key in terms)], columns), source=s.table(pipeline.last)
-    )
+    # If one fold has all the rows, as with a single entity, no model is left to give a term.
+    scored = (s.or_zero(values.get(key, s.cast(s.NULL, "DOUBLE"))) for key in terms)
+    query = s.select(*renamed([*heading, *scored], columns), source=s.table(pipeline.last))
     held = engine.hold(Relation(pipeline.finish(query), (), leases=(source, *pipeline.leases)))
     return Lines(engine, held, len(terms), len(counts.classes)), terms
 
@@ -244,7 +244,7 @@ def _look_up(
     columns = [pipeline.names.like("table") for _ in range(3 + len(_TABLES))]
     frame = wide.reindex(columns=list(_TABLES), fill_value=0.0).reset_index().set_axis(columns, axis=1)
     if frame.empty:
-        return {(name, term): s.ZERO for name, term in terms if term in _TABLES}
+        return {}
     held = relations.stage(
         engine, s.select(s.STAR, source=(given := with_integers(engine, frame, columns[:2])).named()), given
     )
