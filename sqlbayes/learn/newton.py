@@ -65,7 +65,7 @@ def minimise(
     def propose(point: Visited, secants: list[Secant]) -> Floats:
         nonlocal current, loss_then
         # While the loss still falls fast, the curvature changes too much for old steps to tell anything.
-        if current is None or is_cheap or point.loss < 0.9 * loss_then:
+        if current is None or is_cheap or point.loss < 0.5 * loss_then:
             current, loss_then = inverse(point), point.loss
             secants.clear()
         del secants[:-_MAX_SECANTS]

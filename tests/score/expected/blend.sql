@@ -12,29 +12,29 @@ WITH "inputs" AS (  -- the values that the model reads. The test against 1.8e308
 ), "terms" AS (  -- what each column adds to the log odds
   SELECT *,
     CASE "_sky_matched"
-      WHEN 'rain' THEN -2.19e0
-      WHEN 'sun' THEN 1.58e0
+      WHEN 'rain' THEN -1.99e0
+      WHEN 'sun' THEN 1.44e0
       ELSE 0.0e0 END AS "_sky_term",
     CASE WHEN "_wind" IS NULL THEN 0.0e0
-      WHEN "_wind" < 3.0 THEN 0.142e0
-      WHEN "_wind" < 6.0 THEN 0.102e0
-      ELSE -0.377e0 END AS "_wind_term",
-    0.085e0 + -0.177e0 * "_wind_z" AS "_pooled_walk",
-    0.457e0 + (-0.397e0 + -0.294e0 * "_wind_z") * "_wind_z" AS "_class_walk"
+      WHEN "_wind" < 3.0 THEN 0.148e0
+      WHEN "_wind" < 6.0 THEN 0.107e0
+      ELSE -0.393e0 END AS "_wind_term",
+    0.0951e0 + -0.198e0 * "_wind_z" AS "_pooled_walk",
+    0.349e0 + (-0.303e0 + -0.224e0 * "_wind_z") * "_wind_z" AS "_class_walk"
   FROM "prepared"
 ), "over_terms" AS (  -- the highest score in each block of numbers, from which its floors are measured
   SELECT *, GREATEST(0.0e0, "_pooled_walk") AS "_pooled_best", GREATEST(0.0e0, "_class_walk") AS "_class_best"
   FROM "terms"
 ), "scores" AS (  -- each class’s score = its intercept + a term per column. COALESCE makes a gap or an unseen value add 0
   SELECT *,
-    -0.59e0
-      + (GREATEST(0.0e0 - "_pooled_best", -2.43e0)
-        + GREATEST(0.0e0 - "_class_best", -8.35e0)) AS "_score_stay",
-    -0.826e0
+    -0.588e0
+      + (GREATEST(0.0e0 - "_pooled_best", -2.72e0)
+        + GREATEST(0.0e0 - "_class_best", -6.37e0)) AS "_score_stay",
+    -0.827e0
       + "_sky_term"
       + "_wind_term"
-      + (GREATEST("_pooled_walk" - "_pooled_best", -2.43e0)
-        + GREATEST("_class_walk" - "_class_best", -8.35e0)) AS "_score_walk"
+      + (GREATEST("_pooled_walk" - "_pooled_best", -2.72e0)
+        + GREATEST("_class_walk" - "_class_best", -6.37e0)) AS "_score_walk"
   FROM "over_terms"
 ), "posterior" AS (  -- softmax, shifted by the highest score so that exp cannot overflow. A tie goes to the first class
   SELECT *,

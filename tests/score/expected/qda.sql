@@ -16,9 +16,9 @@ WITH "inputs" AS (  -- the values that the model reads. The test against 1.8e308
 ), "scores" AS (  -- each class’s score = its intercept + a term per column. COALESCE makes a gap or an unseen value add 0
   SELECT *,
     -0.536e0
-      + COALESCE(-1.17e0 - ("_wind_less_stay" * (0.5e0 * 0.197e0 * "_wind_less_stay" + -0.00534e0 * "_heat_less_stay") + "_heat_less_stay" * (0.5e0 * 0.49e0 * "_heat_less_stay")), COALESCE(-0.812e0 - 0.0986e0 * ("_wind" - 4.51e0) * ("_wind" - 4.51e0), 0) + COALESCE(-0.357e0 - 0.245e0 * ("_heat" - 2.03e0) * ("_heat" - 2.03e0), 0)) AS "_score_stay",
+      + COALESCE(-1.17e0 - (((0.5e0 * 0.197e0) * "_wind_less_stay") * "_wind_less_stay" + (-0.00534e0 * "_wind_less_stay" + (0.5e0 * 0.49e0) * "_heat_less_stay") * "_heat_less_stay"), COALESCE(-0.812e0 - 0.0986e0 * ("_wind" - 4.51e0) * ("_wind" - 4.51e0), 0) + COALESCE(-0.357e0 - 0.245e0 * ("_heat" - 2.03e0) * ("_heat" - 2.03e0), 0)) AS "_score_stay",
     -0.879e0
-      + COALESCE(-0.887e0 - ("_wind_less_walk" * (0.5e0 * 0.329e0 * "_wind_less_walk" + 0.0172e0 * "_heat_less_walk") + "_heat_less_walk" * (0.5e0 * 0.517e0 * "_heat_less_walk")), COALESCE(-0.557e0 - 0.164e0 * ("_wind" - 3.19e0) * ("_wind" - 3.19e0), 0) + COALESCE(-0.331e0 - 0.258e0 * ("_heat" - 1.96e0) * ("_heat" - 1.96e0), 0)) AS "_score_walk"
+      + COALESCE(-0.887e0 - (((0.5e0 * 0.329e0) * "_wind_less_walk") * "_wind_less_walk" + (0.0172e0 * "_wind_less_walk" + (0.5e0 * 0.517e0) * "_heat_less_walk") * "_heat_less_walk"), COALESCE(-0.557e0 - 0.164e0 * ("_wind" - 3.19e0) * ("_wind" - 3.19e0), 0) + COALESCE(-0.331e0 - 0.258e0 * ("_heat" - 1.96e0) * ("_heat" - 1.96e0), 0)) AS "_score_walk"
   FROM "prepared"
 ), "posterior" AS (  -- softmax, shifted by the highest score so that exp cannot overflow. A tie goes to the first class
   SELECT *,
