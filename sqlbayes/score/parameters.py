@@ -67,8 +67,8 @@ class Parameters(ABC):
         return self.is_live or self.segment is not None
 
     @property
-    def is_unread(self) -> bool:
-        """Whether no person reads the query, so that only its speed matters."""
+    def is_internal(self) -> bool:
+        """Whether the query is never shown to the user, so that only its speed matters."""
         return self.pipeline.in_macro
 
     @property
@@ -315,7 +315,7 @@ class Written(Parameters):
         self._names: dict[tuple[str | None, ...], str] = {}
 
     @property
-    def is_unread(self) -> bool:
+    def is_internal(self) -> bool:
         return self._hold is not None
 
     @property

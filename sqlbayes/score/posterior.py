@@ -28,7 +28,7 @@ def log_sum(scope: Scope, also: Mapping[str, Sql] | None = None) -> Scores:
     used, parameters = families.scoring(scope.fitted.spec), scope.parameters
     every = [(term, family.looks_up and term.looks_up) for family in used for term in family.terms(scope)]
     computed, terms = ([term for term, looks_up in every if looks_up == wanted] for wanted in (False, True))
-    if parameters.is_unread or len(scope.fitted.spec.features) > _MAX_PLAIN_FEATURES:
+    if parameters.is_internal or len(scope.fitted.spec.features) > _MAX_PLAIN_FEATURES:
         if computed and terms:  # The joins then carry one sum per class, in place of every column.
             sums = [s.add(*own) for own in _by_class(_guarded_as_one(scope, computed))]
             computed = [Term("(measured)", scope.before_lookups(sums))]

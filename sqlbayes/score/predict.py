@@ -44,7 +44,7 @@ class OutputSpec:
 def predict(parameters: Parameters, wanted: OutputSpec, name: str | None, *, ordered: bool) -> Query:
     """`name` is that of the model, if it has one."""
     pipeline = parameters.pipeline
-    if not (parameters.is_unread or ordered):
+    if not (parameters.is_internal or ordered):
         pipeline.pass_filters(wanted.keep)
     row = pipeline.start(numbered=ordered or needs_row_numbers(pipeline.dialect, wanted.costs))
     posterior, card = points.scored(

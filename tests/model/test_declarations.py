@@ -1,4 +1,4 @@
-"""What does not follow from a declaration is held to it."""
+"""Each list of options that is written by hand must match `Options`. docs/architecture.md says where they are."""
 
 import inspect
 import re
@@ -12,6 +12,7 @@ from sqlbayes.score import families
 from sqlbayes.sklearn import BayesClassifier
 
 DOCS = Path(__file__).parents[2] / "docs"
+MACROS = DOCS.parent / "sql" / "macros"
 DEFAULTS = {option.name: option.default for option in sqlbayes.FIT_OPTIONS}
 
 
@@ -29,7 +30,16 @@ def test_the_estimator_has_each_option_with_its_default():
 def test_the_macros_take_each_option_or_refuse_it_by_name(db, con, macro):
     db.install()
     ((arguments,),) = con.sql(f"SELECT parameters FROM duckdb_functions() WHERE function_name = '{macro}'").fetchall()
-    assert set(DEFAULTS) - set(arguments) == set()
+    assert set(DEFAULTS) - set(arguments) == set(), "Add it to sql/macros/fit/variants.sql, and run sql/build.py."
+
+
+def test_the_macros_read_each_option_and_know_it_in_a_stored_model():
+    steps = "".join(path.read_text(encoding="utf-8") for path in MACROS.glob("fit/*.sql") if path.stem != "variants")
+    unread = [name for name in DEFAULTS if not re.search(rf"\b{name}\b", steps)]
+    assert not unread, "Read it, or refuse it by name, in sql/macros/fit/options.sql."
+    known = (MACROS / "shared" / "models.sql").read_text(encoding="utf-8").split("STORED_OPTIONS")[1].split("%}")[0]
+    unknown = set(DEFAULTS) - set(re.findall(r"'(\w+)'", known)) - {"kind", "features", "exclude", "types", "calibrate"}
+    assert not unknown, "Add it to STORED_OPTIONS in sql/macros/shared/models.sql."
 
 
 def test_the_manual_lists_each_option_type_and_kind():

@@ -1,4 +1,4 @@
--- What tells one fit from another before it is planned, as conditions on the arguments. Import these with context.
+-- The fit macros' parameters, and the conditions on them that choose which steps run. Import these with context.
 
 -- The parameters of bayes_fit and bayes_cross_validate that are the options of `fit`.
 {% set FIT_OPTIONS = ["kind := 'blend'", 'features := NULL', 'exclude := NULL', 'types := NULL',

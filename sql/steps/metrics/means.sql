@@ -1,4 +1,4 @@
--- Every figure.
+-- Each metric's value, for each group.
 figures AS (
     SELECT group_key, metric, 0 AS item, SUM(total) / SUM(n) AS value FROM lot_sums GROUP BY group_key, metric
     UNION ALL

@@ -18,7 +18,7 @@ quality_sums AS (
     LEFT JOIN class_priors ON class_priors.class = outcomes.actual
     WHERE class_count = 2 OR metric NOT IN ('predicted', 'observed')
 ),
--- The figures that are no such means.
+-- The metrics that are not means over the rows.
 quality_figures AS (
     SELECT group_key, 'rows' AS metric, 0 AS item, SUM(n) AS value FROM outcomes GROUP BY group_key
     UNION ALL

@@ -60,7 +60,7 @@ def stage(
     values: dict[TermKey, Sql] = {}
     for family in families.counting(spec):
         for term in () if family.is_table else family.terms(scope):
-            values[term.name, blend.OWN] = term.scores[0]
+            values[term.name, blend.NAIVE] = term.scores[0]
     if spec.standardised:
         values |= {(None, term): matrix.block(scope, spec.standardised, block)[0] for term, block in _BLOCKS.items()}
     cells = models[models["statistic"].isin(_TABLES)]

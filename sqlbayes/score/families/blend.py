@@ -25,7 +25,7 @@ from sqlbayes.score.scope import Scope, Term
 from sqlbayes.score.shapes import matrix
 from sqlbayes.score.shapes.words import Words
 
-TABLE, OWN, POOLED, PER_CLASS = "table", "own", "pooled", "per class"
+TABLE, NAIVE, POOLED, PER_CLASS = "table", "own", "pooled", "per class"
 """The names of terms: a column's finest table, its term in naive Bayes, and the two blocks."""
 COARSE_TABLES = {"8 bins": 8, "3 bins": 3}
 
@@ -43,7 +43,7 @@ _UNWEIGHTED = ("location", "variance", "limit")
 def terms_of(spec: Spec) -> list[TermKey]:
     found: list[TermKey] = []
     for feature in spec.features:
-        found.append((feature.name, TABLE if feature.type.family.is_table else OWN))
+        found.append((feature.name, TABLE if feature.type.family.is_table else NAIVE))
         if feature.type is NUMBER:
             found += ((feature.name, term) for term, bins in COARSE_TABLES.items() if len(feature.edges) + 1 > bins)
     return [*found, *([(None, POOLED), (None, PER_CLASS)] if spec.standardised else [])]
@@ -100,7 +100,7 @@ class Tables(Learned):
 
 
 class Blocks(Family):
-    """The numbers together: two Gaussian blocks. Under each, a class falls at most to a floor behind the best."""
+    """The numbers together: two Gaussian blocks. In each, a class's score less the best one is clipped from below."""
 
     looks_up = False
 
@@ -144,7 +144,7 @@ class Weighted(Family):
 
     def _weights(self, fitted: Fitted) -> dict[str, float]:
         weights = term_weights(fitted.parameters)
-        return {feature.name: weights[feature.name, OWN] for feature in self.features}
+        return {feature.name: weights[feature.name, NAIVE] for feature in self.features}
 
     def _unweighted(self, fitted: Fitted) -> Fitted:
         rows = fitted.parameters.rows

@@ -35,17 +35,17 @@ def at(scope: Scope, grid: Key, level: Sql, level2: Sql | None = None) -> Scores
     return scope.once(grid, found)
 
 
-def by_level(scope: Scope, grid: Key, feature: Feature, gap: Sql | None = None) -> Scores:
-    """The grid's values at the row's level. `gap` is the level of a missing value.
+def by_level(scope: Scope, grid: Key, feature: Feature, missing: Sql | None = None) -> Scores:
+    """The grid's values at the row's level. `missing` is the level of a missing value.
 
     Text that is no level exactly matches the one level that it equals but for letter case, outer spaces or Unicode
     form. That is tried only after it has missed, so that clean rows do not pay for it.
     """
     if feature.origin != "text" or _is_searched(scope, grid):
-        return at(scope, grid, _respelled(scope, grid, feature, gap))
+        return at(scope, grid, _matched_level(scope, grid, feature, missing))
 
     def found() -> Scores:
-        parameters, written = scope.parameters, _text_level(scope, feature, gap)
+        parameters, written = scope.parameters, _text_level(scope, feature, missing)
         if _runs_now(scope) and scope.dialect.guards_slowly and _size(scope, grid) <= _SHORT_SEARCH:
             # On DuckDB even a join on NULL keys takes time, where a fallback that is not reached takes none.
             joins, exact = _join(scope, grid, written)
@@ -68,7 +68,7 @@ def by_weight(scope: Scope, feature: Feature) -> Term:
     if not (parameters.varies or weights.values.any()):
         scope.column(feature)  # It needs no lookup, but must be there like any other.
         scores: Scores = [s.ZERO] * len(scope.fitted.classes)
-    elif is_short and not (parameters.varies or parameters.is_unread):
+    elif is_short and not (parameters.varies or parameters.is_internal):
         scores = [s.ZERO, scope.term(lambda: _as_card(scope, feature, weights), feature.name, "term")]
     elif is_indexed:
         specials, value = special_levels(scope.fitted.spec, feature), scope.number(feature)
@@ -80,14 +80,14 @@ def by_weight(scope: Scope, feature: Feature) -> Term:
     elif feature.is_number:
         scores = at(scope, key, weighted_level(scope, feature))
     else:
-        scores = by_level(scope, key, feature, _gap(scope, feature))
+        scores = by_level(scope, key, feature, _missing_level(scope, feature))
     return Term(feature.name, scores, feature, looks_up=not is_indexed)
 
 
 def weighted_level(scope: Scope, feature: Feature, own_bin: Sql | None = None) -> Sql:
     """What a row's weight is stored under: its level or bin, or the level of a special or a missing value."""
     if not feature.is_number:
-        return _respelled(scope, Key("weight", feature.name), feature, _gap(scope, feature))
+        return _matched_level(scope, Key("weight", feature.name), feature, _missing_level(scope, feature))
     special = None
     if "special" in scope.fitted.spec.kind.options:
         special = scope.once(("special", feature), lambda: scope.parameters.special(feature, scope.number(feature)))
@@ -123,29 +123,29 @@ def joined(scope: Scope, step: str, keys: Mapping[str, Sql], alias: str | None =
 
 
 def _runs_now(scope: Scope) -> bool:
-    """Whether the numbers are constants, in a query that nobody reads."""
-    return scope.parameters.is_unread and not scope.parameters.varies
+    """Whether the numbers are constants, in a query that is run at once and never shown."""
+    return scope.parameters.is_internal and not scope.parameters.varies
 
 
 def _size(scope: Scope, grid: Key) -> int:
     return len(scope.fitted.parameters.grid(grid).levels)
 
 
-def _gap(scope: Scope, feature: Feature) -> Sql:
-    return scope.once(("gap", feature), lambda: scope.parameters.missing_level(feature))
+def _missing_level(scope: Scope, feature: Feature) -> Sql:
+    return scope.once(("missing level", feature), lambda: scope.parameters.missing_level(feature))
 
 
-def _text_level(scope: Scope, feature: Feature, gap: Sql | None) -> Sql:
-    if gap is None:
+def _text_level(scope: Scope, feature: Feature, missing: Sql | None) -> Sql:
+    if missing is None:
         return scope.level(feature)
-    return scope.input(lambda: s.coalesce(scope.read_level(feature), gap), feature.name, "key")
+    return scope.input(lambda: s.coalesce(scope.read_level(feature), missing), feature.name, "key")
 
 
-def _respelled(scope: Scope, grid: Key, feature: Feature, gap: Sql | None) -> Sql:
+def _matched_level(scope: Scope, grid: Key, feature: Feature, missing: Sql | None) -> Sql:
     """The level that `by_level` would find, for a lookup that compares exactly."""
     if feature.origin != "text":
-        return scope.level(feature) if gap is None else s.coalesce(scope.level(feature), gap)
-    parameters, written = scope.parameters, _text_level(scope, feature, gap)
+        return scope.level(feature) if missing is None else s.coalesce(scope.level(feature), missing)
+    parameters, written = scope.parameters, _text_level(scope, feature, missing)
     if _is_searched(scope, grid) or (not parameters.varies and _size(scope, grid) <= _SHORT_CASE):
         return scope.prepared(
             lambda: parameters.respelled(grid, written, scope.loosely(feature)), feature.name, "matched"
