@@ -15,7 +15,6 @@ from sqlbayes.model.words import Splitter
 from sqlbayes.query import syntax as s
 from sqlbayes.query.naming import plain
 from sqlbayes.query.pipeline import Lookup, Pipeline
-from sqlbayes.query.reader import Reader
 from sqlbayes.query.relation import Column, Storage
 from sqlbayes.query.syntax import Query, Sql
 from sqlbayes.query.values import level_text
@@ -103,7 +102,8 @@ class Live(Parameters):
     def table(self, key: Key) -> Query:
         level, own = s.column("level"), s.every(layout.where(statistic=key.statistic, feature=key.feature), _IS_SINGLE)
         if any(feature.name == key.feature and feature.is_phrased for feature in self.fitted.spec.features):
-            level = self.dialect.exact(Reader(self.dialect).one_form(level))  # Format 1 kept other forms of a word.
+            # Format 1 kept other forms of a word. Without the cast, SQLite would build no index for the join.
+            level = self.dialect.exact(s.cast(self.reader.one_form(level), "VARCHAR"))
         keys, group = [s.named(level, self.level_column)], [level]
         if self.segment:
             keys, group = [self._segment_key, *keys], [_SEGMENT, level]

@@ -86,6 +86,8 @@ class Joined(Words):
         split, joins = splitter.selected(self.feature, s.column("text"), distinct=self.distinct)
         carried = (s.column(column, "texts") for column in (*segment_keys, "key"))
         each = s.select(*carried, s.named(split, "word"), source=s.subquery(texts, "texts"), joins=[*settings, *joins])
+        if parameters.dialect.fence:  # Or SQLite may split each text again for every word that the model knows.
+            s.fenced(each)
         found = pipeline.add(f"{name}_words", each, "the words of each distinct text")
 
         known = parameters.grid_step(self.grid)

@@ -1,6 +1,8 @@
 """Phrases, and the words of scripts without spaces."""
 
 import re
+import sqlite3
+from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
@@ -127,3 +129,19 @@ def test_the_rules_merge_only_where_they_agree(db, released):
 def test_ngrams_without_a_text_is_named(db, weather):
     with pytest.warns(sqlbayes.DataWarning, match="ngrams has no effect"):
         db.fit(weather, "y", ngrams=2)
+
+
+def test_on_sqlite_the_work_grows_in_step_with_the_texts_and_their_words(db, con):
+    """A join in the wrong order would split each text again for every word of the model."""
+
+    def instructions(size):
+        rows = pd.DataFrame({"body": [f"w{i} v{i} same" for i in range(size)], "y": ["a", "b"] * (size // 2)})
+        model, counted = db.fit(rows, "y", types={"body": "text"}, name="m", replace=True), []
+        with closing(sqlite3.connect(":memory:")) as there:
+            rows.to_sql("texts", there, index=False)
+            con.table("m").df().to_sql("stored", there, index=False)
+            there.set_progress_handler(lambda: counted.append(1), 100)
+            there.execute(model.export("texts", dialect="sqlite", model_table="stored")).fetchall()
+        return len(counted)
+
+    assert instructions(40) < 6 * instructions(10)
