@@ -153,7 +153,7 @@ class Lines:
         """
         (pipeline, p, loss) = self._posterior(point.parameters)
         biases = self.classes * (self.classes <= _MAX_SKETCHED_CLASSES)
-        line = s.remainder(s.add(s.multiply(ROW, s.integer(self.classes)), CLASS), _PRIME)
+        line = s.remainder(s.add(s.multiply(s.cast(ROW, "BIGINT"), s.integer(self.classes)), CLASS), _PRIME)
         scrambled = s.remainder(s.multiply(line, s.remainder(s.multiply(line, s.integer(_MULTIPLIER)), _PRIME)), _PRIME)
         signed = s.multiply(
             s.subtract(s.multiply(s.integer(2), s.remainder(scrambled, 2)), s.integer(1)), s.function("SQRT", p)
