@@ -1938,9 +1938,9 @@ table_cells AS (
     GROUP BY segment, feature, level, class
 ),
 bin_pools AS (
-    SELECT feature, term, level, FLOOR(
+    SELECT feature, term, level, CAST(FLOOR(
         (ROW_NUMBER() OVER (PARTITION BY feature, term ORDER BY LENGTH(level) ASC, level ASC) - 1e0)
-        * CASE term WHEN '3 bins' THEN 3 ELSE 8 END / COUNT(*) OVER (PARTITION BY feature, term)) AS pool
+        * CASE term WHEN '3 bins' THEN 3 ELSE 8 END / COUNT(*) OVER (PARTITION BY feature, term)) AS BIGINT) AS pool
     FROM given_levels JOIN term_weights USING (feature)
     WHERE term IN ('3 bins', '8 bins')
 ),
@@ -13224,9 +13224,9 @@ table_cells AS (
     GROUP BY segment, feature, level, class
 ),
 bin_pools AS (
-    SELECT feature, term, level, FLOOR(
+    SELECT feature, term, level, CAST(FLOOR(
         (ROW_NUMBER() OVER (PARTITION BY feature, term ORDER BY LENGTH(level) ASC, level ASC) - 1e0)
-        * CASE term WHEN '3 bins' THEN 3 ELSE 8 END / COUNT(*) OVER (PARTITION BY feature, term)) AS pool
+        * CASE term WHEN '3 bins' THEN 3 ELSE 8 END / COUNT(*) OVER (PARTITION BY feature, term)) AS BIGINT) AS pool
     FROM given_levels JOIN term_weights USING (feature)
     WHERE term IN ('3 bins', '8 bins')
 ),
@@ -15889,9 +15889,9 @@ table_cells AS (
     GROUP BY segment, feature, level, class
 ),
 bin_pools AS (
-    SELECT feature, term, level, FLOOR(
+    SELECT feature, term, level, CAST(FLOOR(
         (ROW_NUMBER() OVER (PARTITION BY feature, term ORDER BY LENGTH(level) ASC, level ASC) - 1e0)
-        * CASE term WHEN '3 bins' THEN 3 ELSE 8 END / COUNT(*) OVER (PARTITION BY feature, term)) AS pool
+        * CASE term WHEN '3 bins' THEN 3 ELSE 8 END / COUNT(*) OVER (PARTITION BY feature, term)) AS BIGINT) AS pool
     FROM given_levels JOIN term_weights USING (feature)
     WHERE term IN ('3 bins', '8 bins')
 ),
@@ -19022,9 +19022,9 @@ table_cells AS (
     GROUP BY segment, feature, level, class
 ),
 bin_pools AS (
-    SELECT feature, term, level, FLOOR(
+    SELECT feature, term, level, CAST(FLOOR(
         (ROW_NUMBER() OVER (PARTITION BY feature, term ORDER BY LENGTH(level) ASC, level ASC) - 1e0)
-        * CASE term WHEN '3 bins' THEN 3 ELSE 8 END / COUNT(*) OVER (PARTITION BY feature, term)) AS pool
+        * CASE term WHEN '3 bins' THEN 3 ELSE 8 END / COUNT(*) OVER (PARTITION BY feature, term)) AS BIGINT) AS pool
     FROM given_levels JOIN term_weights USING (feature)
     WHERE term IN ('3 bins', '8 bins')
 ),
@@ -20184,9 +20184,9 @@ table_cells AS (
     GROUP BY segment, feature, level, class
 ),
 bin_pools AS (
-    SELECT feature, term, level, FLOOR(
+    SELECT feature, term, level, CAST(FLOOR(
         (ROW_NUMBER() OVER (PARTITION BY feature, term ORDER BY LENGTH(level) ASC, level ASC) - 1e0)
-        * CASE term WHEN '3 bins' THEN 3 ELSE 8 END / COUNT(*) OVER (PARTITION BY feature, term)) AS pool
+        * CASE term WHEN '3 bins' THEN 3 ELSE 8 END / COUNT(*) OVER (PARTITION BY feature, term)) AS BIGINT) AS pool
     FROM given_levels JOIN term_weights USING (feature)
     WHERE term IN ('3 bins', '8 bins')
 ),
@@ -23768,9 +23768,9 @@ table_cells AS (
     GROUP BY segment, feature, level, class
 ),
 bin_pools AS (
-    SELECT feature, term, level, FLOOR(
+    SELECT feature, term, level, CAST(FLOOR(
         (ROW_NUMBER() OVER (PARTITION BY feature, term ORDER BY LENGTH(level) ASC, level ASC) - 1e0)
-        * CASE term WHEN '3 bins' THEN 3 ELSE 8 END / COUNT(*) OVER (PARTITION BY feature, term)) AS pool
+        * CASE term WHEN '3 bins' THEN 3 ELSE 8 END / COUNT(*) OVER (PARTITION BY feature, term)) AS BIGINT) AS pool
     FROM given_levels JOIN term_weights USING (feature)
     WHERE term IN ('3 bins', '8 bins')
 ),

@@ -27,9 +27,9 @@ table_cells AS (
 ),
 -- A coarser table of a number pools its neighbouring bins, in 3 or in 8 runs.
 bin_pools AS (
-    SELECT feature, term, level, FLOOR(
+    SELECT feature, term, level, CAST(FLOOR(
         (ROW_NUMBER() OVER (PARTITION BY feature, term ORDER BY LENGTH(level) ASC, level ASC) - 1e0)
-        * CASE term WHEN '3 bins' THEN 3 ELSE 8 END / COUNT(*) OVER (PARTITION BY feature, term)) AS pool
+        * CASE term WHEN '3 bins' THEN 3 ELSE 8 END / COUNT(*) OVER (PARTITION BY feature, term)) AS BIGINT) AS pool
     FROM given_levels JOIN term_weights USING (feature)
     WHERE term IN ('3 bins', '8 bins')
 ),

@@ -37,7 +37,8 @@ every_count AS (
         WHERE statistic = 'product'
         UNION ALL
         -- A histogram may be that of a sample, so it is scaled to all the rows that have a value.
-        SELECT segment, statistic, feature, level, NULL, NULL, value * (filled / SUM(value) OVER (PARTITION BY segment, feature))
+        SELECT segment, statistic, feature, level, NULL, CAST(NULL AS VARCHAR),
+            value * (filled / SUM(value) OVER (PARTITION BY segment, feature))
         FROM summed_cells
         JOIN (SELECT segment, feature, SUM(n) AS filled FROM distance_sums GROUP BY segment, feature) AS sizes
             USING (segment, feature)
