@@ -5,6 +5,8 @@ BIN := $(VENV)/bin
 # ENGINES=postgres,spark also tests on those, and ENGINES=all on every engine and dialect. A missing one fails.
 ENGINES ?= duckdb
 export SQLBAYES_ENGINES := $(ENGINES)
+# SLOW=1 adds the tests that take over two seconds each.
+SELECTED := $(if $(SLOW),,-m "not slow")
 # dbt and the emulators pin other versions of our dependencies, so each has an environment of its own.
 HELPERS := $(VENV)/emulators/ready $(VENV)/dbt/ready
 export SQLBAYES_EMULATORS_PYTHON := $(abspath $(VENV)/emulators/bin/python)
@@ -21,11 +23,11 @@ quick: $(VENV)/.has-test
 	$(PYTEST) --quick $(ARGS)
 
 test: $(VENV)/.has-test $(if $(filter-out duckdb,$(ENGINES)),$(VENV)/.has-test-engines) $(if $(filter all,$(ENGINES)),$(HELPERS))
-	$(PYTEST) $(ARGS)
+	$(PYTEST) $(SELECTED) $(ARGS)
 
 # All that .ci/run leaves out. It also needs PostgreSQL's server programs, PgBouncer, Java 17 and Chromium.
 test-all:
-	$(MAKE) test ENGINES=all
+	$(MAKE) test ENGINES=all SLOW=1
 	$(MAKE) test-oldest
 
 # With every dependency at its lower bound. Of the tests on servers, only those of the drivers are repeated.

@@ -32,13 +32,11 @@ def run(tmp_path):
     return call
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name)
 def test_python_in_the_docs(run, page):
     run("python", "-", script="\n".join(blocks(page, "python")))
 
 
-@pytest.mark.slow
 def test_the_readme_in_sql_and_at_the_command_line(run):
     assert "call" in run("duckdb", "-bail", script="\n".join(blocks(PAGES[0], "sql")))
     (commands,) = (block for block in blocks(PAGES[0], "sh") if block.startswith("sqlbayes"))

@@ -22,7 +22,6 @@ NaiveBayes = partial(BayesClassifier, kind="naive_bayes")
 X, Y = load_iris(return_X_y=True)
 
 
-@pytest.mark.slow
 @parametrize_with_checks([BayesClassifier()])
 def test_scikit_learns_checks(estimator, check):
     check(estimator)

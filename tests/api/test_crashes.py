@@ -12,7 +12,7 @@ import pytest
 
 import sqlbayes
 
-pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")]
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
 
 ROWS = 2_000
 ENDLESS_WRITER = """
@@ -56,6 +56,7 @@ def checked_state(path):
         return killed_writer.state(con)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("step", "changes"), [("fit", 2), ("update", 1), ("to_table", 1)])
 def test_a_kill_after_each_change_of_a_write_leaves_the_old_state(path, step, changes):
     """The writer is killed only once it sees its own change, so a kill that came too late would leave that change."""
@@ -71,6 +72,7 @@ def test_a_kill_after_each_change_of_a_write_leaves_the_old_state(path, step, ch
     assert checked_state(path) != old
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("step", ["to_table", "to_file"])
 def test_a_kill_while_rows_are_being_written_leaves_the_old_state(path, step):
     """The kill comes after a megabyte has reached the disk, and the source is too long for the write to end."""
@@ -88,6 +90,7 @@ def test_a_kill_while_rows_are_being_written_leaves_the_old_state(path, step):
     assert checked_state(path) == old
 
 
+@pytest.mark.slow
 def test_ctrl_c_stops_a_long_query_and_the_connection_goes_on():
     script = """
 import sqlbayes

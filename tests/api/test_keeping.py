@@ -60,6 +60,7 @@ def test_a_promotion_is_undone_with_the_callers_transaction(db, con, model):
     assert con.sql("FROM v ORDER BY id").fetchall() == before
 
 
+@pytest.mark.slow
 def test_a_view_of_files_is_rebuilt_from_another_folder_and_connection(tmp_path, monkeypatch):
     rows = pd.DataFrame({"x": [1.0, 2, 3, 5, 4, 7], "amount": [1, 9, 1, 9, 1, 9], "y": [0, 0, 0, 1, 1, 1]})
     costs = pd.DataFrame(

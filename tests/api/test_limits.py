@@ -51,7 +51,6 @@ def test_a_megabyte_of_text(db):
     assert model.predict("SELECT repeat('down down up ', 100000) AS s").df().p_b.item() == 1
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("source", "options", "named"),
     [

@@ -109,6 +109,7 @@ def test_evidence_sums_to_the_log_odds(seed, kind, top, two):
     assert chosen.to_numpy() == approx((scored.score_a - scored.score_b).to_numpy(), abs=1e-8)
 
 
+@pytest.mark.slow
 @may_leave_out_rows
 @pytest.mark.parametrize("kind", ["naive_bayes", "lda", "qda"])
 def test_a_weight_is_a_repeated_row(db, kind):

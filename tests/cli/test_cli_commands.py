@@ -91,7 +91,6 @@ def test_the_manual_runs_and_shows_every_command(folder, capfd):
     assert set(pd.read_csv("calls.csv").action) == {"call", "leave"}
 
 
-@pytest.mark.slow
 def test_help_loads_no_heavy_library():
     done = subprocess.run(
         [sys.executable, "-X", "importtime", "-m", "sqlbayes", "--help"], capture_output=True, encoding="utf-8"
@@ -140,7 +139,6 @@ def test_exported_training_feeds_exported_scoring(call):
     assert dict(found) == pytest.approx({"sun": 1 / 3, "rain": 2 / 3})
 
 
-@pytest.mark.slow
 def test_results_as_a_file_a_table_a_view_and_a_query(call):
     for destination in ("--out o.parquet", "--table t", "--table t --replace"):
         assert call(f"predict play days.csv {destination}") == ""
@@ -152,7 +150,6 @@ def test_results_as_a_file_a_table_a_view_and_a_query(call):
             assert connection.execute(f"SELECT max(p_yes) FROM {source}").fetchall() == [(pytest.approx(SUN),)]
 
 
-@pytest.mark.slow
 def test_fit_options_are_read_from_text(call, folder):
     (folder / "mixed.csv").write_text("y,a=b,note\n0,1,red fox\n0,2,red hen\n1,3,blue fox\n1,9,blue jay\n")
     (folder / "words.txt").write_text("red\nblue\n")
@@ -244,6 +241,7 @@ def test_inspecting(call):
     assert {"bin", "woe", "points"} <= set(read(call("points card --base 500")))
 
 
+@pytest.mark.slow
 def test_validation_needs_no_database(call, folder):
     (folder / "sqlbayes.duckdb").unlink()
     (folder / "split.csv").write_text("x,y,part\n" + "".join(f"{i + 0.5},{i < 6},{i % 2}\n" for i in range(12)))

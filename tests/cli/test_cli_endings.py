@@ -10,8 +10,6 @@ from pathlib import Path
 import duckdb
 import pytest
 
-pytestmark = pytest.mark.slow  # Each starts the real program.
-
 ENDLESS = shlex.quote("SELECT 'sun' AS sky, range % 2 AS play FROM range(1_000_000_000_000)")
 PATIENCE = 60
 
@@ -24,17 +22,20 @@ def complaint(process, status=1):
     return line
 
 
+@pytest.mark.slow
 def test_a_mistake_is_one_line_in_the_command_lines_terms(start):
     assert re.search(r"Set replace.* --reject-cost 5", complaint(start("fit days.csv --target play --name play")))
     assert "See sqlbayes predict --help." in complaint(start("predict play days.csv --cost x"), status=2)
 
 
+@pytest.mark.slow
 def test_warnings_go_to_standard_error(start):
     output, errors = start("""predict play "SELECT 'snow' AS sky" """).communicate(timeout=PATIENCE)
     assert len(output.splitlines()) == 2
     assert errors.startswith("Warning: ") and "sky" in errors and len(errors.splitlines()) == 1
 
 
+@pytest.mark.slow
 def test_no_failure_leaves_a_new_database(start, folder):
     before = set(folder.iterdir())
     assert "Did you mean 'play'?" in complaint(start("fit days.csv --target paly --name m --db new.duckdb"))
@@ -42,12 +43,14 @@ def test_no_failure_leaves_a_new_database(start, folder):
     assert set(folder.iterdir()) == before
 
 
+@pytest.mark.slow
 def test_readers_share_a_database_that_a_writer_cannot_have(start):
     with duckdb.connect("sqlbayes.duckdb", read_only=True):
         assert start("predict play days.csv").wait(PATIENCE) == 0
         assert "locked by another process" in complaint(start("drop play"))
 
 
+@pytest.mark.slow
 def test_rows_stream_until_the_pipe_closes(start):
     process = start(f"predict play {ENDLESS}")
     assert process.stdout.readline().startswith("sky,play,prediction")
@@ -55,12 +58,14 @@ def test_rows_stream_until_the_pipe_closes(start):
     assert (process.wait(PATIENCE), process.stderr.read()) == (141, "")
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="This system has no device that is always full.")
 def test_a_full_disk_under_standard_output(start):
     with Path("/dev/full").open("w") as full:
         assert "No space left" in complaint(start(f"predict play {ENDLESS}", stdout=full))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("line", "room"),
     [(f"predict play {ENDLESS} --out o.csv", 100_000), ("fit days.csv --target play --name m --db new.duckdb", 1_000)],
@@ -72,6 +77,7 @@ def test_a_file_that_cannot_grow_is_not_left(start, folder, line, room):
     assert set(folder.iterdir()) == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_long_fit_shows_progress_and_can_be_stopped(screen, folder, number):
     before = set(folder.iterdir())
@@ -85,6 +91,7 @@ def test_a_long_fit_shows_progress_and_can_be_stopped(screen, folder, number):
     assert set(folder.iterdir()) == before
 
 
+@pytest.mark.slow
 def test_ctrl_c_stops_a_stream_that_nobody_reads(start):
     process = start(f"predict play {ENDLESS}")
     process.stdout.readline()
@@ -92,6 +99,7 @@ def test_ctrl_c_stops_a_stream_that_nobody_reads(start):
     assert (process.wait(PATIENCE), process.stderr.read()) == (130, "Stopped.\n")
 
 
+@pytest.mark.slow
 def test_a_password_is_never_shown(start, folder):
     before = set(folder.iterdir())
     with socket.socket() as deaf:  # Our own port, where nothing listens.

@@ -25,6 +25,7 @@ def test_a_capacity_and_the_runner_up(call):
     assert (list(each.action[:3]), sorted(each.action[3:])) == (["go", "go", "stay"], ["go", "stay"])
 
 
+@pytest.mark.slow
 def test_judging_by_a_column(call):
     groups = read(call("evaluate play days.csv --by sky")).set_index("sky")
     assert groups.predicted.to_dict() == pytest.approx({"rain": RAIN, "sun": SUN})
@@ -34,6 +35,7 @@ def test_judging_by_a_column(call):
     assert set(read(call("drift play days.csv --by play")).play) == {"no", "yes"}
 
 
+@pytest.mark.slow
 def test_a_copy_undoes_an_update_with_decay(call):
     call("copy play yesterday")
     call("update play days.csv --decay 0.5")

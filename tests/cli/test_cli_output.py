@@ -73,7 +73,6 @@ def test_no_value_steers_a_terminal(screen, awkward, words):
     assert words == "--sql" or "[bold]Infinity[/bold]" in shown
 
 
-@pytest.mark.slow
 def test_no_message_steers_a_terminal(screen):
     shown = screen("models '[bold]\x1b[2J'").read()
     assert r"[bold]\x1b[2J" in shown and "\x1b[2J" not in shown

@@ -91,6 +91,7 @@ def test_a_mistake_is_named(db, orders, options, message):
         db.snapshots(**{**ASKED, **options})
 
 
+@pytest.mark.slow
 def test_a_result_is_a_source_at_any_depth_and_its_inputs_are_safe(db, con, orders):
     rows = db.history(db.snapshots(**ASKED), key="customer", at="as_of", events=EVENTS)
     options = {"features": ["orders_count"], "name": "m"}

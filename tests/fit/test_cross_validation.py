@@ -20,6 +20,7 @@ def test_cross_validation_equals_refitting(db, options):
         assert pooled[own][["p_a", "p_b", "p_c"]].to_numpy() == approx(expected, abs=1e-7)
 
 
+@pytest.mark.slow
 def test_folds_are_stratified_and_repeatable(db):
     rows = pd.DataFrame({"y": ["a"] * 40 + ["b"] * 8, "x": [1.5] * 20 + list(range(28))})
 
@@ -39,6 +40,7 @@ def test_a_class_of_one_row_is_wrong_in_its_own_fold(db):
     assert db.cross_validate(rows, "y", folds=2).metrics["accuracy"] == approx(8 / 9)
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:.*worse than its priors")
 def test_compare_ranks_and_says_what_it_skipped(db):
     rows = random_table(0, 90, gaps=0)[["y", "u"]].assign(twice=lambda frame: 2 * frame.u)

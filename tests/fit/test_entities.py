@@ -25,6 +25,7 @@ def test_a_repeated_identifier_is_the_entity_and_stays_in_one_fold(db):
     assert judged.predictions.df().groupby("customer_id").fold.nunique().max() == 1
 
 
+@pytest.mark.slow
 @pytest.mark.defaults
 def test_the_blend_does_not_memorise_a_named_entity(db, con):
     rows = visits().rename(columns={"customer_id": "who"})

@@ -9,6 +9,7 @@ from textbook import predicted
 import sqlbayes
 
 
+@pytest.mark.slow
 def test_concurrent_updates_all_count_and_a_batch_counts_once(db, con, weather):
     db.fit(weather, "y", name="m")
     with pytest.warns(sqlbayes.DataWarning, match="Skipped the batch 'a'"), ThreadPoolExecutor(4) as pool:

@@ -27,6 +27,7 @@ def clouds(size=300, stretch=1.0):
     return pd.DataFrame({"x": x, "z": x + random.normal(0, 0.1, size), "y": y})
 
 
+@pytest.mark.slow
 def test_the_winner_is_fitted_on_all_rows(db, con):
     rows = clouds(stretch=5)
     model = db.fit(rows, "y", kind="auto", name="m")
@@ -84,6 +85,7 @@ def test_a_large_table_is_raced_on_a_sample(db, con, monkeypatch):
     assert db.models().rows[0] == 20_000 and "of a sample" in race(con)[model.kind][1]
 
 
+@pytest.mark.slow
 def test_times_sets_and_short_texts_are_inferred(db, tmp_path):
     n = np.arange(120)
     at = pd.Timestamp("2024-01-01") + pd.to_timedelta(n * 7, "h")

@@ -31,6 +31,7 @@ def in_order(table, key):
     return table.sort_values(key, ignore_index=True).astype(dict.fromkeys(key, str))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["naive_bayes", "lda", "qda"])
 def test_every_door_scores_a_row_by_its_own_segment(db, con, shops, kind):
     con.from_df(shops).create("t")
@@ -51,6 +52,7 @@ def test_every_door_scores_a_row_by_its_own_segment(db, con, shops, kind):
     assert chances(model.predict(unseen).df()) == approx(chances(pooled.predict(unseen).df()))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("method", "key"), [("parameters", KEY), ("coefficients", ["class", "term"])])
 def test_parameters_come_by_segment(db, shops, method, key):
     found = getattr(db.fit(shops, "y", kind="lda", by="shop", **FEATURES), method)()
@@ -72,6 +74,7 @@ def test_a_segment_has_the_bins_and_answers_that_its_rows_lack(db, shops):
         assert chances(model.predict(new.assign(shop=name)).df()) == approx(expected)
 
 
+@pytest.mark.slow
 def test_update_forget_and_merge_equal_a_refit(db, shops):
     def fit(rows):
         return db.fit(rows, "y", by="shop", **FEATURES)

@@ -71,7 +71,6 @@ def test_a_table_survives_any_way_of_saving_it(read, rows, separator, line_end, 
     assert table.rows == [(a.strip() or None, n, b.strip() or None) for a, n, b in rows]
 
 
-@pytest.mark.slow
 @fuzz(25)
 @given(st.lists(st.integers(-(10**12), 10**12), min_size=1, max_size=5), st.sampled_from([",.", ".,", " ,", "'."]))
 def test_numbers_survive_any_pair_of_marks(read, cents, marks):
@@ -79,7 +78,6 @@ def test_numbers_survive_any_pair_of_marks(read, cents, marks):
     assert read(written([("y", "x"), *(("a", cell) for cell in cells)], ";", "\n"))["x"] == [c / 100 for c in cents]
 
 
-@pytest.mark.slow
 @fuzz(60)
 @pytest.mark.filterwarnings("ignore::sqlbayes.DataWarning")  # Noise may deserve any warning.
 @given(NOISE.map(str.encode) | st.binary(max_size=30))

@@ -13,7 +13,6 @@ def test_drift_by_hand(db, weather):
     assert found.iloc[0].tolist() == ["sky", approx(((after - before) * np.log(after / before)).sum()), "major"]
 
 
-@pytest.mark.slow
 def test_drift_finds_each_kind_of_change(db):
     model, later = db.fit(random_table(0, 12_000), "y", **OPTIONS), random_table(1, 2000)
     assert model.drift(later).psi.max() < 0.05
@@ -22,6 +21,7 @@ def test_drift_finds_each_kind_of_change(db):
     assert set(found[found.psi > 0.25].feature) == set(changes)
 
 
+@pytest.mark.slow
 def test_drift_follows_updates_and_merges(db):
     low, high = (random_table(seed, 3000, gaps=0)[["y", "u"]] for seed in (0, 1))
     high = high.assign(u=high.u + 2)

@@ -78,6 +78,7 @@ def test_intervals_cover_the_truth_nineteen_times_in_twenty(db, con, repeats, pr
         assert 0.92 <= covered.mean() <= 0.98, metric
 
 
+@pytest.mark.slow
 def test_a_lead_is_measured_on_the_same_rows(db):
     past, later = customers(0, 2000), customers(1, 2000)
     fits = {"all": (past, "x"), "most": (past[:1900], "x"), "coarse": (past, "band")}
@@ -95,6 +96,7 @@ def test_a_lead_is_measured_on_the_same_rows(db):
     assert ranked.behind_low["coarse"] > 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", ["", ", reject_cost := 2.5", ", capacity := {call: 50}"])
 def test_the_macro_gives_every_metric_that_python_gives(db, con, options):
     db.install()

@@ -96,7 +96,6 @@ def test_rows_whose_weight_is_no_frequency_are_left_out_with_a_warning(db, make)
     assert judged.metrics["rows"] == 3
 
 
-@pytest.mark.slow
 def test_the_curves_of_many_classes_agree_with_scikit_learn(db):
     rows = measurements(0, 900, 2, classes=45)
     model = db.fit(rows, "y")

@@ -49,6 +49,7 @@ def block_terms(z, y, classes):
         yield name, np.maximum(logs - logs.max(axis=1, keepdims=True), -10)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("classes", [2, 3])
 def test_the_score_is_the_weighted_sum_of_the_documented_terms(db, con, classes):
     rows = customers(classes=classes)
@@ -103,12 +104,14 @@ def test_cross_validation_does_not_flatter_equal_rows(db):
         assert db.cross_validate(rows, "y", kind="naive_bayes").metrics["auc"] < 0.53
 
 
+@pytest.mark.slow
 def test_copies_of_a_column_add_nothing(db):
     rows = customers()
     copied = rows.assign(**{f"plan{j}": rows.plan for j in range(6)}, **{f"x{j}": rows.x for j in range(3)})
     assert probabilities(db.fit(copied, "y"), copied) == approx(probabilities(db.fit(rows, "y"), rows), abs=0.06)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("wild", [1e4, -1e30])
 def test_one_wild_value_spoils_nothing(db, wild):
     rows = customers()
@@ -126,6 +129,7 @@ def test_a_rare_class_keeps_its_share(db, size, rare):
     assert probabilities(db.fit(rows, "y"), rows)[:, 2].sum() == approx(rare, rel=0.35)
 
 
+@pytest.mark.slow
 def test_a_table_of_frequencies_means_what_it_says(db):
     rows = pd.DataFrame({"c": list("uuvvww"), "y": list("ababab"), "n": [9_000, 1_000, 5_000, 5_000, 200, 800]})
     counted = db.fit(rows, "y", weight="n")
@@ -136,7 +140,6 @@ def test_a_table_of_frequencies_means_what_it_says(db):
     )
 
 
-@pytest.mark.slow
 def test_a_large_table_of_few_distinct_rows_is_sampled_evenly(db):
     query = "SELECT 'v' || i % 3 AS c, i // 3 % 10 < [1, 5, 8][i % 3 + 1] AS y FROM range(300000) AS r(i)"
     found = probabilities(db.fit(query, "y"), pd.DataFrame({"c": ["v0", "v1", "v2"]}))
@@ -152,6 +155,7 @@ def test_the_order_of_rows_and_columns_changes_nothing(db, size):
     )
 
 
+@pytest.mark.slow
 def test_survey_weights_are_trusted_as_their_effective_sample(db, con):
     rows = customers(500)
     with pytest.warns(sqlbayes.DataWarning, match="survey weights.*sample of 500"):
@@ -160,6 +164,7 @@ def test_survey_weights_are_trusted_as_their_effective_sample(db, con):
     assert stored(con, "count").value.sum() == 500 * 1_024
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("by", [None, "region"])
 def test_every_kind_of_term_explains_and_follows_in_a_view(db, con, by):
     rows = customers(600, classes=3)
@@ -198,6 +203,7 @@ def test_a_block_of_many_numbers_follows_in_a_view(db, con):
     )
 
 
+@pytest.mark.slow
 def test_counts_add_up_and_the_weights_stay(db, con):
     rows = customers(2_000)
     model = db.fit(rows[:1_200], "y", name="m")
@@ -224,6 +230,7 @@ def test_a_named_type_is_the_columns_only_term(db):
     assert len(np.unique(probabilities(db.fit(rows, "y", bins={"x": [0, 1]}), rows)[:, 1].round(12))) == 3
 
 
+@pytest.mark.slow
 def test_snapshot_dates_are_left_out_and_other_dates_are_times(db, con):
     rows = customers(300)
     days = pd.to_timedelta(rows.index % 10, "D")
@@ -244,6 +251,7 @@ def test_tiny_tables_and_useless_columns(db, labels, options):
     assert found.sum(axis=1) == approx(1) and found.min() > 0
 
 
+@pytest.mark.slow
 def test_many_columns_of_noise_on_few_rows_give_the_priors(db):
     random = np.random.default_rng(0)
     rows = pd.DataFrame(random.choice(list("abcd"), (2_300, 80))).add_prefix("c").assign(y=random.random(2_300) < 0.5)

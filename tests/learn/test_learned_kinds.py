@@ -28,6 +28,7 @@ def test_a_weight_is_that_many_rows(db, loans, kind):
     assert log_odds(db.fit(weighted, "status", kind=kind, weight="n", **counted), loans) == approx(expected, abs=1e-6)
 
 
+@pytest.mark.slow
 def test_a_stored_model_scores_explains_and_reads_the_same(db, mixed, kind, tmp_path):
     model = db.fit(mixed, "spam", kind=kind)
     model.save(tmp_path / "model.parquet")

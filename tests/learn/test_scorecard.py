@@ -31,6 +31,7 @@ def test_it_learns_curves_and_steps(db):
     assert excess_loss(db, lambda x: 2 * np.sin(4 * x.a) + 2 * (x.b > 0.3) - 1) < 0.015
 
 
+@pytest.mark.slow
 def test_copies_of_a_column_are_not_counted_twice(db):
     assert excess_loss(db, lambda x: 2 * x.a, lambda rows: rows.assign(d=rows.a, e=-rows.a, f=rows.a**3)) < 0.01
 
@@ -98,7 +99,6 @@ def test_weights_from_a_sample_suit_the_whole_table_and_its_rare_class(db):
     assert np.abs(found - truth).mean() < 0.1 * truth.mean()
 
 
-@pytest.mark.slow
 def test_a_clean_threshold_is_found_exactly(db):
     rows = pd.DataFrame({"x": np.arange(5_000) / 10})
     rows["y"] = rows.x >= 123.4

@@ -105,6 +105,7 @@ def test_many_classes_and_columns_are_cut_to_fit(db, report):
     assert "the 6 commonest of 20 classes" in page.text and "Not drawn: 2 weaker features" in page.text
 
 
+@pytest.mark.slow
 def test_no_numbers_and_no_smoothing(db, report):
     rows = pd.DataFrame({"y": pd.to_datetime(["2020-01-01", "2020-01-02"]).date, "c": ["u", "v"], "d": ["p", "q"]})
     with pytest.warns(sqlbayes.DataWarning, match="worse than its priors"):

@@ -15,6 +15,7 @@ def test_a_summary_keeps_text_as_text(db, make):
     assert "&lt;b&gt;" in model._repr_html_()
 
 
+@pytest.mark.slow
 @pytest.mark.defaults
 def test_a_blend_says_what_it_leans_on_and_what_it_ignores(db, tmp_path):
     random = np.random.default_rng(0)
@@ -29,6 +30,7 @@ def test_a_blend_says_what_it_leans_on_and_what_it_ignores(db, tmp_path):
     assert "leans on 1 feature" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 @pytest.mark.defaults
 def test_a_report_opens_with_a_leak_and_a_shifted_base_rate(db, tmp_path):
     rows = pd.DataFrame({"y": ["stay"] * 900 + ["left"] * 100, "x": list("ab") * 500})

@@ -64,7 +64,6 @@ def test_a_narrow_class_far_from_the_others_keeps_its_digits_though_it_came_late
     assert shares(con, "FROM m_predict('fresh', model := 'other')") == approx(expected, abs=1e-5)
 
 
-@pytest.mark.slow
 def test_a_wild_value_or_a_constant_column_among_many_scores_as_in_a_view(db, con):
     train = measurements(0, 90, 9).assign(x8=5.0)
     fresh = train.head(4).assign(x0=[1e308, -1e308, 1e20, 0], x8=[5, 5, 5, 1e300])

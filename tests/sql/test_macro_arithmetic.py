@@ -5,8 +5,6 @@ from math import inf, log
 import pytest
 from pytest import approx
 
-pytestmark = pytest.mark.slow
-
 TICKETS = "('bill', 'Refund, refund invoice'), ('bill', 'invoice late'), ('tech', 'crash login')"
 
 
@@ -111,6 +109,7 @@ def test_lda_drops_a_redundant_column_and_scores_gaps_by_the_diagonal(sql):
     assert found == [(approx(log(2 / 3) + (9 - 1) / (2 * 0.8)),)]
 
 
+@pytest.mark.slow
 def test_levels_match_by_value_across_types(sql):
     sql.table("t", "y, grade, member", "('a', 1, 'yes'), ('a', 1, 'yes'), ('b', 2, 'no'), ('b', 2, 'no')")
     sql.fit("'t', 'y', types := {grade: 'categorical'}")
@@ -118,6 +117,7 @@ def test_levels_match_by_value_across_types(sql):
         assert chances(sql, f"$$SELECT {row}$$", "a") == approx([9 / 10])
 
 
+@pytest.mark.slow
 def test_other_base_rates_move_the_odds_by_bayes_rule(sql):
     """A red L is a toss with odds of 1/2 under the model's prior odds of 2/3."""
     chance = "SELECT probability FROM bayes_predict('m', 'FROM fresh LIMIT 1', priors := {})"

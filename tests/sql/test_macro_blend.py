@@ -7,8 +7,6 @@ from pytest import approx
 
 import sqlbayes
 
-pytestmark = pytest.mark.slow
-
 # The true log odds of y are 2 · (plan = 'b') + x − 1, and 1.5 more where `size` is missing. The rest is noise.
 ROWS = """
 CREATE TABLE t AS
@@ -44,6 +42,7 @@ def test_it_is_the_default(macro_script, sql):
     assert sql("SELECT text FROM bayes_fit('shirts', 'y') WHERE statistic = 'kind'") == [("blend",)]
 
 
+@pytest.mark.slow
 def test_it_finds_the_truth_and_its_evidence_adds_up(sql):
     fit(sql)
     assert error(sql) < 0.035
@@ -53,6 +52,7 @@ def test_it_finds_the_truth_and_its_evidence_adds_up(sql):
     assert list(lines.groupby("row").evidence.sum()) == approx(list(odds))
 
 
+@pytest.mark.slow
 def test_copies_and_a_wild_value_spoil_nothing(sql):
     source = "SELECT * REPLACE (if(id = 7, 1e12, x) AS x), plan AS p2, plan AS p3, x AS x2, -x AS x3 FROM t"
     fit(sql, source)
@@ -64,6 +64,7 @@ def test_noise_gives_the_priors(sql):
     assert abs(chances(sql) - sql("SELECT avg(y::INT) FROM t")[0][0]).mean() < 0.015
 
 
+@pytest.mark.slow
 def test_so_does_noise_in_many_columns_of_few_rows(sql):
     columns = ", ".join(f"md5_number_upper(id || ' x{j}') / 2 ** 64 AS x{j}" for j in range(100))
     sql(f"CREATE TABLE wide AS SELECT id, truth, y, {columns} FROM t WHERE id < 1000")
@@ -71,6 +72,7 @@ def test_so_does_noise_in_many_columns_of_few_rows(sql):
     assert sql("SELECT log_loss FROM bayes_evaluate('m', 'FROM wide WHERE id >= 300')")[0][0] < 1.02 * math.log(2)
 
 
+@pytest.mark.slow
 def test_given_priors_move_only_the_intercept(sql):
     fit(sql, options=", priors := {'true': 0.1, 'false': 0.9}")
     fit(sql, name="plain")
@@ -78,6 +80,7 @@ def test_given_priors_move_only_the_intercept(sql):
     assert chances(sql) == approx(shifted.values, abs=1e-6)
 
 
+@pytest.mark.slow
 def test_frequencies_mean_what_they_say_in_any_order(sql):
     sql("CREATE TABLE few AS SELECT id, truth, plan, round(x) AS x, y FROM t")
     fit(sql, "FROM few ORDER BY y, x", name="expanded")
@@ -85,6 +88,7 @@ def test_frequencies_mean_what_they_say_in_any_order(sql):
     assert chances(sql, "m", "few") == approx(chances(sql, "expanded", "few"), abs=1e-6)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["blend", "scorecard"])
 def test_survey_weights_are_trusted_by_their_effective_number(sql, kind):
     """Equal weights tell as much as no weights."""
@@ -97,6 +101,7 @@ def test_survey_weights_are_trusted_by_their_effective_number(sql, kind):
     assert not sql("FROM m WHERE statistic = 'row_weight'")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", ["", """, "by" := 'region', types := {size: 'gaussian'}"""])
 def test_counts_still_add_up(sql, options):
     fit(sql, "FROM t WHERE id < 3000", options)
@@ -106,12 +111,14 @@ def test_counts_still_add_up(sql, options):
     assert chances(sql, "back") == approx(chances(sql), abs=1e-8)
 
 
+@pytest.mark.slow
 def test_what_cannot_add_up_is_refused(sql):
     fit(sql, "FROM t LIMIT 200")
     assert "only 200 rows" in sql.refusal("bayes_update('m', 't')")
     assert "bayes_update" in sql.refusal("bayes_merge('m', 'm')")
 
 
+@pytest.mark.slow
 def test_times_sets_and_short_texts_are_inferred_and_periods_left_out(sql):
     fit(
         sql,
@@ -124,6 +131,7 @@ def test_times_sets_and_short_texts_are_inferred_and_periods_left_out(sql):
     assert found == {"as_of": "periods", "tags": "set", "listed": "set", "title": "text"} | dict.fromkeys(parts, "time")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", ["", """, "by" := 'region', folds := 3"""])
 def test_cross_validation_nears_the_true_loss(sql, options):
     ((best,),) = sql("SELECT -avg(ln(if(y, truth, 1 - truth))) FROM t")
@@ -131,6 +139,7 @@ def test_cross_validation_nears_the_true_loss(sql, options):
     assert best - 0.003 < found[0][0] < best + 0.015
 
 
+@pytest.mark.slow
 def test_a_fold_is_scored_by_a_blend_that_never_saw_its_labels(sql):
     """The second period's labels are reversed, and the model of the first must not learn that."""
     sql("CREATE TABLE periods AS SELECT id // 2000 AS period, plan, y = (period = 0) AS y FROM t")
@@ -141,6 +150,7 @@ def test_a_fold_is_scored_by_a_blend_that_never_saw_its_labels(sql):
     assert expected > math.log(2)
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::sqlbayes.DataWarning")
 @pytest.mark.parametrize("options", [{}, {"by": "region", "types": {"size": "gaussian"}, "shrinkage": 0.3}])
 @pytest.mark.parametrize("door", ["python", "macros"])

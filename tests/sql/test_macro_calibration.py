@@ -7,8 +7,6 @@ from pytest import approx
 
 import sqlbayes
 
-pytestmark = pytest.mark.slow
-
 
 def copies(classes, size=2000):
     """Four copies of one column, so that naive Bayes counts its evidence four times."""
@@ -22,6 +20,7 @@ def values(sql, statistic, model="m"):
     return np.array(sql(f"SELECT value FROM {model} WHERE statistic = '{statistic}' ORDER BY class")).ravel()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "classes", "temperature"),
     [("naive_bayes", 2, 0.25), ("naive_bayes", 3, 0.25), ("logistic", 3, 1), ("scorecard", 2, 1)],
@@ -36,6 +35,7 @@ def test_the_temperature_undoes_double_counting(sql, kind, classes, temperature)
     assert not values(sql, "unconverged").size
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["lda", "logistic"])
 def test_it_is_pythons_up_to_the_folds_and_keeps_given_priors(sql, kind):
     sql.store("t", copies(2)[["y", "a"]].assign(w=np.arange(2000) % 3))
@@ -47,6 +47,7 @@ def test_it_is_pythons_up_to_the_folds_and_keeps_given_priors(sql, kind):
     assert db.model("m").predict("SELECT 0.5 AS a").df().p_1.item() == approx(0.5, abs=0.03)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("classes", "priors"), [(2, None), (3, None), (3, {"0": 0.5, "1": 0.5, "2": 0})])
 def test_a_wild_value_does_not_flatten_it(sql, classes, priors):
     random, y = np.random.default_rng(6), np.arange(2000) % classes
@@ -58,6 +59,7 @@ def test_a_wild_value_does_not_flatten_it(sql, classes, priors):
     assert sql("SELECT log_loss FROM bayes_evaluate('m', 'late')")[0][0] < 0.65  # Flat, it is ln 2 or more.
 
 
+@pytest.mark.slow
 def test_scores_that_mislead_are_cooled_to_the_shares(sql):
     """Each level has a row of either class, so without one row it points to the other class."""
     sql("CREATE TABLE t AS SELECT i % 2 AS y, 'v' || i // 2 AS level FROM range(92) AS r(i)")
@@ -66,6 +68,7 @@ def test_scores_that_mislead_are_cooled_to_the_shares(sql):
     assert values(sql, "intercept") == approx([0, 0], abs=1e-4)
 
 
+@pytest.mark.slow
 def test_separable_rows_and_an_impossible_class_stay_finite(sql):
     sql("CREATE TABLE t AS SELECT i % 3 AS y, i % 3 * 100 + i / 30 AS x FROM range(30) AS r(i)")
     sql.fit("'t', 'y', calibrate := true, priors := {'0': 0.5, '1': 0.5, '2': 0}")

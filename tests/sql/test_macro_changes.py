@@ -133,7 +133,6 @@ def test_values_of_another_storage_take_the_models_spelling(sql, db):
     assert '"amount" in the model are numbers, and "some"' in sql.refusal("bayes_update('m', 'more')")
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("label", "expected"),
     [("127", "TINYINT"), ("'128'", "BIGINT"), ("2::HUGEINT << 70", "DECIMAL(38,0)"), ("0.5", "DOUBLE")],
@@ -172,7 +171,6 @@ def test_a_file_is_read_by_the_models_types(sql, db, tmp_path):
     assert (values(sql, "count")["a"], values(sql, "count")["x a"]) == (5, 3)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("call", "expected"),
     [
@@ -193,7 +191,6 @@ def test_a_mistake_is_named(sql, call, expected):
     assert expected in sql.refusal(f"bayes_{call}")
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "call", "row", "expected"),
     [
@@ -214,7 +211,6 @@ def test_rows_that_a_model_cannot_take_are_refused(sql, db, options, call, row, 
     assert expected in sql.refusal(f"bayes_{call}('given', 'more')")
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("other", "expected"),
     [
@@ -234,7 +230,6 @@ def test_models_that_differ_do_not_merge(sql, db, other, expected):
     assert f"differ in {expected}." in sql.refusal("bayes_merge('one', 'two')")
 
 
-@pytest.mark.slow
 def test_the_order_of_the_features_does_not_matter_to_a_merge(sql, db):
     sql("CREATE TABLE t AS SELECT i % 2 AS y, sqrt(i) AS x, sin(i) AS z FROM range(20) AS numbers(i)")
     db.fit("FROM t LIMIT 10", "y", name="one", kind="qda")

@@ -9,8 +9,6 @@ from pathlib import Path
 import duckdb
 import pytest
 
-pytestmark = pytest.mark.slow
-
 
 @pytest.fixture
 def dbt():
@@ -21,6 +19,7 @@ def dbt():
     return program
 
 
+@pytest.mark.slow
 def test_the_examples_view_follows_the_costs_and_only_a_good_model(dbt, scratch_checkout):
     project = scratch_checkout / "examples" / "dbt"
     built = subprocess.run([dbt, "build"], cwd=project, capture_output=True, text=True)

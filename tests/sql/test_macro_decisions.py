@@ -44,7 +44,6 @@ def test_multiplied_costs_add_up_and_a_missing_multiplier_decides_nothing(sql):
     ]
 
 
-@pytest.mark.slow
 def test_a_view_follows_its_costs_and_fails_when_they_go_wrong(sql):
     sql.table("c", LONG, "('hold', '*', 1)")
     sql("CREATE VIEW v AS FROM bayes_predict('m', 'fresh', costs := 'c')")

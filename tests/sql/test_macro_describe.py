@@ -50,7 +50,6 @@ def test_every_column_has_its_note(sql):
     assert set(found) == set(sql.frame("FROM t LIMIT 0"))
 
 
-@pytest.mark.slow
 def test_a_continuous_target(sql):
     sql(ROWS)
     sql.fit("'t', 'amount', features := ['x']")

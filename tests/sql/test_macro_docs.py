@@ -8,8 +8,6 @@ from pathlib import Path
 
 import pytest
 
-pytestmark = pytest.mark.slow
-
 
 def table_rows(text):
     """The cells of each row of the Markdown tables in a text, without their rules."""

@@ -89,14 +89,12 @@ def test_an_awkward_table_gives_pythons_model(sql, seed):
     assert_same_model(sql, **options[seed % 4])
 
 
-@pytest.mark.slow
 def test_phrases_that_come_late_make_a_column_text(sql):
     sql("CREATE TABLE t AS SELECT i % 2 AS y, if(i < 10000, 'none', 'a note on w' || i) AS x FROM range(20002) AS r(i)")
     assert_same_model(sql, vocabulary=6)
     assert sql("SELECT text FROM m WHERE statistic = 'type'") == [("text",)]
 
 
-@pytest.mark.slow
 def test_a_phrase_in_a_given_vocabulary_is_a_word_that_never_occurs(sql):
     sql.table("t", "y, x", "(0, 'call now'), (1, 'free')")
     assert_same_model(sql, types={"x": "text"}, vocabulary=["Call now", "free"])
@@ -143,6 +141,7 @@ def test_a_sum_that_overflows_is_refused(sql, arguments, expected):
     assert expected in sql.refusal(f"bayes_fit('SELECT *, 1e308 AS huge FROM shirts', 'y', {arguments})")
 
 
+@pytest.mark.slow
 def test_a_column_that_gives_the_label_away_is_noted(sql):
     sql("CREATE TABLE t AS SELECT i % 3 = 0 AS y, if(y, 'r' || i % 2, NULL) AS why, i % 5 AS x FROM range(200) AS r(i)")
     sql.fit("'t', 'y', kind := 'blend'")

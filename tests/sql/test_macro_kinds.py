@@ -9,8 +9,6 @@ from pytest import approx
 
 import sqlbayes
 
-pytestmark = pytest.mark.slow
-
 # u(n) is a repeatable uniform draw. The label depends on two interactions, so that a scorecard takes pairs.
 ROWS = """
 CREATE MACRO u(i, n) AS ('0x' || md5(i || ':' || n)[:8])::BIGINT / 2 ** 32;
@@ -86,12 +84,14 @@ def assert_same(found, expected):
     assert_frame_equal(found, expected[list(found)], rtol=1e-9, atol=1e-9, check_dtype=False)
 
 
+@pytest.mark.slow
 def test_the_cards_have_pairs(connection, fitted):
     for name in ("card", "card_of_three"):
         fitted(name)
         assert connection.sql(f"FROM {name} WHERE statistic = 'weight' AND feature2 IS NOT NULL").fetchall()
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:.*(not seen in training|never seen|overconfident):sqlbayes.DataWarning")
 @pytest.mark.parametrize("name", FITS)
 @pytest.mark.filterwarnings("ignore:.*worse than its priors")
@@ -111,6 +111,7 @@ def test_predictions_evidence_and_metrics(connection, fitted, name):
     assert {key: found[key] for key in metrics} == approx(metrics, abs=1e-9)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["card", "calibrated_card"])
 def test_points(connection, fitted, name):
     expected = fitted(name).points(base=500, odds=10, double=40)

@@ -11,8 +11,6 @@ from sklearn.metrics import log_loss
 
 import sqlbayes
 
-pytestmark = pytest.mark.slow
-
 EVERY_TYPE = {"visits": "poisson", "body": "text", "tags": "word_presence"}
 EVERY_OPTION = "weight := 'w', bins := {age: [30, 50]}, types := " + str(EVERY_TYPE)
 
@@ -48,6 +46,7 @@ def stored(sql, statistic, columns="value"):
     return sql(f"SELECT {columns} FROM m WHERE statistic = '{statistic}' ORDER BY ALL")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("classes", [2, 3])
 def test_logistic_is_scikit_learns_on_every_type(sql, classes):
     rows = mixed_rows(classes)
@@ -71,6 +70,7 @@ def test_logistic_is_scikit_learns_on_every_type(sql, classes):
     assert not stored(sql, "unconverged")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("classes", "l2", "priors"), [(2, 1, {"0": 0.9, "1": 0.1}), (3, 0, "uniform")])
 def test_logistic_writes_the_rows_that_python_writes(sql, classes, l2, priors):
     sql.store("t", mixed_rows(classes).drop(columns=["body", "tags"]))
@@ -85,6 +85,7 @@ def test_logistic_writes_the_rows_that_python_writes(sql, classes, l2, priors):
     assert ours == approx(pythons, rel=1e-6, abs=1e-5)
 
 
+@pytest.mark.slow
 def test_without_a_penalty_a_level_has_its_own_odds(sql):
     sql.table("t", "y, shop, n", "(0, 'a', 30), (1, 'a', 10), (0, 'b', 5), (1, 'b', 20)")
     sql.fit("'t', 'y', kind := 'logistic', l2 := 0, weight := 'n'")
@@ -102,6 +103,7 @@ def test_without_a_penalty_separated_classes_have_no_best_fit(sql, columns, culp
     assert f"no best fit: {culprit} separates" in sql.refusal("bayes_fit('t', 'y', kind := 'logistic', l2 := 0)")
 
 
+@pytest.mark.slow
 def test_a_fit_that_runs_out_of_rounds_says_so(sql, macro_script):
     sql(macro_script.replace("1000 AS max_rounds", "3 AS max_rounds"))
     sql.fit("'shirts', 'y', kind := 'logistic'")
@@ -109,6 +111,7 @@ def test_a_fit_that_runs_out_of_rounds_says_so(sql, macro_script):
     assert list(probabilities(sql, "shirts").argmax(axis=1)[:3]) == [0, 0, 0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("classes", [2, 3])
 def test_a_scorecard_nears_the_true_loss(sql, classes):
     """A curve, a step, levels and a telling gap, beside columns of noise. A straight line is far off."""
@@ -128,6 +131,7 @@ def test_a_scorecard_nears_the_true_loss(sql, classes):
     assert not stored(sql, "unconverged")
 
 
+@pytest.mark.slow
 def test_a_scorecard_finds_the_thresholds_of_a_rule(sql):
     sql("""CREATE TABLE t AS SELECT i % 1000 / 10 AS mark, i % 7 AS day,
         CASE WHEN mark < 41.3 THEN 'fail' WHEN mark < 87.7 THEN 'pass' ELSE 'merit' END AS y
@@ -137,6 +141,7 @@ def test_a_scorecard_finds_the_thresholds_of_a_rule(sql):
     assert sql("SELECT log_loss FROM bayes_evaluate('m', 't')")[0][0] < 1e-3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("classes", [2, 3])
 def test_python_opens_a_scorecard_of_every_type(sql, classes):
     rows = mixed_rows(classes)
@@ -161,6 +166,7 @@ def test_python_opens_a_scorecard_of_every_type(sql, classes):
     assert np.array(sums) == approx(0, abs=1e-9)
 
 
+@pytest.mark.slow
 def test_a_weight_of_a_scorecards_row_is_a_frequency(sql):
     sql.store("t", mixed_rows(2)[["x", "shop", "y"]].assign(n=np.arange(300) % 4))
     sql("CREATE TABLE copies AS SELECT x, shop, y FROM t, range(3) AS r(i) WHERE i < n")
@@ -170,6 +176,7 @@ def test_a_weight_of_a_scorecards_row_is_a_frequency(sql):
 
 
 # A calibration reads the priors, whose last digit follows the order in which the weights were added.
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "error"), [("kind := 'scorecard'", 0), ("kind := 'logistic', calibrate := true", 1e-12)]
 )
@@ -184,6 +191,7 @@ def test_threads_and_settings_do_not_change_the_fit(sql, options, error):
     assert {tuple(key): value for *key, value, _ in sql(fitted)} == approx(expected, rel=0, abs=error)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["logistic", "scorecard"])
 def test_columns_that_tell_nothing_leave_the_shares(sql, kind):
     sql("CREATE TABLE t AS SELECT i % 4 = 0 AS y, 2.5 AS same, NULL::DOUBLE AS gap, '?' AS body FROM range(8) AS r(i)")
@@ -208,6 +216,7 @@ def test_refusals_name_their_cause(sql, arguments, message):
     assert message in sql.refusal(f"bayes_fit({arguments})")
 
 
+@pytest.mark.slow
 def test_fitting_works_read_only_and_attached(macro_script, tmp_path):
     with duckdb.connect(tmp_path / "shop.duckdb") as connection:
         connection.execute(macro_script + "CREATE TABLE t AS SELECT i % 3 = 0 AS y, i % 3 AS x FROM range(30) AS r(i)")

@@ -7,9 +7,8 @@ import pandas as pd
 import pytest
 from pytest import approx
 
-pytestmark = pytest.mark.slow
 
-
+@pytest.mark.slow
 def test_a_column_may_have_any_name_that_the_script_uses(sql, macro_script):
     names = sorted(set(re.findall(r"\b[a-z][a-z_0-9]*\b", macro_script)) - {"y", "colour", "size"})
     rows = sql.frame("FROM shirts")
@@ -23,6 +22,7 @@ def test_a_column_may_have_any_name_that_the_script_uses(sql, macro_script):
     assert sql("SELECT accuracy FROM bayes_evaluate('m', 't')") == [(1,)]
 
 
+@pytest.mark.slow
 def test_awkward_columns_values_and_tables(sql):
     sql('CREATE SCHEMA "my schema"')
     sql("""
@@ -38,6 +38,7 @@ def test_awkward_columns_values_and_tables(sql):
     assert list(found.iloc[1, :3]) == ["", "it's {}; --", approx(2 / 3)]
 
 
+@pytest.mark.slow
 def test_the_macros_work_from_an_attached_read_only_file(sql, macro_script, tmp_path):
     with duckdb.connect(tmp_path / "library.duckdb") as library:
         library.execute(macro_script)

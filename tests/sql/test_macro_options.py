@@ -57,6 +57,7 @@ def assert_same_model(sql, found, expected, within=1e-9):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "options",
     [
@@ -74,6 +75,7 @@ def test_a_fit_writes_pythons_rows(sql, db, options):
     assert db.model("by_sql").features == db.model("by_python").features
 
 
+@pytest.mark.slow
 def test_segments_are_updated_aged_and_merged_as_in_python(sql, db):
     model = db.fit("early", "y", name="by_python", **SEGMENTED)
     sql("CREATE OR REPLACE TABLE by_sql AS FROM bayes_update('by_python', 'late', decay := 0.5)")
@@ -86,6 +88,7 @@ def test_segments_are_updated_aged_and_merged_as_in_python(sql, db):
     assert_same_model(sql, "bayes_merge('other', 'by_python')", "by_both")
 
 
+@pytest.mark.slow
 def test_forgetting_takes_a_segment_away(sql, db):
     options = {"kind": "lda", "by": "region", "features": ["x", "z", "colour"]}
     model = db.fit("tickets", "y", name="by_python", **options)
@@ -102,6 +105,7 @@ def test_forgetting_takes_a_segment_away(sql, db):
     assert sql("SELECT count(*) FROM by_sql WHERE level2 = 'new'") == [(0,)]
 
 
+@pytest.mark.slow
 def test_a_card_within_limits_opens_in_python(sql, db):
     source = "SELECT * REPLACE (y = ''a'' AS y, CASE WHEN id % 9 = 0 THEN -999 ELSE z END AS z) FROM tickets"
     limits = {"max_bins": 3, "min_bin": 0.1, "monotone": {"X": "down"}, "special": {"z": [-999]}, "frequencies": True}
@@ -114,6 +118,7 @@ def test_a_card_within_limits_opens_in_python(sql, db):
     assert card[card.feature == "z"].bin.str.contains("-999").sum() == 1
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:The model:sqlbayes.DataWarning")
 @pytest.mark.parametrize(
     "options",
@@ -136,6 +141,7 @@ def assert_same_rows(found, expected):
     assert_frame_equal(found, expected, rtol=1e-8, atol=1e-9, check_dtype=False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [SEGMENTED, {"kind": "lda", "by": "region", "features": ["x", "z", "colour"]}])
 def test_segments_times_and_sets_are_scored_as_in_python(sql, db, options):
     model = db.fit("early", "y", name="routing", **options)
@@ -147,6 +153,7 @@ def test_segments_times_and_sets_are_scored_as_in_python(sql, db, options):
     assert_same_rows(sql.frame(lines.format("bayes_explain('routing', 'tickets', keep := 'id')")), expected)
 
 
+@pytest.mark.slow
 def test_a_capacity_on_paper(sql):
     # To act costs 1, and to wait 3 if the shirt is a keep: so a red L gains 1 by it, and a blue L 1/5.
     sql.table("c", "action, actual, cost", "('act', '*', 1), ('wait', 'keep', 3), ('wait', 'toss', 0)")
@@ -159,6 +166,7 @@ def test_a_capacity_on_paper(sql):
     assert "0 or more" in sql.refusal(refused.format("{act: -1}"))
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:The model:sqlbayes.DataWarning")
 def test_metrics_by_group(sql, db):
     sql("CREATE TABLE two AS SELECT * REPLACE (y = 'a' AS y) FROM tickets")
@@ -171,6 +179,7 @@ def test_metrics_by_group(sql, db):
     assert_same_rows(found[[name for name in expected if name in found]], expected)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "asked"),
     [
@@ -185,11 +194,13 @@ def test_drift_is_pythons(sql, db, options, asked):
     assert_same_rows(sql.frame(f"FROM bayes_drift('routing', 'late'{named})"), model.drift("late", **asked))
 
 
+@pytest.mark.slow
 def test_the_reference_rows_of_drift_are_checked(sql):
     assert "against lacks the model's column" in sql.refusal("bayes_drift('m', 'fresh', against := 'SELECT 1 AS a')")
     assert "against has no rows" in sql.refusal("bayes_drift('m', 'fresh', against := 'FROM fresh LIMIT 0')")
 
 
+@pytest.mark.slow
 def test_points_reasons_and_cutoffs_are_pythons(sql, db):
     sql("CREATE TABLE two AS SELECT * REPLACE (y = 'a' AS y) FROM tickets")
     options = {"features": ["x", "z", "colour", "sent"], "types": {"sent": "time"}, "weight": "w", "positive": True}
@@ -205,6 +216,7 @@ def test_points_reasons_and_cutoffs_are_pythons(sql, db):
     assert "Only a scorecard" in sql.refusal("bayes_cutoffs('m', 'shirts')")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [SEGMENTED, {"kind": "scorecard", "features": ["id", "x", "z", "colour", "due"]}])
 def test_columns_are_described_in_the_order_of_the_summary(sql, db, options):
     shown = str(db.fit("tickets", "y", name="routing", **options))

@@ -8,8 +8,6 @@ from pytest import approx
 
 import sqlbayes
 
-pytestmark = pytest.mark.slow
-
 KEY = ["statistic", "feature", "level", "feature2", "level2", "class"]
 
 # Each is a column of a random table, in terms of its row i, its class k, a uniform u and a normal z.
@@ -85,6 +83,7 @@ expects_untidy_rows = pytest.mark.filterwarnings(
 )
 
 
+@pytest.mark.slow
 @expects_untidy_rows
 @pytest.mark.filterwarnings("ignore:.*worse than its priors|The base rate has shifted")
 @pytest.mark.parametrize("seed", range(len(FITS)))
@@ -129,6 +128,7 @@ def test_both_write_the_same_rows_and_score_each_others(sql, seed):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:Nothing in the column 'three':sqlbayes.DataWarning")
 def test_true_and_false_match_in_any_case_when_they_are_the_only_levels(sql):
     sql.table(
@@ -153,6 +153,7 @@ def test_top_may_hide_every_term(sql):
     assert_same(found, expected[list(found)])
 
 
+@pytest.mark.slow
 @expects_untidy_rows
 def test_a_calibrated_model_is_scored_and_explained(sql):
     random_table(sql, "t", "k = 1", seed=0)

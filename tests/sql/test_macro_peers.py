@@ -10,8 +10,6 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.mixture import GaussianMixture
 from sklearn.naive_bayes import BernoulliNB, CategoricalNB, GaussianNB, MultinomialNB
 
-pytestmark = pytest.mark.slow
-
 COLUMNS = ["a", "b", "c"]
 
 
@@ -26,6 +24,7 @@ def probabilities(sql):
     return np.array([p for (p,) in sql("SELECT map_values(probabilities) FROM bayes_predict('m', 't')")])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("column_type", "prepare", "peer"),
     [
@@ -63,6 +62,7 @@ def test_lda(sql):
     assert probabilities(sql) == approx(peer.predict_proba(rows[COLUMNS]), abs=1e-9)
 
 
+@pytest.mark.slow
 def test_qda_with_shrinkage_and_its_evidence(sql):
     rows = sample().drop(columns="w")
     sql.store("t", rows)
@@ -81,6 +81,7 @@ def test_qda_with_shrinkage_and_its_evidence(sql):
     assert sums == approx(np.log(expected[:, 2] / expected[:, 0]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("classes", [2, 3])
 def test_weighted_metrics_with_ties(sql, classes):
     rows = sample(classes)

@@ -3,9 +3,8 @@
 import pytest
 from pytest import approx
 
-pytestmark = pytest.mark.slow
 
-
+@pytest.mark.slow
 def test_a_tie_under_a_capacity_goes_by_neither_order_nor_label(sql):
     sql("CREATE TABLE t AS SELECT id, 'red' AS colour, 'L' AS size, id < 50 AS y FROM range(100) AS r(id)")
     sql.table("c", "action, keep, toss", "('call', 0, 0), ('wait', 1, 1)")
@@ -17,6 +16,7 @@ def test_a_tie_under_a_capacity_goes_by_neither_order_nor_label(sql):
     assert sql(called.format("SELECT * EXCLUDE (y) FROM t")) == winners
 
 
+@pytest.mark.slow
 def test_a_scorecard_whose_bins_come_from_a_sample(sql):
     """Of 50 columns, the bins are cut on 10,000 rows."""
     columns = ", ".join(f"(hash(i, {j}) % 1000 / 10)::DOUBLE AS x{j}" for j in range(50))

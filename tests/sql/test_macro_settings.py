@@ -6,8 +6,6 @@ import duckdb
 import pytest
 from pandas.testing import assert_frame_equal
 
-pytestmark = pytest.mark.slow
-
 # Levels, classes, words and actions differ only by case or accent. Some numbers tie, and some divide by zero.
 TABLES = """
 CREATE TABLE t (id INTEGER, shop {text}, body {text}, x DOUBLE, n INTEGER, flat INTEGER, seen TIMESTAMPTZ, y {text});
@@ -98,11 +96,13 @@ def test_lookalikes_are_apart_by_default(by_default):
     assert {"go", "GO"} <= set(decisions.action)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SETTINGS)
 def test_a_setting(macro_script, by_default, name):
     assert_same(answers(macro_script, SETTINGS[name]), by_default)
 
 
+@pytest.mark.slow
 def test_a_collation_of_every_column(macro_script, by_default):
     assert_same(answers(macro_script, text="VARCHAR COLLATE NOCASE.NOACCENT"), by_default)
 

@@ -19,7 +19,6 @@ def odds(sql, source):
     return [value for (value,) in sql(f"SELECT log_odds FROM bayes_predict('m', $${source}$$)")]
 
 
-@pytest.mark.slow
 def test_marks_are_missing_among_numbers_and_text_among_text(sql, tmp_path):
     marks = ["NA", "n/a", "?", "-", "#DIV/0!", "NULL"]
     lines = [f"{i % 2},{i / 2},{['NA', 'FR'][i % 2]},0{i % 3},2024-01-{10 + i}" for i in range(6)]
@@ -32,7 +31,6 @@ def test_marks_are_missing_among_numbers_and_text_among_text(sql, tmp_path):
     assert sql(f"SELECT rows FROM bayes_evaluate('m', '{path}')") == [(12,)]
 
 
-@pytest.mark.slow
 def test_a_mark_may_come_late_and_in_a_multiplier(sql, tmp_path):
     path = tmp_path / "t.csv"
     path.write_text("colour,size,price\n" + "red,L,3\n" * 25_000 + "red,L,NA\n")
@@ -48,7 +46,6 @@ def test_a_mark_that_the_model_knows_as_a_level_is_one(sql, tmp_path):
     assert odds(sql, tmp_path / "t.csv") == approx([-math.log(3), math.log(3)])
 
 
-@pytest.mark.slow
 def test_only_plain_spellings_are_numbers(sql):
     sql.table("t", "y, x", "('a', -1.0), ('a', 1), ('b', 1), ('b', 3)")
     sql.fit("'t', 'y'")
@@ -118,7 +115,6 @@ def test_a_zoned_level_that_was_stored_outside_utc_still_matches(sql):
     assert odds(sql, "SELECT x::TIMESTAMPTZ AS x FROM t") == approx([-math.log(2), math.log(2)])
 
 
-@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::sqlbayes.DataWarning")
 @pytest.mark.parametrize(("kind", "types"), [("naive_bayes", {"n": "poisson"}), ("naive_bayes", {}), ("qda", {})])
 def test_odd_numbers_beside_ordinary_ones_score_as_in_python(sql, kind, types):

@@ -53,14 +53,12 @@ def test_more_classes_and_a_reject_option(db, con):
     assert answers(con, "scored") == frozen(con, "three_classes")
 
 
-@pytest.mark.slow
 def test_a_model_that_the_macro_fitted_outlives_an_upgrade_of_the_macros(db, con):
     db.install()
     assert answers(con, "macro_view") == frozen(con, "by_macro")
     assert as_scored_now(con, db.model("by_macro")) == frozen(con, "by_macro")
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", COUNTED)
 @pytest.mark.parametrize("change", ["update", "refit"])
 def test_a_view_and_the_macros_follow_a_change(db, con, name, change):
@@ -82,7 +80,6 @@ def estimators(con):
     return saved, con.sql("FROM customers ORDER BY id").df()
 
 
-@pytest.mark.slow
 def test_pickled_estimators_give_the_same_probabilities(con):
     saved, rows = estimators(con)
     assert list(saved) == [*FITTED_IN_PYTHON, "partial_fit"]

@@ -35,6 +35,7 @@ def levels(model):
     return {name: set(own.level) for name, own in found.groupby("feature")}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["naive_bayes", "lda", "qda", "logistic", "scorecard"])
 def test_every_kind_sees_the_parts(db, con, rows, kind):
     at = rows.sent.dt
@@ -54,6 +55,7 @@ def test_every_kind_sees_the_parts(db, con, rows, kind):
     assert "sent" in str(model)
 
 
+@pytest.mark.slow
 def test_counts_add_up(db, rows):
     whole, first, second = (db.fit(part, "y", types=TYPES) for part in (rows, rows[:90], rows[90:]))
     expected, earlier = odds(whole.predict(rows)), odds(first.predict(rows))

@@ -86,6 +86,7 @@ def test_the_words_of_a_script(db, text, expected):
     assert words(db.fit(pd.DataFrame({"body": text, "y": [0, 1]}), "y", types=TEXT)) == expected
 
 
+@pytest.mark.slow
 def test_phrases_add_up(db, rows):
     whole, first, second = (db.fit(part, "y", types=TEXT, ngrams=2) for part in (rows, rows[:30], rows[30:]))
     expected, earlier = whole.parameters(), first.parameters()
@@ -107,6 +108,7 @@ def test_a_stored_model_keeps_its_rule(db, released):
     assert "我要退款" in set(db.copy("old", "twin").explain(TICKETS).df().value)
 
 
+@pytest.mark.slow
 def test_a_view_follows_the_rule_and_the_phrases_of_a_refit(db, con, released):
     con.from_df(TICKETS).create("t")
     released(TICKETS, name="m").predict("t").to_view("v")
