@@ -108,14 +108,15 @@ class _Drawer:
         """Each distinct row by the chance of its class, however many copies it has. None if that was too uneven.
 
         Hashing every column takes longer than counting them does, so a few columns of fractions are tried first.
+        One alone is quickest, as the engine then reads the other columns only for the rows that are drawn.
         """
         rows, places = self._rows, range(len(self.columns))
         fractions = [place for place in places[1:] if self.columns[place].storage is Storage.FRACTION][:_QUICK_COLUMNS]
-        for hashed in [[0, *fractions]] * (0 < len(fractions) < len(places) - 1) + [list(places)]:
+        shortcuts = [fractions[:1], [0, *fractions]] if 0 < len(fractions) < len(places) - 1 else []
+        for hashed in [*shortcuts, list(places)]:
             lot = folds.lot(rows.dialect, [rows.reader.grouping(self.columns[place]) for place in hashed])
-            is_likely = s.compare(
-                lot, "<", rows.dialect.number(self._most)
-            )  # It spares most rows the text of their class.
+            # This spares most rows the text of their class.
+            is_likely = s.compare(lot, "<", rows.dialect.number(self._most))
             grouped = self._grouped(is_likely, s.compare(lot, "<", s.case(*self._rates, of=rows.class_text())))
             held = self._held(grouped, s.case(*self._rates, of=rows.class_text(self._copies[0])), is_drawn=True)
             together = [self._copies[place] for place in hashed]
@@ -124,7 +125,8 @@ class _Drawer:
             )
             size = s.column("size")
             copies, squares = self._engine.aggregates([s.total(size), s.total(s.multiply(size, size))], sizes)
-            if copies and copies > 0.9 * expected and squares < 4 * copies:
+            # A common value, such as NULL, is drawn wholly or not at all. One column is likelier to have such a value.
+            if copies and copies > (0.97 if len(hashed) == 1 else 0.9) * expected and squares < 4 * copies:
                 return held
         return None
 
