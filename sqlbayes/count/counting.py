@@ -32,7 +32,7 @@ from sqlbayes.score.families.naive_bayes import lookalikes
 MAX_FOLDS = 200
 _MAX_FETCHED = 20_000_000
 _MAX_GROUPS = 500_000  # Of segment, fold and class.
-_MIN_PACKED_ROWS, _ROWS_FOR_PACKING = 200_000, 5_000
+_MIN_PACKED_ROWS, _ROWS_FOR_PACKING = 50_000, 5_000
 _MAX_CONDITION = 1e3  # Sums of squares that exceed the scatter by more are taken again, about the mean.
 _MAX_EXACT_ROWS, _MAX_EXACT_CELLS = 10_000, 200_000
 _HISTOGRAM_SAMPLE = 3_000  # Its noise adds about 0.003 to a stability index, and that of a third of it 0.009.
@@ -102,34 +102,58 @@ def count(
     engine: Engine, spec: Spec, rows: Labelled, census: Census, histogram_bins: int | None = statistics.HISTOGRAM_BINS
 ) -> dict[int, Statistics]:
     """Each fold's counts. Without folds there is one, 0."""
-    counted_by = families.counting(spec)
-    measures = Measures.of(measure for family in counted_by for measure in family.measures(rows))
+    return _counts(engine, spec, rows, census, _tallies(engine, spec, rows, census), histogram_bins)
+
+
+def count_with_folds(
+    engine: Engine, spec: Spec, rows: Labelled, census: Census, in_folds: Labelled
+) -> tuple[Statistics, dict[int, Statistics]]:
+    """The counts of all rows, and those of each fold of the same rows. The costly scans are made once for both."""
+    fold_census = Census.take(engine, spec, in_folds)
+    tallies = _tallies(engine, spec, in_folds, fold_census)
+    whole = _counts(engine, spec, rows, census, [own.assign(part=0) for own in tallies], statistics.HISTOGRAM_BINS)
+    return whole[0], _counts(engine, spec, in_folds, fold_census, tallies, None)
+
+
+def _tallies(engine: Engine, spec: Spec, rows: Labelled, census: Census) -> list[pd.DataFrame]:
+    """The cells that simply add up: sums, and the rows of each level and word."""
+    measures = Measures.of(measure for family in families.counting(spec) for measure in family.measures(rows))
     figures = 3 * len(spec.features) + len(spec.block or spec.standardised) ** 2 // 2
     if rows.by and len(census.groups) * figures > MAX_CELLS:
         raise too_large_for_segments(rows.by)
     _refuse_faults(engine, rows, [*measures.faults, *_segment_faults(rows)])
-    cells = [_class_cells(census.groups)]
+    if not census.classes:
+        return []
+    every_scan = [
+        *scans.totals(rows, measures.totals),
+        *_level_scans(engine, rows, census, measures.levels),
+        *(scan for words in measures.words for scan in scans.words(rows, spec, words)),
+    ]
+    return [_cells(scan, _run(engine, scan), len(census.classes)) for scan in every_scan]
+
+
+def _counts(
+    engine: Engine,
+    spec: Spec,
+    rows: Labelled,
+    census: Census,
+    tallies: Sequence[pd.DataFrame],
+    histogram_bins: int | None,
+) -> dict[int, Statistics]:
+    cells = [_class_cells(census.groups), *tallies]
     if census.classes:
         # A blend keeps the moments of its numbers only for `drift`, as it does the histograms.
         measured = [f for f in spec.distributed("gaussian") if histogram_bins or not f.type.family.is_table]
         cells += _moment_cells(engine, spec, rows, measured)
-        others = [
-            *scans.totals(rows, measures.totals),
-            *_level_scans(engine, rows, census, measures.levels),
-            *(scan for words in measures.words for scan in scans.words(rows, spec, words)),
-            *(
-                scans.histograms(_sample(engine, spec, rows, census.size), spec, histogram_bins)
-                if histogram_bins
-                else ()
-            ),
-        ]
-        cells += (_cells(scan, _run(engine, scan), len(census.classes)) for scan in others)
+        if histogram_bins:
+            histograms = scans.histograms(_sample(engine, spec, rows, census.size), spec, histogram_bins)
+            cells += (_cells(scan, _run(engine, scan)) for scan in histograms)
     with embedded.over_cells(spec, stacked(cells)) as steps:
         steps.include("count/counts")
         found = embedded.split(spec, steps.results(["every_count"]), census.folds)
     if any(text not in census.classes for own in found for text in own.classes):
         raise Error(f"The rows of {rows.source.description} changed while they were counted. Try again.")
-    for family, own in product(counted_by, found):
+    for family, own in product(families.counting(spec), found):
         family.check(own)
     return dict(zip(census.folds, found, strict=True))
 

@@ -44,4 +44,4 @@ def fit(
     relation = open_source(engine, source, matching.hints_for_fitting(target, options))
     fitted = how(engine, repeatable(engine, relation), target, options)
     named = without_secrets(os.fspath(source)) if isinstance(source, str | os.PathLike) else None
-    return replace(fitted, spec=replace(fitted.spec, source=named, files=files_of(relation)))
+    return replace(fitted, spec=replace(fitted.spec, source=named, files=files_of(engine, relation)))

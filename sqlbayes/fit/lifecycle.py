@@ -47,7 +47,7 @@ class Batch:
 def count_batch(engine: Engine, fitted: Fitted, source: object, *, is_added: bool = False) -> Batch:
     spec = fitted.spec
     opened = open_source(engine, source, matching.hints_for_model(spec))
-    relation, files = repeatable(engine, opened), files_of(opened)
+    relation, files = repeatable(engine, opened), files_of(engine, opened)
     known = {relation.column(f.column, "model's column"): fitted.levels(f) for f in spec.inputs}
     known[relation.column(spec.target, "target")] = pd.Index(fitted.classes.texts)
     columns = (replace(c, old_levels=old_levels(known.get(c, ()), c.form)) for c in relation.columns)

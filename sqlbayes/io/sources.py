@@ -124,8 +124,10 @@ def unread_source(engine: Engine, source: str | None) -> Relation | None:
         return None
 
 
-def files_of(relation: Relation) -> frozenset[Path]:
-    return frozenset(path for given in originals(relation) for path in given.paths)
+def files_of(engine: Engine, relation: Relation) -> frozenset[Path]:
+    """The files that it reads, as paths that hold in any working folder."""
+    found = (path for given in originals(relation) for path in (*given.paths, *engine.files_behind(given)))
+    return frozenset(map(Path.absolute, found))
 
 
 def training_inputs(engine: Engine, spec: Spec | None) -> list[Relation]:
@@ -139,8 +141,7 @@ def files_read(engine: Engine, relations: Iterable[Relation], model: Spec | None
     """The files that no output may overwrite: the database's own, and those of these sources and of the model's."""
     yield from engine.files()
     for relation in (*relations, *training_inputs(engine, model)):
-        for given in originals(relation):
-            yield from (*given.paths, *engine.files_behind(given))
+        yield from files_of(engine, relation)
 
 
 def in_dialect(engine: Engine, relation: Relation, source: object, dialect: Dialect) -> Relation:

@@ -155,16 +155,15 @@ class Parameters(ABC):
         assert feature.scale
         return list(map(self.dialect.number, (*feature.scale, feature.scale.per_unit)))
 
-    def lists(self, keys: Sequence[Key]) -> list[Sql]:
-        """For each class, a list of the values of these keys of one statistic."""
+    def lists(self, keys: Sequence[Key], shaped: Callable[[Sql], Sql] = lambda own: own) -> list[Sql]:
+        """For each class, a list of the values of these keys of one statistic. It is `shaped` once for all rows."""
         if not self.varies:
-            return [self.dialect.numbers(own) for own in self.fitted.parameters.matrix(list(keys)).T.tolist()]
+            return [shaped(self.dialect.numbers(own)) for own in self.fitted.parameters.matrix(list(keys)).T.tolist()]
         statistic, owner = keys[0].statistic, [s.column(name) for name in self.segment_keys]
         names = [self.pipeline.names.like(statistic, text) for text in self.fitted.classes.texts]
         lists = (self.dialect.call("collect", s.column(own), s.column(self.key_column)) for own in self.class_columns)
-        query = s.select(
-            *owner, *map(s.named, lists, names), source=s.subquery(self._placed(keys), "cells"), group=owner
-        )
+        named = map(s.named, map(shaped, lists), names)
+        query = s.select(*owner, *named, source=s.subquery(self._placed(keys), "cells"), group=owner)
         step = self.pipeline.add(f"{statistic}s", query, "the coefficients of a block, as a list for each class")
         self._list_joins[names[0].lower()] = s.join(s.table(step), self.match(step, {}) if owner else None, left=True)
         return list(map(s.column, names))

@@ -18,7 +18,7 @@ from engine_servers import QUICK_START, spark_session
 
 with spark_session("local-cluster[2,1,1024]", **QUICK_START) as session:
     rows = "SELECT id % 2 AS y, id % 2 * 4 + id % 4 DIV 2 * 2 + 1 AS x FROM RANGE(0, 400, 1, 4)"
-    sqlbayes.connect(session).fit(rows, "y").predict("SELECT 3 AS x").to_table("scored")
+    sqlbayes.connect(session).fit(rows, "y", kind="naive_bayes").predict("SELECT 3 AS x").to_table("scored")
     print(session.table("scored").first().log_odds)
 """
 

@@ -112,3 +112,18 @@ def test_a_leak_is_named_and_a_strong_column_is_not(db, kind):
     }
     with pytest.warns(sqlbayes.DataWarning, match="Possible leak: 'refund', 'days',? (and )?'state' alone"):
         db.fit(rows.assign(**leaks), "y", kind=kind, types={"name": "categorical"})
+
+
+def test_an_entity_changes_no_count(db, con):
+    rows = visits(60, 3).astype({"y": "boolean"})
+    rows.loc[:4, "y"] = None
+    with pytest.warns(sqlbayes.DataWarning, match="5 rows with no label"):
+        db.fit(rows, "y", kind="blend", name="grouped", entity="customer_id")
+        db.fit(rows, "y", kind="blend", name="plain", entity=False, exclude=["customer_id"])
+    counted = "statistic IN ('count', 'bin_count', 'block_sum', 'block_product', 'mean', 'histogram', 'unlabelled')"
+    grouped, plain = (
+        con.sql(f"SELECT statistic, feature, level, class, value FROM {name} WHERE {counted} ORDER BY ALL").df()
+        for name in ("grouped", "plain")
+    )
+    assert grouped.statistic.nunique() == 7
+    pd.testing.assert_frame_equal(grouped, plain)

@@ -1,5 +1,8 @@
 """The faster shapes of a query give the answers of the plain ones."""
 
+import sqlite3
+from contextlib import closing
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -84,3 +87,19 @@ def test_a_gap_or_a_new_level_adds_nothing_where_training_had_none(db, con, make
     result.to_view("followed")
     for rows in (result.df(), con.sql("FROM followed").df(), con.sql("FROM m_predict('fresh')").df()):
         assert sorted(rows.p_p) == approx([1 / 2, 3 / 4, 9 / 10, 27 / 28])  # Each known column triples the odds.
+
+
+@pytest.mark.parametrize("by", [None, "part"])
+def test_a_block_of_many_numbers_scores_as_its_spelled_out_polynomial(db, con, by):
+    random, y = np.random.default_rng(0), np.arange(600) % 2
+    rows = pd.DataFrame(random.normal(0, 1 + 0.3 * y[:, None], (600, 20))).add_prefix("x")
+    rows = rows.assign(x0=rows.x0.mask(rows.x1 > 1), y=y, part=np.where(np.arange(600) < 300, "u", "v"))
+    con.from_df(rows).create("t")
+    model = db.fit("t", "y", kind="blend", name="m", by=by, exclude=[] if by else ["part"])
+    result = model.predict("t")
+    with closing(sqlite3.connect(":memory:")) as plain:
+        rows.to_sql("t", plain)
+        expected = pd.read_sql(model.export("t", dialect="sqlite"), plain).filter(regex="^p_").to_numpy()
+    assert "LIST_RESIZE" in result.sql and expected.std() > 0.1
+    assert result.df().filter(regex="^p_").to_numpy() == approx(expected)
+    assert np.sort(shares(con, result.sql), axis=0) == approx(np.sort(expected, axis=0))

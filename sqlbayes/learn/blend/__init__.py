@@ -7,7 +7,7 @@
 
 import collections
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -47,8 +47,11 @@ def fit(engine: Engine, spec: Spec, rows: Labelled, census: Census) -> tuple[Spe
     """The spec with its edges, the counts, and what was learned."""
     sample = draw(engine, spec, rows, census)
     spec = _with_edges(engine, spec, sample, len(census.classes))
-    (counts,) = counting.count(engine, spec, rows, census).values()
-    return spec, counts, _learned(engine, spec, sample, counts, _tempered(spec, counts.classes, sample.size))
+    if sample.held_out.source is rows.source:
+        counts, held_out = counting.count_with_folds(engine, spec, rows, census, sample.held_out)
+    else:
+        (counts,), held_out = counting.count(engine, spec, rows, census).values(), _held_out(engine, spec, sample)
+    return spec, counts, _learned(engine, spec, sample, counts, held_out, _tempered(spec, counts.classes, sample.size))
 
 
 def refined(
@@ -60,7 +63,13 @@ def refined(
     terms, biases = blend.terms_of(spec), replace(earlier.only("bias"), classes=counts.classes).vector(Key("bias"))
     strength = np.r_[[_RIDGE] * len(terms), [BIAS_PENALTY] * len(biases)] + _TRUST * size
     penalty = Penalty(np.r_[[weights[term] for term in terms], biases], strength)
-    return _learned(engine, spec, draw(engine, spec, rows, census), counts, penalty, respell, size)
+    sample = draw(engine, spec, rows, census)
+    held_out = {fold: respell(own) for fold, own in _held_out(engine, spec, sample).items()}
+    return _learned(engine, spec, sample, counts, held_out, penalty, size)
+
+
+def _held_out(engine: Engine, spec: Spec, sample: Sample) -> dict[int, Statistics]:
+    return counting.count(engine, spec, sample.held_out, Census.take(engine, spec, sample.held_out), None)
 
 
 def _tempered(spec: Spec, classes: Sequence[str], size: float) -> Penalty:
@@ -77,16 +86,13 @@ def _learned(
     spec: Spec,
     sample: Sample,
     counts: Statistics,
+    held_out: Mapping[int, Statistics],
     penalty: Penalty,
-    respell: Respelling = lambda counts: counts,
     earlier_rows: float = 0.0,
 ) -> Statistics:
     terms, classes, found = blend.terms_of(spec), counts.classes, penalty.centre.copy()
     if len(classes) > 1:
-        held_out = counting.count(engine, spec, sample.held_out, Census.take(engine, spec, sample.held_out), None)
-        staged, chosen = lines.stage(
-            engine, spec, sample, counts, {fold: respell(own) for fold, own in held_out.items()}
-        )
+        staged, chosen = lines.stage(engine, spec, sample, counts, held_out)
         places = np.r_[[terms.index(term) for term in chosen], len(terms) + np.arange(len(classes))].astype(np.intp)
         # With only a few rows of each class in the sample, a bias would be noise.
         strength = np.where((places >= len(terms)) & sample.is_thin, _STIFF, penalty.strength[places])

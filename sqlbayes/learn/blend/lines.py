@@ -22,6 +22,7 @@ from sqlbayes.model.features import Feature
 from sqlbayes.model.spec import Fitted, Spec
 from sqlbayes.model.statistics import KEY, Key, Statistics, ratio, stacked
 from sqlbayes.query import syntax as s
+from sqlbayes.query.dialects import Dialect
 from sqlbayes.query.pipeline import Lookup, Pipeline
 from sqlbayes.query.relation import Column, Relation
 from sqlbayes.query.syntax import Sql
@@ -65,20 +66,21 @@ def stage(
         values |= {(None, term): matrix.block(scope, spec.standardised, block)[0] for term, block in _BLOCKS.items()}
     cells = models[models["statistic"].isin(_TABLES)]
     tables = [feature for feature in spec.features if (feature.name, blend.TABLE) in terms]
-    if dialect.indexes_constants and not spec.by:  # Lists spare the bins their joins, which a wide table feels.
-        binned = [feature for feature in tables if feature.is_number]
-        values |= {key: own for key, own in _indexed(scope, cells, binned, owner) if key in terms}
-        tables = [feature for feature in tables if not feature.is_number]
-    levels = [_marked(scope.bin(feature) if feature.is_number else scope.level(feature)) for feature in tables]
-    closed = scope.close({pipeline.names.like("value"): value for value in (*values.values(), *levels)})
-    values, levels = dict(zip(values, closed, strict=False)), closed[len(values) :]
-    narrow = s.select(*heading, owner, *closed, source=s.table(pipeline.last))
-    pipeline.advance("narrowed", narrow)
+    # Lists spare the bins their joins, which a wide table feels.
+    listed = [feature for feature in tables if feature.is_number and dialect.indexes_constants and not spec.by]
+    joined = [feature for feature in tables if feature not in listed]
+    places = [lookup.bin_place(dialect, scope.number(feature), feature.edges, (), 1) for feature in listed]
+    levels = [_marked(scope.bin(feature) if feature.is_number else scope.level(feature)) for feature in joined]
+    closed = scope.close({pipeline.names.like("value"): value for value in (*values.values(), *places, *levels)})
+    keys = dict(zip([*listed, *joined], closed[len(values) :], strict=True))
+    values = dict(zip(values, closed, strict=False))
+    pipeline.advance("narrowed", s.select(*heading, owner, *closed, source=s.table(pipeline.last)))
 
     for key in values.keys() & {(None, term) for term in _BLOCKS}:
         behind = s.subtract(values[key], s.over(s.function("MAX", values[key]), partition=heading[:1]))
         values[key] = dialect.greatest(behind, dialect.number(_floor(models, _BLOCKS[key[1]])))
-    values |= _look_up(engine, pipeline, cells, dict(zip(tables, levels, strict=True)), owner, terms)
+    values.update(_indexed(dialect, cells, {feature: keys[feature] for feature in listed}, owner))
+    values |= _look_up(engine, pipeline, cells, {feature: keys[feature] for feature in joined}, owner, terms)
     columns = [ROW, CLASS, ACTUAL, WEIGHT, OFFSET, *numbered("term", len(terms))]
     # If one fold has all the rows, as with a single entity, no model is left to give a term.
     scored = (s.or_zero(values.get(key, s.cast(s.NULL, "DOUBLE"))) for key in terms)
@@ -210,14 +212,14 @@ def _marked(level: Sql) -> Sql:
 
 
 def _indexed(
-    scope: Scope, cells: pd.DataFrame, features: Sequence[Feature], owner: Sql
+    dialect: Dialect, cells: pd.DataFrame, bin_places: Mapping[Feature, Sql], owner: Sql
 ) -> Iterator[tuple[TermKey, Sql]]:
     """Each table of bins as a list, with a run for each owner that ends in the term of a gap."""
-    dialect, places = scope.dialect, cells.groupby(["feature", "statistic"]).indices
+    places = cells.groupby(["feature", "statistic"]).indices
     owners, bins, values = (cells[name].to_numpy() for name in ("owner", "level", "value"))
-    for feature in features:
-        size, own = len(feature.edges) + 2, lookup.bin_place(dialect, scope.number(feature), feature.edges, (), 1)
-        place = scope.prepared(partial(s.add, s.multiply(owner, s.integer(size)), own), feature.name, "place")
+    for feature, own in bin_places.items():
+        size = len(feature.edges) + 2
+        place = s.add(s.multiply(owner, s.integer(size)), own)
         for term in _TABLES:
             if (lines := places.get((feature.name, term))) is not None:
                 offsets = [int(level) if isinstance(level, str) else size - 1 for level in bins[lines]]

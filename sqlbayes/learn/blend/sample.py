@@ -99,7 +99,7 @@ class _Drawer:
         read = sorted({rows.source.column(feature.column) for feature in spec.inputs}, key=lambda column: column.name)
         self.columns = list(dict.fromkeys([rows.target, *read, *filter(None, [self._entity])]))
         self._copies = numbered("value", len(self.columns))
-        self._most = float(rates.max())
+        self._most = engine.dialect.number(float(rates.max()))
         self._rates = [
             (s.text(k), engine.dialect.number(rate)) for k, rate in zip(classes, rates.tolist(), strict=True)
         ]
@@ -115,9 +115,10 @@ class _Drawer:
         shortcuts = [fractions[:1], [0, *fractions]] if 0 < len(fractions) < len(places) - 1 else []
         for hashed in [*shortcuts, list(places)]:
             lot = folds.lot(rows.dialect, [rows.reader.grouping(self.columns[place]) for place in hashed])
-            # This spares most rows the text of their class.
-            is_likely = s.compare(lot, "<", rows.dialect.number(self._most))
-            grouped = self._grouped(is_likely, s.compare(lot, "<", s.case(*self._rates, of=rows.class_text())))
+            # DuckDB tests a condition while it scans only if no other stands beside it.
+            likely = s.select(s.STAR, source=rows.source.named(), where=s.compare(lot, "<", self._most))
+            chosen = replace(rows, source=rows.source.derived(s.fenced(likely)))
+            grouped = self._grouped(chosen.where(s.compare(lot, "<", s.case(*self._rates, of=rows.class_text()))))
             held = self._held(grouped, s.case(*self._rates, of=rows.class_text(self._copies[0])), is_drawn=True)
             together = [self._copies[place] for place in hashed]
             sizes = s.subquery(
@@ -132,10 +133,9 @@ class _Drawer:
 
     def evenly(self) -> Relation:
         """Each distinct row by a chance in proportion to its units."""
-        rate = s.case(*self._rates, of=self._rows.class_text(self._copies[0]))
-        return self._held(
-            self._grouped(), self._rows.dialect.least(s.multiply(rate, self._units), self._rows.dialect.number(1))
-        )
+        rows, dialect = self._rows, self._rows.dialect
+        rate = s.case(*self._rates, of=rows.class_text(self._copies[0]))
+        return self._held(self._grouped(rows), dialect.least(s.multiply(rate, self._units), dialect.number(1)))
 
     @property
     def _units(self) -> Sql:
@@ -143,11 +143,10 @@ class _Drawer:
         whole = dialect.greatest(dialect.call("floor", s.add(_HELD, dialect.number(0.5))), dialect.number(1))
         return whole if self._spec.row_weight == 1 else _COPIES
 
-    def _grouped(self, *conditions: Sql) -> Sql:
-        rows = self._rows
+    def _grouped(self, rows: Labelled) -> Sql:
         values = [*(rows.reader.grouping(column) for column in self.columns), rows.weight or rows.dialect.number(1)]
         named = renamed(values, [*self._copies, s.column("weight")])
-        chosen = s.select(*named, source=rows.source.named(), where=s.every(rows.condition, *conditions))
+        chosen = s.select(*named, source=rows.source.named(), where=rows.condition)
         sums = renamed([s.total(s.column("weight")), s.cast(s.count(), "DOUBLE")], [_HELD, _COPIES])
         return s.subquery(
             s.select(*self._copies, *sums, source=s.subquery(chosen, "chosen"), group=self._copies), "grouped"

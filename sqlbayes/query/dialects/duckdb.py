@@ -93,6 +93,12 @@ DUCKDB = Dialect(
         "array": "[{0}]",
         "parse_numbers": "CAST({0} AS DOUBLE[])",  # Optional: one text is planned much faster than many literals.
         "inner": "LIST_DOT_PRODUCT({0}, {1})",  # Optional. The sum of the products; NULL or 0 if {1} is absent.
+        # Optional, with the next. zᵀAz for a list z and a square matrix A, which is a list of its rows.
+        "quadratic": "LIST_DOT_PRODUCT({0}, LIST_TRANSFORM({1}, lambda _row_: LIST_DOT_PRODUCT(_row_, {0})))",
+        "triangle": (  # The matrix of {1} rows whose lower triangle is the list {0}. The rest is zero.
+            "LIST_TRANSFORM(RANGE(1, {1} + 1), lambda _row_: "
+            "LIST_RESIZE(COALESCE({0}, [])[_row_ * (_row_ - 1) // 2 + 1:_row_ * (_row_ + 1) // 2], {1}, 0))"
+        ),
         "dot": "LIST_DOT_PRODUCT({0}, {1})",  # Optional, with the next four. No item may be NULL.
         "each_square": "LIST_TRANSFORM({0}, lambda z: z * z)",
         "each_finite": "LIST_TRANSFORM({0}, lambda z: CAST(ISFINITE(z) AS DOUBLE))",

@@ -77,10 +77,9 @@ class Numbers(Gaussian):
         for feature in self.features:
             yield bin_count(Key("bin_count", feature.name), feature, rows)
             if feature.scale:
-                value = rows.reader.known_number(rows.read(feature))
-                values[feature.name] = matrix.standardised(
-                    rows.dialect, value, *map(number, (*feature.scale, feature.scale.per_unit))
-                )
+                column, scale = rows.read(feature), map(number, (*feature.scale, feature.scale.per_unit))
+                readings = rows.reader.number(column), rows.reader.known_number(column)
+                values[feature.name] = matrix.standardised(rows.dialect, *readings, *scale)
         yield from (Total(Key("block_sum", name), (value,)) for name, value in values.items())
         for key in Pairs(tuple(values)).keys("block_product"):
             yield Total(key, (values[str(key.feature)], values[str(key.feature2)]))

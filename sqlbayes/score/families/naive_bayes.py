@@ -51,10 +51,11 @@ def level_of(feature: Feature, column: Column, reader: Reader) -> Sql:
 
 def bin_count(key: Key, feature: Feature, rows: Labelled) -> LevelCount:
     column, reader = rows.read(feature), rows.reader
-    numbers = [s.integer(place) for place in range(len(feature.edges) + 1)]
+    *numbers, last = map(s.integer, range(len(feature.edges) + 1))
+    # NULL and NaN are below no edge, so only the last bin has to test for them.
+    numbers.append(s.case((s.not_null(reader.known_number(column)), last)))
     number = s.bisect(reader.number(column), list(map(rows.dialect.number, feature.edges)), numbers)
-    known = s.case((s.not_null(reader.known_number(column)), number))
-    return LevelCount(key, Computed(feature.name, Storage.INTEGER, "INTEGER", value=known), known, reader.text)
+    return LevelCount(key, Computed(feature.name, Storage.INTEGER, "INTEGER", value=number), number, reader.text)
 
 
 class Categorical(Family):

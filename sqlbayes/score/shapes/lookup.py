@@ -110,10 +110,12 @@ def bin_place(
     """A number's place among its `bin_levels`, counted from `first`. It is missing where it or `known` is NULL."""
     apart = [s.equal(value, dialect.number(special)) for special in specials]
     *places, missing = map(s.integer, range(first, first + len(edges) + len(apart) + 2))
-    search = s.bisect(value, list(map(dialect.number, edges)), places[: len(edges) + 1])
-    return s.case(
-        (s.is_null(known or value), missing), *zip(apart, places[len(edges) + 1 :], strict=True), otherwise=search
-    )
+    *lower, last = places[: len(edges) + 1]
+    # NULL is below no edge, so only the last bin has to test for it.
+    last = s.case((s.is_null(value), missing), otherwise=last)
+    search = s.bisect(value, list(map(dialect.number, edges)), [*lower, last])
+    tests = [*([(s.is_null(known), missing)] if known else []), *zip(apart, places[len(edges) + 1 :], strict=True)]
+    return s.case(*tests, otherwise=search) if tests else search
 
 
 def joined(scope: Scope, step: str, keys: Mapping[str, Sql], alias: str | None = None) -> tuple[list[exp.Join], Scores]:

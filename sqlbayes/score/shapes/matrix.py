@@ -11,12 +11,16 @@ from sqlbayes.query.syntax import Sql
 from sqlbayes.score.scope import Scope, Scores
 
 _MAX_SPELLED_OUT = 400  # More coefficients are quicker as a list for each class.
+_FACTORS_PER_CLASS = 10
 
 
-def standardised(dialect: Dialect, value: Sql, low: Sql, centre: Sql, high: Sql, per_unit: Sql) -> Sql:
-    """The number within its limits, less the centre, in thirds of the range. A gap is 0."""
+def standardised(dialect: Dialect, value: Sql, known: Sql, low: Sql, centre: Sql, high: Sql, per_unit: Sql) -> Sql:
+    """The number within its limits, less the centre, in thirds of the range. A gap is 0.
+
+    `known` is the value with NULL for NaN, which takes longer to read.
+    """
     is_within = s.every(s.compare(value, ">=", low), s.compare(value, "<=", high))
-    limits = (s.compare(value, "<", low), low), (s.compare(value, ">", high), high)
+    limits = (s.compare(value, "<", low), low), (s.compare(known, ">", high), high)
     clamped = s.case((is_within, value), *limits, otherwise=centre)
     return dialect.call("not_tiny", s.multiply(s.subtract(clamped, centre), per_unit))
 
@@ -43,10 +47,7 @@ def block(scope: Scope, features: Sequence[Feature], name: str) -> Scores:
     pairs = [(i, j) for j in range(len(names)) for i in range(j + 1 if name == "class" else 1)]
     keys = [Key(statistic, names[i], names[j]) if i else Key(statistic, names[j]) for i, j in pairs]
     if len(keys) * len(scope.fitted.classes) > _MAX_SPELLED_OUT and dialect.can("inner"):
-        factors = [dialect.number(1), *values]
-        products = [s.multiply(factors[i], factors[j]) if i else factors[j] for i, j in pairs]
-        row = scope.derived(lambda: dialect.call("array", products), name, "monomials")
-        sums = [dialect.call("inner", row, own) for own in parameters.lists(keys)]
+        sums = _by_lists(scope, name, [dialect.number(1), *values], dict(zip(pairs, keys, strict=True)))
     else:
         by_class = zip(*map(parameters.contrasts, keys), strict=True)
         sums = [polynomial(values, dict(zip(pairs, own, strict=True))) for own in by_class]
@@ -54,6 +55,18 @@ def block(scope: Scope, features: Sequence[Feature], name: str) -> Scores:
     return [dialect.number(0) if own is s.ZERO else scope.term(partial(s.add, own), name, k) for own, k in named]
 
 
+def _by_lists(scope: Scope, name: str, factors: Sequence[Sql], keys: Mapping[tuple[int, int], Key]) -> Scores:
+    """The polynomial of each class, from a list of its coefficients."""
+    call, lists, size = scope.dialect.call, partial(scope.parameters.lists, list(keys.values())), len(factors)
+    # All classes share a row's list of products, but it takes as long to build as several of them take to score.
+    if len(keys) > size >= _FACTORS_PER_CLASS * len(scope.fitted.classes) and scope.dialect.can("quadratic"):
+        row = scope.derived(lambda: call("array", factors), name, "factors")
+        return [call("quadratic", row, own) for own in lists(lambda own: call("triangle", own, s.integer(size)))]
+    products = [s.multiply(factors[i], factors[j]) if i else factors[j] for i, j in keys]
+    row = scope.derived(lambda: call("array", products), name, "monomials")
+    return [call("inner", row, own) for own in lists()]
+
+
 def _value(scope: Scope, feature: Feature) -> Sql:
     number, scale = scope.number(feature), scope.parameters.scale(feature)
-    return scope.prepared(lambda: standardised(scope.dialect, number, *scale), feature.name, "z")
+    return scope.prepared(lambda: standardised(scope.dialect, number, number, *scale), feature.name, "z")
