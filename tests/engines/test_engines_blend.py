@@ -61,8 +61,8 @@ def test_segments_entities_words_and_a_small_start(site, there):
     rows = shoppers(400)
     rows |= {"who": [i // 2 for i in rows["id"]], "note": [f"it is {y} {i % 7}" for i, y in enumerate(rows["y"])]}
     options = {"exclude": ["id"], "by": "side", "entity": "who", "types": {"note": "text"}}
-    model = there.fit(site.put("noted", rows), "y", **options).update("noted")
-    assert model.evaluate("noted").metrics["accuracy"] > 0.95
+    model = there.fit(site.put("remarked", rows), "y", **options).update("remarked")
+    assert model.evaluate("remarked").metrics["accuracy"] > 0.95
 
 
 @pytest.mark.parametrize("numbers", [2, 16])
