@@ -22,6 +22,7 @@ NaiveBayes = partial(BayesClassifier, kind="naive_bayes")
 X, Y = load_iris(return_X_y=True)
 
 
+@pytest.mark.slow
 @parametrize_with_checks([BayesClassifier()])
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
