@@ -99,12 +99,13 @@ def test_a_file_behind_views_is_never_overwritten(con, model, tmp_path, reading)
 @pytest.mark.parametrize("reader", ["query", "glob", "nested query", "relation", "other connection", "costs"])
 def test_a_file_that_a_query_or_a_relation_reads_is_never_overwritten(con, model, tmp_path, reader):
     (path := tmp_path / "days.csv").write_text(content := "sky,action,actual,cost\nsun,go,*,1\n")
+    other = duckdb.connect()
     source = {
         "query": f"SELECT sky FROM '{path}'",
         "glob": f"SELECT sky FROM read_csv(['{tmp_path}/*.csv'])",
         "nested query": f"FROM query('FROM ''{path}'' SELECT sky')",
         "relation": con.read_csv(str(path)).select("sky"),
-        "other connection": duckdb.connect().read_csv(str(path)).select("sky"),
+        "other connection": other.read_csv(str(path)).select("sky"),
         "costs": "days",
     }[reader]
     costs = con.read_csv(str(path)).select("action, actual, cost") if reader == "costs" else None

@@ -6,6 +6,7 @@ import pytest
 
 from sqlbayes import DataWarning, File
 from sqlbayes.io.files import FileScan, Hints, scan_file
+from sqlbayes.query.dialects.duckdb import DUCKDB
 
 
 @dataclass
@@ -31,7 +32,7 @@ def scan(tmp_path_factory):
         def scan(path, *, warns=None, **hints):
             with pytest.warns(DataWarning, match=warns) if warns else nullcontext():
                 found = scan_file(connection, path, Hints(**hints), lambda: scratch)
-            result = connection.execute(found.query.sql("duckdb", pretty=True))
+            result = connection.execute(DUCKDB.render(found.query, pretty=True))
             return Reading(found, {name: str(kind) for name, kind, *_ in result.description}, result.fetchall())
 
         yield scan

@@ -55,6 +55,9 @@ def test_more_classes_and_a_reject_option(db, con):
 
 def test_a_model_that_the_macro_fitted_outlives_an_upgrade_of_the_macros(db, con):
     db.install()
+    if duckdb.__version__.startswith("1.4"):  # The changelog's step: bayes_predict has gained a column.
+        ((definition,),) = con.sql("SELECT sql FROM duckdb_views() WHERE view_name = 'macro_view'").fetchall()
+        con.execute(f"DROP VIEW macro_view; {definition}")
     assert answers(con, "macro_view") == frozen(con, "by_macro")
     assert as_scored_now(con, db.model("by_macro")) == frozen(con, "by_macro")
 
