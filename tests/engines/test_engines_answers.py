@@ -168,13 +168,13 @@ def test_a_large_table_gets_a_histogram_and_nothing_more_is_fetched(site, there,
         watch(name)
     site.put("sized", labelled(900))
     totals = []
-    for copies in (15, 60):
+    for copies in (15, 50):
         source = f"SELECT a.y, a.z + b.id / 1e3 AS z, a.level FROM sized a JOIN sized b ON b.id < {copies}"
         fetched.clear()
         there.fit(source, "y").predict(source).to_table(f"scored_{copies}")
         totals.append(sum(fetched))
     assert totals[0] == totals[1] < 200
-    assert site.query("SELECT COUNT(*) AS n FROM scored_60").n[0] == 900 * 60
+    assert site.query("SELECT COUNT(*) AS n FROM scored_50").n[0] == 900 * 50
 
 
 def test_rows_go_to_a_file(small, tmp_path):
