@@ -57,6 +57,11 @@ $steps$) END, $steps$
             WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'BOOLEAN' OR regexp_full_match(typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))), 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)')
             THEN TRY_CAST(COLUMNS(* EXCLUDE ("sqlbayes row")) AS DOUBLE) END)) AS numbers
     FROM "sqlbayes source"
+    WHERE len(list_value(UNPACK(typeof(COLUMNS(* EXCLUDE ("sqlbayes row")))))) <= $steps$, CASE WHEN list_unique(coalesce(CASE WHEN ends_with(typeof(features), ']') THEN TRY_CAST(features AS VARCHAR[])
+     WHEN features IS NOT NULL THEN [features::VARCHAR] END, CASE WHEN false THEN ['' COLLATE C] END)) <= 5000 THEN 2147483647
+    ELSE 5000 + coalesce(len(coalesce(CASE WHEN ends_with(typeof("exclude"), ']') THEN TRY_CAST("exclude" AS VARCHAR[])
+     WHEN "exclude" IS NOT NULL THEN ["exclude"::VARCHAR] END, CASE WHEN false THEN ['' COLLATE C] END)), 0)
+        + list_count([target::VARCHAR, weight::VARCHAR, "by"::VARCHAR]) + (typeof(folds) = 'VARCHAR')::INTEGER END, $steps$
 ),
 source_suspects AS MATERIALIZED (
     SELECT place
@@ -134,6 +139,11 @@ $steps$) END, $steps$
             WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'BOOLEAN' OR regexp_full_match(typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))), 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)')
             THEN TRY_CAST(COLUMNS(* EXCLUDE ("sqlbayes row")) AS DOUBLE) END)) AS numbers
     FROM "sqlbayes source"
+    WHERE len(list_value(UNPACK(typeof(COLUMNS(* EXCLUDE ("sqlbayes row")))))) <= $steps$, CASE WHEN list_unique(coalesce(CASE WHEN ends_with(typeof(features), ']') THEN TRY_CAST(features AS VARCHAR[])
+     WHEN features IS NOT NULL THEN [features::VARCHAR] END, CASE WHEN false THEN ['' COLLATE C] END)) <= 5000 THEN 2147483647
+    ELSE 5000 + coalesce(len(coalesce(CASE WHEN ends_with(typeof("exclude"), ']') THEN TRY_CAST("exclude" AS VARCHAR[])
+     WHEN "exclude" IS NOT NULL THEN ["exclude"::VARCHAR] END, CASE WHEN false THEN ['' COLLATE C] END)), 0)
+        + list_count([target::VARCHAR, weight::VARCHAR, "by"::VARCHAR]) + (typeof(folds) = 'VARCHAR')::INTEGER END, $steps$
 ),
 source_columns AS MATERIALIZED (
     SELECT place, name, sql_type, CASE WHEN sql_type = 'BOOLEAN' THEN 'boolean'
@@ -429,7 +439,8 @@ width_checked AS MATERIALIZED (
     SELECT true AS width_checked
     FROM (
         SELECT 1, * FROM (
-            SELECT format('A model takes at most 5,000 columns, but the source has {:,}. Choose some with features.', count(*))
+            SELECT format('A model takes at most {:,} columns, but the source has {:,}. Give a query that selects fewer.',
+                5000, count(*))
             FROM other_columns WHERE exclusion IS DISTINCT FROM 'excluded' HAVING count(*) > 5000)
     ) AS faults(priority, message)
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(
@@ -11374,6 +11385,11 @@ $steps$) END, $steps$
             WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'BOOLEAN' OR regexp_full_match(typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))), 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)')
             THEN TRY_CAST(COLUMNS(* EXCLUDE ("sqlbayes row")) AS DOUBLE) END)) AS numbers
     FROM "sqlbayes source"
+    WHERE len(list_value(UNPACK(typeof(COLUMNS(* EXCLUDE ("sqlbayes row")))))) <= $steps$, CASE WHEN list_unique(coalesce(CASE WHEN ends_with(typeof(features), ']') THEN TRY_CAST(features AS VARCHAR[])
+     WHEN features IS NOT NULL THEN [features::VARCHAR] END, CASE WHEN false THEN ['' COLLATE C] END)) <= 5000 THEN 2147483647
+    ELSE 5000 + coalesce(len(coalesce(CASE WHEN ends_with(typeof("exclude"), ']') THEN TRY_CAST("exclude" AS VARCHAR[])
+     WHEN "exclude" IS NOT NULL THEN ["exclude"::VARCHAR] END, CASE WHEN false THEN ['' COLLATE C] END)), 0)
+        + list_count([target::VARCHAR, weight::VARCHAR, "by"::VARCHAR]) END, $steps$
 ),
 source_suspects AS MATERIALIZED (
     SELECT place
@@ -11451,6 +11467,11 @@ $steps$) END, $steps$
             WHEN typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))) = 'BOOLEAN' OR regexp_full_match(typeof(COLUMNS(* EXCLUDE ("sqlbayes row"))), 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)')
             THEN TRY_CAST(COLUMNS(* EXCLUDE ("sqlbayes row")) AS DOUBLE) END)) AS numbers
     FROM "sqlbayes source"
+    WHERE len(list_value(UNPACK(typeof(COLUMNS(* EXCLUDE ("sqlbayes row")))))) <= $steps$, CASE WHEN list_unique(coalesce(CASE WHEN ends_with(typeof(features), ']') THEN TRY_CAST(features AS VARCHAR[])
+     WHEN features IS NOT NULL THEN [features::VARCHAR] END, CASE WHEN false THEN ['' COLLATE C] END)) <= 5000 THEN 2147483647
+    ELSE 5000 + coalesce(len(coalesce(CASE WHEN ends_with(typeof("exclude"), ']') THEN TRY_CAST("exclude" AS VARCHAR[])
+     WHEN "exclude" IS NOT NULL THEN ["exclude"::VARCHAR] END, CASE WHEN false THEN ['' COLLATE C] END)), 0)
+        + list_count([target::VARCHAR, weight::VARCHAR, "by"::VARCHAR]) END, $steps$
 ),
 source_columns AS MATERIALIZED (
     SELECT place, name, sql_type, CASE WHEN sql_type = 'BOOLEAN' THEN 'boolean'
@@ -11712,7 +11733,8 @@ width_checked AS MATERIALIZED (
     SELECT true AS width_checked
     FROM (
         SELECT 1, * FROM (
-            SELECT format('A model takes at most 5,000 columns, but the source has {:,}. Choose some with features.', count(*))
+            SELECT format('A model takes at most {:,} columns, but the source has {:,}. Give a query that selects fewer.',
+                5000, count(*))
             FROM other_columns WHERE exclusion IS DISTINCT FROM 'excluded' HAVING count(*) > 5000)
     ) AS faults(priority, message)
     HAVING CASE WHEN count(priority) = 0 THEN true ELSE error(

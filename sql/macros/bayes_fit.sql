@@ -1,11 +1,11 @@
 -- Fit a model, and return the rows of docs/model-table.md.
 {% from 'fit/model_rows.sql' import counted_step, estimated_step %}
 {% from 'fit/parts.sql' import INNER %}
-{% from 'fit/variants.sql' import FIT_OPTIONS, IS_BLEND %}
+{% from 'fit/variants.sql' import FIT_OPTIONS, IS_BLEND, widest_source %}
 {% set IS_LEARNED = exact('kind') ~ " IN ('logistic', 'scorecard')" %}
 {% set IS_CALIBRATED = 'TRY_CAST(calibrate AS BOOLEAN) AND NOT ' ~ IS_BLEND %}
 {% call frame('bayes_fit', tables=['source'], parameters=['source', 'target'] + FIT_OPTIONS) %}
-{{ unpack('source') }},
+{{ unpack('source', widest=widest_source()) }},
 {% include 'fit/specify.sql' %}
 {% include 'fit/count.sql' %}
 {% include 'fit/histograms.sql' %}

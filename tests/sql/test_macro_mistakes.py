@@ -42,6 +42,20 @@ def test_fit(sql, arguments, cause):
     assert cause in sql.refusal(f"bayes_fit({arguments})")
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "call",
+    [
+        "bayes_fit('wide', 'y', exclude := 'x0', weight := 'x1')",
+        "bayes_cross_validate('wide', 'y', folds := 'x0', \"by\" := 'x1')",
+    ],
+)
+def test_one_column_too_many_is_refused(sql, call):
+    columns = ", ".join(f"range AS x{i}" for i in range(5003))
+    sql(f"CREATE TABLE wide AS SELECT range % 2 AS y, {columns} FROM range(4)")
+    assert "at most 5,000 columns, but the source has 5,001" in sql.refusal(call)
+
+
 @pytest.mark.parametrize(
     ("call", "cause"),
     [

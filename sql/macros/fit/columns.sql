@@ -1,5 +1,5 @@
 -- Which columns are the label, the weight, the segment and the candidate features.
-{% from 'fit/variants.sql' import HAS_SEGMENTS, IS_LIMITED %}
+{% from 'fit/variants.sql' import HAS_SEGMENTS, IS_LIMITED, MAX_COLUMNS %}
 mentions AS MATERIALIZED (
     SELECT *, {{ place_of('name') }} AS place
     FROM source_header, (
@@ -96,7 +96,8 @@ other_columns AS MATERIALIZED (
     FROM roles, arguments, columns_checked WHERE NOT list_has_any(named_in, ['target', 'weight', 'by'])
 ),
 {% call check('width_checked') %}
-    SELECT format('A model takes at most 5,000 columns, but the source has {:,}. Choose some with features.', count(*))
-    FROM other_columns WHERE exclusion IS DISTINCT FROM 'excluded' HAVING count(*) > 5000;
+    SELECT format('A model takes at most {:,} columns, but the source has {:,}. Give a query that selects fewer.',
+        {{ MAX_COLUMNS }}, count(*))
+    FROM other_columns WHERE exclusion IS DISTINCT FROM 'excluded' HAVING count(*) > {{ MAX_COLUMNS }};
 {% endcall %},
 candidates AS MATERIALIZED (SELECT other_columns.* FROM other_columns, width_checked WHERE exclusion IS NULL),

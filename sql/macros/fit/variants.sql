@@ -7,6 +7,15 @@
     '"by" := NULL', 'max_bins := NULL', 'min_bin := NULL', 'monotone := NULL', 'special := NULL',
     'frequencies := NULL', 'entity := NULL'] %}
 
+{% set MAX_COLUMNS = 5000 %}
+-- The most columns that a source can have and pass `width_checked`. With a short enough `features`, there is no limit.
+{% macro widest_source(has_folds=false) -%}
+CASE WHEN list_unique({{ as_list('features') }}) <= {{ MAX_COLUMNS }} THEN 2147483647
+    ELSE {{ MAX_COLUMNS }} + coalesce(len({{ as_list('"exclude"') }}), 0)
+        + list_count([target::VARCHAR, weight::VARCHAR, "by"::VARCHAR])
+        {%- if has_folds %} + (typeof(folds) = 'VARCHAR')::INTEGER{% endif %} END
+{%- endmacro %}
+
 {% set IS_BLEND = "kind::VARCHAR = 'blend'" %}
 {% set KIND_HAS_BLOCK = "kind::VARCHAR IN ('lda', 'gda', 'qda')" %}
 {% set IS_LIMITED = 'max_bins IS NOT NULL OR min_bin IS NOT NULL OR monotone IS NOT NULL OR special IS NOT NULL' %}

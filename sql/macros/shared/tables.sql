@@ -21,7 +21,8 @@ regexp_matches({{ sql_type }}, '\]$|^(STRUCT|TUPLE|MAP|UNION|BLOB|BIT|VARIANT|GE
 -- The steps <argument>_columns, <argument>_header (one row) and <argument>_rows.
 -- `as_written` is a query of the names of columns in which a file's marks, such as NA, are values like any other,
 -- or true for all columns. With `carries`, the rows also have each column as it is, under the name "source <name>".
-{% macro unpack(argument, prints_numbers=false, as_written=none, carries=false) -%}
+-- A table of more columns than `widest` has no rows. DuckDB then skips minutes of planning, so a refusal comes soon.
+{% macro unpack(argument, prints_numbers=false, as_written=none, carries=false, widest=none) -%}
 {% set cell = 'COLUMNS(* EXCLUDE (' ~ ROW_ID ~ '))' -%}
 {% set declared %}
     SELECT row_number() OVER () AS place, {{ exact('column_name') }} AS name, {{ exact('column_type') }} AS sql_type
@@ -51,6 +52,9 @@ regexp_matches({{ sql_type }}, '\]$|^(STRUCT|TUPLE|MAP|UNION|BLOB|BIT|VARIANT|GE
             WHEN typeof({{ cell }}) = 'BOOLEAN' OR regexp_full_match(typeof({{ cell }}), {{ NUMERIC_SQL_TYPE }})
             THEN TRY_CAST({{ cell }} AS DOUBLE) END)) AS numbers
     FROM "sqlbayes {{ argument }}"
+    {%- if widest %}
+    WHERE len(list_value(UNPACK(typeof({{ cell }})))) <= {{ spliced(widest) }}
+    {%- endif %}
 {% endset %}
 {% set may_have_marks = 'false' %}
 {% if as_written is not true %}
