@@ -31,9 +31,10 @@ test-all:
 	$(MAKE) test-oldest
 
 # With every dependency at its lower bound. Of the tests on servers, only those of the drivers are repeated.
+# dbt's are left out: its environment has a newer DuckDB, whose files the oldest cannot open.
 test-oldest: PYTEST := OMP_NUM_THREADS=1 $(VENV)/oldest/bin/pytest -q
 test-oldest: $(VENV)/oldest/ready
-	SQLBAYES_ENGINES=duckdb $(PYTEST) -n 2 --dist loadgroup
+	SQLBAYES_ENGINES=duckdb $(PYTEST) -n 2 --dist loadgroup --ignore-glob '*_dbt.py'
 	SQLBAYES_ENGINES=postgres,spark $(PYTEST) -n 2 --dist loadfile -k "not separate_executors" \
 		$(addprefix tests/engines/test_engines_,postgres.py spark.py)
 	SQLBAYES_ENGINES=clickhouse $(PYTEST) -k "clickhouse and not cost_table_needs" \

@@ -67,6 +67,17 @@ STANDARD = {
 }
 
 
+def escaped_names(quote: str, escapes: Mapping[str, str]) -> Spellings:
+    """For a dialect in whose names a backslash escapes. Older releases of sqlglot let such a name end its quotes."""
+    table = str.maketrans({"\\": "\\\\", **escapes})
+
+    def spell(_: Generator, identifier: exp.Identifier) -> str | None:
+        escaped = identifier.name.translate(table)
+        return None if escaped == identifier.name else f"{quote}{escaped}{quote}"
+
+    return {exp.Identifier: spell}
+
+
 def respelled(tree: Sql, spellings: Spellings, generator: Generator) -> Sql:
     """The tree with those nodes as text. Only the nodes above them are built anew, and the given tree stays."""
     if not spellings:

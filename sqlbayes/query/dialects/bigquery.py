@@ -1,7 +1,7 @@
 """BigQuery. It is a target of `export` only."""
 
 from sqlbayes.query.dialects import letters
-from sqlbayes.query.dialects.base import AS_BUILT, STANDARD, Dialect, Limit, shortest_text
+from sqlbayes.query.dialects.base import AS_BUILT, STANDARD, Dialect, Limit, escaped_names, shortest_text
 
 _TEXT = letters.CONTEXT_FREE.format("{0}")
 _WORDS = rf"AS STRUCT `value` FROM UNNEST(REGEXP_EXTRACT_ALL(LOWER({_TEXT}), r'[\pL\pM\pN]+')) AS `value`"
@@ -77,5 +77,5 @@ BIGQUERY = Dialect(
     joins_words=True,
     keeps_recursive_steps=True,
     tables_hide_columns=True,
-    spellings=AS_BUILT,
+    spellings={**AS_BUILT, **escaped_names("`", {"`": r"\`", "\n": r"\n", "\r": r"\r"})},
 )

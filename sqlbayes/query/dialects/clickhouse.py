@@ -7,7 +7,7 @@ from sqlglot.generator import Generator
 
 from sqlbayes.query import syntax as s
 from sqlbayes.query.dialects import letters
-from sqlbayes.query.dialects.base import AS_BUILT, STANDARD, Dialect, Limit
+from sqlbayes.query.dialects.base import AS_BUILT, STANDARD, Dialect, Limit, escaped_names
 from sqlbayes.query.dialects.clickhouse_scopes import PAIR, TRIPLE, with_standard_meaning
 from sqlbayes.query.syntax import Sql
 
@@ -178,6 +178,13 @@ CLICKHOUSE = _ClickHouse(
     },
     max_scans=1,
     lookup_prefix="_lookup_",
-    spellings={**AS_BUILT, exp.Values: _values, exp.Anonymous: _function, exp.Window: _window, exp.Cast: _cast},
+    spellings={
+        **AS_BUILT,
+        **escaped_names('"', {'"': '""'}),
+        exp.Values: _values,
+        exp.Anonymous: _function,
+        exp.Window: _window,
+        exp.Cast: _cast,
+    },
     limits=(Limit(262_144, "bytes", "in a query, unless max_query_size is raised"),),
 )
