@@ -55,7 +55,7 @@ COMMENTS = {
     "risk": "the expected cost of each action = probabilities × costs",
     "least_risk": "the least expected cost. It is NULL if a multiplier is missing",
     "decision": "the first action that costs the least. Costs within a relative 1e-12 differ only by rounding, and tie",
-    "action": "its name, and the expected cost of the next best action. 1e300 stands for an action that is left out",
+    "chosen_action": "its name, and the expected cost of the next best action. 1e300 stands for one that is left out",
     "other_risks": "the expected costs without that of the chosen action",
     "fallback": "the next best action, for a row that the capacity turns away",
     "fallback_name": "the name of that action",

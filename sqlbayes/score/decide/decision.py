@@ -29,8 +29,9 @@ def decide(risks: Risks, capacity: Capacity | None = None) -> Decision:
     least = s.case((s.every(*risks.needs), risks.least())) if risks.needs else risks.least()
     (least,) = pipeline.compute("least_risk", least=least)
     (rank,) = pipeline.compute("decision", action=risks.first_at_most(_within_tie(dialect, least)))
+    # ClickHouse 25.8 refuses a view in which a step has the name of an output column.
     action, next_risk = pipeline.compute(
-        "action", risks.joins, action_name=risks.name(rank), next_risk=risks.least(rank)
+        "chosen_action", risks.joins, action_name=risks.name(rank), next_risk=risks.least(rank)
     )
     # In a tie, rounding may make the difference negative.
     best = Decision(rank, action, least, dialect.call("abs", s.subtract(next_risk, least)))

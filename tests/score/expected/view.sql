@@ -220,7 +220,7 @@ WITH "model" AS (  -- the table of the model, as it is now
   SELECT *,
     LIST_POSITION(LIST_TRANSFORM("_risks", lambda risk: risk <= ("_least" + 1e-12 * ABS("_least"))), TRUE) AS "_action"
   FROM "least_risk"
-), "action" AS (  -- its name, and the expected cost of the next best action. 1e300 stands for an action that is left out
+), "chosen_action" AS (  -- its name, and the expected cost of the next best action. 1e300 stands for one that is left out
   SELECT "decision".*,
     "_cost_actions"["_action"] AS "_action_name",
     LIST_MIN(LIST_FILTER("_risks", lambda risk, place: place <> "_action")) AS "_next_risk"
@@ -228,7 +228,7 @@ WITH "model" AS (  -- the table of the model, as it is now
   CROSS JOIN "cost_spans_folded"
 ), "not_inlined" AS (  -- keeps every row. Without this filter, DuckDB can take minutes to plan a GROUP BY of the result
   SELECT *
-  FROM "action"
+  FROM "chosen_action"
   WHERE RANDOM() < 2
 )
 SELECT "sky",
